@@ -1,0 +1,29 @@
+# shellcheck shell=bash
+# Sourced first by every script in ci/.
+
+set -euo pipefail
+shopt -s inherit_errexit
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+tools=$(realpath -m "${CPB_TOOLS:-$root/.tools}")
+export CPB_TOOLS=$tools
+export PATH=${KUBEBUILDER_ASSETS:+$KUBEBUILDER_ASSETS:}$tools/bin:$PATH:/usr/sbin
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+die() {
+    printf '%s: %s\n' "${0##*/}" "$*" >&2
+    exit 1
+}
+
+have() { command -v "$1" >/dev/null; }
+
+rust_version() { rustc --version | cut -d' ' -f2; }
+
+# Where `ci/tools rust-src` puts the toolchain that builds the static binaries.
+toolchain_twin() { echo "$tools/rust-$(rust_version)"; }
+
+# Prints the comment at the head of the running script.
+usage() { sed -n '2,/^$/s/^# \?//p' "$0"; }
+
+case ${1-} in -h | --help) usage && exit ;; esac
