@@ -18,6 +18,25 @@ die() {
 
 have() { command -v "$1" >/dev/null; }
 
+package_version() { sed -n '/^version = /{s/.*"\(.*\)"/\1/p;q}' "$root/Cargo.toml"; }
+
+# last_commit FORMAT FALLBACK. A source archive has no history, though a folder above it may.
+last_commit() {
+    if [[ -e $root/.git ]]; then git -C "$root" log -1 --abbrev=12 --format="$1"; else echo "$2"; fi
+}
+
+revision() { echo "${CPB_REVISION:-$(last_commit %h unknown)}"; }
+
+commit_time() { echo "${SOURCE_DATE_EPOCH:-$(last_commit %ct 0)}"; }
+
+# Prints the first engine that answers.
+container_engine() {
+    local engine
+    for engine in ${CROSS_CONTAINER_ENGINE:-docker podman}; do
+        "$engine" info &>/dev/null && echo "$engine" && return
+    done
+}
+
 rust_version() { rustc --version | cut -d' ' -f2; }
 
 # Where `ci/tools rust-src` puts the toolchain that builds the static binaries.
