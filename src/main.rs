@@ -1,8 +1,3 @@
-fn main() {
-    println!(
-        "cpb {} ({}, {})",
-        env!("CARGO_PKG_VERSION"),
-        env!("CPB_REVISION"),
-        env!("CPB_TARGET")
-    );
+fn main() -> std::process::ExitCode {
+    cpb::run()
 }

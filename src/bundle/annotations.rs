@@ -1,0 +1,179 @@
+//! The six values that OLM takes from `annotations.yaml`.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+
+use super::{Error, Flaw, MANIFESTS};
+use crate::text;
+use crate::yaml::{self, Node};
+
+pub const PREFIX: &str = "operators.operatorframework.io.bundle.";
+
+const MANIFESTS_KEY: &str = "operators.operatorframework.io.bundle.manifests.v1";
+const PACKAGE_KEY: &str = "operators.operatorframework.io.bundle.package.v1";
+const KEYS: [&str; 6] = [
+    MANIFESTS_KEY,
+    "operators.operatorframework.io.bundle.mediatype.v1",
+    "operators.operatorframework.io.bundle.metadata.v1",
+    PACKAGE_KEY,
+    "operators.operatorframework.io.bundle.channels.v1",
+    "operators.operatorframework.io.bundle.channel.default.v1",
+];
+
+#[derive(Debug, Default)]
+pub struct Annotations(BTreeMap<&'static str, Annotation>);
+
+#[derive(Debug)]
+struct Annotation {
+    text: String,
+    line: usize,
+}
+
+impl Annotations {
+    /// `path` is for error messages.
+    pub fn parse(bytes: &[u8], path: &Path) -> Result<Self, Error> {
+        let invalid =
+            |error: yaml::Error| Flaw::InvalidYaml(error.message).on_line(path, error.line);
+        let text = text::decode(bytes).map_err(|error| invalid(error.into()))?;
+        let document = yaml::first_document(&text).map_err(invalid)?;
+        let entries: Vec<_> = (document.iter().flat_map(Node::pairs))
+            .filter(|(key, _)| key.text() == Some("annotations"))
+            .flat_map(|(_, section)| section.pairs())
+            .collect();
+        if entries.is_empty() {
+            return Err(Flaw::NoAnnotations.at(path));
+        }
+        let mut annotations = Self::default();
+        for (key, value) in entries {
+            if let Some(known) = KEYS.into_iter().find(|&known| key.text() == Some(known)) {
+                let added = annotations.add(known, value, key.line);
+                added.map_err(|flaw| flaw.on_line(path, key.line))?;
+            }
+        }
+        Ok(annotations)
+    }
+
+    fn add(&mut self, key: &'static str, value: &Node, line: usize) -> Result<(), Flaw> {
+        let typed = value.text().ok_or(Flaw::AnnotationNotText(key))?;
+        let text = if value.is_null() { "" } else { typed };
+        let first = self.0.entry(key).or_insert_with(|| Annotation {
+            text: text.to_owned(),
+            line,
+        });
+        if first.text == text {
+            return Ok(());
+        }
+        Err(Flaw::ConflictingAnnotation {
+            key,
+            first: first.text.clone(),
+            first_line: first.line,
+            second: text.to_owned(),
+        })
+    }
+
+    /// All six; a missing one is empty.
+    pub fn iter(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        KEYS.into_iter().map(|key| (key, self.get(key)))
+    }
+
+    /// Whether the file has none of the six, and so is some other tool's.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn package(&self) -> &str {
+        self.get(PACKAGE_KEY)
+    }
+
+    fn get(&self, key: &str) -> &str {
+        self.0.get(key).map_or("", |annotation| &annotation.text)
+    }
+
+    /// The manifests directory, relative to the bundle's root even when it starts with `/`.
+    pub(super) fn manifests_directory(&self, path: &Path) -> Result<PathBuf, Error> {
+        let Some(Annotation { text, line }) = self
+            .0
+            .get(MANIFESTS_KEY)
+            .filter(|annotation| !annotation.text.is_empty())
+        else {
+            return Ok(MANIFESTS.into());
+        };
+        let mut directory = PathBuf::new();
+        for step in Path::new(text).components() {
+            match step {
+                Component::Normal(name) => directory.push(name),
+                Component::ParentDir if !directory.pop() => {
+                    return Err(Flaw::AnnotationLeadsOutside(text.clone()).on_line(path, *line));
+                }
+                _ => {}
+            }
+        }
+        Ok(directory)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(entries: &str) -> Result<Annotations, Error> {
+        let text = format!(
+            "annotations:\n{}",
+            entries.replace('@', &format!("  {PREFIX}"))
+        );
+        Annotations::parse(text.as_bytes(), Path::new("a.yaml"))
+    }
+
+    #[test]
+    fn values_are_kept_as_typed_and_null_is_empty() {
+        for (typed, expected) in [
+            ("4.10", "4.10"),
+            ("True", "True"),
+            ("010", "010"),
+            ("~", ""),
+            ("", ""),
+            ("'null'", "null"),
+        ] {
+            assert_eq!(
+                parse(&format!("@package.v1: {typed}\n")).unwrap().package(),
+                expected
+            );
+        }
+    }
+
+    #[test]
+    fn only_a_disagreement_about_one_of_the_six_is_an_error() {
+        let repeated = parse("@package.v1: a\n@package.v1: 'a'\n  x: 1\n  x: [2]\n");
+        assert_eq!(repeated.unwrap().package(), "a");
+        assert_eq!(
+            parse("@package.v1: a\n@package.v1: b\n")
+                .unwrap_err()
+                .to_string(),
+            format!("a.yaml, line 3: {PACKAGE_KEY} is \"b\" here, but \"a\" on line 2")
+        );
+    }
+
+    #[test]
+    fn the_manifests_directory_stays_below_the_root() {
+        let directory = |value: &str| {
+            parse(&format!("@manifests.v1: {value}\n"))
+                .unwrap()
+                .manifests_directory(Path::new("a"))
+        };
+        for value in [
+            "manifests",
+            "manifests/",
+            "/manifests/",
+            "./x/../manifests",
+            "''",
+        ] {
+            assert_eq!(directory(value).unwrap(), Path::new("manifests"));
+        }
+        for value in ["../manifests", "/x/../../manifests"] {
+            assert!(matches!(
+                directory(value).unwrap_err().flaw,
+                Flaw::AnnotationLeadsOutside(_)
+            ));
+        }
+    }
+}

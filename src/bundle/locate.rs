@@ -1,0 +1,74 @@
+//! Finds the bundle in a tree that may hold much else.
+
+use std::path::Path;
+
+use super::annotations::PREFIX;
+use super::output::RECORD;
+use super::{ANNOTATIONS, Annotations, Error, Flaw, Location};
+use crate::tree::{Entry, Tree};
+use crate::{limits, text};
+
+/// Tries the working directory, then `/`, and only then searches below the working directory.
+pub fn locate(tree: &dyn Tree, working_directory: &Path) -> Result<Location, Error> {
+    for root in [working_directory, Path::new("/")] {
+        let usual = Location::at(root);
+        if may_exist(tree, &root.join(&usual.annotations)) {
+            return Ok(usual);
+        }
+    }
+    let mut found: Vec<_> = (tree.find(working_directory, ANNOTATIONS).iter())
+        .filter(|path| has_bundle_annotations(tree, path))
+        .filter_map(|path| around(path, working_directory))
+        .collect();
+    // An earlier run's copy is no rival to its source, nor a stand-in once that is gone.
+    found.retain(|location| tree.entry(&location.root.join(RECORD)).is_err());
+    match found.as_slice() {
+        [] => Err(Flaw::NoBundle.at(working_directory)),
+        [only] => Ok(only.clone()),
+        several => {
+            let paths = several
+                .iter()
+                .map(|location| location.root.join(&location.annotations));
+            Err(Flaw::SeveralBundles(paths.collect()).at(working_directory))
+        }
+    }
+}
+
+/// A file behind a closed directory counts, so that the error is about the permissions.
+fn may_exist(tree: &dyn Tree, path: &Path) -> bool {
+    let is_closed = |error: std::io::Error| error.kind() == std::io::ErrorKind::PermissionDenied;
+    tree.entry(path).is_ok() || tree.resolve(path).map_or_else(is_closed, |_| true)
+}
+
+fn has_bundle_annotations(tree: &dyn Tree, path: &Path) -> bool {
+    let Ok((file, Entry::File { .. })) = tree.resolve(path) else {
+        return false;
+    };
+    let Ok(bytes) = tree.read(&file, limits::SETTINGS_BYTES) else {
+        return false;
+    };
+    match Annotations::parse(&bytes, path) {
+        Ok(annotations) => !annotations.is_empty(),
+        Err(Error {
+            flaw: Flaw::NoAnnotations,
+            ..
+        }) => false,
+        // A bundle's broken file counts, so that the error names its line.
+        Err(_) => text::decode(&bytes).is_ok_and(|text| text.contains(PREFIX)),
+    }
+}
+
+/// The bundle whose annotations are at `path`: its root is above their directory.
+fn around(path: &Path, working_directory: &Path) -> Option<Location> {
+    let directory = path.parent()?;
+    let is_flat = directory == working_directory && !directory.ends_with(super::METADATA);
+    let root = if is_flat {
+        directory
+    } else {
+        directory.parent()?
+    };
+    Some(Location {
+        root: root.to_owned(),
+        annotations: path.strip_prefix(root).ok()?.to_owned(),
+    })
+}

@@ -1,0 +1,46 @@
+//! The settings that commands which talk to a cluster take from the environment.
+
+use std::env;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::console;
+use crate::failure::{Exit, Failure};
+use crate::kube::Retry;
+
+/// Four pods of a Job can each wait this long and still fail with a cause before its deadline.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+const LONGEST_TIMEOUT_SECONDS: f64 = 86_400.0;
+
+/// The files that `KUBECONFIG` lists.
+pub fn kubeconfig_variable() -> Vec<PathBuf> {
+    let list = env::var_os("KUBECONFIG").unwrap_or_default();
+    env::split_paths(&list)
+        .filter(|path| !path.as_os_str().is_empty())
+        .collect()
+}
+
+pub fn retry() -> Result<Retry<'static>, Failure> {
+    Ok(Retry {
+        timeout: timeout()?,
+        report: &|error, pause| console::warn(format_args!("{error}; trying again in {pause:.1?}")),
+    })
+}
+
+fn timeout() -> Result<Duration, Failure> {
+    let Some(value) = env::var_os("CPB_API_TIMEOUT").filter(|value| !value.is_empty()) else {
+        return Ok(DEFAULT_TIMEOUT);
+    };
+    match value.to_string_lossy().trim().parse::<f64>() {
+        Ok(seconds) if seconds > 0.0 && seconds <= LONGEST_TIMEOUT_SECONDS => {
+            Ok(Duration::from_secs_f64(seconds))
+        }
+        _ => Err(Failure::new(
+            Exit::Usage,
+            format_args!("CPB_API_TIMEOUT is {value:?}"),
+            format_args!(
+                "give a number of seconds above 0 and up to {LONGEST_TIMEOUT_SECONDS}, such as 60"
+            ),
+        )),
+    }
+}

@@ -1,0 +1,83 @@
+//! What the command lines of all roles share.
+
+use std::ffi::OsString;
+
+use clap::error::ErrorKind;
+use clap::{ArgAction, Parser};
+
+use super::console;
+use crate::failure::{Exit, Failure};
+
+const VERSION: &str = concat!(
+    env!("CARGO_PKG_VERSION"),
+    " (",
+    env!("CPB_REVISION"),
+    ", ",
+    env!("CPB_TARGET"),
+    ")"
+);
+
+/// Parses `argv` and runs the command, unless it asks for help or the version.
+pub fn parse_then<A: Parser>(
+    argv: Vec<OsString>,
+    run: impl FnOnce(A) -> Result<(), Failure>,
+) -> Result<(), Failure> {
+    // As with Go's flags and busybox, a repeated flag is no error.
+    let mut command = A::command().version(VERSION).args_override_self(true);
+    let matches = command.try_get_matches_from_mut(&argv);
+    match matches.and_then(|matches| A::from_arg_matches(&matches)) {
+        Ok(args) => run(args),
+        Err(shown)
+            if matches!(
+                shown.kind(),
+                ErrorKind::DisplayHelp | ErrorKind::DisplayVersion
+            ) =>
+        {
+            console::result(shown.to_string())
+        }
+        Err(error) => {
+            let mut name = command
+                .get_bin_name()
+                .unwrap_or(command.get_name())
+                .to_owned();
+            if let Some(subcommand) = argv.get(1).and_then(|word| command.find_subcommand(word)) {
+                name = format!("{name} {}", subcommand.get_name());
+            }
+            Err(usage_failure(&error.to_string(), &name))
+        }
+    }
+}
+
+/// Keeps clap's cause and its tip on one line, and drops its usage text.
+fn usage_failure(rendered: &str, command: &str) -> Failure {
+    let one_line = |paragraph: &str| paragraph.split_whitespace().collect::<Vec<_>>().join(" ");
+    let mut paragraphs = rendered
+        .trim_start_matches("error: ")
+        .split("\n\n")
+        .map(one_line);
+    let cause = paragraphs.next().unwrap_or_default();
+    let tip = paragraphs.find(|paragraph| paragraph.starts_with("tip: a similar"));
+    let tip = tip.map_or_else(String::new, |tip| {
+        format!("{}; ", tip.trim_start_matches("tip: "))
+    });
+    Failure::new(Exit::Usage, cause, format!("{tip}see `{command} --help`"))
+}
+
+/// A switch that also takes `=true` and `=false`, as Go's do.
+pub trait GoSwitch {
+    fn go_switch(self) -> Self;
+}
+
+impl GoSwitch for clap::Arg {
+    fn go_switch(self) -> Self {
+        self.action(ArgAction::Set)
+            .value_parser(clap::builder::BoolishValueParser::new())
+            .value_name("BOOL")
+            .num_args(0..=1)
+            .require_equals(true)
+            .default_value("false")
+            .default_missing_value("true")
+            .hide_default_value(true)
+            .hide_possible_values(true)
+    }
+}

@@ -1,0 +1,61 @@
+//! `cpb [DEST]`: the Job's second step, which copies the bundle out of its image.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use super::console;
+use crate::bundle::{self, Bundle};
+use crate::copy;
+use crate::failure::{Exit, Failure};
+use crate::file_error::{Action, OnPath};
+use crate::text::counted;
+use crate::tree::Host;
+
+#[derive(clap::Args)]
+#[group(id = "pull")]
+pub struct Args {
+    /// Where to copy the bundle
+    #[arg(value_name = "DEST", default_value = "./bundle")]
+    destination: PathBuf,
+}
+
+pub fn run(args: Args) -> Result<(), Failure> {
+    let here = env::current_dir().on(Action::Read, Path::new("."))?;
+    let bundle = Bundle::open(&Host, &bundle::locate(&Host, &here)?)?;
+    refuse_source(&bundle, &args.destination)?;
+    bundle::copy_to(&bundle, &args.destination)?;
+
+    let name = match bundle.annotations.package() {
+        "" => "a bundle with no package name".to_owned(),
+        package => format!("the bundle of {package}"),
+    };
+    console::say(format_args!("Found {name} in {}", bundle.root().display()));
+    console::say(format_args!(
+        "Copied {} ({} bytes) and annotations.yaml to {}",
+        counted(bundle.files.len(), "manifest"),
+        bundle.total_bytes(),
+        args.destination.display()
+    ));
+    Ok(())
+}
+
+fn refuse_source(bundle: &Bundle, destination: &Path) -> Result<(), Failure> {
+    let manifests = &bundle.manifests_directory;
+    let is_source = (copy::holds(destination, bundle.root())
+        && copy::holds(bundle.root(), destination))
+        || copy::holds(manifests, destination)
+        || copy::holds(&bundle.root().join(bundle::METADATA), destination)
+        || copy::is_same(manifests, &destination.join(bundle::MANIFESTS));
+    if is_source {
+        let cause = format!(
+            "the destination {} is the source bundle, or part of it",
+            destination.display()
+        );
+        return Err(Failure::new(
+            Exit::Usage,
+            cause,
+            "name another directory: cpb DEST",
+        ));
+    }
+    Ok(())
+}

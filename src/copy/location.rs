@@ -1,0 +1,33 @@
+//! How two paths relate. Compares inodes, so that links, `..` and bind mounts hide nothing.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{self, Component, Path, PathBuf};
+
+/// Whether both exist and are one file or directory.
+pub fn is_same(one: &Path, other: &Path) -> bool {
+    let identity = |path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
+    identity(one).is_some_and(|one| Some(one) == identity(other))
+}
+
+/// Whether `inner` is `outer` or lies below it. Neither needs to exist yet.
+pub fn holds(outer: &Path, inner: &Path) -> bool {
+    let (outer, inner) = (real_path(outer), real_path(inner));
+    inner
+        .ancestors()
+        .any(|ancestor| ancestor == outer || is_same(ancestor, &outer))
+}
+
+/// Where `path` is, or would be once its directories were created.
+fn real_path(path: &Path) -> PathBuf {
+    let mut real = PathBuf::new();
+    for step in path::absolute(path).as_deref().unwrap_or(path).components() {
+        if step == Component::ParentDir {
+            real.pop();
+        } else {
+            real.push(step);
+            real = real.canonicalize().unwrap_or(real);
+        }
+    }
+    real
+}

@@ -1,0 +1,73 @@
+//! This machine's own file system as a [`Tree`].
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::unix::fs::FileTypeExt;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::{Entry, Tree, over_limit};
+
+const PSEUDO_FILE_SYSTEMS: [&str; 3] = ["/proc", "/sys", "/dev"];
+
+pub struct Host;
+
+impl Tree for Host {
+    fn entry(&self, path: &Path) -> io::Result<Entry> {
+        let metadata = fs::symlink_metadata(path)?;
+        Ok(match metadata.file_type() {
+            kind if kind.is_file() => Entry::File {
+                bytes: metadata.len(),
+            },
+            kind if kind.is_dir() => Entry::Directory,
+            kind if kind.is_symlink() => Entry::Link(fs::read_link(path)?),
+            kind if kind.is_fifo() => Entry::Special("named pipe"),
+            kind if kind.is_socket() => Entry::Special("socket"),
+            _ => Entry::Special("device"),
+        })
+    }
+
+    fn list(&self, directory: &Path) -> io::Result<Vec<OsString>> {
+        let names = fs::read_dir(directory)?.map(|entry| Ok(entry?.file_name()));
+        let mut names = names.collect::<io::Result<Vec<_>>>()?;
+        names.sort_unstable();
+        Ok(names)
+    }
+
+    fn read(&self, file: &Path, limit: u64) -> io::Result<Vec<u8>> {
+        read_file(file, limit)
+    }
+
+    fn find(&self, directory: &Path, name: &str) -> Vec<PathBuf> {
+        let is_pseudo = |path: &Path| {
+            PSEUDO_FILE_SYSTEMS
+                .iter()
+                .any(|&top| path == Path::new(top))
+        };
+        let mut found: Vec<_> = WalkDir::new(directory)
+            .into_iter()
+            .filter_entry(|entry| !is_pseudo(entry.path()))
+            .flatten()
+            .filter(|entry| entry.file_name() == name)
+            .map(|entry| entry.path().to_owned())
+            .collect();
+        found.sort_unstable();
+        found
+    }
+}
+
+/// Reads a file, or a pipe that the user named, of at most `limit` bytes.
+pub fn read_file(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    let expected = file.metadata()?.len();
+    if expected > limit {
+        return Err(over_limit(limit));
+    }
+    let mut content = Vec::with_capacity(expected as usize);
+    if file.take(limit + 1).read_to_end(&mut content)? as u64 > limit {
+        return Err(over_limit(limit));
+    }
+    Ok(content)
+}

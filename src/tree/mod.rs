@@ -1,0 +1,89 @@
+//! A read-only file tree, whatever holds it. Paths are absolute within the tree.
+
+mod host;
+
+use std::ffi::OsString;
+use std::io::{self, ErrorKind};
+use std::path::{Component, Path, PathBuf};
+
+pub use host::{Host, read_file};
+
+use crate::limits;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Entry {
+    File {
+        bytes: u64,
+    },
+    Directory,
+    Link(PathBuf),
+    /// A pipe, socket or device, by that name.
+    Special(&'static str),
+}
+
+pub trait Tree {
+    /// What is at `path`, without following a link there.
+    fn entry(&self, path: &Path) -> io::Result<Entry>;
+
+    /// The names in a directory, sorted.
+    fn list(&self, directory: &Path) -> io::Result<Vec<OsString>>;
+
+    /// A regular file's content, or an error if it has more than `limit` bytes.
+    fn read(&self, file: &Path, limit: u64) -> io::Result<Vec<u8>>;
+
+    /// Every path below `directory` that ends in `name`, sorted. It follows no link, and passes
+    /// over what it may not read.
+    fn find(&self, directory: &Path, name: &str) -> Vec<PathBuf>;
+
+    /// Follows every link in `path` inside this tree. The entry is never a link.
+    fn resolve(&self, path: &Path) -> io::Result<(PathBuf, Entry)> {
+        let mut resolved = PathBuf::from("/");
+        let mut entry = Entry::Directory;
+        let mut pending = steps_reversed(path);
+        let mut hops = 0;
+        while let Some(step) = pending.pop() {
+            if entry != Entry::Directory {
+                return Err(ErrorKind::NotADirectory.into());
+            }
+            if step == ".." {
+                resolved.pop();
+                continue;
+            }
+            // A step of "/" starts again at the top.
+            resolved.push(step);
+            match self.entry(&resolved)? {
+                Entry::Link(_) if hops == limits::LINK_HOPS => return Err(link_loop()),
+                Entry::Link(target) => {
+                    hops += 1;
+                    resolved.pop();
+                    pending.extend(steps_reversed(&target));
+                }
+                other => entry = other,
+            }
+        }
+        Ok((resolved, entry))
+    }
+}
+
+fn steps_reversed(path: &Path) -> Vec<OsString> {
+    let steps = path
+        .components()
+        .rev()
+        .filter(|&step| step != Component::CurDir);
+    steps.map(|step| step.as_os_str().to_owned()).collect()
+}
+
+fn link_loop() -> io::Error {
+    io::Error::other(format!(
+        "a link loop, or more than the limit of {} links",
+        limits::LINK_HOPS
+    ))
+}
+
+/// The error of [`Tree::read`] for a file above its limit.
+pub fn over_limit(limit: u64) -> io::Error {
+    io::Error::new(
+        ErrorKind::FileTooLarge,
+        format!("it is above the limit of {limit} bytes"),
+    )
+}
