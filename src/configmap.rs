@@ -37,10 +37,9 @@ impl Value {
         match self {
             Self::Text(text) => ("data", text.clone()),
             Self::Binary(bytes) => ("binaryData", BASE64_STANDARD.encode(bytes)),
-            Self::Gzip(bytes) => (
-                "binaryData",
-                BASE64_STANDARD.encode(BASE64_STANDARD.encode(bytes)),
-            ),
+            Self::Gzip(bytes) => {
+                ("binaryData", BASE64_STANDARD.encode(BASE64_STANDARD.encode(bytes)))
+            }
         }
     }
 }
@@ -55,10 +54,7 @@ pub struct Content {
 impl Content {
     /// Replaces the annotations and all data of `configmap`, and keeps every other field.
     pub fn apply_to(&self, configmap: &mut Map<String, Json>) {
-        let annotations = self
-            .annotations
-            .iter()
-            .map(|(&key, text)| (key, text.as_str()));
+        let annotations = self.annotations.iter().map(|(&key, text)| (key, text.as_str()));
         if let Some(Json::Object(metadata)) = configmap.get_mut("metadata") {
             metadata.insert("annotations".to_owned(), annotations.collect());
         }
@@ -75,10 +71,7 @@ impl Content {
         let mut configmap = Map::from_iter([
             ("apiVersion".to_owned(), "v1".into()),
             ("kind".to_owned(), "ConfigMap".into()),
-            (
-                "metadata".to_owned(),
-                Json::from_iter([("name", name), ("namespace", namespace)]),
-            ),
+            ("metadata".to_owned(), Json::from_iter([("name", name), ("namespace", namespace)])),
         ]);
         self.apply_to(&mut configmap);
         configmap

@@ -29,29 +29,18 @@ const NAMES: [(Arch, &str, &str); 11] = [
     (Arch::little(header::EM_386, 32), "386", "i686"),
     (Arch::little(header::EM_ARM, 32), "arm", "armv7l"),
     (Arch::little(header::EM_RISCV, 64), "riscv64", "riscv64"),
-    (
-        Arch::little(header::EM_LOONGARCH, 64),
-        "loong64",
-        "loongarch64",
-    ),
+    (Arch::little(header::EM_LOONGARCH, 64), "loong64", "loongarch64"),
     (Arch::little(header::EM_MIPS, 64), "mips64le", "mips64el"),
     (Arch::big(header::EM_S390, 32), "s390", "s390"),
 ];
 
 impl Arch {
     const fn little(machine: u16, bits: u8) -> Self {
-        Self {
-            machine,
-            is_64_bit: bits == 64,
-            is_big_endian: false,
-        }
+        Self { machine, is_64_bit: bits == 64, is_big_endian: false }
     }
 
     const fn big(machine: u16, bits: u8) -> Self {
-        Self {
-            is_big_endian: true,
-            ..Self::little(machine, bits)
-        }
+        Self { is_big_endian: true, ..Self::little(machine, bits) }
     }
 
     /// What this binary is built for. It needs no `/proc`.
@@ -70,9 +59,7 @@ impl Arch {
 
     /// Looks up an OCI name (`arm64`) or a kernel's (`aarch64`).
     pub fn named(name: &str) -> Option<Self> {
-        let known = NAMES
-            .iter()
-            .find(|&&(_, oci, kernel)| name == oci || name == kernel);
+        let known = NAMES.iter().find(|&&(_, oci, kernel)| name == oci || name == kernel);
         known.map(|&(arch, ..)| arch)
     }
 }
@@ -84,11 +71,7 @@ impl fmt::Display for Arch {
         }
         let bits = if self.is_64_bit { 64 } else { 32 };
         let order = if self.is_big_endian { "big" } else { "little" };
-        write!(
-            f,
-            "ELF machine {} ({bits}-bit, {order}-endian)",
-            self.machine
-        )
+        write!(f, "ELF machine {} ({bits}-bit, {order}-endian)", self.machine)
     }
 }
 
@@ -115,9 +98,7 @@ impl Header {
 
     pub fn of_file(path: &Path) -> io::Result<Option<Self>> {
         let mut start = Vec::with_capacity(HEADER_BYTES);
-        File::open(path)?
-            .take(HEADER_BYTES as u64)
-            .read_to_end(&mut start)?;
+        File::open(path)?.take(HEADER_BYTES as u64).read_to_end(&mut start)?;
         Ok(Self::parse(&start))
     }
 }
@@ -127,11 +108,7 @@ mod tests {
     use super::*;
 
     fn executable(class: u8, order: u8, machine: u16) -> Vec<u8> {
-        let encode = if order == 2 {
-            u16::to_be_bytes
-        } else {
-            u16::to_le_bytes
-        };
+        let encode = if order == 2 { u16::to_be_bytes } else { u16::to_le_bytes };
         let mut bytes = vec![0; HEADER_BYTES];
         bytes[..7].copy_from_slice(&[0x7F, b'E', b'L', b'F', class, order, 1]);
         bytes[16..18].copy_from_slice(&encode(header::ET_EXEC));
@@ -156,9 +133,7 @@ mod tests {
 
     #[test]
     fn own_architecture_is_that_of_the_running_file() {
-        let header = Header::of_file(&std::env::current_exe().unwrap())
-            .unwrap()
-            .unwrap();
+        let header = Header::of_file(&std::env::current_exe().unwrap()).unwrap().unwrap();
         assert_eq!(header.arch, Arch::OWN);
     }
 

@@ -22,10 +22,6 @@ pub struct Failure {
 
 impl Failure {
     pub fn new(exit: Exit, cause: impl Display, fix: impl Display) -> Self {
-        Self {
-            exit,
-            cause: cause.to_string(),
-            fix: fix.to_string(),
-        }
+        Self { exit, cause: cause.to_string(), fix: fix.to_string() }
     }
 }

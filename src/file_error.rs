@@ -50,15 +50,8 @@ impl Action {
 impl FileError {
     pub fn new(action: Action, path: &Path, error: io::Error) -> Self {
         let refused = error.kind() == ErrorKind::PermissionDenied;
-        let permissions = refused
-            .then(|| permissions_in_the_way(action, path))
-            .flatten();
-        Self {
-            action,
-            path: path.to_owned(),
-            error,
-            permissions,
-        }
+        let permissions = refused.then(|| permissions_in_the_way(action, path)).flatten();
+        Self { action, path: path.to_owned(), error, permissions }
     }
 
     pub fn kind(&self) -> ErrorKind {
@@ -103,9 +96,7 @@ impl From<FileError> for Failure {
 /// The system's words for an error, without its number.
 pub fn describe(error: &io::Error) -> String {
     let text = error.to_string();
-    text.split_once(" (os error ")
-        .map_or(&*text, |(words, _)| words)
-        .to_owned()
+    text.split_once(" (os error ").map_or(&*text, |(words, _)| words).to_owned()
 }
 
 fn permissions_in_the_way(action: Action, path: &Path) -> Option<String> {

@@ -12,9 +12,7 @@ pub struct Gzip(Compressor);
 
 impl Gzip {
     pub fn new(effort: Effort) -> Self {
-        Self(Compressor::new(
-            CompressionLvl::new(effort as i32).unwrap_or_default(),
-        ))
+        Self(Compressor::new(CompressionLvl::new(effort as i32).unwrap_or_default()))
     }
 
     pub fn compress(&mut self, bytes: &[u8]) -> Vec<u8> {

@@ -16,9 +16,7 @@ pub fn cpu() -> Option<Arch> {
         arch_of(&format!("/proc/self/task/{}/exe", std::process::id())),
     ];
     let answers = || sources.into_iter().flatten();
-    answers()
-        .find(|&arch| arch != Arch::OWN)
-        .or_else(|| answers().next())
+    answers().find(|&arch| arch != Arch::OWN).or_else(|| answers().next())
 }
 
 /// Linux 6.1 and later.

@@ -36,9 +36,7 @@ fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Cow<'static, str>, No
 
 impl NotText {
     fn after(valid: &[u8]) -> Self {
-        Self {
-            line: 1 + valid.iter().filter(|&&byte| byte == b'\n').count(),
-        }
+        Self { line: 1 + valid.iter().filter(|&&byte| byte == b'\n').count() }
     }
 }
 
@@ -93,11 +91,7 @@ pub fn grouped(number: u64) -> String {
 /// The first `most` items, and how many more there are.
 pub fn listed(items: impl IntoIterator<Item = impl Display>, most: usize) -> String {
     let mut items = items.into_iter();
-    let shown: Vec<_> = items
-        .by_ref()
-        .take(most)
-        .map(|item| item.to_string())
-        .collect();
+    let shown: Vec<_> = items.by_ref().take(most).map(|item| item.to_string()).collect();
     match items.count() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
@@ -129,10 +123,7 @@ mod tests {
 
     #[test]
     fn terminal_controls_become_text() {
-        assert_eq!(
-            printable("é\x1b[2J\n\u{9b}\u{202e}"),
-            r"é\u{1b}[2J\n\u{9b}\u{202e}"
-        );
+        assert_eq!(printable("é\x1b[2J\n\u{9b}\u{202e}"), r"é\u{1b}[2J\n\u{9b}\u{202e}");
     }
 
     #[test]

@@ -56,10 +56,7 @@ impl Annotations {
     fn add(&mut self, key: &'static str, value: &Node, line: usize) -> Result<(), Flaw> {
         let typed = value.text().ok_or(Flaw::AnnotationNotText(key))?;
         let text = if value.is_null() { "" } else { typed };
-        let first = self.0.entry(key).or_insert_with(|| Annotation {
-            text: text.to_owned(),
-            line,
-        });
+        let first = self.0.entry(key).or_insert_with(|| Annotation { text: text.to_owned(), line });
         if first.text == text {
             return Ok(());
         }
@@ -91,10 +88,8 @@ impl Annotations {
 
     /// The manifests directory, relative to the bundle's root even when it starts with `/`.
     pub(super) fn manifests_directory(&self, path: &Path) -> Result<PathBuf, Error> {
-        let Some(Annotation { text, line }) = self
-            .0
-            .get(MANIFESTS_KEY)
-            .filter(|annotation| !annotation.text.is_empty())
+        let Some(Annotation { text, line }) =
+            self.0.get(MANIFESTS_KEY).filter(|annotation| !annotation.text.is_empty())
         else {
             return Ok(MANIFESTS.into());
         };
@@ -117,10 +112,7 @@ mod tests {
     use super::*;
 
     fn parse(entries: &str) -> Result<Annotations, Error> {
-        let text = format!(
-            "annotations:\n{}",
-            entries.replace('@', &format!("  {PREFIX}"))
-        );
+        let text = format!("annotations:\n{}", entries.replace('@', &format!("  {PREFIX}")));
         Annotations::parse(text.as_bytes(), Path::new("a.yaml"))
     }
 
@@ -134,10 +126,7 @@ mod tests {
             ("", ""),
             ("'null'", "null"),
         ] {
-            assert_eq!(
-                parse(&format!("@package.v1: {typed}\n")).unwrap().package(),
-                expected
-            );
+            assert_eq!(parse(&format!("@package.v1: {typed}\n")).unwrap().package(), expected);
         }
     }
 
@@ -146,9 +135,7 @@ mod tests {
         let repeated = parse("@package.v1: a\n@package.v1: 'a'\n  x: 1\n  x: [2]\n");
         assert_eq!(repeated.unwrap().package(), "a");
         assert_eq!(
-            parse("@package.v1: a\n@package.v1: b\n")
-                .unwrap_err()
-                .to_string(),
+            parse("@package.v1: a\n@package.v1: b\n").unwrap_err().to_string(),
             format!("a.yaml, line 3: {PACKAGE_KEY} is \"b\" here, but \"a\" on line 2")
         );
     }
@@ -156,24 +143,13 @@ mod tests {
     #[test]
     fn the_manifests_directory_stays_below_the_root() {
         let directory = |value: &str| {
-            parse(&format!("@manifests.v1: {value}\n"))
-                .unwrap()
-                .manifests_directory(Path::new("a"))
+            parse(&format!("@manifests.v1: {value}\n")).unwrap().manifests_directory(Path::new("a"))
         };
-        for value in [
-            "manifests",
-            "manifests/",
-            "/manifests/",
-            "./x/../manifests",
-            "''",
-        ] {
+        for value in ["manifests", "manifests/", "/manifests/", "./x/../manifests", "''"] {
             assert_eq!(directory(value).unwrap(), Path::new("manifests"));
         }
         for value in ["../manifests", "/x/../../manifests"] {
-            assert!(matches!(
-                directory(value).unwrap_err().flaw,
-                Flaw::AnnotationLeadsOutside(_)
-            ));
+            assert!(matches!(directory(value).unwrap_err().flaw, Flaw::AnnotationLeadsOutside(_)));
         }
     }
 }

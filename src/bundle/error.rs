@@ -33,12 +33,7 @@ pub enum Flaw {
     #[error("{0} is a list or a mapping, not text")]
     AnnotationNotText(&'static str),
     #[error("{key} is {second:?} here, but {first:?} on line {first_line}")]
-    ConflictingAnnotation {
-        key: &'static str,
-        first: String,
-        first_line: usize,
-        second: String,
-    },
+    ConflictingAnnotation { key: &'static str, first: String, first_line: usize, second: String },
     #[error("the manifests annotation {0:?} leads out of the bundle's root")]
     AnnotationLeadsOutside(String),
     #[error("the manifests directory is missing")]
@@ -67,18 +62,11 @@ pub enum Flaw {
 
 impl Flaw {
     pub fn at(self, path: &Path) -> Error {
-        Error {
-            path: path.to_owned(),
-            line: None,
-            flaw: self,
-        }
+        Error { path: path.to_owned(), line: None, flaw: self }
     }
 
     pub fn on_line(self, path: &Path, line: usize) -> Error {
-        Error {
-            line: Some(line),
-            ..self.at(path)
-        }
+        Error { line: Some(line), ..self.at(path) }
     }
 
     pub fn fix(&self) -> &'static str {
@@ -120,11 +108,7 @@ impl Error {
     pub(super) fn if_missing(self, flaw: Flaw) -> Self {
         let is_missing = matches!(&self.flaw, Flaw::Unreadable(error)
             if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory));
-        if is_missing {
-            Self { flaw, ..self }
-        } else {
-            self
-        }
+        if is_missing { Self { flaw, ..self } } else { self }
     }
 }
 

@@ -26,9 +26,7 @@ pub fn locate(tree: &dyn Tree, working_directory: &Path) -> Result<Location, Err
         [] => Err(Flaw::NoBundle.at(working_directory)),
         [only] => Ok(only.clone()),
         several => {
-            let paths = several
-                .iter()
-                .map(|location| location.root.join(&location.annotations));
+            let paths = several.iter().map(|location| location.root.join(&location.annotations));
             Err(Flaw::SeveralBundles(paths.collect()).at(working_directory))
         }
     }
@@ -49,10 +47,7 @@ fn has_bundle_annotations(tree: &dyn Tree, path: &Path) -> bool {
     };
     match Annotations::parse(&bytes, path) {
         Ok(annotations) => !annotations.is_empty(),
-        Err(Error {
-            flaw: Flaw::NoAnnotations,
-            ..
-        }) => false,
+        Err(Error { flaw: Flaw::NoAnnotations, .. }) => false,
         // A bundle's broken file counts, so that the error names its line.
         Err(_) => text::decode(&bytes).is_ok_and(|text| text.contains(PREFIX)),
     }
@@ -62,13 +57,6 @@ fn has_bundle_annotations(tree: &dyn Tree, path: &Path) -> bool {
 fn around(path: &Path, working_directory: &Path) -> Option<Location> {
     let directory = path.parent()?;
     let is_flat = directory == working_directory && !directory.ends_with(super::METADATA);
-    let root = if is_flat {
-        directory
-    } else {
-        directory.parent()?
-    };
-    Some(Location {
-        root: root.to_owned(),
-        annotations: path.strip_prefix(root).ok()?.to_owned(),
-    })
+    let root = if is_flat { directory } else { directory.parent()? };
+    Some(Location { root: root.to_owned(), annotations: path.strip_prefix(root).ok()?.to_owned() })
 }

@@ -50,10 +50,7 @@ pub struct Location {
 
 impl Location {
     pub fn at(root: &Path) -> Self {
-        Self {
-            root: root.to_owned(),
-            annotations: Path::new(METADATA).join(ANNOTATIONS),
-        }
+        Self { root: root.to_owned(), annotations: Path::new(METADATA).join(ANNOTATIONS) }
     }
 }
 
@@ -83,11 +80,7 @@ impl<'t> Bundle<'t> {
         let manifest_count = bundle.files.len();
         bundle.add_files(Path::new(METADATA))?;
         let metadata = bundle.files.split_off(manifest_count);
-        bundle.files.extend(
-            metadata
-                .into_iter()
-                .filter(|file| file.name() != ANNOTATIONS),
-        );
+        bundle.files.extend(metadata.into_iter().filter(|file| file.name() != ANNOTATIONS));
         Ok(bundle)
     }
 
@@ -111,26 +104,17 @@ impl<'t> Bundle<'t> {
         let bytes = root.read(&annotations_file, limits::SETTINGS_BYTES)?;
         let annotations = Annotations::parse(&bytes, &annotations_file.path)?;
         let manifests_directory = root.path().join(MANIFESTS);
-        Ok(Self {
-            root,
-            annotations,
-            annotations_file,
-            manifests_directory,
-            files: Vec::new(),
-        })
+        Ok(Self { root, annotations, annotations_file, manifests_directory, files: Vec::new() })
     }
 
     fn annotated_manifests(&self) -> Result<PathBuf, Error> {
-        self.annotations
-            .manifests_directory(&self.annotations_file.path)
+        self.annotations.manifests_directory(&self.annotations_file.path)
     }
 
     fn add_manifests(&mut self, relative: &Path) -> Result<(), Error> {
         self.manifests_directory = self.root().join(relative);
-        let (_, entry) = self
-            .root
-            .resolve(relative)
-            .map_err(|error| error.if_missing(Flaw::NoManifests))?;
+        let (_, entry) =
+            self.root.resolve(relative).map_err(|error| error.if_missing(Flaw::NoManifests))?;
         if entry != Entry::Directory {
             return Err(Flaw::ManifestsNotADirectory.at(&self.manifests_directory));
         }
@@ -148,8 +132,7 @@ impl<'t> Bundle<'t> {
             return Err(Flaw::TooManyFiles.at(&path));
         }
         for name in names {
-            self.files
-                .extend(self.root.file_or_empty_directory(&directory.join(name))?);
+            self.files.extend(self.root.file_or_empty_directory(&directory.join(name))?);
         }
         match self.total_bytes() {
             total if total > limits::BUNDLE_BYTES => Err(Flaw::BundleTooLarge(total).at(&path)),

@@ -22,13 +22,9 @@ pub const RECORD: &str = ".cpb-files";
 pub fn copy_to(bundle: &Bundle, destination: &Path) -> Result<(), Failure> {
     let earlier = earlier_output(destination)?;
     let annotations = Path::new(METADATA).join(ANNOTATIONS);
-    let manifests = bundle
-        .files
-        .iter()
-        .map(|file| (Path::new(MANIFESTS).join(file.name()), file));
-    let files: Vec<(PathBuf, &File)> = manifests
-        .chain([(annotations.clone(), &bundle.annotations_file)])
-        .collect();
+    let manifests = bundle.files.iter().map(|file| (Path::new(MANIFESTS).join(file.name()), file));
+    let files: Vec<(PathBuf, &File)> =
+        manifests.chain([(annotations.clone(), &bundle.annotations_file)]).collect();
 
     fs::create_dir_all(destination).on(Action::Write, destination)?;
     let stage = Partial::beside(&destination.join("bundle"))?;
@@ -40,10 +36,7 @@ pub fn copy_to(bundle: &Bundle, destination: &Path) -> Result<(), Failure> {
 
     let current: BTreeSet<_> = files.iter().map(|(name, _)| name.clone()).collect();
     write_record(destination, earlier.union(&current))?;
-    for name in [&annotations]
-        .into_iter()
-        .chain(earlier.difference(&current))
-    {
+    for name in [&annotations].into_iter().chain(earlier.difference(&current)) {
         copy::remove(&destination.join(name))?;
     }
     for directory in [MANIFESTS, METADATA].map(|name| destination.join(name)) {
@@ -84,11 +77,7 @@ fn earlier_output(destination: &Path) -> Result<BTreeSet<PathBuf>, Failure> {
 
 fn not_ours(path: &Path) -> Failure {
     let cause = format!("{} is in the way, and cpb did not write it", path.display());
-    Failure::new(
-        Exit::Usage,
-        cause,
-        "choose another destination, or move that away",
-    )
+    Failure::new(Exit::Usage, cause, "choose another destination, or move that away")
 }
 
 fn read_record(destination: &Path) -> Result<BTreeSet<PathBuf>, FileError> {
@@ -99,10 +88,7 @@ fn read_record(destination: &Path) -> Result<BTreeSet<PathBuf>, FileError> {
         }
         record => record.on(Action::Read, &path)?,
     };
-    Ok(record
-        .split(|&byte| byte == 0)
-        .map(|name| OsStr::from_bytes(name).into())
-        .collect())
+    Ok(record.split(|&byte| byte == 0).map(|name| OsStr::from_bytes(name).into()).collect())
 }
 
 fn write_record<'a>(
@@ -110,9 +96,7 @@ fn write_record<'a>(
     names: impl Iterator<Item = &'a PathBuf>,
 ) -> Result<(), FileError> {
     let path = destination.join(RECORD);
-    let record: Vec<_> = names
-        .flat_map(|name| [name.as_os_str().as_bytes(), b"\0"])
-        .collect();
+    let record: Vec<_> = names.flat_map(|name| [name.as_os_str().as_bytes(), b"\0"]).collect();
     let partial = Partial::beside(&path)?;
     fs::write(partial.path(), record.concat()).on(Action::Write, &path)?;
     partial.rename_to(&path)

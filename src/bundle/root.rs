@@ -36,11 +36,7 @@ impl<'t> Root<'t> {
         }
         let mounts = RUNTIME_MOUNTS.iter().filter(|_| path == Path::new("/"));
         let mounts = mounts.filter_map(|mount| Some(tree.resolve(Path::new(mount)).ok()?.0));
-        Ok(Self {
-            tree,
-            mounts: mounts.collect(),
-            path,
-        })
+        Ok(Self { tree, mounts: mounts.collect(), path })
     }
 
     pub fn path(&self) -> &Path {
@@ -50,14 +46,12 @@ impl<'t> Root<'t> {
     pub fn resolve(&self, relative: &Path) -> Result<(PathBuf, Entry), Error> {
         let path = self.path.join(relative);
         let (target, entry) =
-            self.tree
-                .resolve(&path)
-                .map_err(|error| match self.tree.entry(&path) {
-                    Ok(Entry::Link(target)) if error.kind() == ErrorKind::NotFound => {
-                        Flaw::DanglingLink(target).at(&path)
-                    }
-                    _ => unreadable(&path, error),
-                })?;
+            self.tree.resolve(&path).map_err(|error| match self.tree.entry(&path) {
+                Ok(Entry::Link(target)) if error.kind() == ErrorKind::NotFound => {
+                    Flaw::DanglingLink(target).at(&path)
+                }
+                _ => unreadable(&path, error),
+            })?;
         let is_mounted = self.mounts.iter().any(|mount| target.starts_with(mount));
         if is_mounted || !target.starts_with(&self.path) {
             return Err(Flaw::LeadsOutside(target).at(&path));
@@ -67,15 +61,12 @@ impl<'t> Root<'t> {
 
     pub fn list(&self, relative: &Path) -> Result<Vec<OsString>, Error> {
         let (directory, _) = self.resolve(relative)?;
-        self.tree
-            .list(&directory)
-            .map_err(|error| unreadable(&directory, error))
+        self.tree.list(&directory).map_err(|error| unreadable(&directory, error))
     }
 
     pub fn file(&self, relative: &Path) -> Result<File, Error> {
         let not_a_file = || Flaw::NotAFile("directory").at(&self.path.join(relative));
-        self.file_or_empty_directory(relative)?
-            .ok_or_else(not_a_file)
+        self.file_or_empty_directory(relative)?.ok_or_else(not_a_file)
     }
 
     /// `None` for a directory with no file in it, which loses nothing by being ignored.
@@ -85,11 +76,7 @@ impl<'t> Root<'t> {
             (_, Entry::File { bytes }) if bytes > limits::FILE_BYTES => {
                 Err(Flaw::FileTooLarge(bytes).at(&path))
             }
-            (content, Entry::File { bytes }) => Ok(Some(File {
-                path,
-                content,
-                bytes,
-            })),
+            (content, Entry::File { bytes }) => Ok(Some(File { path, content, bytes })),
             (_, Entry::Special(kind)) => Err(Flaw::NotAFile(kind).at(&path)),
             (directory, _) if self.holds_a_file(&directory)? => Err(Flaw::Subdirectory.at(&path)),
             _ => Ok(None),
@@ -97,26 +84,17 @@ impl<'t> Root<'t> {
     }
 
     pub fn read(&self, file: &File, limit: u64) -> Result<Vec<u8>, Error> {
-        self.tree
-            .read(&file.content, limit)
-            .map_err(|error| unreadable(&file.path, error))
+        self.tree.read(&file.content, limit).map_err(|error| unreadable(&file.path, error))
     }
 
     fn holds_a_file(&self, directory: &Path) -> Result<bool, Error> {
         let mut pending = vec![directory.to_owned()];
         while let Some(path) = pending.pop() {
-            if self
-                .tree
-                .entry(&path)
-                .map_err(|error| unreadable(&path, error))?
-                != Entry::Directory
+            if self.tree.entry(&path).map_err(|error| unreadable(&path, error))? != Entry::Directory
             {
                 return Ok(true);
             }
-            let names = self
-                .tree
-                .list(&path)
-                .map_err(|error| unreadable(&path, error))?;
+            let names = self.tree.list(&path).map_err(|error| unreadable(&path, error))?;
             pending.extend(names.iter().map(|name| path.join(name)));
         }
         Ok(false)

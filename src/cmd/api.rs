@@ -15,9 +15,7 @@ const LONGEST_TIMEOUT_SECONDS: f64 = 86_400.0;
 /// The files that `KUBECONFIG` lists.
 pub fn kubeconfig_variable() -> Vec<PathBuf> {
     let list = env::var_os("KUBECONFIG").unwrap_or_default();
-    env::split_paths(&list)
-        .filter(|path| !path.as_os_str().is_empty())
-        .collect()
+    env::split_paths(&list).filter(|path| !path.as_os_str().is_empty()).collect()
 }
 
 pub fn retry() -> Result<Retry<'static>, Failure> {

@@ -31,9 +31,7 @@ fn compare(subject: &str, built_for: Arch, cpu: Arch) -> Result<(), Failure> {
     let cause =
         format!("wrong architecture: {subject} is built for {built_for}, but this node is {cpu}");
     if env::var_os("CPB_ALLOW_EMULATION").is_some_and(|value| value == "1") {
-        console::warn(format_args!(
-            "{cause}; going on, as CPB_ALLOW_EMULATION=1 asks"
-        ));
+        console::warn(format_args!("{cause}; going on, as CPB_ALLOW_EMULATION=1 asks"));
         return Ok(());
     }
     let fix = format!(

@@ -14,17 +14,14 @@ const MAX_FIX_BYTES: usize = 500;
 /// Prints what the command was run for, which the caller has made safe. Losing it is a failure.
 pub fn result(text: impl AsRef<[u8]>) -> Result<(), Failure> {
     let mut stdout = io::stdout().lock();
-    stdout
-        .write_all(text.as_ref())
-        .and_then(|()| stdout.flush())
-        .map_err(|error| {
-            let cause = format!("cannot write to standard output: {}", describe(&error));
-            Failure::new(
-                Exit::Other,
-                cause,
-                "send it to a reader that takes all of it, or a volume with room",
-            )
-        })
+    stdout.write_all(text.as_ref()).and_then(|()| stdout.flush()).map_err(|error| {
+        let cause = format!("cannot write to standard output: {}", describe(&error));
+        Failure::new(
+            Exit::Other,
+            cause,
+            "send it to a reader that takes all of it, or a volume with room",
+        )
+    })
 }
 
 /// Indented JSON in which the controls that JSON would leave bare are escaped too.

@@ -34,10 +34,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
     let mut plans = Vec::new();
     for (from, to) in &trees {
         // A link to the catalog would dangle in the container that serves it.
-        plans.push(copy::plan(
-            &from.canonicalize().on(Action::Read, from)?,
-            to,
-        )?);
+        plans.push(copy::plan(&from.canonicalize().on(Action::Read, from)?, to)?);
     }
     for (_, to) in &trees {
         copy::remove(to)?;
@@ -53,11 +50,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
 
 fn refuse_overlap(trees: &[(PathBuf, PathBuf)]) -> Result<(), Failure> {
     let overlap = |to: &Path, relation: &str, other: &Path| {
-        let cause = format!(
-            "the destination {} {relation} {}",
-            to.display(),
-            other.display()
-        );
+        let cause = format!("the destination {} {relation} {}", to.display(), other.display());
         Err(Failure::new(
             Exit::Usage,
             cause,

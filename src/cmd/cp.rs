@@ -41,10 +41,7 @@ pub fn run(args: Args, cpu: Arch) -> Result<(), Failure> {
     for item in &mut items {
         vet(item, cpu)?;
     }
-    let copier = Copier {
-        replace: true,
-        preserve: args.preserve,
-    };
+    let copier = Copier { replace: true, preserve: args.preserve };
     Ok(copier.copy(&items, |Item { from, to, .. }| {
         if args.verbose {
             console::say(format_args!("'{}' -> '{}'", from.display(), to.display()));
@@ -65,11 +62,9 @@ fn plan(source: &Path, args: &Args) -> Result<Vec<Item>, Failure> {
         return Ok(copy::plan(source, &target)?);
     }
     match fs::metadata(source).on(Action::Read, source)? {
-        metadata if metadata.is_file() => Ok(vec![Item {
-            from: source.to_owned(),
-            to: target,
-            metadata,
-        }]),
+        metadata if metadata.is_file() => {
+            Ok(vec![Item { from: source.to_owned(), to: target, metadata }])
+        }
         metadata if metadata.is_dir() => {
             Err(refused(source, "is a directory", "pass -R to copy it"))
         }
@@ -82,17 +77,12 @@ fn target_of(source: &Path, args: &Args) -> Result<PathBuf, Failure> {
     let destination = &args.destination;
     if destination.is_dir() {
         // `dir/.` stands for what is in `dir`.
-        let name = source
-            .file_name()
-            .filter(|_| !ends_with(source, "/.") && !ends_with(source, "/./"));
+        let name =
+            source.file_name().filter(|_| !ends_with(source, "/.") && !ends_with(source, "/./"));
         return Ok(name.map_or_else(|| destination.clone(), |name| destination.join(name)));
     }
     if args.sources.len() > 1 || (ends_with(destination, "/") && !source.is_dir()) {
-        return Err(refused(
-            destination,
-            "is not a directory",
-            "create it first",
-        ));
+        return Err(refused(destination, "is not a directory", "create it first"));
     }
     Ok(destination.clone())
 }
@@ -111,11 +101,7 @@ fn vet(item: &mut Item, cpu: Arch) -> Result<(), Failure> {
         return Ok(());
     };
     if copy::is_same(&item.from, &item.to) {
-        return Err(refused(
-            &item.to,
-            "is the source itself",
-            "choose another destination",
-        ));
+        return Err(refused(&item.to, "is the source itself", "choose another destination"));
     }
     let is_same_kind = existing.file_type() == item.metadata.file_type();
     if is_same_kind || (existing.is_file() && !item.metadata.is_dir()) {
@@ -129,9 +115,5 @@ fn vet(item: &mut Item, cpu: Arch) -> Result<(), Failure> {
 }
 
 fn refused(path: &Path, problem: &str, fix: &str) -> Failure {
-    Failure::new(
-        Exit::Other,
-        format_args!("{} {problem}", path.display()),
-        fix,
-    )
+    Failure::new(Exit::Other, format_args!("{} {problem}", path.display()), fix)
 }

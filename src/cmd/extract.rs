@@ -58,29 +58,18 @@ enum Format {
 
 fn object_name(name: &str) -> Result<String, &'static str> {
     let rule = "a name has up to 253 lower-case letters, digits, '-' and '.', and a letter or digit at each end";
-    kube::is_valid_name(name)
-        .then(|| name.to_owned())
-        .ok_or(rule)
+    kube::is_valid_name(name).then(|| name.to_owned()).ok_or(rule)
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
     let root = path::absolute(&args.manifests_dir).on(Action::Read, &args.manifests_dir)?;
     let bundle = Bundle::unpacked(&Host, &root)?;
-    let packed = pack::pack(
-        &bundle,
-        pack::Options {
-            gzip: args.gzip,
-            limit: args.limit,
-        },
-    )?;
+    let packed = pack::pack(&bundle, pack::Options { gzip: args.gzip, limit: args.limit })?;
     packed.warnings().iter().for_each(console::warn);
     if args.debug {
         for entry in &packed.entries {
             let (path, bytes) = (entry.file.path.display(), entry.value.stored_bytes());
-            console::log(format_args!(
-                "debug: {path} takes {bytes} bytes as {}",
-                entry.key
-            ));
+            console::log(format_args!("debug: {path} takes {bytes} bytes as {}", entry.key));
         }
     }
     if args.dry_run && args.output.is_none() {
@@ -97,15 +86,11 @@ pub fn run(args: Args) -> Result<(), Failure> {
 }
 
 fn source_image() -> Option<String> {
-    env::var("CONTAINER_IMAGE")
-        .ok()
-        .filter(|image| !image.is_empty())
+    env::var("CONTAINER_IMAGE").ok().filter(|image| !image.is_empty())
 }
 
 fn print(packed: Packed, name: &str, namespace: &str, format: Format) -> Result<(), Failure> {
-    let configmap = packed
-        .into_content(source_image())
-        .to_object(namespace, name);
+    let configmap = packed.into_content(source_image()).to_object(namespace, name);
     console::result(match format {
         Format::Yaml => yaml::to_block_style(&configmap),
         Format::Json => console::json(&Json::Object(configmap)),
@@ -120,9 +105,8 @@ fn store(packed: Packed, name: &str, args: &Args) -> Result<(), Failure> {
     if args.debug {
         console::log(format_args!("debug: the API server is {}", client.server()));
     }
-    client.update_configmap(&args.namespace, name, &retry, |configmap| {
-        content.apply_to(configmap)
-    })?;
+    client
+        .update_configmap(&args.namespace, name, &retry, |configmap| content.apply_to(configmap))?;
     console::log(format_args!(
         "Stored {keys} ({bytes} of {} bytes) in ConfigMap {}/{name}",
         args.limit, args.namespace
@@ -133,16 +117,7 @@ fn store(packed: Packed, name: &str, args: &Args) -> Result<(), Failure> {
 fn access(args: &Args) -> Result<Access, kube::Error> {
     let mut files = api::kubeconfig_variable();
     if files.is_empty() {
-        files.extend(
-            args.kubeconfig
-                .iter()
-                .filter(|path| !path.is_empty())
-                .map(PathBuf::from),
-        );
+        files.extend(args.kubeconfig.iter().filter(|path| !path.is_empty()).map(PathBuf::from));
     }
-    if files.is_empty() {
-        Access::in_cluster()
-    } else {
-        Access::from_kubeconfig(&files, None)
-    }
+    if files.is_empty() { Access::in_cluster() } else { Access::from_kubeconfig(&files, None) }
 }

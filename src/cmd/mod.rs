@@ -36,9 +36,7 @@ pub fn run() -> ExitCode {
 
 fn run_role(argv: Vec<OsString>) -> Result<(), Failure> {
     let cpu = arch_check::of_self()?;
-    let name = argv
-        .first()
-        .and_then(|program| Path::new(program).file_name()?.to_str());
+    let name = argv.first().and_then(|program| Path::new(program).file_name()?.to_str());
     match name {
         Some("cp") => args::parse_then(argv, |args| cp::run(args, cpu)),
         Some("copy-content") => args::parse_then(argv, copy_content::run),

@@ -25,10 +25,7 @@ pub fn run(argv: Vec<OsString>) -> Result<(), Failure> {
     let mut words = argv.iter().skip(1).filter(|word| !is_global(word));
     if words.by_ref().take(EXTRACT.len()).eq(EXTRACT) {
         let name = OsString::from("opm alpha bundle extract");
-        return args::parse_then(
-            [name].into_iter().chain(words.cloned()).collect(),
-            extract::run,
-        );
+        return args::parse_then([name].into_iter().chain(words.cloned()).collect(), extract::run);
     }
     hand_over(argv)
 }
@@ -40,11 +37,7 @@ fn hand_over(argv: Vec<OsString>) -> Result<(), Failure> {
     // A copy of ours in that place would hand over to itself for ever.
     if real.exists() && !copy::is_same(&own, &real) {
         let error = Command::new(&real).arg0("opm").args(&argv[1..]).exec();
-        let cause = format!(
-            "cannot run the real opm, {}: {}",
-            real.display(),
-            describe(&error)
-        );
+        let cause = format!("cannot run the real opm, {}: {}", real.display(), describe(&error));
         return Err(Failure::new(
             Exit::Other,
             cause,
@@ -62,9 +55,5 @@ fn hand_over(argv: Vec<OsString>) -> Result<(), Failure> {
         "this opm is cpb, which only does `opm alpha bundle extract`, and there is no real opm at {}",
         real.display()
     );
-    Err(Failure::new(
-        Exit::Usage,
-        cause,
-        "give --opmImage cpb's opm image, not its util image",
-    ))
+    Err(Failure::new(Exit::Usage, cause, "give --opmImage cpb's opm image, not its util image"))
 }

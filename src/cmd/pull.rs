@@ -51,11 +51,7 @@ fn refuse_source(bundle: &Bundle, destination: &Path) -> Result<(), Failure> {
             "the destination {} is the source bundle, or part of it",
             destination.display()
         );
-        return Err(Failure::new(
-            Exit::Usage,
-            cause,
-            "name another directory: cpb DEST",
-        ));
+        return Err(Failure::new(Exit::Usage, cause, "name another directory: cpb DEST"));
     }
     Ok(())
 }

@@ -12,20 +12,12 @@ pub fn render(packed: &Packed) -> String {
         row(entry.file.bytes, entry.value.stored_bytes(), &entry.key);
     }
     let (stored, limit) = (packed.stored_bytes(), packed.options.limit);
-    row(
-        packed.raw_bytes(),
-        stored,
-        &format!("total of {}", counted(packed.entries.len(), "key")),
-    );
+    row(packed.raw_bytes(), stored, &format!("total of {}", counted(packed.entries.len(), "key")));
 
     let verdict = match limit.checked_sub(stored) {
         Some(headroom) => {
             let percent = 100.0 * headroom as f64 / limit.max(1) as f64;
-            format!(
-                "headroom {} bytes ({:.0}%)",
-                grouped(headroom),
-                percent.floor()
-            )
+            format!("headroom {} bytes ({:.0}%)", grouped(headroom), percent.floor())
         }
         None => format!("no headroom: {} bytes over", grouped(stored - limit)),
     };

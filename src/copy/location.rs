@@ -13,9 +13,7 @@ pub fn is_same(one: &Path, other: &Path) -> bool {
 /// Whether `inner` is `outer` or lies below it. Neither needs to exist yet.
 pub fn holds(outer: &Path, inner: &Path) -> bool {
     let (outer, inner) = (real_path(outer), real_path(inner));
-    inner
-        .ancestors()
-        .any(|ancestor| ancestor == outer || is_same(ancestor, &outer))
+    inner.ancestors().any(|ancestor| ancestor == outer || is_same(ancestor, &outer))
 }
 
 /// Where `path` is, or would be once its directories were created.

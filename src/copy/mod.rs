@@ -35,11 +35,7 @@ pub fn plan(from: &Path, to: &Path) -> Result<Vec<Item>, FileError> {
         if kind.is_socket() || kind.is_block_device() || kind.is_char_device() {
             return Err(io::Error::other("it is a socket or a device")).on(Action::Read, from);
         }
-        Ok(Item {
-            from: from.to_owned(),
-            to,
-            metadata,
-        })
+        Ok(Item { from: from.to_owned(), to, metadata })
     };
     let mut items = vec![item(from, to.to_owned())?];
     if items[0].metadata.is_dir() {
@@ -54,9 +50,7 @@ pub fn plan(from: &Path, to: &Path) -> Result<Vec<Item>, FileError> {
 
 fn unreadable(error: walkdir::Error, top: &Path) -> FileError {
     let path = error.path().unwrap_or(top).to_owned();
-    let error = error
-        .into_io_error()
-        .unwrap_or_else(|| io::Error::other("a link loop"));
+    let error = error.into_io_error().unwrap_or_else(|| io::Error::other("a link loop"));
     FileError::new(Action::Read, &path, error)
 }
 
@@ -110,11 +104,7 @@ impl Copier {
     }
 
     fn write_file(self, mut source: &File, metadata: &Metadata, at: &Path) -> io::Result<()> {
-        let mut file = File::options()
-            .write(true)
-            .create_new(true)
-            .mode(0o600)
-            .open(at)?;
+        let mut file = File::options().write(true).create_new(true).mode(0o600).open(at)?;
         io::copy(&mut source, &mut file)?;
         self.finish(&file, metadata)
     }

@@ -46,9 +46,9 @@ impl Dialer {
         deadline: Instant,
     ) -> Result<Wire, Error> {
         let mut wire = match proxy {
-            Some(proxy) => self
-                .reach(proxy, deadline)
-                .map_err(|reason| proxy.unreachable(reason))?,
+            Some(proxy) => {
+                self.reach(proxy, deadline).map_err(|reason| proxy.unreachable(reason))?
+            }
             None => Wire::connect(target, deadline)?,
         };
         if !target.is_tls {
@@ -113,12 +113,8 @@ impl Transport for Connection {
     fn transmit_output(&mut self, amount: usize, timeout: NextTimeout) -> Result<(), ureq::Error> {
         self.wire.set_deadline(deadline(timeout, timeout.per_write));
         let output = &self.buffers.output()[..amount];
-        let forwarded = self
-            .forward_by
-            .take()
-            .map(|proxy| proxy.forwarded(output, &self.target));
-        self.wire
-            .write_all(forwarded.as_deref().unwrap_or(output))?;
+        let forwarded = self.forward_by.take().map(|proxy| proxy.forwarded(output, &self.target));
+        self.wire.write_all(forwarded.as_deref().unwrap_or(output))?;
         Ok(self.wire.flush()?)
     }
 
@@ -141,11 +137,7 @@ impl Transport for Connection {
 fn deadline(timeout: NextTimeout, this_wait: Option<time::Duration>) -> Instant {
     // `ureq` spells "never" as a duration that no `Instant` can hold.
     const NEVER: Duration = Duration::from_secs(365 * 24 * 3600);
-    Instant::now()
-        + this_wait
-            .map_or(NEVER, |wait| *wait)
-            .min(*timeout.after)
-            .min(NEVER)
+    Instant::now() + this_wait.map_or(NEVER, |wait| *wait).min(*timeout.after).min(NEVER)
 }
 
 impl fmt::Debug for Dialer {

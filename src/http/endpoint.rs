@@ -22,21 +22,11 @@ impl Endpoint {
             _ => return None,
         };
         let host = url.host().filter(|host| !host.is_empty())?;
-        let port = match url
-            .authority()?
-            .as_str()
-            .rsplit('@')
-            .next()?
-            .strip_prefix(host)?
-        {
+        let port = match url.authority()?.as_str().rsplit('@').next()?.strip_prefix(host)? {
             "" | ":" => default_port,
             _ => url.port_u16()?,
         };
-        Some(Self {
-            host: host.trim_matches(['[', ']']).to_ascii_lowercase(),
-            port,
-            is_tls,
-        })
+        Some(Self { host: host.trim_matches(['[', ']']).to_ascii_lowercase(), port, is_tls })
     }
 
     pub fn ip(&self) -> Option<IpAddr> {
@@ -51,10 +41,6 @@ impl Endpoint {
 impl fmt::Display for Endpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { host, port, .. } = self;
-        if host.contains(':') {
-            write!(f, "[{host}]:{port}")
-        } else {
-            write!(f, "{host}:{port}")
-        }
+        if host.contains(':') { write!(f, "[{host}]:{port}") } else { write!(f, "{host}:{port}") }
     }
 }

@@ -44,10 +44,7 @@ impl Error {
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
-        match (
-            error.get_ref().and_then(|inner| inner.downcast_ref()),
-            error.kind(),
-        ) {
+        match (error.get_ref().and_then(|inner| inner.downcast_ref()), error.kind()) {
             (Some(tls), _) => Self::from_tls(tls),
             (_, ErrorKind::TimedOut | ErrorKind::WouldBlock) => Self::Timeout,
             (_, ErrorKind::UnexpectedEof) => {
@@ -80,9 +77,9 @@ impl From<ureq::Error> for Error {
             ureq::Error::Io(error) => error.into(),
             ureq::Error::Timeout(_) => Self::Timeout,
             ureq::Error::BodyExceedsLimit(limit) => Self::TooLarge(limit),
-            ureq::Error::Other(other) => other
-                .downcast()
-                .map_or_else(|other| Self::NotHttp(other.to_string()), |ours| *ours),
+            ureq::Error::Other(other) => {
+                other.downcast().map_or_else(|other| Self::NotHttp(other.to_string()), |ours| *ours)
+            }
             other => Self::NotHttp(other.to_string()),
         }
     }

@@ -41,21 +41,12 @@ impl Client {
             .max_redirects(0)
             .user_agent(concat!("cpb/", env!("CARGO_PKG_VERSION")))
             .build();
-        let dialer = connect::Dialer {
-            tls: tls.configure()?,
-            proxies,
-        };
-        Ok(Self(ureq::Agent::with_parts(
-            config,
-            dialer,
-            connect::LeaveToDialer,
-        )))
+        let dialer = connect::Dialer { tls: tls.configure()?, proxies };
+        Ok(Self(ureq::Agent::with_parts(config, dialer, connect::LeaveToDialer)))
     }
 
     pub fn send(&self, request: Request<&[u8]>, patience: Patience) -> Result<Response, Error> {
-        let remaining = patience
-            .deadline
-            .map(|end| end.saturating_duration_since(Instant::now()));
+        let remaining = patience.deadline.map(|end| end.saturating_duration_since(Instant::now()));
         let request = (self.0.configure_request(request))
             .timeout_global(remaining)
             .timeout_connect(Some(patience.silence))
@@ -70,17 +61,11 @@ impl Client {
 }
 
 pub fn read_body(response: &mut Response, limit: u64) -> Result<Vec<u8>, Error> {
-    Ok(response
-        .body_mut()
-        .with_config()
-        .limit(limit)
-        .read_to_vec()?)
+    Ok(response.body_mut().with_config().limit(limit).read_to_vec()?)
 }
 
 /// The wait that a 429 or 503 asks for, where it is given in seconds.
 pub fn retry_after(response: &Response) -> Option<Duration> {
     let seconds = response.headers().get(header::RETRY_AFTER)?.to_str().ok()?;
-    Some(Duration::from_secs(
-        seconds.trim().parse::<u32>().ok()?.into(),
-    ))
+    Some(Duration::from_secs(seconds.trim().parse::<u32>().ok()?.into()))
 }

@@ -7,9 +7,7 @@ use ipnet::IpNet;
 use super::Endpoint;
 
 pub fn excludes(no_proxy: &str, target: &Endpoint) -> bool {
-    let rules = no_proxy
-        .split(',')
-        .map(|rule| rule.trim().to_ascii_lowercase());
+    let rules = no_proxy.split(',').map(|rule| rule.trim().to_ascii_lowercase());
     target.is_loopback() || rules.into_iter().any(|rule| matches(&rule, target))
 }
 
@@ -35,16 +33,13 @@ fn matches(rule: &str, target: &Endpoint) -> bool {
 }
 
 fn split_port(rule: &str) -> (&str, &str) {
-    let bracketed = rule
-        .strip_prefix('[')
-        .and_then(|rest| rest.split_once("]:"));
+    let bracketed = rule.strip_prefix('[').and_then(|rest| rest.split_once("]:"));
     let plain = || rule.split_once(':').filter(|(_, port)| !port.contains(':'));
     bracketed.or_else(plain).unwrap_or((rule, ""))
 }
 
 fn is_below(host: &str, domain: &str) -> bool {
-    host.strip_suffix(domain)
-        .is_some_and(|labels| labels.ends_with('.'))
+    host.strip_suffix(domain).is_some_and(|labels| labels.ends_with('.'))
 }
 
 #[cfg(test)]

@@ -23,10 +23,7 @@ pub struct Proxies {
 impl Proxies {
     pub fn from_environment() -> Self {
         let variable = |name: &str| {
-            let mut values = [name, &name.to_ascii_lowercase()]
-                .map(env::var)
-                .into_iter()
-                .flatten();
+            let mut values = [name, &name.to_ascii_lowercase()].map(env::var).into_iter().flatten();
             values.find(|value| !value.is_empty())
         };
         Self {
@@ -38,26 +35,14 @@ impl Proxies {
 
     /// One proxy for everything, as a kubeconfig's `proxy-url` asks.
     pub fn always(url: String) -> Self {
-        Self {
-            for_http: Some(url.clone()),
-            for_https: Some(url),
-            no_proxy: None,
-        }
+        Self { for_http: Some(url.clone()), for_https: Some(url), no_proxy: None }
     }
 
     pub fn for_target(&self, target: &Endpoint) -> Result<Option<Proxy>, Error> {
-        if self
-            .no_proxy
-            .as_ref()
-            .is_some_and(|rules| no_proxy::excludes(rules, target))
-        {
+        if self.no_proxy.as_ref().is_some_and(|rules| no_proxy::excludes(rules, target)) {
             return Ok(None);
         }
-        let url = if target.is_tls {
-            &self.for_https
-        } else {
-            &self.for_http
-        };
+        let url = if target.is_tls { &self.for_https } else { &self.for_http };
         url.as_deref().map(Proxy::parse).transpose()
     }
 }
@@ -71,33 +56,18 @@ pub struct Proxy {
 impl Proxy {
     fn parse(url: &str) -> Result<Self, Error> {
         let url = url.trim();
-        let url = if url.contains("://") {
-            url.to_owned()
-        } else {
-            format!("http://{url}")
-        };
-        let parsed = url
-            .parse::<Uri>()
-            .ok()
-            .and_then(|url| Some((Endpoint::of(&url)?, url)));
+        let url = if url.contains("://") { url.to_owned() } else { format!("http://{url}") };
+        let parsed = url.parse::<Uri>().ok().and_then(|url| Some((Endpoint::of(&url)?, url)));
         let (endpoint, url) = parsed.ok_or_else(|| {
             Error::Setting("the proxy setting is not an http:// or https:// URL".to_owned())
         })?;
-        let user = url
-            .authority()
-            .and_then(|authority| authority.as_str().rsplit_once('@'));
+        let user = url.authority().and_then(|authority| authority.as_str().rsplit_once('@'));
         let authorization = user.map_or_else(String::new, |(user, _)| {
             let separator = if user.contains(':') { "" } else { ":" };
             let decoded: Vec<_> = percent_decode_str(user).chain(separator.bytes()).collect();
-            format!(
-                "Proxy-Authorization: Basic {}\r\n",
-                BASE64_STANDARD.encode(decoded)
-            )
+            format!("Proxy-Authorization: Basic {}\r\n", BASE64_STANDARD.encode(decoded))
         });
-        Ok(Self {
-            endpoint,
-            authorization,
-        })
+        Ok(Self { endpoint, authorization })
     }
 
     /// Asks for a tunnel to `target`, as TLS needs.
@@ -106,45 +76,25 @@ impl Proxy {
         wire: &mut (impl Read + Write),
         target: &Endpoint,
     ) -> Result<(), Error> {
-        let request = format!(
-            "CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n{}\r\n",
-            self.authorization
-        );
+        let request =
+            format!("CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n{}\r\n", self.authorization);
         match exchange(wire, &request).map_err(|reason| self.unreachable(reason))? {
             200..300 => Ok(()),
-            status => Err(Error::ProxyRefused {
-                proxy: self.endpoint.clone(),
-                status,
-            }),
+            status => Err(Error::ProxyRefused { proxy: self.endpoint.clone(), status }),
         }
     }
 
     /// Readdresses the start of a plain HTTP request, which proxies forward instead of tunnelling.
     pub fn forwarded(&self, request: &[u8], target: &Endpoint) -> Vec<u8> {
-        let after = |byte| {
-            request
-                .iter()
-                .position(|&found| found == byte)
-                .map_or(0, |at| at + 1)
-        };
+        let after = |byte| request.iter().position(|&found| found == byte).map_or(0, |at| at + 1);
         let (line, headers) = request.split_at(after(b'\n'));
         let (method, path) = line.split_at(after(b' ').min(line.len()));
         let origin = format!("http://{target}");
-        [
-            method,
-            origin.as_bytes(),
-            path,
-            self.authorization.as_bytes(),
-            headers,
-        ]
-        .concat()
+        [method, origin.as_bytes(), path, self.authorization.as_bytes(), headers].concat()
     }
 
     pub fn unreachable(&self, reason: Error) -> Error {
-        Error::ProxyUnreachable {
-            proxy: self.endpoint.clone(),
-            reason: Box::new(reason),
-        }
+        Error::ProxyUnreachable { proxy: self.endpoint.clone(), reason: Box::new(reason) }
     }
 }
 
@@ -162,11 +112,6 @@ fn exchange(wire: &mut (impl Read + Write), request: &str) -> Result<u16, Error>
         wire.read_exact(&mut byte)?;
         reply.extend(byte);
     }
-    let status = String::from_utf8_lossy(&reply)
-        .split_whitespace()
-        .nth(1)
-        .map(str::parse);
-    status
-        .and_then(Result::ok)
-        .ok_or_else(|| Error::NotHttp("no status line".to_owned()))
+    let status = String::from_utf8_lossy(&reply).split_whitespace().nth(1).map(str::parse);
+    status.and_then(Result::ok).ok_or_else(|| Error::NotHttp("no status line".to_owned()))
 }

@@ -49,10 +49,7 @@ impl Tls {
             }
             None => builder.with_no_client_auth(),
         };
-        Ok(Configured {
-            config: Arc::new(config),
-            server_name: self.server_name.clone(),
-        })
+        Ok(Configured { config: Arc::new(config), server_name: self.server_name.clone() })
     }
 }
 

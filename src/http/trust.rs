@@ -34,9 +34,7 @@ pub enum Trust {
 
 pub fn certificates(pem: &[u8]) -> Vec<CertificateDer<'static>> {
     let pem = text::decode(pem).unwrap_or_else(|_| String::from_utf8_lossy(pem));
-    CertificateDer::pem_slice_iter(pem.as_bytes())
-        .map_while(Result::ok)
-        .collect()
+    CertificateDer::pem_slice_iter(pem.as_bytes()).map_while(Result::ok).collect()
 }
 
 fn system_certificates() -> Vec<CertificateDer<'static>> {
@@ -58,11 +56,7 @@ impl Verifier {
     pub fn new(trust: &Trust, algorithms: WebPkiSupportedAlgorithms) -> Result<Self, Error> {
         let trusted = match trust {
             Trust::Anyone => {
-                return Ok(Self {
-                    roots: None,
-                    trusted: Vec::new(),
-                    algorithms,
-                });
+                return Ok(Self { roots: None, trusted: Vec::new(), algorithms });
             }
             Trust::System => system_certificates(),
             Trust::Only(pem) => certificates(pem),
@@ -74,11 +68,7 @@ impl Verifier {
                 "the certificate authority holds no PEM certificate".to_owned(),
             ));
         }
-        Ok(Self {
-            roots: Some(roots),
-            trusted,
-            algorithms,
-        })
+        Ok(Self { roots: Some(roots), trusted, algorithms })
     }
 }
 

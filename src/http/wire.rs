@@ -20,9 +20,8 @@ pub enum Wire {
 impl Wire {
     /// Tries each address of `endpoint`, with an equal share of the time that is left.
     pub fn connect(endpoint: &Endpoint, deadline: Instant) -> Result<Self, Error> {
-        let addresses: Vec<_> = (endpoint.host.as_str(), endpoint.port)
-            .to_socket_addrs()?
-            .collect();
+        let addresses: Vec<_> =
+            (endpoint.host.as_str(), endpoint.port).to_socket_addrs()?.collect();
         let mut last_error = io::Error::other("the name has no address");
         for (tried, address) in addresses.iter().enumerate() {
             let share = time_left(deadline)?.div_f32((addresses.len() - tried) as f32);
@@ -67,26 +66,17 @@ impl Wire {
 }
 
 fn time_left(deadline: Instant) -> io::Result<Duration> {
-    let left = deadline
-        .checked_duration_since(Instant::now())
-        .filter(|left| !left.is_zero());
+    let left = deadline.checked_duration_since(Instant::now()).filter(|left| !left.is_zero());
     left.ok_or_else(|| ErrorKind::TimedOut.into())
 }
 
 /// A socket's timeout says "would block", which TLS takes as a reason to come back.
 fn timed_out(error: io::Error) -> io::Error {
-    if error.kind() == ErrorKind::WouldBlock {
-        ErrorKind::TimedOut.into()
-    } else {
-        error
-    }
+    if error.kind() == ErrorKind::WouldBlock { ErrorKind::TimedOut.into() } else { error }
 }
 
 fn is_hang_up(error: &io::Error) -> bool {
-    matches!(
-        error.kind(),
-        ErrorKind::BrokenPipe | ErrorKind::ConnectionReset
-    )
+    matches!(error.kind(), ErrorKind::BrokenPipe | ErrorKind::ConnectionReset)
 }
 
 impl Read for Wire {

@@ -30,10 +30,7 @@ impl Server {
         let url: Uri = url.trim().parse().ok()?;
         let endpoint = Endpoint::of(&url)?;
         let prefix = url.path().trim_end_matches('/');
-        Some(Self {
-            url: format!("{}://{endpoint}{prefix}", url.scheme_str()?),
-            endpoint,
-        })
+        Some(Self { url: format!("{}://{endpoint}{prefix}", url.scheme_str()?), endpoint })
     }
 }
 
@@ -41,34 +38,24 @@ impl Access {
     /// The service account that the kubelet mounts into a pod.
     pub fn in_cluster() -> Result<Self, Error> {
         let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
-        let (host, port) = (
-            variable("KUBERNETES_SERVICE_HOST"),
-            variable("KUBERNETES_SERVICE_PORT"),
-        );
+        let (host, port) =
+            (variable("KUBERNETES_SERVICE_HOST"), variable("KUBERNETES_SERVICE_PORT"));
         let (host, port) = host.zip(port).ok_or(Error::NotInCluster)?;
         let is_bare_ipv6 = host.contains(':') && !host.starts_with('[');
-        let address = if is_bare_ipv6 {
-            format!("[{host}]:{port}")
-        } else {
-            format!("{host}:{port}")
-        };
+        let address =
+            if is_bare_ipv6 { format!("[{host}]:{port}") } else { format!("{host}:{port}") };
         let server =
             Server::parse(&format!("https://{address}")).ok_or(Error::BadService(address))?;
 
         let mounted = |name| {
             let path = Path::new(SERVICE_ACCOUNT).join(name);
             let content = read_file(&path, limits::SETTINGS_BYTES);
-            content
-                .on(Action::Read, &path)
-                .map_err(Error::ServiceAccount)
+            content.on(Action::Read, &path).map_err(Error::ServiceAccount)
         };
         Ok(Self {
             server,
             token: Some(token_in(&mounted("token")?)?),
-            tls: Tls {
-                trust: Trust::Only(mounted("ca.crt")?),
-                ..Tls::default()
-            },
+            tls: Tls { trust: Trust::Only(mounted("ca.crt")?), ..Tls::default() },
             proxies: Proxies::from_environment(),
         })
     }

@@ -20,10 +20,8 @@ pub struct Client {
 impl Client {
     pub fn new(access: Access) -> Result<Self, Error> {
         let http = http::Client::new(&access.tls, access.proxies.clone());
-        let http = http.map_err(|error| Error::Transport {
-            server: access.server.endpoint.clone(),
-            error,
-        })?;
+        let http = http
+            .map_err(|error| Error::Transport { server: access.server.endpoint.clone(), error })?;
         Ok(Self { access, http })
     }
 
@@ -51,8 +49,7 @@ impl Client {
                 })?;
             change(&mut configmap);
             let body = Json::Object(configmap).to_string();
-            self.exchange(Method::PUT, &path, METADATA_ONLY, body.as_bytes(), patience)
-                .map(drop)
+            self.exchange(Method::PUT, &path, METADATA_ONLY, body.as_bytes(), patience).map(drop)
         })
     }
 
@@ -64,24 +61,17 @@ impl Client {
         body: &[u8],
         patience: Patience,
     ) -> Result<Vec<u8>, Error> {
-        let failed = |error| Error::Transport {
-            server: self.server(),
-            error,
-        };
+        let failed = |error| Error::Transport { server: self.server(), error };
         let url = format!("{}{path}", self.access.server.url);
-        let mut request = Request::builder()
-            .method(method)
-            .uri(url)
-            .header(header::ACCEPT, accept);
+        let mut request = Request::builder().method(method).uri(url).header(header::ACCEPT, accept);
         if let Some(token) = &self.access.token {
             request = request.header(header::AUTHORIZATION, format!("Bearer {token}"));
         }
         if !body.is_empty() {
             request = request.header(header::CONTENT_TYPE, JSON);
         }
-        let request = request
-            .body(body)
-            .map_err(|error| failed(http::Error::Setting(error.to_string())))?;
+        let request =
+            request.body(body).map_err(|error| failed(http::Error::Setting(error.to_string())))?;
         let mut response = self.http.send(request, patience).map_err(failed)?;
         let answer = http::read_body(&mut response, limits::RESPONSE_BYTES);
         if response.status().is_success() {
@@ -100,11 +90,7 @@ impl Client {
             && !server.is_tls
             && let Ok(Some(proxy)) = self.access.proxies.for_target(&server)
         {
-            return Error::ProxyAnswered {
-                server,
-                proxy: proxy.endpoint,
-                status,
-            };
+            return Error::ProxyAnswered { server, proxy: proxy.endpoint, status };
         }
         let mut message =
             own_words.unwrap_or_else(|| String::from_utf8_lossy(body).trim().to_owned());
@@ -115,11 +101,6 @@ impl Client {
             message.push_str("no message");
         }
         let message = text::shortened(&message, MAX_MESSAGE_BYTES).into_owned();
-        Error::Refused {
-            server,
-            status,
-            message,
-            retry_after: http::retry_after(response),
-        }
+        Error::Refused { server, status, message, retry_after: http::retry_after(response) }
     }
 }

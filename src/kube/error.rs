@@ -26,40 +26,17 @@ pub enum Error {
     #[error("kubeconfig {}: {problem}", file.display())]
     Kubeconfig { file: PathBuf, problem: String },
     #[error("kubeconfig {}: {user} signs in with {method}, which this command does not support", file.display())]
-    UnsupportedSignIn {
-        file: PathBuf,
-        user: String,
-        method: &'static str,
-    },
+    UnsupportedSignIn { file: PathBuf, user: String, method: &'static str },
     #[error("cannot talk to the API server at {server}: {error}")]
-    Transport {
-        server: Endpoint,
-        error: http::Error,
-    },
+    Transport { server: Endpoint, error: http::Error },
     #[error("the API server at {server} answered {}: {message}", status)]
-    Refused {
-        server: Endpoint,
-        status: Status,
-        message: String,
-        retry_after: Option<Duration>,
-    },
+    Refused { server: Endpoint, status: Status, message: String, retry_after: Option<Duration> },
     #[error("the proxy {proxy} answered {status} in place of the API server at {server}")]
-    ProxyAnswered {
-        server: Endpoint,
-        proxy: Endpoint,
-        status: Status,
-    },
+    ProxyAnswered { server: Endpoint, proxy: Endpoint, status: Status },
     #[error("the server at {server} answered with something other than {expected}")]
-    Unexpected {
-        server: Endpoint,
-        expected: &'static str,
-    },
+    Unexpected { server: Endpoint, expected: &'static str },
     #[error("{last} (gave up after {} within {:.0?})", counted(*attempts, "attempt"), timeout)]
-    GaveUp {
-        last: Box<Error>,
-        attempts: usize,
-        timeout: Duration,
-    },
+    GaveUp { last: Box<Error>, attempts: usize, timeout: Duration },
 }
 
 type Status = http::StatusCode;
@@ -86,10 +63,7 @@ impl Error {
 
     /// Validation answers 422, a front proxy 413, and etcd's own limit surfaces as 500.
     fn is_about_size(&self) -> bool {
-        let Self::Refused {
-            status, message, ..
-        } = self
-        else {
+        let Self::Refused { status, message, .. } = self else {
             return false;
         };
         let says = |words| message.to_lowercase().contains(words);
@@ -167,11 +141,7 @@ fn refusal_fix(status: u16) -> &'static str {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let exit = if error.is_about_size() {
-            Exit::TooLarge
-        } else {
-            Exit::Api
-        };
+        let exit = if error.is_about_size() { Exit::TooLarge } else { Exit::Api };
         Self::new(exit, &error, error.fix())
     }
 }

@@ -53,11 +53,7 @@ impl<'p> Files<'p> {
     }
 
     fn context_name(&self, chosen: Option<&str>) -> Result<String, Error> {
-        let current = || {
-            self.0
-                .iter()
-                .find_map(|(_, top)| as_text(&top["current-context"]))
-        };
+        let current = || self.0.iter().find_map(|(_, top)| as_text(&top["current-context"]));
         (chosen.map(str::to_owned).or_else(current))
             .ok_or_else(|| invalid(self.0[0].0, "current-context is not set"))
     }
@@ -69,11 +65,7 @@ impl<'p> Files<'p> {
             if let Some(entry) =
                 entries.find(|entry| as_text(&entry["name"]).as_deref() == Some(name))
             {
-                return Ok(Section {
-                    file,
-                    title,
-                    fields: &entry[kind],
-                });
+                return Ok(Section { file, title, fields: &entry[kind] });
             }
         }
         Err(invalid(self.0[0].0, format!("there is no {title}")))
@@ -82,9 +74,7 @@ impl<'p> Files<'p> {
 
 impl Section<'_> {
     fn to_access(&self) -> Result<Access, Error> {
-        let is_insecure = self
-            .text("insecure-skip-tls-verify")?
-            .is_some_and(|flag| flag == "true");
+        let is_insecure = self.text("insecure-skip-tls-verify")?.is_some_and(|flag| flag == "true");
         let trust = match (self.data_or_file("certificate-authority")?, is_insecure) {
             (Some(_), true) => {
                 return Err(
@@ -96,20 +86,12 @@ impl Section<'_> {
             (None, false) => Trust::System,
         };
         let url = self.required("server")?;
-        let url = if url.contains("://") {
-            url
-        } else {
-            format!("https://{url}")
-        };
+        let url = if url.contains("://") { url } else { format!("https://{url}") };
         Ok(Access {
             server: Server::parse(&url)
                 .ok_or_else(|| self.invalid("has a server that is no http(s) URL"))?,
             token: None,
-            tls: Tls {
-                trust,
-                identity: None,
-                server_name: self.text("tls-server-name")?,
-            },
+            tls: Tls { trust, identity: None, server_name: self.text("tls-server-name")? },
             proxies: self
                 .text("proxy-url")?
                 .map_or_else(Proxies::from_environment, Proxies::always),
@@ -126,18 +108,14 @@ impl Section<'_> {
             // Going on would act with the wider rights of the one who impersonates.
             return Err(self.unsupported("impersonation (as)"));
         }
-        let token = self
-            .file("tokenFile")?
-            .or(self.text("token")?.map(String::into_bytes));
+        let token = self.file("tokenFile")?.or(self.text("token")?.map(String::into_bytes));
         access.token = token.as_deref().map(token_in).transpose()?;
-        access.tls.identity = match (
-            self.data_or_file("client-certificate")?,
-            self.data_or_file("client-key")?,
-        ) {
-            (Some(certificate), Some(key)) => Some(Identity { certificate, key }),
-            (None, None) => None,
-            _ => return Err(self.invalid("needs both a client certificate and a client key")),
-        };
+        access.tls.identity =
+            match (self.data_or_file("client-certificate")?, self.data_or_file("client-key")?) {
+                (Some(certificate), Some(key)) => Some(Identity { certificate, key }),
+                (None, None) => None,
+                _ => return Err(self.invalid("needs both a client certificate and a client key")),
+            };
         if access.token.is_some() || access.tls.identity.is_some() || !endpoint.is_tls {
             return Ok(());
         }
@@ -146,10 +124,7 @@ impl Section<'_> {
             ("auth-provider", "an auth provider"),
             ("username", "a password"),
         ];
-        match methods
-            .into_iter()
-            .find(|(field, _)| !self.fields[field].is_null())
-        {
+        match methods.into_iter().find(|(field, _)| !self.fields[field].is_null()) {
             Some((_, method)) => Err(self.unsupported(method)),
             None => Ok(()),
         }
@@ -166,8 +141,7 @@ impl Section<'_> {
     }
 
     fn required(&self, field: &str) -> Result<String, Error> {
-        self.text(field)?
-            .ok_or_else(|| self.invalid(&format!("has no {field}")))
+        self.text(field)?.ok_or_else(|| self.invalid(&format!("has no {field}")))
     }
 
     /// The content of the file that `field` names, relative to the kubeconfig.
@@ -176,9 +150,7 @@ impl Section<'_> {
             return Ok(None);
         };
         let path = self.file.parent().unwrap_or(self.file).join(name);
-        Ok(Some(
-            read_file(&path, limits::SETTINGS_BYTES).on(Action::Read, &path)?,
-        ))
+        Ok(Some(read_file(&path, limits::SETTINGS_BYTES).on(Action::Read, &path)?))
     }
 
     fn data_or_file(&self, field: &str) -> Result<Option<Vec<u8>>, Error> {
@@ -196,11 +168,7 @@ impl Section<'_> {
     }
 
     fn unsupported(&self, method: &'static str) -> Error {
-        Error::UnsupportedSignIn {
-            file: self.file.to_owned(),
-            user: self.title.clone(),
-            method,
-        }
+        Error::UnsupportedSignIn { file: self.file.to_owned(), user: self.title.clone(), method }
     }
 }
 
@@ -213,8 +181,5 @@ fn as_text(value: &Json) -> Option<String> {
 }
 
 fn invalid(file: &Path, problem: impl ToString) -> Error {
-    Error::Kubeconfig {
-        file: file.to_owned(),
-        problem: problem.to_string(),
-    }
+    Error::Kubeconfig { file: file.to_owned(), problem: problem.to_string() }
 }

@@ -24,10 +24,7 @@ impl Retry<'_> {
         let mut attempts = 0;
         loop {
             attempts += 1;
-            let error = match task(Patience {
-                silence,
-                deadline: Some(deadline),
-            }) {
+            let error = match task(Patience { silence, deadline: Some(deadline) }) {
                 Err(error) if error.is_transient() => error,
                 result => return result,
             };
@@ -35,14 +32,8 @@ impl Retry<'_> {
             let left = deadline.saturating_duration_since(Instant::now());
             let mut pause = backoff.min(left / 2).max(FIRST_PAUSE);
             match error {
-                Error::Refused {
-                    retry_after: Some(asked),
-                    ..
-                } => pause = pause.max(asked),
-                Error::Transport {
-                    error: http::Error::Timeout,
-                    ..
-                } => silence *= 2,
+                Error::Refused { retry_after: Some(asked), .. } => pause = pause.max(asked),
+                Error::Transport { error: http::Error::Timeout, .. } => silence *= 2,
                 _ => {}
             }
             if pause + FIRST_PAUSE >= left {

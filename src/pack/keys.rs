@@ -33,21 +33,10 @@ fn legal(name: &OsStr) -> String {
     let is_allowed =
         |character: char| character.is_ascii_alphanumeric() || "-_.".contains(character);
     // As in Go, each byte that is no UTF-8 counts as one character.
-    let characters = (name.as_bytes().utf8_chunks()).flat_map(|chunk| {
-        chunk
-            .valid()
-            .chars()
-            .chain(iter::repeat_n('-', chunk.invalid().len()))
-    });
-    let mut key: String = characters
-        .map(|character| {
-            if is_allowed(character) {
-                character
-            } else {
-                '-'
-            }
-        })
-        .collect();
+    let characters = (name.as_bytes().utf8_chunks())
+        .flat_map(|chunk| chunk.valid().chars().chain(iter::repeat_n('-', chunk.invalid().len())));
+    let mut key: String =
+        characters.map(|character| if is_allowed(character) { character } else { '-' }).collect();
     if key.starts_with("..") {
         key.replace_range(..1, "-");
     }
@@ -56,9 +45,7 @@ fn legal(name: &OsStr) -> String {
 
 /// Puts `suffix` before the extension of an ASCII key, and cuts the stem to make room.
 fn with_suffix(key: &str, suffix: &str) -> String {
-    let dot = key
-        .rfind('.')
-        .filter(|dot| key.len() - dot <= ".yaml".len());
+    let dot = key.rfind('.').filter(|dot| key.len() - dot <= ".yaml".len());
     let (stem, extension) = key.split_at(dot.unwrap_or(key.len()));
     let room = MAX_KEY_BYTES - suffix.len() - extension.len();
     format!("{}{suffix}{extension}", &stem[..stem.len().min(room)])
@@ -74,10 +61,7 @@ mod tests {
 
     #[test]
     fn each_illegal_character_becomes_one_hyphen() {
-        assert_eq!(
-            keys(&["a+b.yaml", "é:~.yml", "..x"]),
-            ["a-b.yaml", "---.yml", "-.x"]
-        );
+        assert_eq!(keys(&["a+b.yaml", "é:~.yml", "..x"]), ["a-b.yaml", "---.yml", "-.x"]);
         assert_eq!(legal(OsStr::from_bytes(b"a\xF0\x9F.yaml")), "a--.yaml");
     }
 
@@ -94,10 +78,7 @@ mod tests {
         let stem = "x".repeat(249);
         assert_eq!(
             keys(&[&format!("{stem}a.yaml"), &format!("{stem}b.yaml")]),
-            [
-                format!("{}.yaml", &stem[..248]),
-                format!("{}-2.yaml", &stem[..246])
-            ]
+            [format!("{}.yaml", &stem[..248]), format!("{}-2.yaml", &stem[..246])]
         );
     }
 }

@@ -38,11 +38,7 @@ pub enum Warning {
 }
 
 pub fn pack<'b>(bundle: &'b Bundle, options: Options) -> Result<Packed<'b>, bundle::Error> {
-    let files: Vec<_> = bundle
-        .files
-        .iter()
-        .filter(|file| file.name() != ANNOTATIONS)
-        .collect();
+    let files: Vec<_> = bundle.files.iter().filter(|file| file.name() != ANNOTATIONS).collect();
     let keys = keys::assign(&files.iter().map(|file| file.name()).collect::<Vec<_>>());
     let mut gzip = options.gzip.then(|| Gzip::new(Effort::Ordinary));
     let mut entries = Vec::with_capacity(files.len());
@@ -55,11 +51,7 @@ pub fn pack<'b>(bundle: &'b Bundle, options: Options) -> Result<Packed<'b>, bund
         };
         entries.push(Entry { file, key, value });
     }
-    Ok(Packed {
-        bundle,
-        options,
-        entries,
-    })
+    Ok(Packed { bundle, options, entries })
 }
 
 impl Packed<'_> {
@@ -68,10 +60,7 @@ impl Packed<'_> {
     }
 
     pub fn stored_bytes(&self) -> u64 {
-        self.entries
-            .iter()
-            .map(|entry| entry.value.stored_bytes())
-            .sum()
+        self.entries.iter().map(|entry| entry.value.stored_bytes()).sum()
     }
 
     pub fn fits(&self) -> bool {
@@ -82,43 +71,26 @@ impl Packed<'_> {
         let mut warnings = Vec::new();
         for Entry { file, key, value } in &self.entries {
             if file.name() != **key {
-                warnings.push(Warning::Renamed {
-                    path: file.path.clone(),
-                    key: key.clone(),
-                });
+                warnings.push(Warning::Renamed { path: file.path.clone(), key: key.clone() });
             }
             if matches!(value, Value::Binary(_)) {
-                warnings.push(Warning::NotUtf8 {
-                    path: file.path.clone(),
-                });
+                warnings.push(Warning::NotUtf8 { path: file.path.clone() });
             }
         }
-        let left_out = self
-            .bundle
-            .files
-            .iter()
-            .filter(|file| file.name() == ANNOTATIONS);
-        warnings.extend(left_out.map(|file| Warning::NamedLikeAnnotations {
-            path: file.path.clone(),
-        }));
+        let left_out = self.bundle.files.iter().filter(|file| file.name() == ANNOTATIONS);
+        warnings
+            .extend(left_out.map(|file| Warning::NamedLikeAnnotations { path: file.path.clone() }));
         warnings
     }
 
     pub fn into_content(self, source_image: Option<String>) -> Content {
-        let own = self
-            .bundle
-            .annotations
-            .iter()
-            .chain(self.options.gzip.then_some(CONTENT_ENCODING));
+        let own =
+            self.bundle.annotations.iter().chain(self.options.gzip.then_some(CONTENT_ENCODING));
         Content {
             annotations: (own.map(|(key, text)| (key, text.to_owned())))
                 .chain(source_image.map(|image| (SOURCE_IMAGE, image)))
                 .collect(),
-            values: self
-                .entries
-                .into_iter()
-                .map(|entry| (entry.key, entry.value))
-                .collect(),
+            values: self.entries.into_iter().map(|entry| (entry.key, entry.value)).collect(),
         }
     }
 }

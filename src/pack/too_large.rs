@@ -32,10 +32,7 @@ impl<'b> Packed<'b> {
     }
 
     fn way_to_fit(&self) -> String {
-        let with_gzip = Options {
-            gzip: true,
-            ..self.options
-        };
+        let with_gzip = Options { gzip: true, ..self.options };
         if !self.options.gzip
             && let Ok(compressed) = pack(self.bundle, with_gzip)
             && compressed.fits()

@@ -18,9 +18,7 @@ impl Tree for Host {
     fn entry(&self, path: &Path) -> io::Result<Entry> {
         let metadata = fs::symlink_metadata(path)?;
         Ok(match metadata.file_type() {
-            kind if kind.is_file() => Entry::File {
-                bytes: metadata.len(),
-            },
+            kind if kind.is_file() => Entry::File { bytes: metadata.len() },
             kind if kind.is_dir() => Entry::Directory,
             kind if kind.is_symlink() => Entry::Link(fs::read_link(path)?),
             kind if kind.is_fifo() => Entry::Special("named pipe"),
@@ -41,11 +39,7 @@ impl Tree for Host {
     }
 
     fn find(&self, directory: &Path, name: &str) -> Vec<PathBuf> {
-        let is_pseudo = |path: &Path| {
-            PSEUDO_FILE_SYSTEMS
-                .iter()
-                .any(|&top| path == Path::new(top))
-        };
+        let is_pseudo = |path: &Path| PSEUDO_FILE_SYSTEMS.iter().any(|&top| path == Path::new(top));
         let mut found: Vec<_> = WalkDir::new(directory)
             .into_iter()
             .filter_entry(|entry| !is_pseudo(entry.path()))

@@ -66,24 +66,15 @@ pub trait Tree {
 }
 
 fn steps_reversed(path: &Path) -> Vec<OsString> {
-    let steps = path
-        .components()
-        .rev()
-        .filter(|&step| step != Component::CurDir);
+    let steps = path.components().rev().filter(|&step| step != Component::CurDir);
     steps.map(|step| step.as_os_str().to_owned()).collect()
 }
 
 fn link_loop() -> io::Error {
-    io::Error::other(format!(
-        "a link loop, or more than the limit of {} links",
-        limits::LINK_HOPS
-    ))
+    io::Error::other(format!("a link loop, or more than the limit of {} links", limits::LINK_HOPS))
 }
 
 /// The error of [`Tree::read`] for a file above its limit.
 pub fn over_limit(limit: u64) -> io::Error {
-    io::Error::new(
-        ErrorKind::FileTooLarge,
-        format!("it is above the limit of {limit} bytes"),
-    )
+    io::Error::new(ErrorKind::FileTooLarge, format!("it is above the limit of {limit} bytes"))
 }

@@ -41,21 +41,15 @@ fn write_object(out: &mut String, object: &Map<String, Json>, indent: &str) {
 }
 
 fn suits_literal_block(text: &str) -> bool {
-    let last_line = text
-        .strip_suffix('\n')
-        .and_then(|body| body.rsplit('\n').next());
+    let last_line = text.strip_suffix('\n').and_then(|body| body.rsplit('\n').next());
     last_line.is_some_and(|line| !line.trim().is_empty())
         && !text.starts_with(char::is_whitespace)
-        && text
-            .chars()
-            .all(|character| character == '\n' || !needs_escape(character))
+        && text.chars().all(|character| character == '\n' || !needs_escape(character))
 }
 
 fn write_string(out: &mut String, text: &str) {
     let is_word = text.starts_with(|first: char| first.is_ascii_alphabetic())
-        && text
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"-_./+=".contains(&byte));
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./+=".contains(&byte));
     if is_word && type_of_plain(text) == Typed::String {
         out.push_str(text);
     } else {

@@ -16,9 +16,9 @@ pub fn read_value(bytes: &[u8]) -> Result<Json, Error> {
 impl Node<'_> {
     pub fn to_json(&self) -> Result<Json, Error> {
         match &self.value {
-            Value::Scalar(scalar) => scalar
-                .to_json()
-                .ok_or_else(|| self.error("JSON has no such number; quote it")),
+            Value::Scalar(scalar) => {
+                scalar.to_json().ok_or_else(|| self.error("JSON has no such number; quote it"))
+            }
             Value::Sequence(items) => items.iter().map(Self::to_json).collect(),
             Value::Mapping(_) => {
                 let mut object = Map::new();
@@ -39,10 +39,7 @@ impl Node<'_> {
     }
 
     fn error(&self, message: &str) -> Error {
-        Error {
-            line: self.line,
-            message: message.to_owned(),
-        }
+        Error { line: self.line, message: message.to_owned() }
     }
 }
 
@@ -74,9 +71,6 @@ mod tests {
     #[test]
     fn json_with_tabs_and_escapes_is_read() {
         let text = "{\n\t\"a\":\t[\"\\/\\u00e9\",1.5]\n}";
-        assert_eq!(
-            read_value(text.as_bytes()).unwrap(),
-            json!({"a": ["/é", 1.5]})
-        );
+        assert_eq!(read_value(text.as_bytes()).unwrap(), json!({"a": ["/é", 1.5]}));
     }
 }

@@ -24,10 +24,7 @@ pub struct Error {
 
 impl From<NotText> for Error {
     fn from(error: NotText) -> Self {
-        Self {
-            line: error.line,
-            message: error.to_string(),
-        }
+        Self { line: error.line, message: error.to_string() }
     }
 }
 

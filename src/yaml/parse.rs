@@ -24,9 +24,7 @@ pub fn documents(text: &str) -> Documents<'_> {
 
 /// The first document that is not empty.
 pub fn first_document(text: &str) -> Result<Option<Node<'_>>, Error> {
-    documents(text)
-        .find(|document| !document.as_ref().is_ok_and(Node::is_null))
-        .transpose()
+    documents(text).find(|document| !document.as_ref().is_ok_and(Node::is_null)).transpose()
 }
 
 pub struct Documents<'a> {
@@ -93,18 +91,12 @@ impl<'a> Documents<'a> {
                 Ok(event)
             }
             Some(Err(error))
-                if matches!(
-                    error.kind(),
-                    granit_parser::ErrorKind::RecursionLimitExceeded
-                ) =>
+                if matches!(error.kind(), granit_parser::ErrorKind::RecursionLimitExceeded) =>
             {
                 self.line = error.marker().line();
                 Err(self.too_deep())
             }
-            Some(Err(error)) => Err(Error {
-                line: error.marker().line(),
-                message: error.info(),
-            }),
+            Some(Err(error)) => Err(Error { line: error.marker().line(), message: error.info() }),
         }
     }
 
@@ -117,13 +109,7 @@ impl<'a> Documents<'a> {
 
         let (value, anchor) = match event {
             Event::Alias { anchor_id, .. } => (self.alias(anchor_id, depth)?, 0),
-            Event::Scalar {
-                value,
-                style,
-                anchor_id,
-                tag,
-                ..
-            } => {
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let is_plain = match tag {
                     Some(tag) => {
                         matches!(tag.suffix(), "int" | "float" | "bool" | "null" | "merge")
@@ -205,17 +191,11 @@ impl<'a> Documents<'a> {
     }
 
     fn too_deep(&self) -> Error {
-        self.error(format!(
-            "nested deeper than the limit of {} levels",
-            limits::YAML_DEPTH
-        ))
+        self.error(format!("nested deeper than the limit of {} levels", limits::YAML_DEPTH))
     }
 
     fn error(&self, message: impl Into<String>) -> Error {
-        Error {
-            line: self.line,
-            message: message.into(),
-        }
+        Error { line: self.line, message: message.into() }
     }
 }
 
@@ -244,10 +224,7 @@ mod tests {
         let nest = |inner: &str| format!("{}{inner}{}", "[".repeat(150), "]".repeat(150));
         let through_alias = format!("a: &a {}\nb: {}\n", nest("1"), nest("*a"));
         for text in ["[".repeat(200_000), "- ".repeat(200_000), through_alias] {
-            assert_eq!(
-                error_of(&text).message,
-                "nested deeper than the limit of 200 levels"
-            );
+            assert_eq!(error_of(&text).message, "nested deeper than the limit of 200 levels");
         }
     }
 
@@ -255,18 +232,12 @@ mod tests {
     fn alias_bombs_are_refused() {
         let mut many_nodes = String::from("a0: &a0 [x]\n");
         for level in 1..30 {
-            many_nodes += &format!(
-                "a{level}: &a{level} [{}]\n",
-                format!("*a{},", level - 1).repeat(9)
-            );
+            many_nodes +=
+                &format!("a{level}: &a{level} [{}]\n", format!("*a{},", level - 1).repeat(9));
         }
         let much_text = format!("- &a {}\n{}", "x".repeat(1 << 20), "- *a\n".repeat(65));
         for text in [many_nodes, much_text] {
-            assert!(
-                error_of(&text)
-                    .message
-                    .starts_with("aliases expand past the limit")
-            );
+            assert!(error_of(&text).message.starts_with("aliases expand past the limit"));
         }
         assert!(error_of("&a [*a]").message.contains("holds it"));
     }

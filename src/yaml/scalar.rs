@@ -14,11 +14,7 @@ pub enum Typed {
 
 impl Scalar<'_> {
     pub fn typed(&self) -> Typed {
-        if self.is_plain {
-            type_of_plain(&self.text)
-        } else {
-            Typed::String
-        }
+        if self.is_plain { type_of_plain(&self.text) } else { Typed::String }
     }
 
     pub fn is_null(&self) -> bool {
@@ -45,9 +41,7 @@ pub fn type_of_plain(text: &str) -> Typed {
         _ if may_be_number(text) => {
             let digits = text.replace('_', "");
             let number = integer(&digits).map(Typed::Integer);
-            number
-                .or_else(|| float(&digits).map(Typed::Float))
-                .unwrap_or(Typed::String)
+            number.or_else(|| float(&digits).map(Typed::Float)).unwrap_or(Typed::String)
         }
         _ => Typed::String,
     }
@@ -56,9 +50,7 @@ pub fn type_of_plain(text: &str) -> Typed {
 /// True of every number in any version of YAML, and of some strings.
 pub fn may_be_number(text: &str) -> bool {
     text.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first))
-        && text
-            .bytes()
-            .all(|byte| byte.is_ascii_hexdigit() || b"+-._xXoO".contains(&byte))
+        && text.bytes().all(|byte| byte.is_ascii_hexdigit() || b"+-._xXoO".contains(&byte))
 }
 
 fn integer(text: &str) -> Option<i128> {
@@ -71,11 +63,7 @@ fn integer(text: &str) -> Option<i128> {
         _ => (10, unsigned),
     };
     let magnitude = i128::from(u64::from_str_radix(digits, radix).ok()?);
-    let value = if text.starts_with('-') {
-        -magnitude
-    } else {
-        magnitude
-    };
+    let value = if text.starts_with('-') { -magnitude } else { magnitude };
     (!digits.starts_with('+') && value >= i64::MIN.into()).then_some(value)
 }
 
