@@ -1,0 +1,153 @@
+//! Servers on loopback that produce the faults which a real one will not on demand.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+use serde_json::{Value, json};
+
+#[derive(Debug, Clone)]
+pub struct Request {
+    /// The request line and the headers.
+    pub head: String,
+    pub body: Vec<u8>,
+}
+
+#[derive(Clone)]
+pub enum Reply {
+    /// These bytes, and then the connection is closed.
+    Raw(Vec<u8>),
+    /// Nothing, until the client gives up.
+    Silence,
+    /// Accepts a CONNECT, and relays it to this address.
+    Tunnel(String),
+}
+
+impl Reply {
+    /// `headers` are whole lines.
+    pub fn new(status: u16, headers: &str, body: &str) -> Self {
+        let length = body.len();
+        let head =
+            format!("HTTP/1.1 {status} Mock\r\nConnection: close\r\nContent-Length: {length}\r\n");
+        Self::Raw(format!("{head}{headers}\r\n{body}").into())
+    }
+
+    pub fn ok(object: &Value) -> Self {
+        Self::new(200, "Content-Type: application/json\r\n", &object.to_string())
+    }
+
+    /// A refusal in the API server's form.
+    pub fn status(code: u16, message: &str) -> Self {
+        Self::new(
+            code,
+            "",
+            &json!({"kind": "Status", "code": code, "message": message}).to_string(),
+        )
+    }
+}
+
+pub struct Mock {
+    pub address: SocketAddr,
+    requests: Arc<Mutex<Vec<Request>>>,
+}
+
+impl Mock {
+    /// Gives the replies in turn, and the last one from then on.
+    pub fn start(replies: Vec<Reply>) -> Self {
+        Self::on(TcpListener::bind("127.0.0.1:0").unwrap(), replies)
+    }
+
+    pub fn on(listener: TcpListener, replies: Vec<Reply>) -> Self {
+        let mock = Self { address: listener.local_addr().unwrap(), requests: Arc::default() };
+        let requests = mock.requests.clone();
+        serve(listener, move |mut client| {
+            let request = read_request(&client)?;
+            let turn = {
+                let mut requests = requests.lock().unwrap();
+                requests.push(request);
+                requests.len().min(replies.len()) - 1
+            };
+            match &replies[turn] {
+                Reply::Raw(bytes) => client.write_all(bytes),
+                Reply::Silence => io::copy(&mut client, &mut io::sink()).map(drop),
+                Reply::Tunnel(target) => {
+                    client.write_all(b"HTTP/1.1 200 Connected\r\n\r\n")?;
+                    splice(client, target)
+                }
+            }
+        });
+        mock
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://{}", self.address)
+    }
+
+    pub fn requests(&self) -> Vec<Request> {
+        self.requests.lock().unwrap().clone()
+    }
+
+    /// The method of each request so far, such as "GET PUT".
+    pub fn methods(&self) -> String {
+        let requests = self.requests();
+        let methods: Vec<_> =
+            requests.iter().map(|request| request.head.split(' ').next().unwrap()).collect();
+        methods.join(" ")
+    }
+}
+
+/// Passes every connection on to `target`, and returns the port that it listens on.
+pub fn relay(listen: &str, target: String) -> u16 {
+    let listener = TcpListener::bind(listen).unwrap();
+    let port = listener.local_addr().unwrap().port();
+    serve(listener, move |client| splice(client, &target));
+    port
+}
+
+pub fn serve(
+    listener: TcpListener,
+    handle: impl Fn(TcpStream) -> io::Result<()> + Send + Sync + 'static,
+) {
+    let handle = Arc::new(handle);
+    thread::spawn(move || {
+        for client in listener.incoming().flatten() {
+            let handle = handle.clone();
+            thread::spawn(move || handle(client));
+        }
+    });
+}
+
+pub fn read_head(reader: &mut impl BufRead) -> io::Result<String> {
+    let mut head = String::new();
+    while !head.ends_with("\r\n\r\n") {
+        if reader.read_line(&mut head)? == 0 {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+    }
+    Ok(head)
+}
+
+fn read_request(client: &TcpStream) -> io::Result<Request> {
+    let mut reader = BufReader::new(client);
+    let head = read_head(&mut reader)?;
+    let length = head
+        .lines()
+        .find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
+    let mut body = vec![0; length.unwrap_or(0)];
+    reader.read_exact(&mut body)?;
+    Ok(Request { head, body })
+}
+
+fn splice(client: TcpStream, target: &str) -> io::Result<()> {
+    let server = TcpStream::connect(target)?;
+    let pump = |mut from: &TcpStream, mut to: &TcpStream| {
+        let _ = io::copy(&mut from, &mut to);
+        let _ = to.shutdown(Shutdown::Write);
+    };
+    thread::scope(|scope| {
+        scope.spawn(|| pump(&client, &server));
+        pump(&server, &client);
+    });
+    Ok(())
+}
