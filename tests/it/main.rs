@@ -1,13 +1,18 @@
 //! Black-box tests of the binary that `CPB_BIN` names. `ci/test` provides what they need.
 
 mod api_faults;
+mod architectures;
 mod bare_nodes;
 mod copy_content;
 mod corpus;
 mod cp;
+mod deploy;
 mod extract;
 mod failing;
+mod images;
+mod job;
 mod proxies;
 mod pull;
+mod reports;
 mod sign_in;
 mod support;

@@ -1,13 +1,19 @@
 //! What the tests share.
 
 pub mod cluster;
+pub mod dist;
 pub mod jail;
+pub mod job;
+pub mod layout;
 pub mod mock;
+pub mod node;
+pub mod registry;
 mod run;
 mod sandbox;
 
 use std::collections::BTreeMap;
-use std::fs;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use base64::Engine;
@@ -37,6 +43,11 @@ pub fn files_in(directory: &Path) -> Files {
         (name, fs::read(file.path()).unwrap())
     });
     files.collect()
+}
+
+pub fn write_with_mode(path: &Path, content: impl AsRef<[u8]>, mode: u32) {
+    fs::write(path, content).unwrap();
+    fs::set_permissions(path, Permissions::from_mode(mode)).unwrap();
 }
 
 /// Seeded text that gzip shrinks by a quarter at most.

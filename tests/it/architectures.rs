@@ -1,0 +1,101 @@
+//! The four static binaries, the foreign ones under qemu, and the gate that they pass.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use crate::support::dist::{Arch, in_repository};
+use crate::support::job::{BundleImage, FROM_SCRATCH, assert_unpacks};
+use crate::support::node::Node;
+use crate::support::{Outcome, Run, example_bundle};
+
+#[test]
+fn each_architecture_stores_a_bundle_over_tls() {
+    for arch in Arch::ALL {
+        let node = Node::new(arch).env("CPB_ALLOW_EMULATION", "1");
+        assert_unpacks(node, &BundleImage::new(FROM_SCRATCH));
+    }
+}
+
+#[test]
+fn each_role_of_a_foreign_binary_refuses_to_run() {
+    for arch in Arch::foreign() {
+        for role in ["cp", "cpb", "opm", "copy-content"] {
+            let mut qemu = Command::new(arch.emulator());
+            let both = format!("built for {arch}, but this node is {}", Arch::host());
+            qemu.env_clear().args(["-0", role]).arg(arch.binary()).run().fails(3, &[&both]);
+        }
+    }
+}
+
+#[test]
+fn every_architecture_writes_the_same_configmap() {
+    let written_by = |arch: Arch| {
+        let mut qemu = Command::new(arch.emulator());
+        qemu.env("CPB_ALLOW_EMULATION", "1").arg(arch.binary());
+        qemu.args(["extract", "--dry-run", "-z", "-o", "json", "-m"]);
+        qemu.arg(example_bundle()).run().succeeds().stdout
+    };
+    let native = written_by(Arch::host());
+    assert!(native.contains("binaryData"), "{native}");
+    for arch in Arch::foreign() {
+        assert!(written_by(arch) == native, "{arch} differs");
+    }
+}
+
+#[test]
+fn the_checksums_cover_every_binary() {
+    let mut check = Command::new("sha256sum");
+    let checked = check
+        .args(["--check", "SHA256SUMS"])
+        .current_dir(in_repository("dist"))
+        .run()
+        .succeeds()
+        .stdout;
+    for arch in Arch::ALL {
+        assert!(checked.contains(&format!("{arch}/cpb: ")), "{checked}");
+    }
+}
+
+fn gate(arch: Arch, file: &Path) -> Outcome {
+    Command::new(in_repository("ci/check-elf")).arg(arch.name).arg(file).run().exits(1)
+}
+
+/// What the gate says of the binary for `arch` once `spoil` has changed it.
+fn gate_after(arch: Arch, spoil: impl FnOnce(&mut Vec<u8>)) -> Outcome {
+    let mut bytes = fs::read(arch.binary()).unwrap();
+    spoil(&mut bytes);
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, bytes).unwrap();
+    gate(arch, file.path())
+}
+
+#[test]
+fn the_gate_refuses_another_machine() {
+    gate(Arch::ARM64, &Arch::AMD64.binary()).logs("another machine");
+}
+
+#[test]
+fn the_gate_refuses_another_byte_order() {
+    // ppc64 and ppc64le share a machine number, so only the byte order tells them apart.
+    const MACHINE: std::ops::Range<usize> = 18..20;
+    let mut big_endian = fs::read(Arch::S390X.binary()).unwrap();
+    big_endian[MACHINE].copy_from_slice(&libc::EM_PPC64.to_be_bytes());
+    gate_after(Arch::PPC64LE, |bytes| *bytes = big_endian).logs("not little-endian");
+}
+
+#[test]
+fn the_gate_refuses_an_interpreter() {
+    gate(Arch::host(), Path::new("/bin/sh")).logs("needs an interpreter");
+}
+
+#[test]
+fn the_gate_refuses_a_needed_library() {
+    let libm = Command::new("cc").arg("-print-file-name=libm.so.6").run().succeeds().stdout;
+    gate(Arch::host(), Path::new(libm.trim())).logs("needs a shared library");
+}
+
+#[test]
+fn the_gate_refuses_one_byte_too_many() {
+    gate_after(Arch::AMD64, |bytes| bytes.resize(3_000_001, 0)).logs("the limit is");
+}

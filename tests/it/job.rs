@@ -1,0 +1,100 @@
+//! OLM's pods, run from the built images in real containers.
+
+use std::fs;
+
+use crate::support::cluster::ConfigMap;
+use crate::support::dist::Arch;
+use crate::support::job::{BundleImage, FROM_SCRATCH, assert_unpacks, distribution, unpack};
+use crate::support::layout::{Layout, SHIPPED};
+use crate::support::node::{MEMORY_LIMIT, Node};
+use crate::support::noise;
+
+fn node() -> Node {
+    Node::new(Arch::host())
+}
+
+/// What the other tests here would prove nothing without.
+#[test]
+fn containers_are_restricted_as_olm_restricts_them() {
+    let node = node();
+    let image = node.pull(&SHIPPED.base);
+    let read = |script| node.run(&image, &[], &["busybox", "sh", "-c", script]).succeeds().stdout;
+
+    let status = read("busybox cat /proc/self/status");
+    for line in ["Uid:\t1001", "CapBnd:\t0000000000000000", "NoNewPrivs:\t1", "Seccomp:\t2"] {
+        assert!(status.contains(line), "no {line:?} in {status}");
+    }
+    assert_eq!(read("busybox awk '$2 == \"/\" { print substr($4, 1, 3) }' /proc/mounts"), "ro,\n");
+    if Node::limits_memory() {
+        let limit =
+            "cd /sys/fs/cgroup; busybox cat memory.max memory/memory.limit_in_bytes 2>&-; :";
+        assert_eq!(read(limit), format!("{MEMORY_LIMIT}\n"));
+    }
+}
+
+#[test]
+fn unpacks_an_image_from_scratch() {
+    assert_unpacks(node(), &BundleImage::new(FROM_SCRATCH));
+}
+
+#[test]
+fn unpacks_an_image_with_a_workdir_beside_the_bundle() {
+    assert_unpacks(node(), &BundleImage::new("FROM scratch\nCOPY bundle/ /\nWORKDIR /work"));
+}
+
+#[test]
+fn unpacks_an_image_with_the_bundle_in_its_workdir() {
+    assert_unpacks(
+        node(),
+        &BundleImage::new("FROM scratch\nWORKDIR /opt/operator\nCOPY bundle/ ."),
+    );
+}
+
+#[test]
+fn unpacks_an_image_that_is_a_whole_distribution() {
+    assert_unpacks(node(), &distribution());
+}
+
+#[test]
+fn a_bundle_that_is_too_large_says_so_in_the_termination_message() {
+    let bundle = BundleImage::new(FROM_SCRATCH);
+    let manifest =
+        format!("apiVersion: v1\nkind: ConfigMap\ndata:\n  noise: x{}\n", noise(1, 2 << 20));
+    fs::write(bundle.context().join("bundle/manifests/noise.yaml"), manifest).unwrap();
+
+    let ended = unpack(node(), &bundle, &ConfigMap::create());
+
+    assert_eq!(ended.container, "extract");
+    ended.outcome.fails(5, &["noise.yaml"]);
+    assert!(ended.termination_message.contains("noise.yaml"), "{}", ended.termination_message);
+}
+
+#[test]
+fn a_catalog_pod_gets_its_content_and_reaches_the_real_opm() {
+    let context = tempfile::tempdir().unwrap();
+    fs::write(context.path().join("index.json"), "{}").unwrap();
+    fs::write(context.path().join("Containerfile"), "FROM scratch\nCOPY index.json /configs/")
+        .unwrap();
+    let catalog = Layout::build(context.path(), &[Arch::host()]);
+    let node = node().env("GOMEMLIMIT", "30MiB");
+    let run = |image, command: &[&str]| {
+        node.run(&node.pull(image), &["/utilities", "/extracted-catalog"], command)
+    };
+
+    run(&SHIPPED.util, &["cp", "/bin/copy-content", "/utilities/copy-content"]).succeeds();
+    let (from, to) = ("--catalog.from=/configs", "--catalog.to=/extracted-catalog/catalog");
+    run(&catalog, &["/utilities/copy-content", from, to]).succeeds();
+    let served = run(&SHIPPED.opm, &["/bin/opm", "serve", "/extracted-catalog/catalog", "a b", ""]);
+
+    let copy = node.volume("/extracted-catalog").join("catalog/index.json");
+    assert_eq!(fs::read_to_string(copy).unwrap(), "{}");
+    assert_eq!(served.stdout, "<serve></extracted-catalog/catalog><a b><><30MiB><pid 1>");
+    assert_eq!(served.code, Some(42));
+}
+
+#[test]
+fn the_util_image_says_that_it_has_no_real_opm() {
+    let node = node();
+    let served = node.run(&node.pull(&SHIPPED.util), &[], &["/bin/opm", "serve", "/configs"]);
+    served.fails(2, &["no real opm at /bin/opm.real"]);
+}

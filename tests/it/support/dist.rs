@@ -1,0 +1,57 @@
+//! The four static binaries that `ci/build` leaves in `dist/`.
+
+use std::path::{Path, PathBuf};
+use std::{env, fmt};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Arch {
+    /// As images and our messages name it.
+    pub name: &'static str,
+    /// As Rust names it, but for the byte order.
+    rust: &'static str,
+    qemu: &'static str,
+}
+
+impl Arch {
+    pub const AMD64: Self = Self::new("amd64", "x86_64", "qemu-x86_64-static");
+    pub const ARM64: Self = Self::new("arm64", "aarch64", "qemu-aarch64-static");
+    pub const S390X: Self = Self::new("s390x", "s390x", "qemu-s390x-static");
+    pub const PPC64LE: Self = Self::new("ppc64le", "powerpc64", "qemu-ppc64le-static");
+    pub const ALL: [Self; 4] = [Self::AMD64, Self::ARM64, Self::S390X, Self::PPC64LE];
+
+    const fn new(name: &'static str, rust: &'static str, qemu: &'static str) -> Self {
+        Self { name, rust, qemu }
+    }
+
+    pub fn host() -> Self {
+        let is_host = |arch: &Self| arch.rust == env::consts::ARCH;
+        Self::ALL.into_iter().find(is_host).expect("a CPU that we ship for")
+    }
+
+    pub fn foreign() -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter().filter(|&arch| arch != Self::host())
+    }
+
+    pub fn binary(self) -> PathBuf {
+        let path = in_repository("dist").join(self.name).join("cpb");
+        assert!(path.exists(), "no {}: run ci/build", path.display());
+        path
+    }
+
+    pub fn emulator(self) -> PathBuf {
+        env::split_paths(&env::var_os("PATH").unwrap())
+            .map(|directory| directory.join(self.qemu))
+            .find(|path| path.exists())
+            .unwrap_or_else(|| panic!("no {}: run ci/test", self.qemu))
+    }
+}
+
+impl fmt::Display for Arch {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+pub fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}

@@ -1,0 +1,140 @@
+//! Images in OCI layouts: made by buildah and `ci/images`, and read by skopeo and umoci.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::dist::{Arch, in_repository};
+use super::{Run, write_with_mode};
+
+const TAG: &str = env!("CARGO_PKG_VERSION");
+
+/// Stands in for the real `opm`, and shows what reaches it.
+pub const REAL_OPM: &str = "#!/busybox/busybox sh
+printf '<%s>' \"$@\" \"$GOMEMLIMIT\" \"pid $$\"
+exit 42
+";
+
+pub struct Layout(pub PathBuf);
+
+impl Layout {
+    /// Builds `Containerfile` in `context` for each of `arches`, as an index in `context/image`.
+    pub fn build(context: &Path, arches: &[Arch]) -> Self {
+        let store = TempDir::new().unwrap();
+        let buildah = || {
+            let mut command = Command::new("buildah");
+            command.current_dir(context).args(storage_flags(store.path()));
+            command
+        };
+        for arch in arches {
+            let platform = format!("--platform=linux/{arch}");
+            buildah().args(["build", "--manifest=index", &platform, "."]).run().succeeds();
+        }
+        let layout = Self(context.join("image"));
+        buildah()
+            .args(["manifest", "push", "--all", "index", &layout.reference()])
+            .run()
+            .succeeds();
+        layout
+    }
+
+    pub fn reference(&self) -> String {
+        format!("oci:{}:{TAG}", self.0.display())
+    }
+
+    /// Names this as the last argument of a command that pulls it. buildah and podman make an
+    /// image's name of the path, which may have no capitals, so it has to be a relative one.
+    pub fn pulled_by(&self, command: &mut Command) {
+        let name = self.0.file_name().unwrap().display();
+        command.current_dir(self.0.parent().unwrap()).arg(format!("oci:{name}:{TAG}"));
+    }
+
+    pub fn index(&self) -> String {
+        Command::new("skopeo").args(["inspect", "--raw", &self.reference()]).run().succeeds().stdout
+    }
+
+    pub fn config(&self, arch: Arch) -> Value {
+        let config =
+            skopeo(arch).args(["inspect", "--config", &self.reference()]).run().succeeds().stdout;
+        serde_json::from_str(&config).unwrap()
+    }
+
+    /// Unpacks one platform into a new directory.
+    pub fn unpack(&self, arch: Arch) -> TempDir {
+        let (one, root) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+        let image = format!("{}:one", one.path().display());
+        skopeo(arch).args(["copy", &self.reference(), &format!("oci:{image}")]).run().succeeds();
+        let unpack = ["raw", "unpack", "--rootless", "--image", &image];
+        Command::new("umoci").args(unpack).arg(root.path()).run().succeeds();
+        root
+    }
+}
+
+fn skopeo(arch: Arch) -> Command {
+    let mut command = Command::new("skopeo");
+    command.args(["--override-arch", arch.name]);
+    command
+}
+
+/// Keeps buildah or podman out of the user's own store.
+pub fn storage_flags(directory: &Path) -> [String; 3] {
+    let directory = directory.display();
+    [
+        format!("--root={directory}/root"),
+        format!("--runroot={directory}/run"),
+        "--storage-driver=vfs".into(),
+    ]
+}
+
+/// A base in the shape of upstream's opm image. `arrange` may rearrange its files.
+pub fn opm_base(context: &Path, arches: &[Arch], arrange: impl FnOnce(&Path)) -> Layout {
+    let files = context.join("files");
+    fs::create_dir_all(files.join("bin")).unwrap();
+    write_with_mode(&files.join("bin/opm"), REAL_OPM, 0o755);
+    arrange(&files);
+    // Only the host's platform gets a shell, as no other could run it.
+    for arch in arches {
+        fs::create_dir(context.join(arch.name)).unwrap();
+    }
+    fs::copy("/bin/busybox", context.join(Arch::host().name).join("busybox")).unwrap();
+    let recipe = "FROM scratch
+        ARG TARGETARCH
+        COPY files/ /
+        COPY $TARGETARCH/ /busybox/
+        ENV PATH=/usr/local/bin:/usr/bin:/bin:/busybox SSL_CERT_FILE=/etc/ssl/roots.crt
+        USER 1001
+        ENTRYPOINT [\"/bin/opm\"]";
+    fs::write(context.join("Containerfile"), recipe).unwrap();
+    Layout::build(context, arches)
+}
+
+/// `ci/images` on the binaries in `dist/`. Later arguments win.
+pub fn ci_images(base: &Layout, output: &Path) -> Command {
+    let mut command = Command::new(in_repository("ci/images"));
+    command.arg("--dist").arg(in_repository("dist"));
+    command.arg("--output").arg(output);
+    base.pulled_by(command.arg("--opm-base"));
+    command
+}
+
+/// Our two images for all four architectures, and the base under the second.
+pub struct Shipped {
+    pub base: Layout,
+    pub util: Layout,
+    pub opm: Layout,
+}
+
+pub static SHIPPED: LazyLock<Shipped> = LazyLock::new(|| {
+    // A static is never dropped, so a temporary directory would pile up; this one is reused.
+    let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).join("images");
+    if directory.exists() {
+        fs::remove_dir_all(&directory).unwrap();
+    }
+    let base = opm_base(&directory, &Arch::ALL, |_| {});
+    ci_images(&base, &directory).run().succeeds();
+    Shipped { base, util: Layout(directory.join("cpb")), opm: Layout(directory.join("cpb-opm")) }
+});

@@ -1,0 +1,139 @@
+//! Runs containers with podman, as a kubelet runs those of OLM's pods.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use nix::unistd::geteuid;
+use tempfile::TempDir;
+
+use super::dist::Arch;
+use super::layout::{Layout, storage_flags};
+use super::{Outcome, Run, write_with_mode};
+
+pub const MEMORY_LIMIT: u64 = 50 << 20;
+
+const RESTRICTIONS: [&str; 6] = [
+    "--user=1001",
+    "--read-only",
+    "--read-only-tmpfs=false",
+    "--cap-drop=all",
+    "--security-opt=no-new-privileges",
+    "--passwd=false",
+];
+
+/// Podman's defaults would change the host's network, pass its proxies in, and raise its limits.
+const HOST_UNTOUCHED: [&str; 5] = [
+    "--network=host",
+    "--pull=never",
+    "--http-proxy=false",
+    "--ulimit=nofile=1024:1024",
+    "--ulimit=nproc=4096:4096",
+];
+
+/// One pod's worth of a node. A foreign one runs each command under qemu.
+pub struct Node {
+    pub arch: Arch,
+    directory: TempDir,
+    flags: Vec<String>,
+}
+
+/// An image that a node has pulled.
+pub struct Image(String);
+
+impl Node {
+    pub fn new(arch: Arch) -> Self {
+        let mut node = Self { arch, directory: TempDir::new().unwrap(), flags: Vec::new() };
+        if arch != Arch::host() {
+            node.flags.push(mount(&arch.emulator(), "/qemu", "ro"));
+        }
+        if Self::limits_memory() {
+            // A relative parent keeps the container within whatever limits the tests run under.
+            node.flags.extend([
+                "--cgroups=no-conmon".into(),
+                "--cgroup-parent=.".into(),
+                format!("--memory={MEMORY_LIMIT}"),
+                format!("--memory-swap={MEMORY_LIMIT}"),
+            ]);
+        }
+        node
+    }
+
+    /// Only root can count on making a cgroup.
+    pub fn limits_memory() -> bool {
+        geteuid().is_root()
+    }
+
+    /// Sets a variable in every container.
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        self.flags.push(format!("--env={name}={value}"));
+        self
+    }
+
+    /// Replaces the runtime's default seccomp profile.
+    pub fn seccomp(mut self, profile: &serde_json::Value) -> Self {
+        let path = self.directory.path().join("seccomp.json");
+        fs::write(&path, profile.to_string()).unwrap();
+        let flag = format!("--security-opt=seccomp={}", path.display());
+        self.flags.push(flag);
+        self
+    }
+
+    pub fn pull(&self, layout: &Layout) -> Image {
+        let mut podman = self.podman();
+        layout.pulled_by(podman.args(["pull", "--quiet", "--arch", self.arch.name]));
+        Image(podman.run().succeeds().stdout.trim().to_owned())
+    }
+
+    /// The emptyDir that containers see at `path`.
+    pub fn volume(&self, path: &str) -> PathBuf {
+        let volume = self.directory.path().join(path.replace('/', "_"));
+        fs::create_dir_all(&volume).unwrap();
+        fs::set_permissions(&volume, Permissions::from_mode(0o777)).unwrap();
+        volume
+    }
+
+    /// Runs `command` in place of the image's entrypoint, to its end.
+    pub fn run(&self, image: &Image, volumes: &[&str], command: &[&str]) -> Outcome {
+        let message = self.termination_log();
+        write_with_mode(&message, "", 0o666);
+
+        let mut podman = self.podman();
+        podman.args(["run", "--rm", "--entrypoint=", "--runtime=runc"]);
+        podman.args(RESTRICTIONS).args(HOST_UNTOUCHED).args(&self.flags);
+        podman.arg(mount(&message, "/dev/termination-log", "rw"));
+        podman.args(volumes.iter().map(|path| mount(&self.volume(path), path, "rw")));
+        podman.arg(&image.0);
+        if self.arch == Arch::host() {
+            podman.args(command);
+        } else {
+            // qemu does not search PATH.
+            let program = Path::new("/bin").join(command[0]);
+            podman.arg("/qemu").arg(program).args(&command[1..]);
+        }
+        podman.run()
+    }
+
+    /// What `terminationMessagePolicy: File` would keep of the last container.
+    pub fn termination_message(&self) -> String {
+        fs::read_to_string(self.termination_log()).unwrap()
+    }
+
+    fn termination_log(&self) -> PathBuf {
+        self.directory.path().join("termination-log")
+    }
+
+    fn podman(&self) -> Command {
+        let directory = self.directory.path();
+        let mut podman = Command::new("podman");
+        podman.args(storage_flags(directory));
+        podman.arg("--tmpdir").arg(directory.join("tmp"));
+        podman.args(["--cgroup-manager=cgroupfs", "--events-backend=none"]);
+        podman
+    }
+}
+
+fn mount(source: &Path, destination: &str, mode: &str) -> String {
+    format!("--volume={}:{destination}:{mode}", source.display())
+}
