@@ -9,6 +9,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use super::dist::{Arch, in_repository};
+use super::store::Store;
 use super::{Run, write_with_mode};
 
 const TAG: &str = env!("CARGO_PKG_VERSION");
@@ -24,10 +25,10 @@ pub struct Layout(pub PathBuf);
 impl Layout {
     /// Builds `Containerfile` in `context` for each of `arches`, as an index in `context/image`.
     pub fn build(context: &Path, arches: &[Arch]) -> Self {
-        let store = TempDir::new().unwrap();
+        let store = Store::new();
         let buildah = || {
-            let mut command = Command::new("buildah");
-            command.current_dir(context).args(storage_flags(store.path()));
+            let mut command = store.command("buildah");
+            command.current_dir(context);
             command
         };
         for arch in arches {
@@ -78,16 +79,6 @@ fn skopeo(arch: Arch) -> Command {
     let mut command = Command::new("skopeo");
     command.args(["--override-arch", arch.name]);
     command
-}
-
-/// Keeps buildah or podman out of the user's own store.
-pub fn storage_flags(directory: &Path) -> [String; 3] {
-    let directory = directory.display();
-    [
-        format!("--root={directory}/root"),
-        format!("--runroot={directory}/run"),
-        "--storage-driver=vfs".into(),
-    ]
 }
 
 /// A base in the shape of upstream's opm image. `arrange` may rearrange its files.

@@ -10,6 +10,7 @@ pub mod node;
 pub mod registry;
 mod run;
 mod sandbox;
+mod store;
 
 use std::collections::BTreeMap;
 use std::fs::{self, Permissions};

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use nix::unistd::geteuid;
-use tempfile::TempDir;
 
 use super::dist::Arch;
-use super::layout::{Layout, storage_flags};
+use super::layout::Layout;
+use super::store::Store;
 use super::{Outcome, Run, write_with_mode};
 
 pub const MEMORY_LIMIT: u64 = 50 << 20;
@@ -35,7 +35,7 @@ const HOST_UNTOUCHED: [&str; 5] = [
 /// One pod's worth of a node. A foreign one runs each command under qemu.
 pub struct Node {
     pub arch: Arch,
-    directory: TempDir,
+    store: Store,
     flags: Vec<String>,
 }
 
@@ -44,7 +44,7 @@ pub struct Image(String);
 
 impl Node {
     pub fn new(arch: Arch) -> Self {
-        let mut node = Self { arch, directory: TempDir::new().unwrap(), flags: Vec::new() };
+        let mut node = Self { arch, store: Store::new(), flags: Vec::new() };
         if arch != Arch::host() {
             node.flags.push(mount(&arch.emulator(), "/qemu", "ro"));
         }
@@ -73,7 +73,7 @@ impl Node {
 
     /// Replaces the runtime's default seccomp profile.
     pub fn seccomp(mut self, profile: &serde_json::Value) -> Self {
-        let path = self.directory.path().join("seccomp.json");
+        let path = self.store.path().join("seccomp.json");
         fs::write(&path, profile.to_string()).unwrap();
         let flag = format!("--security-opt=seccomp={}", path.display());
         self.flags.push(flag);
@@ -88,7 +88,7 @@ impl Node {
 
     /// The emptyDir that containers see at `path`.
     pub fn volume(&self, path: &str) -> PathBuf {
-        let volume = self.directory.path().join(path.replace('/', "_"));
+        let volume = self.store.path().join(path.replace('/', "_"));
         fs::create_dir_all(&volume).unwrap();
         fs::set_permissions(&volume, Permissions::from_mode(0o777)).unwrap();
         volume
@@ -121,14 +121,11 @@ impl Node {
     }
 
     fn termination_log(&self) -> PathBuf {
-        self.directory.path().join("termination-log")
+        self.store.path().join("termination-log")
     }
 
     fn podman(&self) -> Command {
-        let directory = self.directory.path();
-        let mut podman = Command::new("podman");
-        podman.args(storage_flags(directory));
-        podman.arg("--tmpdir").arg(directory.join("tmp"));
+        let mut podman = self.store.command("podman");
         podman.args(["--cgroup-manager=cgroupfs", "--events-backend=none"]);
         podman
     }
