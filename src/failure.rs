@@ -11,6 +11,7 @@ pub enum Exit {
     BadBundle = 4,
     TooLarge = 5,
     Api = 6,
+    Source = 7,
 }
 
 #[derive(Debug)]

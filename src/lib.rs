@@ -13,6 +13,8 @@ mod pack;
 mod bundle;
 mod configmap;
 mod kube;
+mod oci;
+mod source;
 
 // Tools: they know nothing of OLM.
 mod copy;

@@ -20,3 +20,30 @@ pub const YAML_ALIAS_BYTES: u64 = 64 * MIB;
 
 /// One answer of an API server.
 pub const RESPONSE_BYTES: u64 = 32 * MIB;
+
+/// An image's index, manifest or config, or a registry's token. Registries take no more.
+pub const MANIFEST_BYTES: u64 = 4 * MIB;
+/// Indexes within indexes.
+pub const INDEX_DEPTH: usize = 8;
+/// The entries of an index and of all those within it.
+pub const INDEX_ENTRIES: usize = 256;
+pub const IMAGE_LAYERS: usize = 512;
+pub const REDIRECTS: usize = 10;
+
+/// The headers of one tar entry, with its long names and extended attributes.
+pub const TAR_HEADER_BYTES: u64 = MIB;
+/// A path or a link's target in a tar, as in Linux.
+pub const PATH_BYTES: usize = 4096;
+/// The entries of a tar, or of all layers of an image, with the directories that they imply.
+pub const TREE_ENTRIES: u64 = 1_000_000;
+/// Their file names and link targets together.
+pub const TREE_NAME_BYTES: u64 = 64 * MIB;
+/// The directories and links on the way to them, which bounds the time that they take.
+pub const TREE_STEPS: u64 = 10_000_000;
+
+/// Compressed layers may grow this many times...
+pub const EXPANSION_RATIO: u64 = 200;
+/// ...and by this much more, for files of zeros.
+pub const EXPANSION_GRACE_BYTES: u64 = 512 * MIB;
+/// The history that a zstd frame may ask us to hold. Image tools use 8 to 32 MiB.
+pub const ZSTD_WINDOW_BYTES: u64 = 64 * MIB;

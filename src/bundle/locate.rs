@@ -10,7 +10,20 @@ use crate::{limits, text};
 
 /// Tries the working directory, then `/`, and only then searches below the working directory.
 pub fn locate(tree: &dyn Tree, working_directory: &Path) -> Result<Location, Error> {
-    for root in [working_directory, Path::new("/")] {
+    search(tree, working_directory, &[working_directory, Path::new("/")])
+}
+
+/// Looks at nothing outside `directory`.
+pub fn locate_within(tree: &dyn Tree, directory: &Path) -> Result<Location, Error> {
+    search(tree, directory, &[directory])
+}
+
+fn search(
+    tree: &dyn Tree,
+    working_directory: &Path,
+    usual_roots: &[&Path],
+) -> Result<Location, Error> {
+    for root in usual_roots {
         let usual = Location::at(root);
         if may_exist(tree, &root.join(&usual.annotations)) {
             return Ok(usual);

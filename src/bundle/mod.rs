@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 pub use annotations::Annotations;
 pub use error::{Error, Flaw};
-pub use locate::locate;
+pub use locate::{locate, locate_within};
 pub use output::copy_to;
 
 use crate::limits;

@@ -1,7 +1,8 @@
 //! All printing. Every line is made safe for a terminal here.
 
+use std::env;
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use crate::failure::{Exit, Failure};
 use crate::file_error::describe;
@@ -44,6 +45,13 @@ pub fn say(line: impl Display) {
 
 pub fn log(line: impl Display) {
     let _ = io::stderr().write_all(format!("{}\n", printable(line)).as_bytes());
+}
+
+/// Writes over the last status, on a terminal alone. An empty line clears it.
+pub fn status(line: &str) {
+    if io::stderr().is_terminal() && env::var_os("TERM").is_none_or(|name| name != "dumb") {
+        let _ = io::stderr().write_all(format!("\r{}\x1b[K", printable(line)).as_bytes());
+    }
 }
 
 pub fn warn(line: impl Display) {

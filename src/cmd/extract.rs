@@ -6,13 +6,14 @@ use std::path::{self, PathBuf};
 use serde_json::Value as Json;
 
 use super::args::GoSwitch;
-use super::{api, console, size_table};
+use super::{api, console, size_table, source};
 use crate::bundle::Bundle;
 use crate::configmap::DATA_LIMIT;
 use crate::failure::Failure;
 use crate::file_error::{Action, OnPath};
 use crate::kube::{self, Access, Client};
 use crate::pack::{self, Packed};
+use crate::source::{Opened, Source};
 use crate::text::counted;
 use crate::tree::Host;
 use crate::yaml;
@@ -21,7 +22,7 @@ use crate::yaml;
 #[derive(clap::Parser)]
 #[command(name = "opm", args_override_self = true)]
 pub struct Args {
-    /// The directory that holds manifests/ and metadata/
+    /// The directory that holds manifests/ and metadata/; with --dry-run, also a tar or an image
     #[arg(short, long = "manifestsdir", value_name = "DIR", default_value = "/")]
     manifests_dir: PathBuf,
     /// The ConfigMap to write, which has to exist
@@ -48,6 +49,8 @@ pub struct Args {
     /// With --dry-run, print the ConfigMap itself
     #[arg(short, long, value_name = "FORMAT", requires = "dry_run")]
     output: Option<Format>,
+    #[command(flatten)]
+    registry: source::Args,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -62,8 +65,14 @@ fn object_name(name: &str) -> Result<String, &'static str> {
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
-    let root = path::absolute(&args.manifests_dir).on(Action::Read, &args.manifests_dir)?;
-    let bundle = Bundle::unpacked(&Host, &root)?;
+    let opened = source_to_preview(&args)?;
+    let bundle = match &opened {
+        Some(opened) => opened.bundle()?,
+        None => {
+            let root = path::absolute(&args.manifests_dir).on(Action::Read, &args.manifests_dir)?;
+            Bundle::unpacked(&Host, &root)?
+        }
+    };
     let packed = pack::pack(&bundle, pack::Options { gzip: args.gzip, limit: args.limit })?;
     packed.warnings().iter().for_each(console::warn);
     if args.debug {
@@ -82,6 +91,17 @@ pub fn run(args: Args) -> Result<(), Failure> {
         Some(format) => print(packed, name, &args.namespace, format),
         None if args.dry_run => Ok(()),
         None => store(packed, name, &args),
+    }
+}
+
+/// A directory stands for the copy step's output; anything else has that step still before it.
+fn source_to_preview(args: &Args) -> Result<Option<Opened>, Failure> {
+    if !args.dry_run {
+        return Ok(None);
+    }
+    match Source::parse(args.manifests_dir.as_os_str())? {
+        Source::Directory(_) => Ok(None),
+        source => source.open(&args.registry.settings()).map(Some),
     }
 }
 

@@ -11,6 +11,7 @@ mod extract;
 mod opm;
 mod pull;
 mod size_table;
+mod source;
 mod termination_log;
 
 use std::env;

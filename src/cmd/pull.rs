@@ -1,9 +1,10 @@
 //! `cpb [DEST]`: the Job's second step, which copies the bundle out of its image.
 
 use std::env;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::console;
+use super::{console, source};
 use crate::bundle::{self, Bundle};
 use crate::copy;
 use crate::failure::{Exit, Failure};
@@ -17,13 +18,30 @@ pub struct Args {
     /// Where to copy the bundle
     #[arg(value_name = "DEST", default_value = "./bundle")]
     destination: PathBuf,
+    /// Take the bundle from a directory, a tar or an image, such as docker://REF or oci:DIR
+    #[arg(long, value_name = "SOURCE")]
+    from: Option<OsString>,
+    #[command(flatten)]
+    registry: source::Args,
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
-    let here = env::current_dir().on(Action::Read, Path::new("."))?;
-    let bundle = Bundle::open(&Host, &bundle::locate(&Host, &here)?)?;
-    refuse_source(&bundle, &args.destination)?;
-    bundle::copy_to(&bundle, &args.destination)?;
+    let Some(source) = &args.from else {
+        let here = env::current_dir().on(Action::Read, Path::new("."))?;
+        let bundle = Bundle::open(&Host, &bundle::locate(&Host, &here)?)?;
+        refuse_source(&bundle, &args.destination)?;
+        return copy_out(&bundle, &args.destination);
+    };
+    let opened = args.registry.open(source)?;
+    let bundle = opened.bundle()?;
+    if opened.is_on_host {
+        refuse_source(&bundle, &args.destination)?;
+    }
+    copy_out(&bundle, &args.destination)
+}
+
+fn copy_out(bundle: &Bundle, destination: &Path) -> Result<(), Failure> {
+    bundle::copy_to(bundle, destination)?;
 
     let name = match bundle.annotations.package() {
         "" => "a bundle with no package name".to_owned(),
@@ -34,7 +52,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
         "Copied {} ({} bytes) and annotations.yaml to {}",
         counted(bundle.files.len(), "manifest"),
         bundle.total_bytes(),
-        args.destination.display()
+        destination.display()
     ));
     Ok(())
 }

@@ -31,6 +31,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// Why a response's body broke off.
+    pub fn of_body(error: io::Error) -> Self {
+        ureq::Error::from(error).into()
+    }
+
     /// Whether the same request may well succeed later.
     pub fn is_transient(&self) -> bool {
         match self {

@@ -17,6 +17,7 @@ pub use error::Error;
 pub use proxy::Proxies;
 pub use tls::{Identity, Tls};
 pub use trust::Trust;
+pub use ureq::BodyReader;
 pub use ureq::http::{Method, Request, StatusCode, Uri, header};
 
 pub type Response = ureq::http::Response<ureq::Body>;

@@ -29,6 +29,8 @@ pub enum Trust {
     System,
     /// Only the authorities in this PEM text.
     Only(Vec<u8>),
+    /// The system's authorities, and those in this PEM text.
+    Also(Vec<u8>),
     Anyone,
 }
 
@@ -54,19 +56,24 @@ pub struct Verifier {
 
 impl Verifier {
     pub fn new(trust: &Trust, algorithms: WebPkiSupportedAlgorithms) -> Result<Self, Error> {
-        let trusted = match trust {
+        let mut trusted = match trust {
             Trust::Anyone => {
                 return Ok(Self { roots: None, trusted: Vec::new(), algorithms });
             }
             Trust::System => system_certificates(),
-            Trust::Only(pem) => certificates(pem),
+            Trust::Only(pem) | Trust::Also(pem) => certificates(pem),
         };
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(trusted.iter().cloned());
-        if roots.is_empty() && matches!(trust, Trust::Only(_)) {
+        if roots.is_empty() && !matches!(trust, Trust::System) {
             return Err(Error::Setting(
                 "the certificate authority holds no PEM certificate".to_owned(),
             ));
+        }
+        if matches!(trust, Trust::Also(_)) {
+            let system = system_certificates();
+            roots.add_parsable_certificates(system.iter().cloned());
+            trusted.extend(system);
         }
         Ok(Self { roots: Some(roots), trusted, algorithms })
     }

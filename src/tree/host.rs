@@ -21,9 +21,7 @@ impl Tree for Host {
             kind if kind.is_file() => Entry::File { bytes: metadata.len() },
             kind if kind.is_dir() => Entry::Directory,
             kind if kind.is_symlink() => Entry::Link(fs::read_link(path)?),
-            kind if kind.is_fifo() => Entry::Special("named pipe"),
-            kind if kind.is_socket() => Entry::Special("socket"),
-            _ => Entry::Special("device"),
+            kind => Entry::Special(name_of(kind)),
         })
     }
 
@@ -49,6 +47,16 @@ impl Tree for Host {
             .collect();
         found.sort_unstable();
         found
+    }
+}
+
+/// What to call a file that is neither regular nor a link.
+pub fn name_of(kind: fs::FileType) -> &'static str {
+    match kind {
+        kind if kind.is_dir() => "directory",
+        kind if kind.is_fifo() => "named pipe",
+        kind if kind.is_socket() => "socket",
+        _ => "device",
     }
 }
 

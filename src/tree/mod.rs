@@ -1,13 +1,28 @@
 //! A read-only file tree, whatever holds it. Paths are absolute within the tree.
 
+mod compression;
 mod host;
+mod layers;
+mod overlay;
+mod snapshot;
+mod tar;
+mod tar_file;
+mod zstd;
 
 use std::ffi::OsString;
+use std::fmt::Display;
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 
+pub use compression::Allowance;
 pub use host::{Host, read_file};
+pub use layers::{Consume, Layers};
+pub use overlay::{Kind, Overlay};
+pub use snapshot::Snapshot;
+pub use tar_file::{TarFile, open_regular};
 
+use crate::failure::{Exit, Failure};
+use crate::file_error::describe;
 use crate::limits;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -71,10 +86,36 @@ fn steps_reversed(path: &Path) -> Vec<OsString> {
 }
 
 fn link_loop() -> io::Error {
-    io::Error::other(format!("a link loop, or more than the limit of {} links", limits::LINK_HOPS))
+    past_limit(format_args!("a link loop, or more than the limit of {} links", limits::LINK_HOPS))
 }
 
 /// The error of [`Tree::read`] for a file above its limit.
 pub fn over_limit(limit: u64) -> io::Error {
-    io::Error::new(ErrorKind::FileTooLarge, format!("it is above the limit of {limit} bytes"))
+    past_limit(format_args!("it is above the limit of {limit} bytes"))
+}
+
+fn past_limit(message: impl Display) -> io::Error {
+    io::Error::new(ErrorKind::FileTooLarge, message.to_string())
+}
+
+pub fn is_past_limit(error: &io::Error) -> bool {
+    error.kind() == ErrorKind::FileTooLarge
+}
+
+/// The failure of a source on disk.
+pub fn unreadable(path: &Path, error: &io::Error) -> Failure {
+    let cause = format!("cannot read {}: {}", path.display(), describe(error));
+    Failure::new(Exit::Source, cause, fix_for(error))
+}
+
+/// What to do about an error in reading a tar or a layer.
+pub fn fix_for(error: &io::Error) -> &'static str {
+    match error.kind() {
+        _ if is_past_limit(error) => "check how it was built: real images stay far below the limit",
+        ErrorKind::NotFound | ErrorKind::NotADirectory => "check the path",
+        ErrorKind::PermissionDenied => "make it readable by this user",
+        ErrorKind::NotSeekable => "name a regular file; save a pipe's output to one first",
+        ErrorKind::Unsupported => "pack it as a tar, plain or with gzip or zstd",
+        _ => "check that it is what you meant, and build or download it again",
+    }
 }

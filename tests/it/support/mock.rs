@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::thread;
 
@@ -27,10 +28,14 @@ pub enum Reply {
 impl Reply {
     /// `headers` are whole lines.
     pub fn new(status: u16, headers: &str, body: &str) -> Self {
+        Self::binary(status, headers, body.as_bytes())
+    }
+
+    pub fn binary(status: u16, headers: &str, body: &[u8]) -> Self {
         let length = body.len();
         let head =
             format!("HTTP/1.1 {status} Mock\r\nConnection: close\r\nContent-Length: {length}\r\n");
-        Self::Raw(format!("{head}{headers}\r\n{body}").into())
+        Self::Raw([format!("{head}{headers}\r\n").as_bytes(), body].concat())
     }
 
     pub fn ok(object: &Value) -> Self {
@@ -59,16 +64,31 @@ impl Mock {
     }
 
     pub fn on(listener: TcpListener, replies: Vec<Reply>) -> Self {
+        Self::answering(listener, move |turn, _| replies[turn.min(replies.len() - 1)].clone())
+    }
+
+    /// Serves the files below a directory.
+    pub fn of_files(root: PathBuf) -> Self {
+        Self::answering(TcpListener::bind("127.0.0.1:0").unwrap(), move |_, request| {
+            let path = request.head.split(' ').nth(1).unwrap();
+            Reply::binary(200, "", &std::fs::read(root.join(&path[1..])).unwrap())
+        })
+    }
+
+    fn answering(
+        listener: TcpListener,
+        reply: impl Fn(usize, &Request) -> Reply + Send + Sync + 'static,
+    ) -> Self {
         let mock = Self { address: listener.local_addr().unwrap(), requests: Arc::default() };
         let requests = mock.requests.clone();
         serve(listener, move |mut client| {
             let request = read_request(&client)?;
             let turn = {
                 let mut requests = requests.lock().unwrap();
-                requests.push(request);
-                requests.len().min(replies.len()) - 1
+                requests.push(request.clone());
+                requests.len() - 1
             };
-            match &replies[turn] {
+            match &reply(turn, &request) {
                 Reply::Raw(bytes) => client.write_all(bytes),
                 Reply::Silence => io::copy(&mut client, &mut io::sink()).map(drop),
                 Reply::Tunnel(target) => {

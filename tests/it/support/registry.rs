@@ -6,6 +6,7 @@ use std::process::{Child, Command};
 use std::thread::sleep;
 use std::time::Duration;
 
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 pub struct Registry {
@@ -16,14 +17,19 @@ pub struct Registry {
 
 impl Registry {
     pub fn start() -> Self {
+        Self::with(json!({}))
+    }
+
+    /// With these settings in its configuration.
+    pub fn with(mut config: Value) -> Self {
         let directory = TempDir::new().unwrap();
         let file = |name| directory.path().join(name);
         let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-        let config = serde_json::json!({
-            "version": 0.1,
-            "storage": {"filesystem": {"rootdirectory": file("data")}},
-            "http": {"addr": address.to_string()},
-        });
+        config["version"] = json!(0.1);
+        config["http"]["addr"] = json!(address.to_string());
+        if config["storage"].is_null() {
+            config["storage"] = json!({"filesystem": {"rootdirectory": file("data")}});
+        }
         fs::write(file("config.yml"), config.to_string()).unwrap();
 
         let log = File::create(file("log")).unwrap();

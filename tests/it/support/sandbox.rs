@@ -104,6 +104,29 @@ impl Sandbox {
         self.command(line).run()
     }
 
+    /// Runs `cpb` with these arguments, and so many MiB of address space.
+    pub fn run_within(&self, mib: u64, arguments: &str) -> super::Outcome {
+        let mut command = Command::new("prlimit");
+        command.arg(format!("--as={}", mib << 20)).arg(binary()).args(arguments.split_whitespace());
+        command.current_dir(self.path("")).env("CPB_TERMINATION_LOG", "termination-log").run()
+    }
+
+    /// Runs a tool's command line, split at spaces, with its settings and credentials kept here.
+    pub fn tool(&self, line: &str) -> super::Outcome {
+        let auth_file = self.path("tool-home/auth.json");
+        if !auth_file.exists() {
+            self.write("tool-home/auth.json", r#"{"auths": {}}"#);
+        }
+        let mut words = line.split_whitespace();
+        let mut command = Command::new(words.next().unwrap());
+        command.args(words).current_dir(self.path("")).env("HOME", self.path("tool-home"));
+        command.env("REGISTRY_AUTH_FILE", auth_file).run().succeeds()
+    }
+
+    pub fn skopeo_copy(&self, arguments: &str) {
+        self.tool(&format!("skopeo --insecure-policy copy --quiet {arguments}"));
+    }
+
     fn with_parents(&self, relative: &str) -> PathBuf {
         let path = self.path(relative);
         fs::create_dir_all(path.parent().unwrap()).unwrap();

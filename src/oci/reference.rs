@@ -1,0 +1,166 @@
+//! An image's name in a registry, by the grammar of Docker's `distribution/reference`.
+
+use std::fmt;
+use std::net::Ipv6Addr;
+use std::str::FromStr;
+
+use super::digest::{BadDigest, Digest};
+
+pub const DOCKER_HUB: &str = "docker.io";
+const DOCKER_HUB_API: &str = "registry-1.docker.io";
+const MAX_NAME_BYTES: usize = 255;
+const MAX_TAG_BYTES: usize = 128;
+
+/// Every part is well formed, so it is safe in a URL.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Reference {
+    /// A host, perhaps with a port.
+    pub registry: String,
+    pub repository: String,
+    pub version: Version,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Version {
+    Tag(String),
+    Digest(Digest),
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum BadReference {
+    #[error("a registry is a host name or an address, perhaps with a port")]
+    Registry,
+    #[error("a repository has up to 255 lower-case letters and digits, joined by / . _ or -")]
+    Repository,
+    #[error("a tag has up to 128 letters, digits, _ . and -, and starts with neither . nor -")]
+    Tag,
+    #[error(transparent)]
+    Digest(#[from] BadDigest),
+}
+
+impl Reference {
+    pub fn api_host(&self) -> &str {
+        if self.registry == DOCKER_HUB { DOCKER_HUB_API } else { &self.registry }
+    }
+}
+
+/// One name for a registry that has several.
+pub fn canonical_registry(host: &str) -> String {
+    match host.to_ascii_lowercase().as_str() {
+        "index.docker.io" | DOCKER_HUB_API => DOCKER_HUB.to_owned(),
+        host => host.to_owned(),
+    }
+}
+
+impl FromStr for Reference {
+    type Err = BadReference;
+
+    fn from_str(text: &str) -> Result<Self, BadReference> {
+        let (text, digest) = match text.split_once('@') {
+            Some((text, digest)) => (text, Some(digest.parse()?)),
+            None => (text, None),
+        };
+        let (name, tag) =
+            text.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).unwrap_or((text, "latest"));
+        let (registry, path) = (name.split_once('/'))
+            .filter(|&(first, _)| first.contains(['.', ':']) || first == "localhost")
+            .unwrap_or((DOCKER_HUB, name));
+        if !is_registry(registry) {
+            return Err(BadReference::Registry);
+        }
+        if path.len() > MAX_NAME_BYTES || !path.split('/').all(is_path_component) {
+            return Err(BadReference::Repository);
+        }
+        if !is_tag(tag) {
+            return Err(BadReference::Tag);
+        }
+        let registry = canonical_registry(registry);
+        let is_official = registry == DOCKER_HUB && !path.contains('/');
+        Ok(Self {
+            repository: if is_official { format!("library/{path}") } else { path.to_owned() },
+            registry,
+            version: digest.map_or_else(|| Version::Tag(tag.to_owned()), Version::Digest),
+        })
+    }
+}
+
+fn is_registry(text: &str) -> bool {
+    let is_port = |port: &str| !port.starts_with('+') && port.parse::<u16>().is_ok();
+    let host =
+        text.rsplit_once(':').filter(|(_, port)| is_port(port)).map_or(text, |(host, _)| host);
+    let is_label = |label: &str| {
+        !label.is_empty()
+            && label.trim_matches('-') == label
+            && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+    };
+    match host.strip_prefix('[').and_then(|host| host.strip_suffix(']')) {
+        Some(address) => address.parse::<Ipv6Addr>().is_ok(),
+        None => host.len() <= MAX_NAME_BYTES && host.split('.').all(is_label),
+    }
+}
+
+fn is_path_component(text: &str) -> bool {
+    let is_word = |character: char| character.is_ascii_lowercase() || character.is_ascii_digit();
+    let is_separator =
+        |between: &str| matches!(between, "." | "_" | "__") || between.bytes().all(|b| b == b'-');
+    text.starts_with(is_word) && text.ends_with(is_word) && text.split(is_word).all(is_separator)
+}
+
+fn is_tag(text: &str) -> bool {
+    (1..=MAX_TAG_BYTES).contains(&text.len())
+        && !text.starts_with(['.', '-'])
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte))
+}
+
+impl fmt::Display for Reference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { registry, repository, version } = self;
+        match version {
+            Version::Tag(tag) => write!(f, "{registry}/{repository}:{tag}"),
+            Version::Digest(digest) => write!(f, "{registry}/{repository}@{digest}"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn short_names_are_completed_as_docker_does() {
+        let digest = Digest::of(b"");
+        for (short, whole) in [
+            ("busybox", "docker.io/library/busybox:latest"),
+            ("busybox:1.36", "docker.io/library/busybox:1.36"),
+            ("team/a__b--c.d", "docker.io/team/a__b--c.d:latest"),
+            ("index.docker.io/busybox", "docker.io/library/busybox:latest"),
+            ("localhost/app", "localhost/app:latest"),
+            ("localhost:5000", "docker.io/library/localhost:5000"),
+            ("Host:5000/a/b:V_1", "host:5000/a/b:V_1"),
+            ("[::1]:5000/app", "[::1]:5000/app:latest"),
+            (&format!("example.com/app:1@{digest}"), &format!("example.com/app@{digest}")),
+        ] {
+            assert_eq!(short.parse::<Reference>().unwrap().to_string(), whole);
+        }
+        assert_eq!("busybox".parse::<Reference>().unwrap().api_host(), "registry-1.docker.io");
+    }
+
+    #[test]
+    fn nothing_that_could_steer_a_url_passes() {
+        for (text, expected) in [
+            ("", BadReference::Repository),
+            ("example.com/App", BadReference::Repository),
+            ("example.com/a/../b", BadReference::Repository),
+            ("example.com/a?b", BadReference::Repository),
+            ("example.com/a___b", BadReference::Repository),
+            ("example.com:99999/a", BadReference::Registry),
+            ("exa#mple.com/a", BadReference::Registry),
+            ("a:", BadReference::Tag),
+            ("a:..", BadReference::Tag),
+            ("a:b\r\nc", BadReference::Tag),
+            ("a@sha256:../../x", BadReference::Digest(BadDigest)),
+        ] {
+            assert_eq!(text.parse::<Reference>(), Err(expected), "{text}");
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! The file system that a stack of tar layers leaves: every name, and of each file only the `F`
+//! that its user chose to remember.
+
+mod apply;
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use super::{Entry, link_loop, past_limit, steps_reversed};
+use crate::limits::{LINK_HOPS, TREE_STEPS};
+
+type DirectoryId = u32;
+
+pub struct Overlay<F> {
+    /// One map for all directories takes far less memory than a map for each.
+    nodes: BTreeMap<(DirectoryId, Box<OsStr>), Node<F>>,
+    /// For each directory, the lowest layer that still shows in it. The root is the first.
+    floors: Vec<u16>,
+    /// The layer that is being applied, counted from 0.
+    layer: u16,
+    entries: u64,
+    name_bytes: u64,
+    steps: Cell<u64>,
+}
+
+pub struct Node<F> {
+    /// The last layer to write it, or anything below it.
+    pub layer: u16,
+    pub kind: Kind<F>,
+}
+
+#[derive(Clone)]
+pub enum Kind<F> {
+    File { bytes: u64, facts: F },
+    Directory(DirectoryId),
+    Link(Box<Path>),
+    Special(&'static str),
+}
+
+/// A directory, with the highest floor on the way to it.
+#[derive(Clone, Copy)]
+struct Place {
+    directory: DirectoryId,
+    floor: u16,
+}
+
+/// What to make of a directory that is not there.
+#[derive(Clone, Copy, PartialEq)]
+enum Missing {
+    Refuse,
+    Imagine,
+}
+
+impl<F> Default for Overlay<F> {
+    fn default() -> Self {
+        let (nodes, steps) = Default::default();
+        Self { nodes, floors: vec![0], layer: 0, entries: 0, name_bytes: 0, steps }
+    }
+}
+
+impl<F> Kind<F> {
+    pub fn entry(&self) -> Entry {
+        match self {
+            Self::File { bytes, .. } => Entry::File { bytes: *bytes },
+            Self::Directory(_) => Entry::Directory,
+            Self::Link(target) => Entry::Link(target.to_path_buf()),
+            Self::Special(name) => Entry::Special(name),
+        }
+    }
+}
+
+impl<F> Overlay<F> {
+    /// What is at `path`, without following a link there. The root has no node.
+    pub fn node(&self, path: &Path) -> io::Result<&Node<F>> {
+        let (directory, name) = path.parent().zip(path.file_name()).ok_or_else(not_found)?;
+        self.child(self.place(directory)?, name).ok_or_else(not_found)
+    }
+
+    /// Where `path` leads once every link is followed.
+    pub fn real_path(&self, path: &Path) -> io::Result<PathBuf> {
+        Ok(self.follow(path, Missing::Refuse)?.0)
+    }
+
+    /// The size and the facts of the regular file that `path` leads to.
+    pub fn file(&self, path: &Path) -> io::Result<(u64, &F)> {
+        match &self.node(&self.real_path(path)?)?.kind {
+            Kind::File { bytes, facts } => Ok((*bytes, facts)),
+            _ => Err(io::Error::new(ErrorKind::InvalidInput, "it is not a regular file")),
+        }
+    }
+
+    /// What a directory holds, sorted by name.
+    pub fn children(&self, path: &Path) -> io::Result<impl Iterator<Item = (&OsStr, &Node<F>)>> {
+        Ok(self.children_of(self.place(path)?))
+    }
+
+    /// Shows everything below `directory` to `visit`, in sorted order and following no link.
+    pub fn walk(&self, directory: &Path, mut visit: impl FnMut(&Path, &Node<F>)) -> io::Result<()> {
+        let top = self.place(directory)?;
+        let mut path = directory.to_owned();
+        let mut open = vec![(top, self.children_of(top))];
+        while let Some((place, children)) = open.last_mut() {
+            if let Some((name, node)) = children.next() {
+                path.push(name);
+                visit(&path, node);
+                if let Kind::Directory(id) = node.kind {
+                    let below = self.enter(*place, id);
+                    open.push((below, self.children_of(below)));
+                    continue;
+                }
+            } else {
+                open.pop();
+            }
+            path.pop();
+        }
+        Ok(())
+    }
+
+    fn root(&self) -> Place {
+        Place { directory: 0, floor: self.floors[0] }
+    }
+
+    fn enter(&self, from: Place, directory: DirectoryId) -> Place {
+        Place { directory, floor: from.floor.max(self.floors[directory as usize]) }
+    }
+
+    fn child(&self, place: Place, name: &OsStr) -> Option<&Node<F>> {
+        self.nodes.get(&(place.directory, name.into())).filter(|node| node.layer >= place.floor)
+    }
+
+    fn children_of(&self, place: Place) -> impl Iterator<Item = (&OsStr, &Node<F>)> + use<'_, F> {
+        let start = |directory| (directory, Box::default());
+        (self.nodes.range(start(place.directory)..start(place.directory + 1)))
+            .filter(move |(_, node)| node.layer >= place.floor)
+            .map(|((_, name), node)| (&**name, node))
+    }
+
+    fn place(&self, directory: &Path) -> io::Result<Place> {
+        self.follow(directory, Missing::Refuse)?.1.ok_or_else(|| ErrorKind::NotADirectory.into())
+    }
+
+    /// Follows the links in `path`. The place is there if it ends at a directory that exists.
+    fn follow(&self, path: &Path, missing: Missing) -> io::Result<(PathBuf, Option<Place>)> {
+        let mut real = PathBuf::from("/");
+        let mut place = Some(self.root());
+        let mut above = Vec::new();
+        let mut pending: Vec<OsString> = steps_reversed(path);
+        let mut hops = 0;
+        while let Some(step) = pending.pop() {
+            self.count_step()?;
+            if place.is_none() && missing == Missing::Refuse {
+                return Err(ErrorKind::NotADirectory.into());
+            }
+            if step == "/" {
+                (real, place, above) = ("/".into(), Some(self.root()), Vec::new());
+                continue;
+            }
+            if step == ".." {
+                real.pop();
+                place = above.pop().unwrap_or(place);
+                continue;
+            }
+            let below = match place.and_then(|place| self.child(place, &step)).map(|n| &n.kind) {
+                Some(Kind::Link(_)) if hops == LINK_HOPS => return Err(link_loop()),
+                Some(Kind::Link(target)) => {
+                    hops += 1;
+                    pending.extend(steps_reversed(target));
+                    continue;
+                }
+                Some(Kind::Directory(id)) => place.map(|place| self.enter(place, *id)),
+                None if missing == Missing::Refuse => return Err(not_found()),
+                _ => None,
+            };
+            real.push(step);
+            above.push(std::mem::replace(&mut place, below));
+        }
+        Ok((real, place))
+    }
+
+    fn count_step(&self) -> io::Result<()> {
+        self.steps.update(|steps| steps + 1);
+        if self.steps.get() > TREE_STEPS {
+            return Err(past_limit(format_args!(
+                "its paths pass more than the limit of {TREE_STEPS} directories and links"
+            )));
+        }
+        Ok(())
+    }
+}
+
+fn not_found() -> io::Error {
+    nix::errno::Errno::ENOENT.into()
+}

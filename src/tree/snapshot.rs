@@ -1,0 +1,153 @@
+//! Layers as a [`Tree`], with a bounded part of their content in memory.
+//!
+//! A small image is held whole after one pass. In a large one, a file that is not held costs
+//! another pass over its layer, which also collects the files that are likely to be read next.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::io::{self, ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use super::tar::{self, MemberKind};
+use super::{Allowance, Entry, Kind, Layers, Overlay, Tree, over_limit};
+use crate::failure::Failure;
+use crate::limits;
+
+const HELD_BYTES: u64 = 32 * limits::MIB;
+/// What holding a file costs beside its content.
+const OVERHEAD_BYTES: u64 = 128;
+
+/// Where a file's content is: its layer in the top bits, and its offset there in the others.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Origin(u64);
+
+impl Origin {
+    const OFFSET_BITS: u32 = 48;
+
+    fn new(layer: usize, offset: u64) -> Self {
+        Self((layer as u64) << Self::OFFSET_BITS | offset)
+    }
+
+    fn layer(self) -> usize {
+        (self.0 >> Self::OFFSET_BITS) as usize
+    }
+}
+
+/// The memory that is left for content.
+struct Room(u64);
+
+impl Room {
+    fn take(&mut self, bytes: u64) -> bool {
+        let left = self.0.checked_sub(bytes.saturating_add(OVERHEAD_BYTES));
+        left.inspect(|&left| self.0 = left).is_some()
+    }
+}
+
+pub struct Snapshot {
+    layers: Box<dyn Layers>,
+    overlay: Overlay<Origin>,
+    held: RefCell<BTreeMap<Origin, Vec<u8>>>,
+}
+
+impl Snapshot {
+    pub fn new(layers: Box<dyn Layers>) -> Result<Self, Failure> {
+        let (mut held, mut room) = (BTreeMap::new(), Room(HELD_BYTES));
+        let overlay = Overlay::of_layers(&*layers, |file| {
+            let origin = Origin::new(file.layer, file.member.offset);
+            if room.take(file.bytes) {
+                held.insert(origin, read_whole(file.content, file.bytes)?);
+            }
+            Ok(origin)
+        })?;
+        Ok(Self { layers, overlay, held: RefCell::new(held) })
+    }
+
+    /// Holds `file` and its neighbours in place of what was held, then what follows it in its layer.
+    fn fetch(&self, file: &Path, bytes: u64, origin: Origin) -> io::Result<()> {
+        self.held.take();
+        let mut room = Room(HELD_BYTES.saturating_sub(bytes));
+        let mut wanted = BTreeMap::from([(origin, bytes)]);
+        let mut neighbours: Vec<_> =
+            self.overlay.children(file.parent().unwrap_or(file))?.collect();
+        let earlier = neighbours.partition_point(|&(name, _)| Some(name) < file.file_name());
+        neighbours.rotate_left(earlier);
+        for (_, node) in neighbours {
+            if let Kind::File { bytes, facts } = node.kind
+                && !wanted.contains_key(&facts)
+                && room.take(bytes)
+            {
+                wanted.insert(facts, bytes);
+            }
+        }
+
+        let mut held = BTreeMap::new();
+        let allowance = Allowance::default();
+        for layer in wanted.keys().map(|origin| origin.layer()).collect::<BTreeSet<_>>() {
+            let mut hold = |member: &tar::Member, content: &mut dyn Read| {
+                let here = Origin::new(layer, member.offset);
+                if let MemberKind::Own(Entry::File { bytes }) = member.kind
+                    && (wanted.get(&here) == Some(&bytes) || here > origin && room.take(bytes))
+                {
+                    held.insert(here, read_whole(content, bytes)?);
+                }
+                Ok(())
+            };
+            (self
+                .layers
+                .stream(layer, &mut |stream| tar::walk(allowance.expand(stream)?, &mut hold)))
+            .map_err(|failure| io::Error::other(failure.cause))?;
+        }
+        self.held.replace(held);
+        Ok(())
+    }
+}
+
+fn read_whole(content: &mut dyn Read, bytes: u64) -> io::Result<Vec<u8>> {
+    let mut whole = Vec::with_capacity(bytes as usize);
+    content.read_to_end(&mut whole)?;
+    Ok(whole)
+}
+
+impl Tree for Snapshot {
+    fn entry(&self, path: &Path) -> io::Result<Entry> {
+        match path.file_name() {
+            Some(_) => Ok(self.overlay.node(path)?.kind.entry()),
+            None => self.overlay.real_path(path).map(|_| Entry::Directory),
+        }
+    }
+
+    fn list(&self, directory: &Path) -> io::Result<Vec<OsString>> {
+        Ok(self.overlay.children(directory)?.map(|(name, _)| name.to_owned()).collect())
+    }
+
+    fn read(&self, file: &Path, limit: u64) -> io::Result<Vec<u8>> {
+        let (bytes, &origin) = self.overlay.file(file)?;
+        if bytes > limit {
+            return Err(over_limit(limit));
+        }
+        if !self.held.borrow().contains_key(&origin) {
+            self.fetch(file, bytes, origin)?;
+        }
+        let held = self.held.borrow();
+        let content = held.get(&origin).filter(|content| content.len() as u64 == bytes);
+        content.cloned().ok_or_else(|| io::Error::new(ErrorKind::InvalidData, "it has changed"))
+    }
+
+    fn find(&self, directory: &Path, name: &str) -> Vec<PathBuf> {
+        let mut found = Vec::new();
+        // A directory that is not there holds nothing.
+        let _ = self.overlay.walk(directory, |path, _| {
+            if path.ends_with(name) && found.len() < limits::BUNDLE_FILES {
+                found.push(path.to_owned());
+            }
+        });
+        found
+    }
+
+    fn resolve(&self, path: &Path) -> io::Result<(PathBuf, Entry)> {
+        let real = self.overlay.real_path(path)?;
+        let entry = self.entry(&real)?;
+        Ok((real, entry))
+    }
+}

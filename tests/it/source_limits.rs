@@ -1,0 +1,121 @@
+//! Sources that are built to exhaust us are refused, in bounded memory and naming the limit.
+
+use serde_json::{Value, json};
+use tar::EntryType;
+
+use crate::support::Sandbox;
+use crate::support::handmade::{Handmade, Layer, MANIFEST, digest, gzip, header};
+
+const MIB: usize = 1 << 20;
+
+#[track_caller]
+fn assert_refused(sandbox: &Sandbox, source: &str, words: &str) {
+    sandbox.run_within(256, &format!("--from {source} out")).fails(7, &[words]);
+}
+
+#[track_caller]
+fn assert_tar_refused(tar: &[u8], words: &str) {
+    let sandbox = Sandbox::new();
+    sandbox.write("source.tar", tar);
+    assert_refused(&sandbox, "source.tar", words);
+}
+
+/// An entry of that many MiB of zeros, with each MiB compressed on its own.
+fn zeros(kind: EntryType, mib: usize, compress: impl Fn(&[u8]) -> Vec<u8>) -> Vec<u8> {
+    let header = compress(header(kind, 0o644, (mib * MIB) as u64).as_bytes());
+    [header, compress(&vec![0; MIB]).repeat(mib + 1)].concat()
+}
+
+fn zstd(bytes: &[u8]) -> Vec<u8> {
+    let sandbox = Sandbox::new();
+    sandbox.write("bytes", bytes);
+    sandbox.tool("zstd --quiet bytes");
+    std::fs::read(sandbox.path("bytes.zst")).unwrap()
+}
+
+#[test]
+fn a_bomb_is_refused() {
+    for compress in [gzip, zstd] {
+        assert_tar_refused(
+            &zeros(EntryType::Regular, 8192, compress),
+            "limit of 200 times its size",
+        );
+    }
+}
+
+#[test]
+fn a_bomb_cannot_be_split_into_layers() {
+    let sandbox = Sandbox::new();
+    Handmade(&sandbox).stack(&vec![zeros(EntryType::Regular, 400, gzip); 20]);
+    assert_refused(&sandbox, "oci:layout", "limit of 200 times its size");
+}
+
+#[test]
+fn a_zstd_window_is_bounded() {
+    let frame_with_a_window_of_1_gib = b"\x28\xB5\x2F\xFD\x00\xA0\x01\x00\x00";
+    assert_tar_refused(frame_with_a_window_of_1_gib, "above the limit of 67108864");
+}
+
+#[test]
+fn tar_headers_and_paths_are_bounded() {
+    for kind in [EntryType::XHeader, EntryType::GNULongName, EntryType::GNULongLink] {
+        assert_tar_refused(&zeros(kind, 400, gzip), "header is above the limit of 1048576");
+    }
+    let long = "a/".repeat(2049);
+    assert_tar_refused(&Layer::new().file(&long, "").tar(), "limit of 4096 bytes");
+    assert_tar_refused(&Layer::new().symlink("a", &long).tar(), "limit of 4096 bytes");
+}
+
+#[test]
+fn entries_and_their_names_are_bounded() {
+    let below = "/directory".repeat(400);
+    let deep = (0..2600).fold(Layer::new(), |layer, n| layer.file(&format!("{n}{below}"), ""));
+    assert_tar_refused(&deep.tar(), "limit of 1000000 entries");
+    let wide = gzip(&Layer::new().symlink("a", &"x".repeat(4096)).tar()[..5632]);
+    assert_tar_refused(&wide.repeat(17_000), "limit of 67108864 bytes");
+}
+
+#[test]
+fn the_work_of_following_links_is_bounded() {
+    let detour = |next| format!("{}link{next}", "a/../".repeat(800));
+    let maze =
+        (0..39).fold(Layer::new(), |layer, n| layer.symlink(&format!("link{n}"), &detour(n + 1)));
+    let tar = (0..200).fold(maze, |layer, _| layer.file("link0/file", "")).tar();
+    assert_tar_refused(&tar, "limit of 10000000 directories and links");
+}
+
+#[test]
+fn indexes_and_manifests_are_bounded() {
+    let sandbox = Sandbox::new();
+    let layout = Handmade(&sandbox);
+    let image = layout.image("amd64", Value::Null, &[]);
+    let nested =
+        |depth, width| (0..depth).fold(image.clone(), |inner, _| layout.index(&vec![inner; width]));
+    for (entry, words) in [
+        (nested(8, 1), "deeper than the limit of 8"),
+        (nested(6, 100), "limit of 256 entries"),
+        (layout.image("amd64", Value::Null, &vec![Vec::new(); 513]), "limit of 512 layers"),
+        (
+            json!({"mediaType": MANIFEST, "digest": digest(b""), "size": 8_u64 << 30}),
+            "limit of 4194304",
+        ),
+        (json!({"digest": "sha256:../../../etc/passwd", "size": 1}), "64 lower-case hex digits"),
+    ] {
+        layout.list(&[entry]);
+        assert_refused(&sandbox, "oci:layout", words);
+    }
+    sandbox.write("layout/index.json", format!("{{\"manifests\": {}", "[".repeat(200_000)));
+    assert_refused(&sandbox, "oci:layout", "index.json is malformed");
+    sandbox.tool("truncate --size 8G layout/index.json");
+    assert_refused(&sandbox, "oci:layout", "limit of 4194304");
+}
+
+#[test]
+fn a_named_pipe_is_never_opened() {
+    let sandbox = Sandbox::new();
+    sandbox.mkfifo("pipe");
+    sandbox.mkfifo("layout/index.json");
+    for source in ["pipe", "oci-archive:pipe", "docker-archive:pipe", "oci:layout"] {
+        assert_refused(&sandbox, source, "it is a named pipe");
+    }
+}
