@@ -39,8 +39,13 @@ container_engine() {
 
 rust_version() { rustc --version | cut -d' ' -f2; }
 
-# Where `ci/tools rust-src` puts the toolchain that builds the static binaries.
-toolchain_twin() { echo "$tools/rust-$(rust_version)"; }
+# Where `ci/tools rust-src` puts the toolchain that builds the static binaries. Never inside the
+# repository: there cargo would write the standard library's paths into them as if they were ours.
+toolchain_twin() {
+    local parent=$tools
+    [[ $tools/ != "$(realpath "$root")"/* ]] || parent=${XDG_CACHE_HOME:-$HOME/.cache}/cpb
+    echo "$parent/rust-$(rust_version)"
+}
 
 # Prints the comment at the head of the running script.
 usage() { sed -n '2,/^$/s/^# \?//p' "$0"; }
