@@ -63,6 +63,7 @@ fn type_in(line: &str) -> Outcome {
 #[test]
 fn one_line_patches_and_one_undoes() {
     let [patch, undo] = patch_lines("deploy/README.md").try_into().unwrap();
+    assert_eq!(patch_lines("README.md"), [patch.as_str()]);
     // Applied, because no controller would finish deleting it after an earlier run.
     kubectl_with_input("apply -f -", namespace("olm").to_string()).succeeds();
     for original in OLM_ARGUMENTS {
