@@ -21,6 +21,7 @@ mod copy;
 mod elf;
 mod failure;
 mod file_error;
+mod finding;
 mod gzip;
 mod host;
 mod http;

@@ -10,6 +10,7 @@ mod cpb;
 mod extract;
 mod opm;
 mod pull;
+mod report;
 mod size_table;
 mod source;
 mod termination_log;
