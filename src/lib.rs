@@ -7,6 +7,7 @@
 mod cmd;
 
 // Jobs: they return values and print nothing.
+mod audit;
 mod pack;
 
 // Things: one format or protocol each.

@@ -35,15 +35,19 @@ pub const TAR_HEADER_BYTES: u64 = MIB;
 /// A path or a link's target in a tar, as in Linux.
 pub const PATH_BYTES: usize = 4096;
 /// The entries of a tar, or of all layers of an image, with the directories that they imply.
-pub const TREE_ENTRIES: u64 = 1_000_000;
+pub const TREE_ENTRIES: u64 = 500_000;
 /// Their file names and link targets together.
-pub const TREE_NAME_BYTES: u64 = 64 * MIB;
+pub const TREE_NAME_BYTES: u64 = 32 * MIB;
 /// The directories and links on the way to them, which bounds the time that they take.
-pub const TREE_STEPS: u64 = 10_000_000;
+pub const TREE_STEPS: u64 = 5_000_000;
+/// The different ELF loaders and `#!` programs that its files name.
+pub const INTERPRETERS: u16 = 4096;
 
 /// Compressed layers may grow this many times...
 pub const EXPANSION_RATIO: u64 = 200;
 /// ...and by this much more, for files of zeros.
 pub const EXPANSION_GRACE_BYTES: u64 = 512 * MIB;
+/// The holes that are read from the sparse files of one tar.
+pub const SPARSE_BYTES: u64 = 256 * MIB;
 /// The history that a zstd frame may ask us to hold. Image tools use 8 to 32 MiB.
 pub const ZSTD_WINDOW_BYTES: u64 = 64 * MIB;

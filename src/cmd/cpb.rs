@@ -1,6 +1,6 @@
 //! `cpb`: the copy step, and the home of every other command.
 
-use super::{extract, pull};
+use super::{audit, extract, pull};
 use crate::failure::Failure;
 
 /// Unpack operator bundles for Operator Lifecycle Manager.
@@ -20,11 +20,14 @@ pub struct Args {
 enum Command {
     /// Store a bundle in its ConfigMap, or show what would be stored
     Extract(extract::Args),
+    /// Check that every binary in an image is built for that image's platform
+    Audit(audit::Args),
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
     match args.command {
         None => pull::run(args.pull),
         Some(Command::Extract(args)) => extract::run(args),
+        Some(Command::Audit(args)) => audit::run(args),
     }
 }

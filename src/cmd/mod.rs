@@ -3,6 +3,7 @@
 mod api;
 mod arch_check;
 mod args;
+mod audit;
 mod console;
 mod copy_content;
 mod cp;

@@ -24,6 +24,7 @@ struct Saved {
 
 pub struct DockerArchive {
     files: Files,
+    allowance: Allowance,
     paths: Vec<(Digest, PathBuf)>,
     pub config: Part,
     pub layers: Vec<Part>,
@@ -44,6 +45,7 @@ impl DockerArchive {
         let part = |role, digest: &Digest| Part { role, digest: digest.clone(), size: None };
         Ok(Self {
             files,
+            allowance: Allowance::default(),
             config: part(Role::Config, &digest),
             layers: diff_ids.iter().map(|digest| part(Role::Layer, digest)).collect(),
             paths: diff_ids.into_iter().zip(saved.layers).chain([(digest, saved.config)]).collect(),
@@ -57,9 +59,13 @@ impl Store for DockerArchive {
         let (_, path) =
             self.paths.iter().find(|(digest, _)| *digest == part.digest).ok_or(Error::NoImage)?;
         (self.files.open(path))
-            .and_then(|stream| Allowance::default().expand(stream))
+            .and_then(|stream| self.allowance.expand(stream))
             .map_err(|error| Error::reading(part, error))
     }
+}
+
+pub fn is_docker_archive(files: &Files) -> bool {
+    files.listing::<Vec<Saved>>(LISTING).is_ok_and(|images| !images.is_empty())
 }
 
 fn choose(mut images: Vec<Saved>, name: Option<&str>) -> Result<Saved, Error> {

@@ -73,6 +73,12 @@ pub struct Config {
 pub struct Process {
     #[serde(deserialize_with = "or_default")]
     pub working_dir: PathBuf,
+    #[serde(deserialize_with = "or_default")]
+    entrypoint: Vec<String>,
+    #[serde(deserialize_with = "or_default")]
+    cmd: Vec<String>,
+    #[serde(deserialize_with = "or_default")]
+    env: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -127,6 +133,18 @@ impl Config {
     pub fn platform(&self) -> Platform {
         let Self { os, architecture, variant, .. } = self;
         Platform { os: os.clone(), architecture: architecture.clone(), variant: variant.clone() }
+    }
+}
+
+impl Process {
+    /// `ENTRYPOINT [""]` is how an image drops that of its base.
+    pub fn program(&self) -> Option<&str> {
+        let firsts = [self.entrypoint.first(), self.cmd.first()];
+        firsts.into_iter().flatten().map(String::as_str).find(|word| !word.is_empty())
+    }
+
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.env.iter().rev().find_map(|entry| entry.strip_prefix(name)?.strip_prefix('='))
     }
 }
 

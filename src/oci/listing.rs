@@ -143,6 +143,12 @@ impl Listing {
     }
 }
 
+impl Listed {
+    pub fn may_be_image(&self) -> bool {
+        !matches!(self.target, Target::Attachment)
+    }
+}
+
 impl Target {
     fn of(manifest: &Manifest) -> Result<Self, Error> {
         let layer = |descriptor: &Descriptor| Part::new(Role::Layer, descriptor);

@@ -15,7 +15,8 @@ mod store;
 use std::time::Duration;
 
 pub use digest::Digest;
-pub use document::Platform;
+pub use docker_archive::is_docker_archive;
+pub use document::{Platform, Process};
 pub use error::Error;
 pub use files::Files;
 pub use image::Image;

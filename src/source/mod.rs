@@ -9,7 +9,7 @@ pub use name::Source;
 pub use opened::Opened;
 
 use crate::failure::{Exit, Failure};
-use crate::oci::{Files, Listing, Settings};
+use crate::oci::{self, Files, Listing, Settings};
 use crate::tree::{TarFile, unreadable};
 use name::Format;
 
@@ -63,7 +63,7 @@ pub fn refuse_image_archive(tar: &TarFile, holds: impl Fn(&Path) -> bool) -> Res
     let holds = |name| holds(Path::new(name));
     let format = if holds("/oci-layout") && holds("/index.json") {
         Format::OciArchive
-    } else if holds("/manifest.json") && !holds("/metadata") && !holds("/bin") {
+    } else if holds("/manifest.json") && oci::is_docker_archive(&Files::of_archive(&tar.0)?) {
         Format::DockerArchive
     } else {
         return Ok(());

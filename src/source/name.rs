@@ -45,6 +45,14 @@ impl Source {
     /// A path that exists wins over an image of the same name.
     pub fn parse(text: &OsStr) -> Result<Self, Failure> {
         let path = Path::new(text);
+        if text.is_empty() || Format::ALL.iter().any(|it| *text == *format!("{}:", it.transport()))
+        {
+            return Err(Failure::new(
+                Exit::Usage,
+                "the source is empty",
+                "name a path or an image",
+            ));
+        }
         let missing = match path.metadata() {
             Ok(found) if !found.is_dir() => return Ok(Self::Tar(path.to_owned())),
             Ok(_) if path.join("oci-layout").is_file() => {
@@ -113,8 +121,7 @@ impl Source {
 fn is_meant_as_path(text: &str, error: &io::Error) -> bool {
     let starts_in_a_directory =
         text.split_once('/').is_some_and(|(top, _)| Path::new(top).is_dir());
-    text.is_empty()
-        || text.starts_with(['.', '/', '~'])
+    text.starts_with(['.', '/', '~'])
         || text.ends_with('/')
         || ARCHIVE_ENDINGS.iter().any(|ending| text.ends_with(ending))
         || !text.contains(':') && (starts_in_a_directory || error.kind() != ErrorKind::NotFound)

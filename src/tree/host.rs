@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::{Entry, Tree, over_limit};
 
@@ -37,10 +37,7 @@ impl Tree for Host {
     }
 
     fn find(&self, directory: &Path, name: &str) -> Vec<PathBuf> {
-        let is_pseudo = |path: &Path| PSEUDO_FILE_SYSTEMS.iter().any(|&top| path == Path::new(top));
-        let mut found: Vec<_> = WalkDir::new(directory)
-            .into_iter()
-            .filter_entry(|entry| !is_pseudo(entry.path()))
+        let mut found: Vec<_> = walk(directory)
             .flatten()
             .filter(|entry| entry.file_name() == name)
             .map(|entry| entry.path().to_owned())
@@ -48,6 +45,12 @@ impl Tree for Host {
         found.sort_unstable();
         found
     }
+}
+
+/// Everything in and below `directory`, but for the kernel's own files.
+pub fn walk(directory: &Path) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> {
+    let is_pseudo = |path: &Path| PSEUDO_FILE_SYSTEMS.iter().any(|&top| path == Path::new(top));
+    WalkDir::new(directory).into_iter().filter_entry(move |entry| !is_pseudo(entry.path()))
 }
 
 /// What to call a file that is neither regular nor a link.

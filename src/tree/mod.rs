@@ -1,6 +1,7 @@
 //! A read-only file tree, whatever holds it. Paths are absolute within the tree.
 
 mod compression;
+mod directory;
 mod host;
 mod layers;
 mod overlay;
@@ -16,7 +17,7 @@ use std::path::{Component, Path, PathBuf};
 
 pub use compression::Allowance;
 pub use host::{Host, read_file};
-pub use layers::{Consume, Layers};
+pub use layers::{Consume, Layers, Passing};
 pub use overlay::{Kind, Overlay};
 pub use snapshot::Snapshot;
 pub use tar_file::{TarFile, open_regular};
@@ -94,7 +95,7 @@ pub fn over_limit(limit: u64) -> io::Error {
     past_limit(format_args!("it is above the limit of {limit} bytes"))
 }
 
-fn past_limit(message: impl Display) -> io::Error {
+pub fn past_limit(message: impl Display) -> io::Error {
     io::Error::new(ErrorKind::FileTooLarge, message.to_string())
 }
 

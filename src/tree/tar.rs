@@ -10,7 +10,7 @@ use tar::{Archive, EntryType};
 
 use super::compression::Metered;
 use super::{Entry, past_limit};
-use crate::limits::{PATH_BYTES, TAR_HEADER_BYTES};
+use crate::limits::{PATH_BYTES, SPARSE_BYTES, TAR_HEADER_BYTES};
 
 const BLOCK_BYTES: u64 = 512;
 
@@ -18,6 +18,7 @@ pub struct Member {
     /// Absolute, and free of `..`.
     pub path: PathBuf,
     pub kind: MemberKind,
+    pub mode: u32,
     /// Where its content starts in the uncompressed tar.
     pub offset: u64,
 }
@@ -50,6 +51,17 @@ pub fn walk(
         Ok(())
     };
     let mut archive = Archive::new(Metered { inner: &mut stream, meter });
+    // The holes of a sparse file are zeros that the stream never held.
+    let mut given = 0;
+    let mut meter_content = |bytes| {
+        given += bytes;
+        if given > position.get() + SPARSE_BYTES {
+            let limit =
+                format!("its sparse files have holes beyond the limit of {SPARSE_BYTES} bytes");
+            return Err(past_limit(limit));
+        }
+        Ok(())
+    };
     for entry in archive.entries()? {
         let mut entry = entry.map_err(malformed)?;
         let stored_bytes = match entry.header().entry_type() {
@@ -59,7 +71,7 @@ pub fn walk(
         let padded = stored_bytes.div_ceil(BLOCK_BYTES).saturating_mul(BLOCK_BYTES);
         content_end.set(position.get().saturating_add(padded));
         if let Some(member) = describe(&entry)? {
-            visit(&member, &mut entry)?;
+            visit(&member, &mut Metered { inner: &mut entry, meter: &mut meter_content })?;
         }
     }
     // A checksum of the compression comes last.
@@ -80,7 +92,12 @@ fn describe(entry: &tar::Entry<impl Read>) -> io::Result<Option<Member>> {
         _ if name.ends_with(b"/") => MemberKind::Own(Entry::Directory),
         _ => MemberKind::Own(Entry::File { bytes: entry.size() }),
     };
-    Ok(Some(Member { path: rooted(path_of(&name)?), kind, offset: entry.raw_file_position() }))
+    Ok(Some(Member {
+        path: rooted(path_of(&name)?),
+        kind,
+        mode: entry.header().mode().unwrap_or_default(),
+        offset: entry.raw_file_position(),
+    }))
 }
 
 fn path_of(bytes: &[u8]) -> io::Result<&Path> {

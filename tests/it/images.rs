@@ -135,6 +135,16 @@ fn an_image_of_another_platform_is_refused_as_the_base_and_nothing_is_pushed() {
 }
 
 #[test]
+fn a_base_with_a_foreign_binary_fails_the_audit() {
+    let (context, foreign) = (tempdir().unwrap(), Arch::foreign().next().unwrap());
+    let base = opm_base(context.path(), &[foreign, Arch::host()], |files| {
+        fs::copy("/bin/busybox", files.join("bin/sh")).unwrap();
+    });
+    let built = ci_images(&base, context.path()).args(["--arch", foreign.name, "cpb-opm"]).run();
+    built.exits(1).logs("error[foreign-binary]: /bin/sh").logs("does not pass cpb audit");
+}
+
+#[test]
 fn our_own_image_is_refused_as_the_base() {
     let output = tempdir().unwrap();
     let refusal = ci_images(&SHIPPED.opm, output.path()).arg("cpb-opm").run().exits(1);

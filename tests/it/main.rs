@@ -2,6 +2,7 @@
 
 mod api_faults;
 mod architectures;
+mod audit;
 mod bare_nodes;
 mod copy_content;
 mod corpus;

@@ -1,12 +1,14 @@
 //! What a real registry will not do on demand.
 
+use std::process::Command;
+
 use serde_json::json;
 
 use crate::registries::pull;
 use crate::sources::assert_example_copied;
 use crate::support::handmade::{Handmade, Layer, digest, gzip};
 use crate::support::mock::{Mock, Reply};
-use crate::support::{Outcome, Run, Sandbox};
+use crate::support::{Outcome, Run, Sandbox, binary};
 
 /// The parts of the example bundle's image, which are asked for in this order.
 struct Parts {
@@ -53,6 +55,27 @@ fn passing_faults_are_retried_and_a_layer_is_resumed() {
     pull_from(&sandbox, &registry, ":v1").succeeds().logs("503").logs("trying again in 1.0s");
     assert_example_copied(&sandbox);
     assert!(registry.requests()[6].head.contains("range: bytes=100-\r\n"));
+}
+
+#[test]
+fn a_slow_pull_shows_progress_on_a_terminal_alone() {
+    let sandbox = Sandbox::new();
+    let slow_registry = || {
+        let Parts { manifest, config, layer } = parts(&sandbox);
+        let wait = Reply::new(429, "Retry-After: 1\r\n", "");
+        Mock::start(vec![manifest, config, wait, Reply::binary(200, "", &layer)])
+    };
+    assert!(!pull_from(&sandbox, &slow_registry(), ":v1").succeeds().stderr.contains("Reading"));
+
+    let line = format!(
+        "'{}' --from {}/bundle:v1 --plain-http",
+        binary().display(),
+        slow_registry().address
+    );
+    let mut on_terminal = Command::new("script");
+    on_terminal.args(["--quiet", "--return", "--command", &line, "/dev/null"]);
+    let shown = on_terminal.current_dir(sandbox.path("")).env("TERM", "xterm").run().succeeds();
+    shown.prints("\rReading sha256:").prints("\r\u{1b}[KFound the bundle");
 }
 
 #[test]

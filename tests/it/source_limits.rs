@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 use tar::EntryType;
 
-use crate::support::Sandbox;
 use crate::support::handmade::{Handmade, Layer, MANIFEST, digest, gzip, header};
+use crate::support::{Sandbox, elf_header};
 
 const MIB: usize = 1 << 20;
 
@@ -68,11 +68,11 @@ fn tar_headers_and_paths_are_bounded() {
 
 #[test]
 fn entries_and_their_names_are_bounded() {
-    let below = "/directory".repeat(400);
-    let deep = (0..2600).fold(Layer::new(), |layer, n| layer.file(&format!("{n}{below}"), ""));
-    assert_tar_refused(&deep.tar(), "limit of 1000000 entries");
+    let below = format!("/{}", "n".repeat(61)).repeat(64);
+    let deep = (0..8000).fold(Layer::new(), |layer, n| layer.file(&format!("{n}{below}"), ""));
+    assert_tar_refused(&deep.tar(), "limit of 500000 entries");
     let wide = gzip(&Layer::new().symlink("a", &"x".repeat(4096)).tar()[..5632]);
-    assert_tar_refused(&wide.repeat(17_000), "limit of 67108864 bytes");
+    assert_tar_refused(&wide.repeat(9_000), "limit of 33554432 bytes");
 }
 
 #[test]
@@ -81,7 +81,24 @@ fn the_work_of_following_links_is_bounded() {
     let maze =
         (0..39).fold(Layer::new(), |layer, n| layer.symlink(&format!("link{n}"), &detour(n + 1)));
     let tar = (0..200).fold(maze, |layer, _| layer.file("link0/file", "")).tar();
-    assert_tar_refused(&tar, "limit of 10000000 directories and links");
+    assert_tar_refused(&tar, "limit of 5000000 directories and links");
+}
+
+#[test]
+fn an_audit_bounds_what_it_reads_and_remembers() {
+    let sandbox = Sandbox::new();
+    let script = |layer: Layer, n| {
+        layer.entry(EntryType::Regular, "a", "", 0o755, format!("#!/{n}").as_bytes())
+    };
+    sandbox.write("scripts.tar", (0..4097).fold(Layer::new(), script).tar());
+    sandbox.run_within(256, "audit scripts.tar").fails(7, &["limit of 4096 interpreters"]);
+
+    let mut table_at_4_gib = elf_header("amd64");
+    table_at_4_gib[36] = 1;
+    sandbox.write("sparse", table_at_4_gib);
+    sandbox.tool("truncate --size 8G sparse");
+    sandbox.tool("tar --create --sparse --format gnu --file sparse.tar sparse");
+    sandbox.run_within(256, "audit sparse.tar").fails(7, &["holes beyond the limit of 268435456"]);
 }
 
 #[test]

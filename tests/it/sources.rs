@@ -76,6 +76,8 @@ fn a_directory_and_its_tars_give_the_same_bundle() {
     sandbox.tool("tar -cf flat.tar -C image .");
     sandbox.tool("tar -czf folder.tar.gz --format=pax image");
     sandbox.tool("tar -c --zstd -f folder.tar.zst image");
+    sandbox.write("image/manifest.json", r#"{"name": "not Docker's"}"#);
+    sandbox.tool("tar -rf flat.tar -C image manifest.json");
     sandbox.run("cpb --from image copy").succeeds();
     sandbox.tool("tar -cf our-own-copy.tar copy");
     for source in ["image", "flat.tar", "folder.tar.gz", "folder.tar.zst", "our-own-copy.tar"] {
@@ -192,6 +194,7 @@ fn what_is_no_source_says_why() {
         ("image/gone", 7, "image/gone: No such file"),
         ("oci:gone", 7, "gone: No such file"),
         ("oci:image", 7, "it has no index.json"),
+        ("oci:", 2, "the source is empty"),
         ("Gone", 7, "neither a file nor an image reference"),
         ("docker://me:secret@localhost/a", 2, "docker://[user]@localhost/a is no image reference"),
         ("https://localhost/a", 2, "docker://REGISTRY"),

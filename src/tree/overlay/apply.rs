@@ -64,7 +64,7 @@ impl<F: Clone> Overlay<F> {
     /// Keeps a directory that is there, with what it holds, and replaces anything else.
     fn directory(&mut self, place: Place, name: &OsStr) -> io::Result<DirectoryId> {
         if let Some(Node { layer, kind: Kind::Directory(id) }) =
-            self.nodes.get_mut(&(place.directory, name.into()))
+            self.nodes.get_mut(place.directory, name)
             && *layer >= place.floor
         {
             *layer = self.layer;
@@ -82,9 +82,9 @@ impl<F: Clone> Overlay<F> {
             self.floors[place.directory as usize] = self.layer;
             return;
         }
-        let key = (place.directory, OsStr::from_bytes(hidden).into());
-        match self.nodes.get(&key) {
-            Some(node) if node.layer < self.layer => drop(self.nodes.remove(&key)),
+        let name = OsStr::from_bytes(hidden);
+        match self.nodes.get(place.directory, name) {
+            Some(node) if node.layer < self.layer => self.nodes.remove(place.directory, name),
             Some(&Node { kind: Kind::Directory(id), .. }) => self.floors[id as usize] = self.layer,
             _ => {}
         }
@@ -107,7 +107,7 @@ impl<F: Clone> Overlay<F> {
         let target_bytes =
             if let Kind::Link(target) = &kind { target.as_os_str().len() } else { 0 };
         self.count_entry(name.len() + target_bytes)?;
-        self.nodes.insert((place.directory, name.into()), Node { layer: self.layer, kind });
+        self.nodes.insert(place.directory, name, Node { layer: self.layer, kind });
         Ok(())
     }
 

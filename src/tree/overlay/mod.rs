@@ -2,21 +2,21 @@
 //! that its user chose to remember.
 
 mod apply;
+mod nodes;
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use super::{Entry, link_loop, past_limit, steps_reversed};
 use crate::limits::{LINK_HOPS, TREE_STEPS};
+use nodes::Nodes;
 
 type DirectoryId = u32;
 
 pub struct Overlay<F> {
-    /// One map for all directories takes far less memory than a map for each.
-    nodes: BTreeMap<(DirectoryId, Box<OsStr>), Node<F>>,
+    nodes: Nodes<F>,
     /// For each directory, the lowest layer that still shows in it. The root is the first.
     floors: Vec<u16>,
     /// The layer that is being applied, counted from 0.
@@ -119,6 +119,11 @@ impl<F> Overlay<F> {
         Ok(())
     }
 
+    /// Whether every lookup now fails, because too many steps were taken.
+    pub fn is_exhausted(&self) -> bool {
+        self.steps.get() > TREE_STEPS
+    }
+
     fn root(&self) -> Place {
         Place { directory: 0, floor: self.floors[0] }
     }
@@ -128,14 +133,11 @@ impl<F> Overlay<F> {
     }
 
     fn child(&self, place: Place, name: &OsStr) -> Option<&Node<F>> {
-        self.nodes.get(&(place.directory, name.into())).filter(|node| node.layer >= place.floor)
+        self.nodes.get(place.directory, name).filter(|node| node.layer >= place.floor)
     }
 
     fn children_of(&self, place: Place) -> impl Iterator<Item = (&OsStr, &Node<F>)> + use<'_, F> {
-        let start = |directory| (directory, Box::default());
-        (self.nodes.range(start(place.directory)..start(place.directory + 1)))
-            .filter(move |(_, node)| node.layer >= place.floor)
-            .map(|((_, name), node)| (&**name, node))
+        self.nodes.within(place.directory).filter(move |(_, node)| node.layer >= place.floor)
     }
 
     fn place(&self, directory: &Path) -> io::Result<Place> {
@@ -182,7 +184,7 @@ impl<F> Overlay<F> {
 
     fn count_step(&self) -> io::Result<()> {
         self.steps.update(|steps| steps + 1);
-        if self.steps.get() > TREE_STEPS {
+        if self.is_exhausted() {
             return Err(past_limit(format_args!(
                 "its paths pass more than the limit of {TREE_STEPS} directories and links"
             )));

@@ -35,6 +35,8 @@ impl Registry {
         let log = File::create(file("log")).unwrap();
         let mut serve = Command::new("docker-registry");
         serve.arg("serve").arg(file("config.yml")).stdout(log.try_clone().unwrap()).stderr(log);
+        // It takes every REGISTRY_ variable for a setting of its own.
+        serve.env_remove("REGISTRY_AUTH_FILE");
         let server = serve.spawn().expect("docker-registry, which ci/test installs");
         let mut registry = Self { address, server, directory };
         registry.wait_until_listening();

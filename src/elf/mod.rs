@@ -1,5 +1,7 @@
 //! Which CPU an ELF file is built for, in the terms of OCI images.
 
+mod interpreter;
+
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
@@ -7,6 +9,8 @@ use std::path::Path;
 
 use goblin::elf::Elf;
 use goblin::elf::header::{self, EI_CLASS, EI_DATA, ELFCLASS64, ELFDATA2MSB};
+
+pub use interpreter::interpreter;
 
 /// Enough of a file's start for [`Header::parse`].
 pub const HEADER_BYTES: usize = header::header64::SIZEOF_EHDR;
@@ -61,6 +65,28 @@ impl Arch {
     pub fn named(name: &str) -> Option<Self> {
         let known = NAMES.iter().find(|&&(_, oci, kernel)| name == oci || name == kernel);
         known.map(|&(arch, ..)| arch)
+    }
+
+    /// The OCI names.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        NAMES.iter().map(|&(_, oci, _)| oci)
+    }
+
+    /// Code that a program loads into the kernel or a GPU, whatever CPU it runs on itself.
+    pub fn is_coprocessor(self) -> bool {
+        const EM_INTELGT: u16 = 205;
+        matches!(self.machine, header::EM_BPF | header::EM_CUDA | header::EM_AMDGPU | EM_INTELGT)
+    }
+
+    /// Whether this is 32-bit code of the family of `native`, as in `/usr/lib32` or a boot loader.
+    pub fn is_companion_of(self, native: Self) -> bool {
+        let older = match native.machine {
+            header::EM_X86_64 => header::EM_386,
+            header::EM_AARCH64 => header::EM_ARM,
+            header::EM_PPC64 => header::EM_PPC,
+            same => same,
+        };
+        native.is_64_bit && !self.is_64_bit && [older, native.machine].contains(&self.machine)
     }
 }
 
