@@ -40,6 +40,8 @@ pub const TREE_ENTRIES: u64 = 500_000;
 pub const TREE_NAME_BYTES: u64 = 32 * MIB;
 /// The directories and links on the way to them, which bounds the time that they take.
 pub const TREE_STEPS: u64 = 5_000_000;
+/// A long name takes longer to look up, so each so many of its bytes count as another step.
+pub const TREE_STEP_BYTES: u64 = 16;
 /// The different ELF loaders and `#!` programs that its files name.
 pub const INTERPRETERS: u16 = 4096;
 

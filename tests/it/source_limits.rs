@@ -85,6 +85,14 @@ fn the_work_of_following_links_is_bounded() {
 }
 
 #[test]
+fn long_names_count_for_more_of_that_work() {
+    let detour = format!("{}/../", "n".repeat(4000));
+    let layer = Layer::new().symlink("link", &detour);
+    let tar = (0..20_000).fold(layer, |layer, _| layer.file("link/file", "")).tar();
+    assert_tar_refused(&tar, "limit of 5000000 directories and links");
+}
+
+#[test]
 fn an_audit_bounds_what_it_reads_and_remembers() {
     let sandbox = Sandbox::new();
     let script = |layer: Layer, n| {

@@ -10,7 +10,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use super::{Entry, link_loop, past_limit, steps_reversed};
-use crate::limits::{LINK_HOPS, TREE_STEPS};
+use crate::limits::{LINK_HOPS, TREE_STEP_BYTES, TREE_STEPS};
 use nodes::Nodes;
 
 type DirectoryId = u32;
@@ -152,7 +152,7 @@ impl<F> Overlay<F> {
         let mut pending: Vec<OsString> = steps_reversed(path);
         let mut hops = 0;
         while let Some(step) = pending.pop() {
-            self.count_step()?;
+            self.count_step(&step)?;
             if place.is_none() && missing == Missing::Refuse {
                 return Err(ErrorKind::NotADirectory.into());
             }
@@ -182,8 +182,8 @@ impl<F> Overlay<F> {
         Ok((real, place))
     }
 
-    fn count_step(&self) -> io::Result<()> {
-        self.steps.update(|steps| steps + 1);
+    fn count_step(&self, name: &OsStr) -> io::Result<()> {
+        self.steps.update(|steps| steps + 1 + name.len() as u64 / TREE_STEP_BYTES);
         if self.is_exhausted() {
             return Err(past_limit(format_args!(
                 "its paths pass more than the limit of {TREE_STEPS} directories and links"
