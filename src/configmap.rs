@@ -11,6 +11,13 @@ pub const DATA_LIMIT: u64 = 1 << 20;
 
 pub const SOURCE_IMAGE: &str = "olm.sourceImage";
 pub const CONTENT_ENCODING: (&str, &str) = ("olm.contentEncoding", "gzip+base64");
+/// The keys whose values are not their files' bytes, separated by commas.
+pub const REENCODED: &str = "cpb.reencoded";
+
+/// What gzip of this length takes in the ConfigMap.
+pub fn stored_bytes_of_gzip(length: usize) -> u64 {
+    length.div_ceil(3) as u64 * 4
+}
 
 #[derive(Debug, Clone)]
 pub enum Value {
@@ -25,11 +32,11 @@ pub enum Value {
 impl Value {
     /// What the API server counts against its limit.
     pub fn stored_bytes(&self) -> u64 {
-        (match self {
-            Self::Text(text) => text.len(),
-            Self::Binary(bytes) => bytes.len(),
-            Self::Gzip(bytes) => bytes.len().div_ceil(3) * 4,
-        }) as u64
+        match self {
+            Self::Text(text) => text.len() as u64,
+            Self::Binary(bytes) => bytes.len() as u64,
+            Self::Gzip(bytes) => stored_bytes_of_gzip(bytes.len()),
+        }
     }
 
     /// The field that holds it, and its form in JSON.

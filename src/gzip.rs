@@ -1,10 +1,16 @@
 //! Gzip of whole files, the same on every run and architecture.
 
+use std::io::Write;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use libdeflater::{CompressionLvl, Compressor};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Effort {
     Ordinary = 6,
+    /// Up to a tenth smaller, and twenty times slower.
+    Strongest = 12,
 }
 
 /// Holds the compressor's tables, so that a bundle's files share one allocation.
@@ -22,4 +28,13 @@ impl Gzip {
         compressed.shrink_to_fit();
         compressed
     }
+}
+
+/// About what Go's `compress/gzip` writes at its default level. Of all our compressors and levels,
+/// zlib's 7 searches and splits blocks most like it.
+pub fn length_in_go(bytes: &[u8]) -> usize {
+    const EMPTY_FINAL_BLOCK: usize = 5;
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::new(7));
+    let compressed = encoder.write_all(bytes).and_then(|()| encoder.finish());
+    compressed.expect("writing to memory cannot fail").len() + EMPTY_FINAL_BLOCK
 }

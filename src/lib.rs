@@ -14,6 +14,7 @@ mod pack;
 mod bundle;
 mod configmap;
 mod kube;
+mod manifest;
 mod oci;
 mod source;
 

@@ -5,6 +5,7 @@ mod error;
 mod locate;
 mod output;
 mod root;
+mod whole_copy;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -13,6 +14,7 @@ pub use annotations::Annotations;
 pub use error::{Error, Flaw};
 pub use locate::{locate, locate_within};
 pub use output::copy_to;
+pub use whole_copy::Vacancy;
 
 use crate::limits;
 use crate::tree::{Entry, Tree};

@@ -21,7 +21,7 @@ const RUNTIME_MOUNTS: [&str; 6] = [
 ];
 
 pub struct Root<'t> {
-    tree: &'t dyn Tree,
+    pub tree: &'t dyn Tree,
     path: PathBuf,
     mounts: Vec<PathBuf>,
 }
@@ -101,6 +101,6 @@ impl<'t> Root<'t> {
     }
 }
 
-fn unreadable(path: &Path, error: io::Error) -> Error {
+pub fn unreadable(path: &Path, error: io::Error) -> Error {
     Flaw::Unreadable(Box::new(FileError::new(Action::Read, path, error))).at(path)
 }

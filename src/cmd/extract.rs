@@ -40,6 +40,9 @@ pub struct Args {
     /// Compress each file, as OLM asks
     #[arg(short = 'z', long, go_switch())]
     gzip: bool,
+    /// With -z, refuse a bundle that is too large instead of fitting it
+    #[arg(long)]
+    no_fit: bool,
     /// Log each key and the server
     #[arg(long, go_switch())]
     debug: bool,
@@ -73,7 +76,10 @@ pub fn run(args: Args) -> Result<(), Failure> {
             Bundle::unpacked(&Host, &root)?
         }
     };
-    let packed = pack::pack(&bundle, pack::Options { gzip: args.gzip, limit: args.limit })?;
+    let packed = pack::pack(
+        &bundle,
+        pack::Options { gzip: args.gzip, fit: !args.no_fit, limit: args.limit },
+    )?;
     packed.warnings().iter().for_each(console::warn);
     if args.debug {
         for entry in &packed.entries {
@@ -82,9 +88,10 @@ pub fn run(args: Args) -> Result<(), Failure> {
         }
     }
     if args.dry_run && args.output.is_none() {
-        console::result(size_table::render(&packed))?;
+        console::result(size_table::of_packed(&packed))?;
     }
     packed.ensure_it_fits()?;
+    log_fitting(&packed);
 
     let name = args.name.as_deref().unwrap_or("bundle");
     match args.output {
@@ -103,6 +110,18 @@ fn source_to_preview(args: &Args) -> Result<Option<Opened>, Failure> {
         Source::Directory(_) => Ok(None),
         source => source.open(&args.registry.settings()).map(Some),
     }
+}
+
+fn log_fitting(packed: &Packed) {
+    let (before, after) = (packed.unfitted_bytes(), packed.stored_bytes());
+    let how = match packed.reencoded_keys() {
+        _ if before == after => return,
+        keys if keys.is_empty() => {
+            "with stronger gzip; every file is kept byte for byte".to_owned()
+        }
+        keys => format!("by re-encoding {}; the objects are the same", keys.join(", ")),
+    };
+    console::log(format_args!("Fitted the bundle from {before} into {after} bytes {how}"));
 }
 
 fn source_image() -> Option<String> {

@@ -9,6 +9,7 @@ mod copy_content;
 mod cp;
 mod cpb;
 mod extract;
+mod fit;
 mod opm;
 mod pull;
 mod report;

@@ -12,14 +12,18 @@ use crate::file_error::{Action, FileError, OnPath};
 pub struct Partial(PathBuf);
 
 impl Partial {
-    /// The name is the same on every run, so each run clears away what a killed one left.
     pub fn beside(destination: &Path) -> Result<Self, FileError> {
+        let path = Self::path_beside(destination);
+        remove(&path)?;
+        Ok(Self(path))
+    }
+
+    /// The same on every run, so that each run clears away what a killed one left.
+    pub fn path_beside(destination: &Path) -> PathBuf {
         let name = destination.file_name().unwrap_or_default().as_bytes();
         // A file name has 255 bytes at most.
         let name = [b".", &name[..name.len().min(200)], b".cpb-partial"].concat();
-        let path = destination.with_file_name(OsStr::from_bytes(&name));
-        remove(&path)?;
-        Ok(Self(path))
+        destination.with_file_name(OsStr::from_bytes(&name))
     }
 
     pub fn path(&self) -> &Path {

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::os::unix::fs::FileTypeExt;
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
@@ -34,6 +34,10 @@ impl Tree for Host {
 
     fn read(&self, file: &Path, limit: u64) -> io::Result<Vec<u8>> {
         read_file(file, limit)
+    }
+
+    fn mode(&self, file: &Path) -> Option<u32> {
+        Some(fs::metadata(file).ok()?.mode() & 0o777)
     }
 
     fn find(&self, directory: &Path, name: &str) -> Vec<PathBuf> {

@@ -51,6 +51,11 @@ pub trait Tree {
     /// over what it may not read.
     fn find(&self, directory: &Path, name: &str) -> Vec<PathBuf>;
 
+    /// A file's permission bits, where the tree keeps them.
+    fn mode(&self, _file: &Path) -> Option<u32> {
+        None
+    }
+
     /// Follows every link in `path` inside this tree. The entry is never a link.
     fn resolve(&self, path: &Path) -> io::Result<(PathBuf, Entry)> {
         let mut resolved = PathBuf::from("/");

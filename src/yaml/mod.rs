@@ -1,5 +1,6 @@
 //! YAML as Kubernetes reads it: version 1.1 typing, and bounded aliases.
 
+mod compact;
 mod emit;
 mod json;
 mod parse;
@@ -9,6 +10,7 @@ mod scalar;
 use std::borrow::Cow;
 use std::rc::Rc;
 
+pub use compact::{Doubt, compact};
 pub use emit::to_block_style;
 pub use json::read_value;
 pub use parse::first_document;

@@ -25,12 +25,23 @@ impl Ration {
     pub fn is_exceeded(self) -> bool {
         self.inside_aliases > 100
             && self.visited > 1000
-            && self.inside_aliases as f64 > allowed_share(self.visited) * self.visited as f64
+            && self.inside_aliases as f64 > allowance(self.visited)
+    }
+
+    /// Whether the aliases so far stay 2% below the ration, now and at every later node of a
+    /// document that ends at `final_nodes`. The ration shrinks in a large one.
+    pub fn has_margin_until(self, final_nodes: u64) -> bool {
+        let end = final_nodes.max(self.visited);
+        let tightest = [self.visited, LARGE.clamp(self.visited, end)].map(allowance);
+        tightest.iter().all(|allowed| self.inside_aliases as f64 <= 0.98 * allowed)
     }
 }
 
-/// 99% up to 400,000 nodes, falling evenly to 10% at 4,000,000.
-fn allowed_share(visited: u64) -> f64 {
-    let past_small = visited.clamp(400_000, 4_000_000) - 400_000;
-    0.99 - 0.89 * (past_small as f64 / 3_600_000.0)
+const SMALL: u64 = 400_000;
+const LARGE: u64 = 4_000_000;
+
+/// 99% of a small document's nodes, falling evenly to 10% of a large one's.
+fn allowance(visited: u64) -> f64 {
+    let progress = (visited.clamp(SMALL, LARGE) - SMALL) as f64 / (LARGE - SMALL) as f64;
+    (0.99 - 0.89 * progress) * visited as f64
 }

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use crate::support::cluster::{ConfigMap, decoded};
 use crate::support::jail::run_job;
-use crate::support::{Outcome, Sandbox, corpus};
+use crate::support::{Outcome, Run, Sandbox, corpus};
 
 /// Each bundle's name and record, for the bundles that the Go tools gave this outcome.
 pub fn recorded(outcome: &str) -> Vec<(String, Value)> {
@@ -46,11 +46,13 @@ fn stored_bundles_match_the_go_tools() {
 
 #[test]
 #[ignore = "needs CPB_CORPUS"]
-fn bundles_that_are_too_large_write_no_data() {
+fn bundles_that_are_too_large_write_no_data_unless_fitted() {
     for (name, _) in recorded("too large") {
-        let (outcome, configmap) = unpack(&name);
-        outcome.fails(5, &["it takes 1", "over the limit of 1048576", "largest files are"]);
-        assert!(decoded(&configmap).is_empty());
+        let configmap = ConfigMap::create();
+        let sandbox = Sandbox::new();
+        let refused = configmap.extract(&sandbox, "-z --no-fit -m").arg(corpus().join(name)).run();
+        refused.fails(5, &["it takes 1", "over the limit of 1048576", "largest files are"]);
+        assert!(configmap.files().is_empty());
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub mod cluster;
 pub mod dist;
+pub mod documents;
 pub mod handmade;
 pub mod jail;
 pub mod job;
