@@ -8,6 +8,7 @@ mod cmd;
 
 // Jobs: they return values and print nothing.
 mod audit;
+mod check;
 mod pack;
 
 // Things: one format or protocol each.

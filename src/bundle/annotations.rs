@@ -10,14 +10,16 @@ use crate::yaml::{self, Node};
 pub const PREFIX: &str = "operators.operatorframework.io.bundle.";
 
 const MANIFESTS_KEY: &str = "operators.operatorframework.io.bundle.manifests.v1";
-const PACKAGE_KEY: &str = "operators.operatorframework.io.bundle.package.v1";
+pub const PACKAGE_KEY: &str = "operators.operatorframework.io.bundle.package.v1";
+pub const CHANNELS_KEY: &str = "operators.operatorframework.io.bundle.channels.v1";
+pub const DEFAULT_CHANNEL_KEY: &str = "operators.operatorframework.io.bundle.channel.default.v1";
 const KEYS: [&str; 6] = [
     MANIFESTS_KEY,
     "operators.operatorframework.io.bundle.mediatype.v1",
     "operators.operatorframework.io.bundle.metadata.v1",
     PACKAGE_KEY,
-    "operators.operatorframework.io.bundle.channels.v1",
-    "operators.operatorframework.io.bundle.channel.default.v1",
+    CHANNELS_KEY,
+    DEFAULT_CHANNEL_KEY,
 ];
 
 #[derive(Debug, Default)]
@@ -82,7 +84,11 @@ impl Annotations {
         self.get(PACKAGE_KEY)
     }
 
-    fn get(&self, key: &str) -> &str {
+    pub fn line_of(&self, key: &str) -> Option<usize> {
+        self.0.get(key).map(|annotation| annotation.line)
+    }
+
+    pub fn get(&self, key: &str) -> &str {
         self.0.get(key).map_or("", |annotation| &annotation.text)
     }
 

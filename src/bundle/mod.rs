@@ -10,7 +10,7 @@ mod whole_copy;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-pub use annotations::Annotations;
+pub use annotations::{Annotations, CHANNELS_KEY, DEFAULT_CHANNEL_KEY, PACKAGE_KEY};
 pub use error::{Error, Flaw};
 pub use locate::{locate, locate_within};
 pub use output::copy_to;

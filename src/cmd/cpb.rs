@@ -1,6 +1,6 @@
 //! `cpb`: the copy step, and the home of every other command.
 
-use super::{audit, extract, fit, pull};
+use super::{audit, check, extract, fit, pull};
 use crate::failure::Failure;
 
 /// Unpack operator bundles for Operator Lifecycle Manager.
@@ -22,6 +22,8 @@ enum Command {
     Extract(extract::Args),
     /// Check that every binary in an image is built for that image's platform
     Audit(audit::Args),
+    /// Tell whether a bundle will unpack and install
+    Check(check::Args),
     /// Write a copy of a bundle that is small enough for stock OLM
     Fit(fit::Args),
 }
@@ -31,6 +33,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
         None => pull::run(args.pull),
         Some(Command::Extract(args)) => extract::run(args),
         Some(Command::Audit(args)) => audit::run(args),
+        Some(Command::Check(args)) => check::run(args),
         Some(Command::Fit(args)) => fit::run(args),
     }
 }

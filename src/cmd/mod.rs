@@ -4,6 +4,7 @@ mod api;
 mod arch_check;
 mod args;
 mod audit;
+mod check;
 mod console;
 mod copy_content;
 mod cp;

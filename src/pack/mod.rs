@@ -9,6 +9,8 @@ mod warning;
 
 use std::collections::BTreeMap;
 
+pub use warning::Warning;
+
 use crate::bundle::{self, ANNOTATIONS, Bundle, File};
 use crate::configmap::{CONTENT_ENCODING, Content, REENCODED, SOURCE_IMAGE, Value};
 use crate::gzip::{Effort, Gzip};

@@ -34,7 +34,7 @@ pub fn estimate<'b>(bundle: &'b Bundle) -> Result<Estimate<'b>, bundle::Error> {
     Ok(Estimate { bundle, entries: entries.collect::<Result<_, _>>()?, doubts: BTreeMap::new() })
 }
 
-fn stored_size(content: &[u8]) -> u64 {
+pub fn stored_size(content: &[u8]) -> u64 {
     stored_bytes_of_gzip(gzip::length_in_go(content))
 }
 

@@ -5,6 +5,7 @@ mod emit;
 mod json;
 mod parse;
 mod ration;
+mod refused;
 mod scalar;
 
 use std::borrow::Cow;
@@ -14,6 +15,7 @@ pub use compact::{Doubt, compact};
 pub use emit::to_block_style;
 pub use json::read_value;
 pub use parse::first_document;
+pub use refused::refused_by_kubernetes;
 
 use crate::text::NotText;
 

@@ -4,6 +4,7 @@ mod api_faults;
 mod architectures;
 mod audit;
 mod bare_nodes;
+mod check;
 mod copy_content;
 mod corpus;
 mod cp;

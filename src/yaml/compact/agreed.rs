@@ -8,6 +8,7 @@ use granit_parser::ScalarStyle;
 use super::Doubt;
 use super::graph::{Graph, Id, Shape};
 use super::spelling::is_plain_in_flow;
+use crate::yaml::refused::{has_json_escape, is_unprintable};
 use crate::yaml::scalar::{Typed, type_of_plain};
 
 /// Beyond this, go-yaml no longer looks for a key's colon.
@@ -15,8 +16,8 @@ const KEY_BYTES: usize = 1000;
 
 pub fn characters(document: &str) -> Result<(), Doubt> {
     let is_disputed = |character: char| {
-        (character.is_control() && !matches!(character, '\n' | '\t'))
-            || matches!(character, '\u{2028}' | '\u{2029}' | '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}')
+        is_unprintable(character)
+            || matches!(character, '\r' | '\u{85}' | '\u{2028}' | '\u{2029}' | '\u{FEFF}')
     };
     if document.contains(is_disputed) {
         return Err(Doubt("it holds a control character or an unusual line break"));
@@ -85,19 +86,6 @@ impl Written<'_> {
         self.source.len() + self.after.len() - rest.len() <= KEY_BYTES
             && (has_colon_near || !self.in_flow)
     }
-}
-
-/// `\/`, or half of a surrogate pair.
-fn has_json_escape(mut source: &str) -> bool {
-    while let Some((_, escaped)) = source.split_once('\\') {
-        if let [b'/', ..] | [b'u', b'd' | b'D', b'8'..=b'9' | b'a'..=b'f' | b'A'..=b'F', ..] =
-            escaped.as_bytes()
-        {
-            return true;
-        }
-        source = escaped.strip_prefix('\\').unwrap_or(escaped);
-    }
-    false
 }
 
 /// Refuses what has no single JSON form.
