@@ -45,7 +45,7 @@ fn a_document_that_repeats_past_the_alias_ration_still_decodes() {
     let sandbox = Sandbox::with_bundle();
     let row = format!("- [{}]\n", (0..1000).map(|number| format!("{number},")).collect::<String>());
     for rows in [300, 700] {
-        let header = "apiVersion: example.com/v1\nkind: Sample\nmetadata: {name: n}\nrows:\n";
+        let header = "apiVersion: example.com/v1\nkind: Sample\nmetadata: {name: sample}\nrows:\n";
         sandbox
             .write(&format!("image/manifests/{rows}.yaml"), header.to_owned() + &row.repeat(rows));
     }

@@ -178,7 +178,7 @@ impl Generator {
         self.anchors = 0;
         let comments = noise(self.rng.u64(..), 600);
         format!(
-            "apiVersion: example.com/v1\nkind: Sample\n# {comments}\nmetadata: {{name: n}}\nspec:{}",
+            "apiVersion: example.com/v1\nkind: Sample\n# {comments}\nmetadata: {{name: sample}}\nspec:{}",
             self.mapping(2)
         )
     }
