@@ -5,9 +5,10 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::support::dist::{Arch, in_repository};
+use crate::support::documents::{Generator, oversize_bundle};
 use crate::support::job::{BundleImage, FROM_SCRATCH, assert_unpacks};
 use crate::support::node::Node;
-use crate::support::{Outcome, Run, example_bundle};
+use crate::support::{Outcome, Run, example_bundle, files_in};
 
 #[test]
 fn each_architecture_stores_a_bundle_over_tls() {
@@ -40,6 +41,27 @@ fn every_architecture_writes_the_same_configmap() {
     assert!(native.contains("binaryData"), "{native}");
     for arch in Arch::foreign() {
         assert!(written_by(arch) == native, "{arch} differs");
+    }
+}
+
+#[test]
+fn every_architecture_fits_a_bundle_to_the_same_bytes() {
+    let sandbox = oversize_bundle();
+    for seed in 0..50 {
+        sandbox.write(&format!("image/manifests/{seed}.yaml"), Generator::new(seed).manifest());
+    }
+    let fitted_by = |arch: Arch| {
+        let mut qemu = Command::new(arch.emulator());
+        qemu.env("CPB_ALLOW_EMULATION", "1").current_dir(sandbox.path("")).arg(arch.binary());
+        let table = qemu.args(["fit", "--all", "image", "out"]).run().succeeds().stdout;
+        let files = files_in(&sandbox.path("out"));
+        sandbox.remove("out");
+        (table, files)
+    };
+    let native = fitted_by(Arch::host());
+    assert!(native.0.contains("larges.yaml (re-encoded)"));
+    for arch in Arch::foreign() {
+        assert!(fitted_by(arch) == native, "{arch} differs");
     }
 }
 

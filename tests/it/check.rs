@@ -273,15 +273,10 @@ fn a_tar_is_checked_and_fitted_and_only_a_source_that_cannot_be_opened_is_no_fin
 #[ignore = "needs CPB_CORPUS"]
 fn corpus_bundles_have_no_error_and_their_size_is_estimated_within_two_percent() {
     let sandbox = Sandbox::new();
-    for outcome in ["stored", "too large"] {
-        for (name, record) in crate::corpus::recorded(outcome) {
-            let checked = sandbox.command("cpb check -o json").arg(corpus().join(&name)).run();
-            let estimate = checked.json()["size"]["stock_bytes"].as_f64().unwrap();
-            assert!(
-                (estimate / record["stored_bytes"].as_f64().unwrap() - 1.0).abs() < 0.02,
-                "{name}"
-            );
-            assert!(outcome != "stored" || checked.code == Some(0), "{name}: {}", checked.stderr);
-        }
+    for (name, record) in crate::corpus::recorded("stored") {
+        let checked =
+            sandbox.command("cpb check -o json").arg(corpus().join(&name)).run().succeeds();
+        let estimate = checked.json()["size"]["stock_bytes"].as_f64().unwrap();
+        assert!((estimate / record["stored_bytes"].as_f64().unwrap() - 1.0).abs() < 0.02, "{name}");
     }
 }

@@ -76,6 +76,7 @@ mod tests {
             "a: [b?c]\n",
             "a: {b:[1]}\n",
             "a: {b\n  : c}\n",
+            "a: {&x\n  b: c}\n",
             "a:\n-\tb\n",
             "a: &x.y b\n",
             "a: b\n...\n",

@@ -94,6 +94,9 @@ impl Reader<'_> {
             is_key: self.expects_key(),
         };
         written.check()?;
+        if written.is_key && anchor != 0 {
+            return Err(Doubt("a key has an anchor"));
+        }
         self.state.agreed_tabs += written.agreed_tabs();
 
         let shape = match style {
