@@ -21,8 +21,10 @@ pub const YAML_ALIAS_BYTES: u64 = 64 * MIB;
 /// One answer of an API server.
 pub const RESPONSE_BYTES: u64 = 32 * MIB;
 
-/// An image's index, manifest or config, or a registry's token. Registries take no more.
+/// An image's index, manifest or config. Registries take no more.
 pub const MANIFEST_BYTES: u64 = 4 * MIB;
+/// The answer of a registry's token service.
+pub const TOKEN_BYTES: u64 = MIB / 4;
 /// Indexes within indexes.
 pub const INDEX_DEPTH: usize = 8;
 /// The entries of an index and of all those within it.

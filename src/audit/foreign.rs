@@ -23,16 +23,17 @@ const PATHS_IN_TEXT: usize = 6;
 
 /// One foreign file, under all its names.
 struct Culprit {
+    inode: u32,
     path: PathBuf,
     arch: Arch,
     layer: u16,
     links: Paths,
 }
 
-/// The first paths of many.
+/// The shortest paths of many, as those are the ones that people know: `/bin/cp`.
 #[derive(Default)]
 struct Paths {
-    first: Vec<String>,
+    shortest: Vec<String>,
     count: usize,
 }
 
@@ -44,7 +45,7 @@ pub fn find(
 ) -> io::Result<(Vec<Finding>, Examined)> {
     let platform = subject.platform.clone();
     let mut tally = Examined { platform, files: 0, matching: 0, foreign: 0, excused: 0 };
-    let mut culprits = BTreeMap::<u32, Culprit>::new();
+    let mut culprits = Vec::<Culprit>::new();
     let mut others = Paths::default();
     let mut excused = BTreeMap::<Excuse, Paths>::new();
     subject.inventory.files.walk(Path::new("/"), |path, node| {
@@ -63,13 +64,12 @@ pub fn find(
             return excused.entry(excuse).or_default().add(path);
         }
         tally.foreign += 1;
-        if let Some(culprit) = culprits.get_mut(&facts.inode) {
+        if let Some(culprit) = with_inode(&mut culprits, facts.inode) {
             culprit.layer = culprit.layer.min(node.layer);
             culprit.links.add(path);
         } else if is_started || culprits.len() < MOST_FINDINGS {
-            let (path, links) = (path.to_owned(), Paths::default());
-            culprits
-                .insert(facts.inode, Culprit { path, arch: header.arch, layer: node.layer, links });
+            let (inode, path, links) = (facts.inode, path.to_owned(), Paths::default());
+            culprits.push(Culprit { inode, path, arch: header.arch, layer: node.layer, links });
         } else {
             others.add(path);
         }
@@ -78,8 +78,6 @@ pub fn find(
         add_symbolic_links(subject, &mut culprits)?;
     }
 
-    let mut culprits = Vec::from_iter(culprits.into_values());
-    culprits.sort_by(|one, other| one.path.cmp(&other.path));
     let findings = (culprits.into_iter().map(|culprit| culprit.finding(subject)))
         .chain((others.count > 0).then(|| more_foreign(subject, others)))
         .chain(excused.into_iter().map(|(excuse, paths)| excused_files(subject, excuse, paths)));
@@ -87,7 +85,7 @@ pub fn find(
 }
 
 /// Links to a culprit, and links to its directory, as `/bin` often is.
-fn add_symbolic_links(subject: &Subject, culprits: &mut BTreeMap<u32, Culprit>) -> io::Result<()> {
+fn add_symbolic_links(subject: &Subject, culprits: &mut [Culprit]) -> io::Result<()> {
     let files = &subject.inventory.files;
     let mut outcome = Ok(());
     files.walk(Path::new("/"), |link, node| {
@@ -100,10 +98,12 @@ fn add_symbolic_links(subject: &Subject, culprits: &mut BTreeMap<u32, Culprit>) 
             Err(_) => return,
         };
         if let Ok((_, facts)) = files.file(&target) {
-            culprits.entry(facts.inode).and_modify(|culprit| culprit.links.add(link));
+            if let Some(culprit) = with_inode(culprits, facts.inode) {
+                culprit.links.add(link);
+            }
             return;
         }
-        for Culprit { path, links, .. } in culprits.values_mut() {
+        for Culprit { path, links, .. } in culprits.iter_mut() {
             if path.parent() == Some(&target) {
                 links.add(&link.join(path.file_name().unwrap_or_default()));
             }
@@ -112,9 +112,13 @@ fn add_symbolic_links(subject: &Subject, culprits: &mut BTreeMap<u32, Culprit>) 
     outcome
 }
 
+fn with_inode(culprits: &mut [Culprit], inode: u32) -> Option<&mut Culprit> {
+    culprits.iter_mut().find(|culprit| culprit.inode == inode)
+}
+
 impl Culprit {
     fn finding(self, subject: &Subject) -> Finding {
-        let Self { path, arch, layer, mut links } = self;
+        let Self { path, arch, layer, links, .. } = self;
         let (platform, native) = (&subject.platform, subject.arch);
         let claim = if subject.image.is_some() { "its image is" } else { "it should be" };
         let also = links.summary().map_or_else(String::new, |names| format!(" (also {names})"));
@@ -127,7 +131,7 @@ impl Culprit {
         let mut finding = FOREIGN.finding(message, fix).at(&path, None);
         finding.fields.insert("expected".to_owned(), native.to_string().into());
         finding.fields.insert("found".to_owned(), arch.to_string().into());
-        finding.fields.insert("links".to_owned(), links.first.into());
+        finding.fields.insert("links".to_owned(), links.shortest.into());
         if let Some(layers) = subject.image.map(|image| &image.layers) {
             let (number, digest) = (usize::from(layer) + 1, &layers[usize::from(layer)].digest);
             finding.details.push(format!("layer: {number} of {}, {digest}", layers.len()));
@@ -157,20 +161,19 @@ fn excused_files(subject: &Subject, excuse: Excuse, paths: Paths) -> Finding {
 impl Paths {
     fn add(&mut self, path: &Path) {
         self.count += 1;
-        if self.first.len() < MOST_PATHS {
-            self.first.push(path.to_string_lossy().into_owned());
-        }
+        let path = path.to_string_lossy().into_owned();
+        let position = self.shortest.partition_point(|other| other.len() <= path.len());
+        self.shortest.insert(position, path);
+        self.shortest.truncate(MOST_PATHS);
     }
 
-    /// The shortest come first, as those are the ones that people know: `/bin/cp`.
-    fn summary(&mut self) -> Option<String> {
-        self.first.sort_by_key(String::len);
-        let all = self.first.iter().map(String::as_str).chain(iter::repeat("")).take(self.count);
+    fn summary(&self) -> Option<String> {
+        let all = self.shortest.iter().map(String::as_str).chain(iter::repeat("")).take(self.count);
         (self.count > 0).then(|| listed(all, PATHS_IN_TEXT))
     }
 
-    fn attach_to(mut self, finding: &mut Finding) {
+    fn attach_to(self, finding: &mut Finding) {
         finding.details.extend(self.summary().map(|paths| format!("paths: {paths}")));
-        finding.fields.insert("paths".to_owned(), self.first.into());
+        finding.fields.insert("paths".to_owned(), self.shortest.into());
     }
 }

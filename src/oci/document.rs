@@ -1,6 +1,5 @@
 //! The JSON documents of an image, in their OCI and Docker forms alike.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
@@ -20,7 +19,6 @@ pub const IMAGE_TYPES: [&str; 2] = [
 ];
 const CONFIG_TYPES: [&str; 2] =
     ["application/vnd.oci.image.config.v1+json", "application/vnd.docker.container.image.v1+json"];
-const TAG_ANNOTATION: &str = "org.opencontainers.image.ref.name";
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -31,7 +29,13 @@ pub struct Descriptor {
     pub size: u64,
     pub platform: Option<Platform>,
     #[serde(default, deserialize_with = "or_default")]
-    annotations: BTreeMap<String, String>,
+    annotations: Annotations,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+struct Annotations {
+    #[serde(rename = "org.opencontainers.image.ref.name")]
+    tag: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
@@ -104,7 +108,7 @@ pub fn parse<T: DeserializeOwned>(bytes: &[u8], part: impl fmt::Display) -> Resu
 
 impl Descriptor {
     pub fn tag(&self) -> Option<&str> {
-        self.annotations.get(TAG_ANNOTATION).map(String::as_str)
+        self.annotations.tag.as_deref()
     }
 
     /// Whether an index lists something other than an image here, such as an attestation.

@@ -1,6 +1,5 @@
 //! The OCI image layout: `index.json`, and blobs under their digests.
 
-use std::collections::BTreeSet;
 use std::io::Read;
 
 use super::document::{Descriptor, Manifest};
@@ -17,11 +16,12 @@ impl Store for Files {
 pub fn index(files: &Files, tag: Option<&str>) -> Result<Manifest, Error> {
     let mut index: Manifest = files.listing("index.json")?;
     let entries = index.manifests.get_or_insert_default();
-    let tags: BTreeSet<_> = entries.iter().filter_map(Descriptor::tag).map(str::to_owned).collect();
+    let mut tags: Vec<_> = entries.iter().filter_map(Descriptor::tag).map(str::to_owned).collect();
+    tags.dedup();
     match tag {
-        None if tags.len() > 1 => return Err(Error::SeveralImages(Vec::from_iter(tags))),
-        Some(tag) if !tags.contains(tag) => {
-            return Err(Error::NoSuchTag { wanted: tag.to_owned(), known: Vec::from_iter(tags) });
+        None if tags.len() > 1 => return Err(Error::SeveralImages(tags)),
+        Some(tag) if !tags.iter().any(|known| known == tag) => {
+            return Err(Error::NoSuchTag { wanted: tag.to_owned(), known: tags });
         }
         // Beside a tagged image, an entry without a tag is one that lost it to a later build.
         _ => entries.retain(|entry| entry.tag() == tag.or(tags.first().map(String::as_str))),

@@ -4,7 +4,7 @@
 //! another pass over its layer, which also collects the files that are likely to be read next.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
@@ -83,7 +83,8 @@ impl Snapshot {
 
         let mut held = BTreeMap::new();
         let allowance = Allowance::default();
-        for layer in wanted.keys().map(|origin| origin.layer()).collect::<BTreeSet<_>>() {
+        let is_needed = |layer: &usize| wanted.keys().any(|origin| origin.layer() == *layer);
+        for layer in (0..self.layers.count()).filter(is_needed) {
             let mut hold = |member: &tar::Member, content: &mut dyn Read| {
                 let here = Origin::new(layer, member.offset);
                 if let MemberKind::Own(Entry::File { bytes }) = member.kind

@@ -137,7 +137,7 @@ fn a_password_is_found_where_docker_and_podman_keep_it() {
 
     for (content, words) in [
         (auth_file(host, "reader:hunter2"), "the credentials were those in bad.json"),
-        (json!({"auths": {host: "hunter2"}}).to_string(), "bad.json: line 1 is not the JSON"),
+        (r#"{"auths": hunter2}"#.to_owned(), "bad.json: line 1 is not valid JSON"),
         (json!({"auths": {host: {"auth": "hunter2"}}}).to_string(), "not the base64"),
         (json!({"credHelpers": {host: "vault"}}).to_string(), "docker-credential-vault"),
         (

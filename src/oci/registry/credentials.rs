@@ -1,6 +1,5 @@
 //! The credentials that `docker login` and `podman login` saved.
 
-use std::collections::BTreeMap;
 use std::env;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -8,12 +7,11 @@ use std::path::{Path, PathBuf};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use nix::unistd::getuid;
-use serde::Deserialize;
+use serde_json::Value as Json;
 
 use super::Error;
 use crate::file_error::{Action, OnPath};
 use crate::oci::Reference;
-use crate::oci::document::or_default;
 use crate::oci::reference::canonical_registry;
 use crate::tree::read_file;
 use crate::{limits, text};
@@ -39,24 +37,7 @@ pub enum Origin {
     Helper { file: PathBuf, name: String },
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct AuthFile {
-    #[serde(deserialize_with = "or_default")]
-    auths: BTreeMap<String, Saved>,
-    #[serde(deserialize_with = "or_default")]
-    cred_helpers: BTreeMap<String, String>,
-    creds_store: Option<String>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Saved {
-    auth: String,
-    username: String,
-    password: String,
-    identitytoken: String,
-}
+struct AuthFile(Json);
 
 impl Login {
     /// Takes the first file that has credentials for the repository.
@@ -103,28 +84,31 @@ fn usual_files() -> Vec<PathBuf> {
 }
 
 impl AuthFile {
-    /// The parser's own words are left out, since they may quote a secret.
     fn parse(bytes: &[u8]) -> Result<Self, String> {
         match text::decode(bytes).map_err(|error| error.to_string())?.trim_end() {
-            "" => Ok(Self::default()),
-            text => serde_json::from_str(text)
-                .map_err(|error| format!("line {} is not the JSON of an auth file", error.line())),
+            "" => Ok(Self(Json::Null)),
+            text => serde_json::from_slice(text.as_bytes())
+                .map(Self)
+                .map_err(|error| format!("line {} is not valid JSON", error.line())),
         }
     }
 
     /// From the entry that names the most of the repository's path.
     fn secret(&self, reference: &Reference) -> Result<Option<Secret>, String> {
         let name = Path::new(&reference.registry).join(&reference.repository);
-        let mut entries: Vec<_> = (self.auths.iter().map(|(key, saved)| (scope_of(key), saved)))
-            .filter(|(scope, _)| !scope.is_empty() && name.starts_with(scope))
-            .collect();
-        entries.sort_by_key(|(scope, _)| scope.len());
-        entries.iter().rev().find_map(|(_, saved)| saved.secret().transpose()).transpose()
+        let mut entries = name.ancestors().flat_map(|scope| self.entries("auths", scope));
+        entries.find_map(|saved| secret_in(saved).transpose()).transpose()
     }
 
     fn helper(&self, registry: &str) -> Option<&str> {
-        let own = self.cred_helpers.iter().find(|(key, _)| scope_of(key) == registry);
-        own.map(|(_, name)| &**name).or(self.creds_store.as_deref()).filter(|name| !name.is_empty())
+        let own = self.entries("credHelpers", Path::new(registry)).next();
+        own.unwrap_or(&self.0["credsStore"]).as_str().filter(|name| !name.is_empty())
+    }
+
+    fn entries(&self, section: &str, scope: &Path) -> impl Iterator<Item = &Json> {
+        let all = self.0[section].as_object().into_iter().flatten();
+        all.filter(move |(key, _)| !key.is_empty() && Path::new(&scope_of(key)) == scope)
+            .map(|(_, value)| value)
     }
 }
 
@@ -140,35 +124,36 @@ fn scope_of(key: &str) -> String {
     }
 }
 
-impl Saved {
-    fn secret(&self) -> Result<Option<Secret>, String> {
-        let Self { auth, username, password, identitytoken } = self;
-        Ok(if !identitytoken.is_empty() {
-            Some(Secret::IdentityToken(identitytoken.clone()))
-        } else if !auth.is_empty() {
-            let pair = BASE64_STANDARD.decode(auth.trim()).ok().filter(|pair| pair.contains(&b':'));
-            let pair = pair.ok_or("an `auth` value is not the base64 of user:password")?;
-            // `echo user:password | base64` is how such files are often made.
-            Some(Secret::Password(pair.strip_suffix(b"\n").unwrap_or(&pair).to_vec()))
-        } else if !username.is_empty() {
-            Some(Secret::Password(format!("{username}:{password}").into_bytes()))
-        } else {
-            None
-        })
-    }
+fn secret_in(saved: &Json) -> Result<Option<Secret>, String> {
+    let [auth, username, password, identitytoken] =
+        ["auth", "username", "password", "identitytoken"]
+            .map(|field| saved[field].as_str().unwrap_or_default());
+    Ok(if !identitytoken.is_empty() {
+        Some(Secret::IdentityToken(identitytoken.to_owned()))
+    } else if !auth.is_empty() {
+        let pair = BASE64_STANDARD.decode(auth.trim()).ok().filter(|pair| pair.contains(&b':'));
+        let pair = pair.ok_or("an `auth` value is not the base64 of user:password")?;
+        // `echo user:password | base64` is how such files are often made.
+        Some(Secret::Password(pair.strip_suffix(b"\n").unwrap_or(&pair).to_vec()))
+    } else if !username.is_empty() {
+        Some(Secret::Password(format!("{username}:{password}").into_bytes()))
+    } else {
+        None
+    })
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[test]
     fn the_entry_nearest_to_the_repository_wins() {
         let keys =
             ["https://index.docker.io/v1/", "example.com", "example.com/team", "example.com:5000"];
-        let auths =
-            keys.map(|key| (key.to_owned(), Saved { username: key.into(), ..Saved::default() }));
-        let file = AuthFile { auths: auths.into(), ..AuthFile::default() };
+        let auths = Json::from_iter(keys.map(|key| (key, json!({"username": key}))));
+        let file = AuthFile(json!({"auths": auths}));
         for (reference, expected) in [
             ("busybox", Some(keys[0])),
             ("example.com/teammate/app", Some(keys[1])),

@@ -6,7 +6,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde::Deserialize;
+use serde_json::Value as Json;
 
 use super::credentials::Origin;
 use crate::file_error::FileError;
@@ -41,23 +41,13 @@ pub enum Error {
     GaveUp { last: Box<Error>, attempts: usize },
 }
 
-#[derive(Deserialize)]
-struct Complaints {
-    errors: Vec<Complaint>,
-}
-
-#[derive(Deserialize)]
-struct Complaint {
-    message: String,
-}
-
 impl Error {
     /// Quotes a registry's own words, but no other server's page: that may repeat a signed URL.
     pub fn refusal(server: Endpoint, mut response: Response, secrets: &[String]) -> Self {
         let body = http::read_body(&mut response, MAX_BODY_BYTES).unwrap_or_default();
-        let complaints = serde_json::from_slice::<Complaints>(&body).ok();
-        let first = complaints.and_then(|complaints| complaints.errors.into_iter().next());
-        let message = first.map_or_else(String::new, |Complaint { mut message }| {
+        let body = serde_json::from_slice::<Json>(&body).unwrap_or_default();
+        let own_words = body["errors"][0]["message"].as_str().map(str::to_owned);
+        let message = own_words.map_or_else(String::new, |mut message| {
             for secret in secrets.iter().rev().filter(|secret| !secret.is_empty()) {
                 message = message.replace(secret, "[secret]");
             }

@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde::Deserialize;
+use serde_json::Value as Json;
 
 use super::Error;
 use super::challenge::Challenge;
@@ -18,12 +18,6 @@ pub struct Pass {
     pub origin: Origin,
     /// What must not be repeated from a server's message.
     pub secrets: Vec<String>,
-}
-
-#[derive(Deserialize)]
-struct Grant {
-    token: Option<String>,
-    access_token: Option<String>,
 }
 
 pub fn answer(session: &Session, challenge: &Challenge, login: Login) -> Result<Pass, Error> {
@@ -75,12 +69,12 @@ fn fetch_token(session: &Session, url: &str, form: &str, pass: &Pass) -> Result<
     if !response.status().is_success() {
         return Err(Error::refusal(server, response, &pass.secrets).despite(&pass.origin));
     }
-    let body = http::read_body(&mut response, limits::MANIFEST_BYTES)
+    let body = http::read_body(&mut response, limits::TOKEN_BYTES)
         .map_err(|error| Error::Transport { server: server.clone(), error })?;
-    let grant = serde_json::from_slice::<Grant>(&body).ok();
-    (grant.into_iter().flat_map(|grant| [grant.token, grant.access_token]).flatten())
-        .find(|token| !token.is_empty())
-        .ok_or(Error::NoToken(server))
+    let grant = serde_json::from_slice::<Json>(&body).unwrap_or_default();
+    let mut tokens =
+        ["token", "access_token"].into_iter().filter_map(|field| grant[field].as_str());
+    tokens.find(|token| !token.is_empty()).map(str::to_owned).ok_or(Error::NoToken(server))
 }
 
 fn form(fields: &[(&str, &str)]) -> String {
