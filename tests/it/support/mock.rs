@@ -125,6 +125,18 @@ pub fn relay(listen: &str, target: String) -> u16 {
     port
 }
 
+/// Like [`relay`], and keeps the bytes of both directions.
+pub fn tap(target: String) -> (u16, Arc<Mutex<Vec<u8>>>) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+    let traffic = Arc::<Mutex<Vec<u8>>>::default();
+    let kept = traffic.clone();
+    serve(listener, move |client| {
+        splice_seeing(client, &target, &|bytes| kept.lock().unwrap().extend(bytes))
+    });
+    (port, traffic)
+}
+
 pub fn serve(
     listener: TcpListener,
     handle: impl Fn(TcpStream) -> io::Result<()> + Send + Sync + 'static,
@@ -160,9 +172,19 @@ fn read_request(client: &TcpStream) -> io::Result<Request> {
 }
 
 fn splice(client: TcpStream, target: &str) -> io::Result<()> {
+    splice_seeing(client, target, &|_| {})
+}
+
+fn splice_seeing(client: TcpStream, target: &str, see: &(dyn Fn(&[u8]) + Sync)) -> io::Result<()> {
     let server = TcpStream::connect(target)?;
     let pump = |mut from: &TcpStream, mut to: &TcpStream| {
-        let _ = io::copy(&mut from, &mut to);
+        let mut buffer = [0; 16 << 10];
+        while let Ok(length @ 1..) = from.read(&mut buffer) {
+            see(&buffer[..length]);
+            if to.write_all(&buffer[..length]).is_err() {
+                break;
+            }
+        }
         let _ = to.shutdown(Shutdown::Write);
     };
     thread::scope(|scope| {
