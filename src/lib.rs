@@ -9,17 +9,21 @@ mod cmd;
 // Jobs: they return values and print nothing.
 mod audit;
 mod check;
+mod doctor;
 mod pack;
 
 // Things: one format or protocol each.
 mod bundle;
 mod configmap;
+mod dump;
 mod kube;
+mod last_failure;
 mod manifest;
 mod oci;
 mod source;
 
 // Tools: they know nothing of OLM.
+mod clock;
 mod copy;
 mod elf;
 mod failure;

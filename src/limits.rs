@@ -55,3 +55,20 @@ pub const EXPANSION_GRACE_BYTES: u64 = 512 * MIB;
 pub const SPARSE_BYTES: u64 = 256 * MIB;
 /// The history that a zstd frame may ask us to hold. Image tools use 8 to 32 MiB.
 pub const ZSTD_WINDOW_BYTES: u64 = 64 * MIB;
+
+/// One file or pipe of a saved dump, and all JSON and YAML files of a folder together.
+pub const DUMP_BYTES: u64 = 4096 * MIB;
+/// The files and directories in a dump's folder.
+pub const DUMP_FILES: usize = 200_000;
+/// One object of a dump, or one line of a log in it. etcd holds no object above 1.5 MiB.
+pub const DUMP_OBJECT_BYTES: u64 = 16 * MIB;
+/// The keys and values of one object, with aliases expanded.
+pub const DUMP_OBJECT_VALUES: u64 = 400_000;
+pub const DUMP_JSON_DEPTH: usize = 120;
+/// The objects of a dump that bear on installs, and so are kept in memory.
+pub const DUMP_KEPT_OBJECTS: usize = 100_000;
+/// The end of a container's log that is kept. A Go crash puts its reason above a long trace.
+pub const LOG_TAIL_BYTES: usize = 32 << 10;
+
+/// What a kubeconfig's exec plugin prints.
+pub const CREDENTIAL_BYTES: u64 = MIB;

@@ -21,6 +21,7 @@ pub fn kubeconfig_variable() -> Vec<PathBuf> {
 pub fn retry() -> Result<Retry<'static>, Failure> {
     Ok(Retry {
         timeout: timeout()?,
+        most_attempts: usize::MAX,
         report: &|error, pause| console::warn(format_args!("{error}; trying again in {pause:.1?}")),
     })
 }

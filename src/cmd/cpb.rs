@@ -1,6 +1,6 @@
 //! `cpb`: the copy step, and the home of every other command.
 
-use super::{audit, check, extract, fit, pull};
+use super::{audit, check, doctor, extract, fit, pull};
 use crate::failure::Failure;
 
 /// Unpack operator bundles for Operator Lifecycle Manager.
@@ -16,6 +16,15 @@ pub struct Args {
     pull: pull::Args,
 }
 
+/// Examine operator bundles and their installs.
+// As a plugin it has no copy step, which would take a mistyped command for its destination.
+#[derive(clap::Parser)]
+#[command(name = "cpb", bin_name = "kubectl cpb", arg_required_else_help = false)]
+pub struct PluginArgs {
+    #[command(subcommand)]
+    command: Command,
+}
+
 #[derive(clap::Subcommand)]
 enum Command {
     /// Store a bundle in its ConfigMap, or show what would be stored
@@ -26,14 +35,29 @@ enum Command {
     Check(check::Args),
     /// Write a copy of a bundle that is small enough for stock OLM
     Fit(fit::Args),
+    /// Tell why an install is stuck, and how to fix it
+    Doctor(doctor::Args),
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
     match args.command {
         None => pull::run(args.pull),
-        Some(Command::Extract(args)) => extract::run(args),
-        Some(Command::Audit(args)) => audit::run(args),
-        Some(Command::Check(args)) => check::run(args),
-        Some(Command::Fit(args)) => fit::run(args),
+        Some(command) => command.run(),
+    }
+}
+
+pub fn run_as_plugin(args: PluginArgs) -> Result<(), Failure> {
+    args.command.run()
+}
+
+impl Command {
+    fn run(self) -> Result<(), Failure> {
+        match self {
+            Self::Extract(args) => extract::run(args),
+            Self::Audit(args) => audit::run(args),
+            Self::Check(args) => check::run(args),
+            Self::Fit(args) => fit::run(args),
+            Self::Doctor(args) => doctor::run(args),
+        }
     }
 }

@@ -6,7 +6,7 @@ use std::path::{self, PathBuf};
 use serde_json::Value as Json;
 
 use super::args::GoSwitch;
-use super::{api, console, size_table, source};
+use super::{api, console, failure_annotation, size_table, source};
 use crate::bundle::Bundle;
 use crate::configmap::DATA_LIMIT;
 use crate::failure::Failure;
@@ -62,7 +62,7 @@ enum Format {
     Json,
 }
 
-fn object_name(name: &str) -> Result<String, &'static str> {
+pub fn object_name(name: &str) -> Result<String, &'static str> {
     let rule = "a name has up to 253 lower-case letters, digits, '-' and '.', and a letter or digit at each end";
     kube::is_valid_name(name).then(|| name.to_owned()).ok_or(rule)
 }
@@ -73,13 +73,11 @@ pub fn run(args: Args) -> Result<(), Failure> {
         Some(opened) => opened.bundle()?,
         None => {
             let root = path::absolute(&args.manifests_dir).on(Action::Read, &args.manifests_dir)?;
-            Bundle::unpacked(&Host, &root)?
+            annotated(Bundle::unpacked(&Host, &root), &args)?
         }
     };
-    let packed = pack::pack(
-        &bundle,
-        pack::Options { gzip: args.gzip, fit: !args.no_fit, limit: args.limit },
-    )?;
+    let options = pack::Options { gzip: args.gzip, fit: !args.no_fit, limit: args.limit };
+    let packed = annotated(pack::pack(&bundle, options), &args)?;
     packed.warnings().iter().for_each(console::warn);
     if args.debug {
         for entry in &packed.entries {
@@ -90,7 +88,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
     if args.dry_run && args.output.is_none() {
         console::result(size_table::of_packed(&packed))?;
     }
-    packed.ensure_it_fits()?;
+    annotated(packed.ensure_it_fits(), &args)?;
     log_fitting(&packed);
 
     let name = args.name.as_deref().unwrap_or("bundle");
@@ -122,6 +120,17 @@ fn log_fitting(packed: &Packed) {
         keys => format!("by re-encoding {}; the objects are the same", keys.join(", ")),
     };
     console::log(format_args!("Fitted the bundle from {before} into {after} bytes {how}"));
+}
+
+/// Leaves a failure of the bundle on its ConfigMap. After a failure of the API it is not called.
+fn annotated<T>(result: Result<T, impl Into<Failure>>, args: &Args) -> Result<T, Failure> {
+    result.map_err(Into::into).inspect_err(|failure| {
+        if let Some(name) = args.name.as_deref().filter(|_| !args.dry_run)
+            && let Ok(access) = access(args)
+        {
+            failure_annotation::write(failure, source_image(), access, &args.namespace, name);
+        }
+    })
 }
 
 fn source_image() -> Option<String> {

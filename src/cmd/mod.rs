@@ -9,7 +9,9 @@ mod console;
 mod copy_content;
 mod cp;
 mod cpb;
+mod doctor;
 mod extract;
+mod failure_annotation;
 mod fit;
 mod opm;
 mod pull;
@@ -46,6 +48,7 @@ fn run_role(argv: Vec<OsString>) -> Result<(), Failure> {
         Some("cp") => args::parse_then(argv, |args| cp::run(args, cpu)),
         Some("copy-content") => args::parse_then(argv, copy_content::run),
         Some("opm") => opm::run(argv),
+        Some("kubectl-cpb") => args::parse_then(argv, cpb::run_as_plugin),
         _ => args::parse_then(argv, cpb::run),
     }
 }

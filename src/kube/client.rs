@@ -6,7 +6,7 @@ use super::{Access, Error, Retry};
 use crate::http::{self, Endpoint, Method, Patience, Request, Response, header};
 use crate::{limits, text};
 
-const JSON: &str = "application/json";
+pub(super) const JSON: &str = "application/json";
 /// Spares the server from sending back the data that it was just given.
 const METADATA_ONLY: &str =
     "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
@@ -53,7 +53,7 @@ impl Client {
         })
     }
 
-    fn exchange(
+    pub(super) fn exchange(
         &self,
         method: Method,
         path: &str,

@@ -27,6 +27,8 @@ pub enum Error {
     Kubeconfig { file: PathBuf, problem: String },
     #[error("kubeconfig {}: {user} signs in with {method}, which this command does not support", file.display())]
     UnsupportedSignIn { file: PathBuf, user: String, method: &'static str },
+    #[error("kubeconfig {}: the exec plugin {command:?} {problem}", file.display())]
+    Plugin { file: PathBuf, command: String, problem: String },
     #[error("cannot talk to the API server at {server}: {error}")]
     Transport { server: Endpoint, error: http::Error },
     #[error("the API server at {server} answered {}: {message}", status)]
@@ -50,6 +52,23 @@ impl Error {
         match self {
             Self::Refused { status, .. } => Some(status.as_u16()),
             _ => None,
+        }
+    }
+
+    /// The error of the last attempt.
+    pub fn last(&self) -> &Self {
+        match self {
+            Self::GaveUp { last, .. } => last,
+            _ => self,
+        }
+    }
+
+    /// For a list of what could not be read.
+    pub fn in_short(&self) -> String {
+        match self.last() {
+            last if last.status() == Some(403) => "forbidden".to_owned(),
+            Self::Refused { message, .. } => message.clone(),
+            last => last.to_string(),
         }
     }
 
@@ -89,6 +108,9 @@ impl Error {
             Self::Kubeconfig { .. } => "correct that file, or name another with KUBECONFIG",
             Self::UnsupportedSignIn { .. } => {
                 "run `kubectl proxy`, and use a kubeconfig whose server is http://127.0.0.1:8001"
+            }
+            Self::Plugin { .. } => {
+                "install the plugin or sign in with it, until `kubectl get namespaces` works"
             }
             Self::Transport { error, .. } => transport_fix(error),
             Self::Refused { .. } if self.is_about_size() => {

@@ -7,24 +7,49 @@ use base64::prelude::BASE64_STANDARD;
 use serde_json::Value as Json;
 
 use super::access::{Server, token_in};
+use super::exec::Plugin;
 use super::{Access, Error};
 use crate::file_error::{Action, OnPath};
 use crate::http::{Identity, Proxies, Tls, Trust};
 use crate::tree::read_file;
 use crate::{limits, yaml};
 
+/// One context of a kubeconfig, signed in.
+pub struct Context {
+    pub access: Access,
+    pub namespace: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Plugins {
+    Run,
+    Refuse,
+}
+
 impl Access {
-    /// Merges `paths`: the first file to set a name wins, and missing files are passed over as
-    /// long as one exists. Without a `context`, the current one is used.
+    /// Like [`Context::sign_in`], but never starts a process.
     pub fn from_kubeconfig(paths: &[PathBuf], context: Option<&str>) -> Result<Self, Error> {
+        Ok(Context::load(paths, context, Plugins::Refuse)?.access)
+    }
+}
+
+impl Context {
+    /// Merges `paths`: the first file to set a name wins, and missing files are passed over as
+    /// long as one exists. Without a `name`, the current context is used. Runs its user's exec
+    /// plugin, if there is one.
+    pub fn sign_in(paths: &[PathBuf], name: Option<&str>) -> Result<Self, Error> {
+        Self::load(paths, name, Plugins::Run)
+    }
+
+    fn load(paths: &[PathBuf], name: Option<&str>, plugins: Plugins) -> Result<Self, Error> {
         let files = Files::read(paths)?;
-        let context = files.section("context", &files.context_name(context)?)?;
+        let context = files.section("context", &files.context_name(name)?)?;
         let cluster = files.section("cluster", &context.required("cluster")?)?;
         let mut access = cluster.to_access()?;
         if let Some(user) = context.text("user")? {
-            files.section("user", &user)?.sign_in(&mut access)?;
+            files.section("user", &user)?.sign_in(&mut access, &cluster, plugins)?;
         }
-        Ok(access)
+        Ok(Self { access, namespace: context.text("namespace")? })
     }
 }
 
@@ -98,7 +123,7 @@ impl Section<'_> {
         })
     }
 
-    fn sign_in(&self, access: &mut Access) -> Result<(), Error> {
+    fn sign_in(&self, access: &mut Access, cluster: &Self, plugins: Plugins) -> Result<(), Error> {
         let endpoint = &access.server.endpoint;
         // Credentials never cross a network in the clear.
         if !endpoint.is_tls && !endpoint.is_loopback() {
@@ -118,6 +143,10 @@ impl Section<'_> {
             };
         if access.token.is_some() || access.tls.identity.is_some() || !endpoint.is_tls {
             return Ok(());
+        }
+        if plugins == Plugins::Run && !self.fields["exec"].is_null() {
+            let plugin = Plugin { file: self.file, settings: &self.fields["exec"] };
+            return plugin.sign_in(access, cluster.fields);
         }
         let methods = [
             ("exec", "an exec plugin"),
@@ -172,7 +201,7 @@ impl Section<'_> {
     }
 }
 
-fn as_text(value: &Json) -> Option<String> {
+pub(super) fn as_text(value: &Json) -> Option<String> {
     match value {
         Json::String(text) => Some(text.clone()).filter(|text| !text.is_empty()),
         Json::Number(_) | Json::Bool(_) => Some(value.to_string()),

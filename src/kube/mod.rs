@@ -3,12 +3,16 @@
 mod access;
 mod client;
 mod error;
+mod exec;
 mod kubeconfig;
+mod read;
 mod retry;
 
 pub use access::Access;
 pub use client::Client;
 pub use error::Error;
+pub use kubeconfig::Context;
+pub use read::List;
 pub use retry::Retry;
 
 /// Whether `name` can name a ConfigMap or a namespace, and so is safe in a URL and in a command.

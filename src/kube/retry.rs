@@ -11,15 +11,22 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
 pub struct Retry<'r> {
     pub timeout: Duration,
+    pub most_attempts: usize,
     /// Told of each error that will be retried, and of the pause before that.
     pub report: &'r dyn Fn(&Error, Duration),
 }
 
 impl Retry<'_> {
+    /// One attempt, for what is not worth waiting for.
+    pub fn never(timeout: Duration) -> Self {
+        Self { timeout, most_attempts: 1, report: &|_, _| {} }
+    }
+
     pub fn run<T>(&self, mut task: impl FnMut(Patience) -> Result<T, Error>) -> Result<T, Error> {
         let deadline = Instant::now() + self.timeout;
         // A dead connection must not use up the budget, but a slow server has to get its turn.
-        let mut silence = (self.timeout / 4).max(Duration::from_secs(1));
+        let share = self.most_attempts.clamp(1, 4) as u32;
+        let mut silence = (self.timeout / share).max(Duration::from_secs(1));
         let mut backoff = FIRST_PAUSE;
         let mut attempts = 0;
         loop {
@@ -36,7 +43,7 @@ impl Retry<'_> {
                 Error::Transport { error: http::Error::Timeout, .. } => silence *= 2,
                 _ => {}
             }
-            if pause + FIRST_PAUSE >= left {
+            if pause + FIRST_PAUSE >= left || attempts >= self.most_attempts {
                 return Err(Error::GaveUp {
                     last: Box::new(error),
                     attempts,

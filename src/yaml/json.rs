@@ -13,6 +13,12 @@ pub fn read_value(bytes: &[u8]) -> Result<Json, Error> {
     first_document(&text)?.map_or(Ok(Json::Null), |document| document.to_json())
 }
 
+/// The first document of `text`, or null, unless it has more than `most_values` keys and values.
+pub fn read_bounded_value(text: &str, most_values: u64) -> Result<Json, Error> {
+    let first = super::parse::documents(text).with_most_nodes(most_values).next();
+    first.map_or(Ok(Json::Null), |document| document?.to_json())
+}
+
 impl Node<'_> {
     pub fn to_json(&self) -> Result<Json, Error> {
         match &self.value {

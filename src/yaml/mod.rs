@@ -13,7 +13,7 @@ use std::rc::Rc;
 
 pub use compact::{Doubt, compact};
 pub use emit::to_block_style;
-pub use json::read_value;
+pub use json::{read_bounded_value, read_value};
 pub use parse::first_document;
 pub use refused::refused_by_kubernetes;
 
@@ -24,6 +24,13 @@ use crate::text::NotText;
 pub struct Error {
     pub line: usize,
     pub message: String,
+}
+
+impl Error {
+    /// Whether the text may be valid YAML, but is past one of our limits.
+    pub fn is_past_limit(&self) -> bool {
+        self.message.contains(" the limit of ")
+    }
 }
 
 impl From<NotText> for Error {

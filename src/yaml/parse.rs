@@ -19,6 +19,7 @@ pub fn documents(text: &str) -> Documents<'_> {
         parser: Some(Parser::new_from_str_with_options(text, like_libyaml)),
         line: 1,
         tally: Tally::default(),
+        most_nodes: u64::MAX,
     }
 }
 
@@ -32,6 +33,7 @@ pub struct Documents<'a> {
     /// The line of the latest event.
     line: usize,
     tally: Tally<'a>,
+    most_nodes: u64,
 }
 
 /// What the current document has used so far.
@@ -66,6 +68,11 @@ impl<'a> Iterator for Documents<'a> {
 }
 
 impl<'a> Documents<'a> {
+    /// Refuses a document with more nodes than this, counting what its aliases stand for.
+    pub fn with_most_nodes(self, most_nodes: u64) -> Self {
+        Self { most_nodes, ..self }
+    }
+
     fn document(&mut self) -> Result<Option<Node<'a>>, Error> {
         loop {
             match self.event()? {
@@ -185,6 +192,8 @@ impl<'a> Documents<'a> {
         } else if self.tally.aliased_bytes > limits::YAML_ALIAS_BYTES {
             let limit = limits::YAML_ALIAS_BYTES;
             Err(self.error(format!("aliases expand past the limit of {limit} bytes")))
+        } else if self.tally.ration.visited() > self.most_nodes {
+            Err(self.error(format!("more than the limit of {} values", self.most_nodes)))
         } else {
             Ok(())
         }

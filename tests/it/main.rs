@@ -9,6 +9,7 @@ mod copy_content;
 mod corpus;
 mod cp;
 mod deploy;
+mod doctor;
 mod extract;
 mod failing;
 mod fitting;

@@ -1,0 +1,301 @@
+//! Each cause, in the words of the program that reports it.
+
+use serde_json::{Value, json};
+
+use super::state::{Install, exited, waiting, with};
+use super::{assert_holds, diagnosis, examine};
+use crate::support::cluster::kubeconfig;
+use crate::support::mock::{Mock, Reply};
+use crate::support::{Run, Sandbox, elf_header, noise};
+
+const OPM: &str = "Error: error loading manifests from directory:";
+const USAGE: &str =
+    "Usage:\n  opm alpha bundle extract [flags]\n\nFlags:\n  -h, --help   help for extract\n";
+const GET: &str = "Get \"https://10.43.0.1:443/api/v1/namespaces/olm/configmaps/a\":";
+
+fn ended(step: &str, state: Value, code: &str) -> Value {
+    let install = Install::new("etcd");
+    let finding =
+        diagnosis(&[install.backed_off(step, state), vec![install.node("arm64")]].concat(), code);
+    assert_eq!(finding["container"], step);
+    finding
+}
+
+#[test]
+fn what_the_runtimes_say_of_a_program() {
+    let start_error = |message| with(exited(128, message), "terminated.reason", "StartError");
+    for (step, state, code, words) in [
+        (
+            "util",
+            exited(1, "exec /bin/cp: exec format error"),
+            "wrong-architecture",
+            "/bin/cp of registry.example/olm:v1",
+        ),
+        (
+            "pull",
+            exited(1, "exec container process `/util/cpb`: Exec format error"),
+            "wrong-architecture",
+            "/bin/cpb of registry.example/olm:v1",
+        ),
+        (
+            "extract",
+            exited(255, "exec /bin/opm: exec format error"),
+            "wrong-architecture",
+            "opm of registry.example/opm:v1",
+        ),
+        (
+            "util",
+            start_error(
+                "OCI runtime create failed: exec: \"/bin/cp\": stat /bin/cp: no such file or directory: unknown",
+            ),
+            "missing-program",
+            "/bin/cp of",
+        ),
+        (
+            "util",
+            waiting(
+                "CreateContainerError",
+                "container create failed: executable file `/bin/cp` not found: No such file or directory",
+            ),
+            "missing-program",
+            "/bin/cp of",
+        ),
+        (
+            "util",
+            exited(1, "cp: can't stat '/bin/cpb': No such file or directory"),
+            "missing-program",
+            "/bin/cpb is missing",
+        ),
+        (
+            "pull",
+            exited(1, "exec /util/cpb: no such file or directory"),
+            "missing-program",
+            "lacks a library",
+        ),
+        (
+            "extract",
+            with(exited(137, ""), "terminated.reason", "OOMKilled"),
+            "out-of-memory",
+            "container extract",
+        ),
+        (
+            "util",
+            waiting(
+                "CreateContainerConfigError",
+                "container has runAsNonRoot and image will run as root",
+            ),
+            "pod-security",
+            "pod security",
+        ),
+        (
+            "pull",
+            exited(1, "write /bundle/manifests/a.yaml: no space left on device"),
+            "node-cannot-run-pod",
+            "disk space",
+        ),
+        ("extract", exited(137, ""), "unknown-cause", "exited with code 137"),
+        (
+            "util",
+            waiting("CreateContainerError", "context deadline exceeded"),
+            "unknown-cause",
+            "cannot start",
+        ),
+    ] {
+        assert_holds(&ended(step, state, code)["message"], words);
+    }
+}
+
+#[test]
+fn what_the_go_tools_say() {
+    let opm = |cause: &str| ("extract", format!("{OPM} {cause}"));
+    let token = "level=fatal msg=\"cluster config failed: Cannot load config for REST client: open /var/run/secrets/kubernetes.io/serviceaccount/token: no such file or directory\"";
+    for ((step, line), code) in [
+        (opm("bundle files exceeded 1048576 bytes limit"), "bundle-too-large"),
+        (opm("file crd.yaml bigger than total allowed limit"), "bundle-too-large"),
+        (
+            opm("ConfigMap \"a\" is invalid: []: Too long: must have at most 1048576 bytes"),
+            "bundle-too-large",
+        ),
+        (opm("read /bundle/manifests/crds: is a directory"), "bad-bundle"),
+        (
+            ("pull", "lstat /metadata/annotations.yaml: no such file or directory".into()),
+            "bad-bundle",
+        ),
+        (
+            opm(&format!("{GET} dial tcp 10.43.0.1:443: connect: connection refused")),
+            "api-unreachable",
+        ),
+        (opm(&format!("{GET} proxyconnect tcp: dial tcp 10.0.0.9:3128: i/o timeout")), "api-proxy"),
+        (opm(&format!("{GET} Forbidden")), "api-proxy"),
+        (opm("Unauthorized"), "api-refused"),
+        (("extract", token.into()), "token-missing"),
+        (opm("something new"), "unknown-cause"),
+    ] {
+        let chatter = "prevent panic by handling failure accessing a path \"root\": open root: permission denied";
+        let finding = ended(step, exited(1, &format!("{chatter}\n{line}\n{USAGE}")), code);
+        assert_eq!(finding["evidence"]["text"], line);
+    }
+}
+
+#[test]
+fn what_our_own_steps_say() {
+    let sandbox = Sandbox::with_bundle();
+    sandbox.write("big/manifests/big.yaml", noise(1, 3000));
+    sandbox.add_bundle("big");
+    sandbox.add_bundle("nested");
+    sandbox.write("nested/manifests/exec format error/a.yaml", "a: 1");
+    sandbox
+        .write("foreign", elf_header(if cfg!(target_arch = "s390x") { "arm64" } else { "s390x" }));
+    let against = |file: &str, reply: Reply| {
+        sandbox
+            .write(file, kubeconfig(json!({"server": Mock::start(vec![reply]).url()}), json!({})));
+        format!("cpb extract -m image -c a -k {file}")
+    };
+    let proxy = Mock::start(vec![Reply::new(403, "", "")]);
+    sandbox.write(
+        "proxied",
+        kubeconfig(json!({"server": "https://127.0.0.1:1", "proxy-url": proxy.url()}), json!({})),
+    );
+    for (step, line, code) in [
+        ("util", "cp foreign copy".into(), "wrong-architecture"),
+        ("extract", "cpb extract -m nested --dry-run".into(), "bad-bundle"),
+        ("extract", "cpb extract -m big -l 2000 --dry-run".into(), "bundle-too-large"),
+        ("extract", against("drops", Reply::Raw(vec![])), "api-unreachable"),
+        ("extract", against("expired", Reply::status(401, "Unauthorized")), "api-refused"),
+        ("extract", "cpb extract -m image -c a -k proxied".into(), "api-proxy"),
+    ] {
+        sandbox.write("termination-log", "");
+        let exit_code = sandbox.command(&line).env("CPB_API_TIMEOUT", "0.3").run().code.unwrap();
+        let message = sandbox.read("termination-log");
+        assert_eq!(
+            ended(step, exited(exit_code, &message), code)["evidence"]["text"],
+            message.trim()
+        );
+    }
+}
+
+#[test]
+fn what_the_runtimes_say_of_a_pull() {
+    for (error, code) in [
+        (
+            "rpc error: code = NotFound desc = failed to pull and unpack image: no match for platform in manifest: not found",
+            "image-lacks-platform",
+        ),
+        (
+            "choosing image instance: no image found in manifest list for architecture arm64, variant \"v8\", OS linux",
+            "image-lacks-platform",
+        ),
+        (
+            "no matching manifest for linux/arm64/v8 in the manifest list entries",
+            "image-lacks-platform",
+        ),
+        (
+            "(Mirrors also failed: [mirror.example/etcd: manifest unknown]): registry.example/etcd: dial tcp: i/o timeout",
+            "image-not-mirrored",
+        ),
+        (
+            "failed to do request: tls: failed to verify certificate: x509: certificate signed by unknown authority",
+            "image-certificate",
+        ),
+        ("unexpected status from HEAD request: 401 UNAUTHORIZED", "image-unauthorized"),
+        (
+            "reading manifest v1: unauthorized: access to the requested resource is not authorized",
+            "image-unauthorized",
+        ),
+        (
+            "failed to resolve reference: registry.example/hub/etcd:v1.0.0: not found",
+            "image-not-found",
+        ),
+        (
+            "reading manifest v1.0.0 in registry.example/hub/etcd: manifest unknown",
+            "image-not-found",
+        ),
+        (
+            "failed to authorize: failed to fetch anonymous token: dial tcp: lookup registry.example: no such host",
+            "image-pull-failed",
+        ),
+    ] {
+        // The pod's status has lost the reason, and the event has it.
+        let install = Install::new("etcd");
+        let image = install.bundle_image();
+        let backing_off =
+            waiting("ImagePullBackOff", &format!("Back-off pulling image \"{image}\""));
+        let event = install.pod_event(
+            Some("pull"),
+            "Failed",
+            &format!("Failed to pull image \"{image}\": {error}"),
+        );
+        let finding =
+            diagnosis(&[install.running_job(30), install.pod(0, "pull", backing_off), event], code);
+        assert_holds(&finding["message"], &image);
+        assert_holds(&finding["evidence"]["text"], error);
+    }
+}
+
+#[test]
+fn a_tool_image_with_no_variant_for_the_node_is_named_with_its_container() {
+    let state = waiting("ErrImagePull", "no match for platform in manifest: not found");
+    let finding = ended("extract", state, "image-lacks-platform");
+    assert_eq!(
+        finding["message"],
+        "the image registry.example/opm:v1 has no variant for the node's CPU, which is arm64"
+    );
+    assert_holds(&finding["fix"], "--opmImage=");
+}
+
+#[test]
+fn a_pod_with_no_node_or_a_bad_one() {
+    let install = Install::new("etcd");
+    let (job, node) = (install.running_job(400), install.node("amd64"));
+    let starting = install.pod(0, "util", waiting("PodInitializing", ""));
+    let taint = "0/1 nodes are available: 1 node(s) had untolerated taint {dedicated: db}.";
+    let condition = json!([{"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": taint}]);
+    let unscheduled = with(install.new_pod(0), "status.conditions", condition);
+    assert_holds(
+        &diagnosis(&[job.clone(), unscheduled], "pod-unschedulable")["evidence"]["text"],
+        taint,
+    );
+
+    let silent = json!([{"type": "Ready", "status": "Unknown", "message": "Kubelet stopped posting node status."}]);
+    let evicted = json!({"phase": "Failed", "reason": "Evicted", "message": "The node was low on resource: ephemeral-storage."});
+    let no_network =
+        install.pod_event(None, "FailedCreatePodSandBox", "failed to setup network for sandbox");
+    for (objects, words) in [
+        (vec![starting.clone(), with(node.clone(), "status.conditions", silent)], "is not ready"),
+        (
+            vec![
+                starting.clone(),
+                with(node.clone(), "status.nodeInfo.operatingSystem", "windows"),
+            ],
+            "runs windows",
+        ),
+        (vec![with(starting.clone(), "status", evicted)], "(Evicted)"),
+        (vec![starting, no_network, node], "network"),
+    ] {
+        let finding = diagnosis(&[objects, vec![job.clone()]].concat(), "node-cannot-run-pod");
+        assert_holds(&finding["message"], words);
+        assert_holds(&finding["fix"], &install.node);
+    }
+}
+
+#[test]
+fn text_from_a_cluster_stays_text_in_the_terminal_and_the_shell() {
+    let sandbox = Sandbox::new();
+    let install = Install {
+        namespace: "n'; touch pwned #".into(),
+        ..Install::new("a$(touch pwned)\ntouch pwned")
+    };
+    let mut objects =
+        install.backed_off("pull", waiting("ErrImagePull", "\x1b[2J\u{202e}: not found"));
+    objects.push(with(install.failed_job("DeadlineExceeded", 9), "metadata.name", "--all"));
+    let text = examine(&objects, "").exits(1).prints(r"\u{1b}[2J\u{202e}").stdout;
+    assert!(!text.contains(['\x1b', '\u{202e}']));
+
+    let fix = diagnosis(&objects, "image-not-found")["fix"].as_str().unwrap().to_owned();
+    let script =
+        format!("kubectl() {{ printf '<%s>' \"$@\"; }}; skopeo() {{ kubectl \"$@\"; }}\n{fix}");
+    let mut shell = std::process::Command::new("sh");
+    let ran = shell.args(["-ec", &script]).current_dir(sandbox.path("")).run().succeeds();
+    ran.prints("<-n><n'; touch pwned #><delete>").prints("< --all>").prints("a$(touch pwned)");
+    assert!(sandbox.list("").is_empty());
+}

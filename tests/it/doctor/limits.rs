@@ -1,0 +1,67 @@
+//! Dumps past a limit, with little memory to spare.
+
+use std::fs::File;
+use std::process::Command;
+
+use crate::support::{Run, Sandbox, binary};
+
+#[track_caller]
+fn assert_refused(sandbox: &Sandbox, path: &str, words: &str) {
+    let mut shell = Command::new("sh");
+    shell
+        .args(["-c", r#"ulimit -v 262144 && exec "$0" doctor --from "$1""#])
+        .arg(binary())
+        .arg(path);
+    shell.env("CPB_TERMINATION_LOG", sandbox.path("none")).current_dir(sandbox.path(""));
+    shell.run().fails(2, &[words]);
+}
+
+#[test]
+fn a_file_past_a_limit_is_refused_alone_and_in_a_folder() {
+    let mut bomb = String::from("a0: &a0 [x]\n");
+    for level in 1..30 {
+        bomb += &format!("a{level}: &a{level} [{}]\n", format!("*a{},", level - 1).repeat(9));
+    }
+    let sandbox = Sandbox::new();
+    for (content, limit) in [
+        ("[".repeat(200_000), "limit of 120 levels"),
+        (format!("a: {}", "[".repeat(200_000)), "limit of 200 levels"),
+        ("- ".repeat(200_000), "limit of 200 levels"),
+        (bomb, "aliases expand past the limit"),
+        (format!("{{\"a\": [{}0]}}", "0,".repeat(500_000)), "limit of 400000 values"),
+        (format!("a: [{}0]", "0,".repeat(500_000)), "limit of 400000 values"),
+        (format!("{{\"a\": \"{}\"}}", "x".repeat(17 << 20)), "limit of 16777216 bytes"),
+    ] {
+        sandbox.write("folder/dump.yaml", content);
+        assert_refused(&sandbox, "folder/dump.yaml", limit);
+        assert_refused(&sandbox, "folder", limit);
+    }
+}
+
+#[test]
+fn too_many_objects_to_keep_are_refused() {
+    let sandbox = Sandbox::new();
+    let node = |number| format!("{{\"kind\":\"Node\",\"metadata\":{{\"name\":\"n{number}\"}}}}\n");
+    sandbox.write("dump", (0..=100_000).map(node).collect::<String>());
+    assert_refused(&sandbox, "dump", "line 100001: more than the limit of 100000 objects");
+}
+
+#[test]
+fn huge_and_endless_files_pipes_and_link_loops_are_refused() {
+    let sandbox = Sandbox::new();
+    File::create(sandbox.write("huge/dump.json", "")).unwrap().set_len(8 << 30).unwrap();
+    sandbox.mkfifo("piped/pods.json");
+    sandbox.link("circle/down/up", "..");
+    sandbox.link("knot/a.yaml", "a.yaml");
+    for (path, words) in [
+        ("huge", "limit of 4294967296 bytes"),
+        ("huge/dump.json", "limit of 4294967296 bytes"),
+        ("/dev/zero", "limit of 16777216 bytes"),
+        ("piped", "pods.json: is a named pipe"),
+        ("circle", "up: is a link loop"),
+        ("knot", "limit of 40 links"),
+        ("knot/a.yaml", "limit of 40 links"),
+    ] {
+        assert_refused(&sandbox, path, words);
+    }
+}
