@@ -22,6 +22,9 @@ const OLM: List = List { api: "apis/operators.coreos.com/v1alpha1", ..CORE };
 /// Old releases put no label on their Jobs.
 const JOBS: List = List { api: "apis/batch/v1", resource: "jobs", ..CORE };
 const JOB_PODS: List = List { resource: "pods", labels: "job-name", ..CORE };
+/// Kubernetes calls `job-name` a legacy label, so it may go one day.
+const LABELLED_PODS: List =
+    List { labels: "operatorframework.io/bundle-unpack-ref,!job-name", ..JOB_PODS };
 const CATALOG_PODS: List = List { labels: "olm.catalogSource", ..JOB_PODS };
 const OPERATOR_PODS: List = List { labels: "app=catalog-operator", ..JOB_PODS };
 const JOB_EVENTS: List = List { resource: "events", fields: "involvedObject.kind=Job", ..CORE };
@@ -89,6 +92,7 @@ impl Reader<'_> {
         for (kind, list, namespaces) in [
             ("Job", JOBS, &near),
             ("Pod", JOB_PODS, &near),
+            ("Pod", LABELLED_PODS, &near),
             ("Pod", CATALOG_PODS, &near),
             ("Event", JOB_EVENTS, &near),
             ("ConfigMap", CONFIGMAPS, &near),

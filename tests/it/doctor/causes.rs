@@ -1,4 +1,4 @@
-//! Each cause, in the words of the program that reports it.
+//! Containers that failed, in the words of the program that reports it.
 
 use serde_json::{Value, json};
 
@@ -13,7 +13,7 @@ const USAGE: &str =
     "Usage:\n  opm alpha bundle extract [flags]\n\nFlags:\n  -h, --help   help for extract\n";
 const GET: &str = "Get \"https://10.43.0.1:443/api/v1/namespaces/olm/configmaps/a\":";
 
-fn ended(step: &str, state: Value, code: &str) -> Value {
+pub fn ended(step: &str, state: Value, code: &str) -> Value {
     let install = Install::new("etcd");
     let finding =
         diagnosis(&[install.backed_off(step, state), vec![install.node("arm64")]].concat(), code);
@@ -171,110 +171,6 @@ fn what_our_own_steps_say() {
             ended(step, exited(exit_code, &message), code)["evidence"]["text"],
             message.trim()
         );
-    }
-}
-
-#[test]
-fn what_the_runtimes_say_of_a_pull() {
-    for (error, code) in [
-        (
-            "rpc error: code = NotFound desc = failed to pull and unpack image: no match for platform in manifest: not found",
-            "image-lacks-platform",
-        ),
-        (
-            "choosing image instance: no image found in manifest list for architecture arm64, variant \"v8\", OS linux",
-            "image-lacks-platform",
-        ),
-        (
-            "no matching manifest for linux/arm64/v8 in the manifest list entries",
-            "image-lacks-platform",
-        ),
-        (
-            "(Mirrors also failed: [mirror.example/etcd: manifest unknown]): registry.example/etcd: dial tcp: i/o timeout",
-            "image-not-mirrored",
-        ),
-        (
-            "failed to do request: tls: failed to verify certificate: x509: certificate signed by unknown authority",
-            "image-certificate",
-        ),
-        ("unexpected status from HEAD request: 401 UNAUTHORIZED", "image-unauthorized"),
-        (
-            "reading manifest v1: unauthorized: access to the requested resource is not authorized",
-            "image-unauthorized",
-        ),
-        (
-            "failed to resolve reference: registry.example/hub/etcd:v1.0.0: not found",
-            "image-not-found",
-        ),
-        (
-            "reading manifest v1.0.0 in registry.example/hub/etcd: manifest unknown",
-            "image-not-found",
-        ),
-        (
-            "failed to authorize: failed to fetch anonymous token: dial tcp: lookup registry.example: no such host",
-            "image-pull-failed",
-        ),
-    ] {
-        // The pod's status has lost the reason, and the event has it.
-        let install = Install::new("etcd");
-        let image = install.bundle_image();
-        let backing_off =
-            waiting("ImagePullBackOff", &format!("Back-off pulling image \"{image}\""));
-        let event = install.pod_event(
-            Some("pull"),
-            "Failed",
-            &format!("Failed to pull image \"{image}\": {error}"),
-        );
-        let finding =
-            diagnosis(&[install.running_job(30), install.pod(0, "pull", backing_off), event], code);
-        assert_holds(&finding["message"], &image);
-        assert_holds(&finding["evidence"]["text"], error);
-    }
-}
-
-#[test]
-fn a_tool_image_with_no_variant_for_the_node_is_named_with_its_container() {
-    let state = waiting("ErrImagePull", "no match for platform in manifest: not found");
-    let finding = ended("extract", state, "image-lacks-platform");
-    assert_eq!(
-        finding["message"],
-        "the image registry.example/opm:v1 has no variant for the node's CPU, which is arm64"
-    );
-    assert_holds(&finding["fix"], "--opmImage=");
-}
-
-#[test]
-fn a_pod_with_no_node_or_a_bad_one() {
-    let install = Install::new("etcd");
-    let (job, node) = (install.running_job(400), install.node("amd64"));
-    let starting = install.pod(0, "util", waiting("PodInitializing", ""));
-    let taint = "0/1 nodes are available: 1 node(s) had untolerated taint {dedicated: db}.";
-    let condition = json!([{"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": taint}]);
-    let unscheduled = with(install.new_pod(0), "status.conditions", condition);
-    assert_holds(
-        &diagnosis(&[job.clone(), unscheduled], "pod-unschedulable")["evidence"]["text"],
-        taint,
-    );
-
-    let silent = json!([{"type": "Ready", "status": "Unknown", "message": "Kubelet stopped posting node status."}]);
-    let evicted = json!({"phase": "Failed", "reason": "Evicted", "message": "The node was low on resource: ephemeral-storage."});
-    let no_network =
-        install.pod_event(None, "FailedCreatePodSandBox", "failed to setup network for sandbox");
-    for (objects, words) in [
-        (vec![starting.clone(), with(node.clone(), "status.conditions", silent)], "is not ready"),
-        (
-            vec![
-                starting.clone(),
-                with(node.clone(), "status.nodeInfo.operatingSystem", "windows"),
-            ],
-            "runs windows",
-        ),
-        (vec![with(starting.clone(), "status", evicted)], "(Evicted)"),
-        (vec![starting, no_network, node], "network"),
-    ] {
-        let finding = diagnosis(&[objects, vec![job.clone()]].concat(), "node-cannot-run-pod");
-        assert_holds(&finding["message"], words);
-        assert_holds(&finding["fix"], &install.node);
     }
 }
 

@@ -57,6 +57,15 @@ fn the_whole_cluster_is_searched_unaided_and_as_a_kubectl_plugin() {
 }
 
 #[test]
+fn a_pod_is_found_by_olms_label_alone() {
+    let install = Install::new("etcd");
+    let mut pod = install.pod(0, "util", exited(1, "exec /bin/cp: exec format error"));
+    pod["metadata"]["labels"].as_object_mut().unwrap().remove("job-name");
+    load(&install, &[pod]);
+    sole_finding(doctor(&format!("-n {} -o json", install.namespace)), "wrong-architecture");
+}
+
+#[test]
 fn it_only_reads_page_by_page_and_never_a_bundles_data() {
     let install = Install::new("etcd");
     let stored = with(install.beside("other").configmap(), "data.big", noise(1, 900_000));

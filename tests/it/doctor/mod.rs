@@ -11,6 +11,7 @@ mod refusals;
 mod reports;
 mod sign_in;
 mod state;
+mod unstarted;
 
 use serde_json::{Value, json};
 
