@@ -15,6 +15,7 @@ const CORE: List = List {
     labels: "",
     fields: "",
     metadata_only: false,
+    matches_few: false,
     page_size: 250,
 };
 const OLM: List = List { api: "apis/operators.coreos.com/v1alpha1", ..CORE };
@@ -22,11 +23,12 @@ const OLM: List = List { api: "apis/operators.coreos.com/v1alpha1", ..CORE };
 /// Old releases put no label on their Jobs.
 const JOBS: List = List { api: "apis/batch/v1", resource: "jobs", ..CORE };
 const JOB_PODS: List = List { resource: "pods", labels: "job-name", ..CORE };
+const FEW_PODS: List = List { matches_few: true, ..JOB_PODS };
 /// Kubernetes calls `job-name` a legacy label, so it may go one day.
 const LABELLED_PODS: List =
-    List { labels: "operatorframework.io/bundle-unpack-ref,!job-name", ..JOB_PODS };
-const CATALOG_PODS: List = List { labels: "olm.catalogSource", ..JOB_PODS };
-const OPERATOR_PODS: List = List { labels: "app=catalog-operator", ..JOB_PODS };
+    List { labels: "operatorframework.io/bundle-unpack-ref,!job-name", ..FEW_PODS };
+const CATALOG_PODS: List = List { labels: "olm.catalogSource", ..FEW_PODS };
+const OPERATOR_PODS: List = List { labels: "app=catalog-operator", ..FEW_PODS };
 const JOB_EVENTS: List = List { resource: "events", fields: "involvedObject.kind=Job", ..CORE };
 const POD_EVENTS: List = List { fields: "involvedObject.kind=Pod", ..JOB_EVENTS };
 const NODES: List = List { resource: "nodes", ..CORE };

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
+use serde::de::IgnoredAny;
 use serde_json::Value as Json;
 
 use super::client::JSON;
@@ -22,6 +23,8 @@ pub struct List {
     pub labels: &'static str,
     pub fields: &'static str,
     pub metadata_only: bool,
+    /// Lets the server answer from its cache, many times faster but perhaps in one page.
+    pub matches_few: bool,
     pub page_size: usize,
 }
 
@@ -44,11 +47,13 @@ impl Client {
         );
         let accept = if list.metadata_only { METADATA_LIST } else { JSON };
         let unexpected = |expected| Error::Unexpected { server: self.server(), expected };
-        let mut path = query.clone();
+        let mut path =
+            format!("{query}{}", if list.matches_few { "&resourceVersion=0" } else { "" });
         let mut tokens = BTreeSet::new();
         loop {
-            let page: Json =
-                serde_json::from_slice(&self.get(&path, accept, retry)?).unwrap_or_default();
+            let text =
+                without_managed_fields(&String::from_utf8_lossy(&self.get(&path, accept, retry)?));
+            let page: Json = serde_json::from_str(&text).unwrap_or_default();
             let items = page.get("items").ok_or_else(|| unexpected("a list"))?;
             items.as_array().into_iter().flatten().for_each(&mut *visit);
             match page["metadata"]["continue"].as_str() {
@@ -85,4 +90,30 @@ impl Client {
 fn encoded(text: &str) -> PercentEncode<'_> {
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-');
     utf8_percent_encode(text, RESERVED)
+}
+
+/// They are half of a page, take most of the time to parse it, and cannot be declined.
+fn without_managed_fields(mut json: &str) -> String {
+    // No string can hold this, since its quotes would be escaped.
+    const KEY: &str = r#","managedFields":"#;
+    let mut lean = String::with_capacity(json.len());
+    while let Some((before, after)) = json.split_once(KEY) {
+        let mut values = serde_json::Deserializer::from_str(after).into_iter::<IgnoredAny>();
+        let Some(Ok(_)) = values.next() else { break };
+        lean.push_str(before);
+        json = &after[values.byte_offset()..];
+    }
+    lean + json
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn managed_fields_go_and_text_about_them_stays() {
+        let text = r#"{"a":"x,\"managedFields\":[]""#;
+        let page = format!(r#"{text},"managedFields":[{{"f:]":{{}}}}],"b":1}}"#);
+        assert_eq!(without_managed_fields(&page), format!(r#"{text},"b":1}}"#));
+    }
 }
