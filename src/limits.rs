@@ -15,6 +15,8 @@ pub const SETTINGS_BYTES: u64 = 4 * MIB;
 pub const LINK_HOPS: usize = 40;
 
 pub const YAML_DEPTH: usize = 200;
+/// The scalars, collections and aliases that are written in one YAML or JSON document.
+pub const YAML_NODES: u64 = 1_000_000;
 /// The text that all aliases of one YAML document stand for.
 pub const YAML_ALIAS_BYTES: u64 = 64 * MIB;
 

@@ -1,17 +1,21 @@
 //! Copies everything below a bundle's root, with new content for some manifests.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use super::root::unreadable;
 use super::{Bundle, Flaw, METADATA};
-use crate::copy::Partial;
+use crate::copy::{self, Partial};
 use crate::failure::{Exit, Failure};
-use crate::file_error::{Action, OnPath};
+use crate::file_error::{Action, FileError, OnPath};
 use crate::limits;
 use crate::tree::{Entry, Host, Tree};
+
+const STAGE: &str = "bundle";
+const JOURNAL: &str = ".cpb-journal";
 
 /// A destination that is absent or empty, and stays so until it is whole.
 pub struct Vacancy<'d> {
@@ -24,9 +28,8 @@ pub struct Vacancy<'d> {
 impl<'d> Vacancy<'d> {
     pub fn at(path: &'d Path) -> Result<Self, Failure> {
         let vacancy = Self { path, exists: Host.entry(path).is_ok() };
-        let leftover = Partial::path_beside(&vacancy.stage_name());
         let is_empty = || {
-            Host.list(path).is_ok_and(|names| names.iter().all(|name| path.join(name) == leftover))
+            Host.list(path).is_ok_and(|names| names.iter().all(|name| vacancy.is_leftover(name)))
         };
         if vacancy.exists && !is_empty() {
             let cause = format!("the destination {} is not an empty directory", path.display());
@@ -44,23 +47,46 @@ impl<'d> Vacancy<'d> {
         if let Some(parent) = self.path.parent() {
             fs::create_dir_all(parent).on(Action::Write, parent)?;
         }
-        let stage = Partial::beside(&self.stage_name())?;
-        self.write(bundle, replaced, stage.path())?;
         if !self.exists {
+            let stage = Partial::beside(self.path)?;
+            self.write(bundle, replaced, stage.path())?;
             return Ok(stage.rename_to(self.path)?);
         }
+        self.clear_leftovers()?;
+        let stage = Partial::beside(&self.path.join(STAGE))?;
+        self.write(bundle, replaced, stage.path())?;
+        self.move_in(stage)
+    }
+
+    /// Several renames are not one step, so a journal tells the next run which names are ours.
+    fn move_in(&self, stage: Partial) -> Result<(), Failure> {
         let mut names = Host.list(stage.path()).on(Action::Read, stage.path())?;
         // Without its metadata, a part of the copy is no bundle.
         names.sort_by_key(|name| name == METADATA);
+        let journal = self.path.join(JOURNAL);
+        for name in &names {
+            let entry = journal.join(name);
+            fs::create_dir_all(&entry).on(Action::Write, &entry)?;
+        }
         for name in names {
             let target = self.path.join(&name);
             fs::rename(stage.path().join(name), &target).on(Action::Write, &target)?;
         }
-        Ok(())
+        // One rename retires the whole journal, and the stage's removal takes it along.
+        Ok(fs::rename(&journal, stage.path().join(JOURNAL)).on(Action::Remove, &journal)?)
     }
 
-    fn stage_name(&self) -> PathBuf {
-        if self.exists { self.path.join("bundle") } else { self.path.to_owned() }
+    fn is_leftover(&self, name: &OsStr) -> bool {
+        name == JOURNAL
+            || self.path.join(name) == Partial::path_beside(&self.path.join(STAGE))
+            || self.path.join(JOURNAL).join(name).is_dir()
+    }
+
+    fn clear_leftovers(&self) -> Result<(), FileError> {
+        let mut names = Host.list(self.path).on(Action::Read, self.path)?;
+        names.retain(|name| self.is_leftover(name));
+        names.sort_by_key(|name| (name != METADATA, name == JOURNAL));
+        names.iter().try_for_each(|name| copy::remove(&self.path.join(name)))
     }
 
     fn write(

@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use super::is_taken_for_json;
 use super::parts::{Part, parts};
-use crate::{text, yaml};
+use crate::{limits, text, yaml};
 
 pub struct Decoded {
     /// It has a kind.
@@ -48,6 +48,10 @@ pub fn decode(bytes: &[u8]) -> Result<Decoded, Undecodable> {
 }
 
 fn as_json(text: &str) -> Option<Decoded> {
+    // What may be past the limit is left to the YAML parser, which enforces it.
+    if text.matches([',', ':', '[']).count() as u64 > limits::YAML_NODES {
+        return None;
+    }
     let mut values = serde_json::Deserializer::from_str(text).into_iter();
     let object = values.next()?.ok()?;
     let rest = text[values.byte_offset()..].trim_start();

@@ -31,13 +31,13 @@ pub fn without_later_documents(reencoded: &str) -> Option<&str> {
 }
 
 fn reencode_json(text: &str) -> Result<String, Doubt> {
+    // First, as it enforces the limits. In JSON these characters are only ever white space.
+    let compact = yaml::compact(&text.replace(['\t', '\r', '\n'], " "))?;
     let object: Json = serde_json::from_str(text)
         .map_err(|_| Doubt("it starts with { but is not one JSON object"))?;
     if !has_only_integers(&object) {
         return Err(Doubt("it is JSON with a fraction, which YAML decodes by other rules"));
     }
-    // Outside strings, which cannot hold them, these are only white space.
-    let compact = yaml::compact(&text.replace(['\t', '\r', '\n'], " "))?;
     let is_same = yaml::read_value(compact.as_bytes()).is_ok_and(|read| read == object);
     is_same.then_some(compact).ok_or(Doubt("its re-encoded form did not read back the same"))
 }

@@ -3,9 +3,10 @@
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::os::unix::fs::{FileTypeExt, MetadataExt};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
+use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use walkdir::{DirEntry, WalkDir};
 
 use super::{Entry, Tree, over_limit};
@@ -69,14 +70,22 @@ pub fn name_of(kind: fs::FileType) -> &'static str {
 
 /// Reads a file, or a pipe that the user named, of at most `limit` bytes.
 pub fn read_file(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let file = File::open(path)?;
-    let expected = file.metadata()?.len();
+    // Opened without waiting, a pipe that has no writer reads as empty instead of never.
+    let file = File::options().read(true).custom_flags(OFlag::O_NONBLOCK.bits()).open(path)?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        fcntl(&file, FcntlArg::F_SETFL(OFlag::empty()))?;
+    }
+    let expected = metadata.len();
     if expected > limit {
         return Err(over_limit(limit));
     }
     let mut content = Vec::with_capacity(expected as usize);
     if file.take(limit + 1).read_to_end(&mut content)? as u64 > limit {
         return Err(over_limit(limit));
+    }
+    if content.is_empty() && metadata.file_type().is_fifo() {
+        return Err(io::Error::other("it is a named pipe that nothing writes to"));
     }
     Ok(content)
 }

@@ -187,6 +187,8 @@ impl<'a> Documents<'a> {
     fn check_limits(&self) -> Result<(), Error> {
         if self.tally.deepest > limits::YAML_DEPTH {
             Err(self.too_deep())
+        } else if self.tally.ration.written() > limits::YAML_NODES {
+            Err(self.error(format!("more than the limit of {} values", limits::YAML_NODES)))
         } else if self.tally.ration.is_exceeded() {
             Err(self.error("aliases expand past the limit of Kubernetes' YAML decoder"))
         } else if self.tally.aliased_bytes > limits::YAML_ALIAS_BYTES {

@@ -12,6 +12,11 @@ impl Ration {
         self.visited
     }
 
+    /// The nodes that stand in the text.
+    pub fn written(self) -> u64 {
+        self.visited - self.inside_aliases
+    }
+
     pub fn visit(&mut self) {
         self.visited += 1;
     }
