@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::annotations::PREFIX;
 use super::output::RECORD;
-use super::{ANNOTATIONS, Annotations, Error, Flaw, Location};
+use super::{ANNOTATIONS, Annotations, Error, Flaw, Location, MANIFESTS, METADATA};
 use crate::tree::{Entry, Tree};
 use crate::{limits, text};
 
@@ -51,25 +51,31 @@ fn may_exist(tree: &dyn Tree, path: &Path) -> bool {
     tree.entry(path).is_ok() || tree.resolve(path).map_or_else(is_closed, |_| true)
 }
 
+/// A bundle's broken file counts too, so that the error says what is wrong with it.
 fn has_bundle_annotations(tree: &dyn Tree, path: &Path) -> bool {
-    let Ok((file, Entry::File { .. })) = tree.resolve(path) else {
-        return false;
+    let bytes = match tree.resolve(path) {
+        Ok((file, Entry::File { .. })) => {
+            tree.read(&file, limits::SETTINGS_BYTES).unwrap_or_default()
+        }
+        _ => Vec::new(),
     };
-    let Ok(bytes) = tree.read(&file, limits::SETTINGS_BYTES) else {
-        return false;
+    let is_laid_out_as_bundle = || {
+        let metadata = path.parent().filter(|directory| directory.ends_with(METADATA));
+        metadata.is_some_and(|metadata| tree.entry(&metadata.with_file_name(MANIFESTS)).is_ok())
     };
     match Annotations::parse(&bytes, path) {
         Ok(annotations) => !annotations.is_empty(),
-        Err(Error { flaw: Flaw::NoAnnotations, .. }) => false,
-        // A bundle's broken file counts, so that the error names its line.
-        Err(_) => text::decode(&bytes).is_ok_and(|text| text.contains(PREFIX)),
+        Err(Error { flaw: Flaw::NoAnnotations, .. }) => is_laid_out_as_bundle(),
+        Err(_) => {
+            is_laid_out_as_bundle() || text::decode(&bytes).is_ok_and(|text| text.contains(PREFIX))
+        }
     }
 }
 
 /// The bundle whose annotations are at `path`: its root is above their directory.
 fn around(path: &Path, working_directory: &Path) -> Option<Location> {
     let directory = path.parent()?;
-    let is_flat = directory == working_directory && !directory.ends_with(super::METADATA);
+    let is_flat = directory == working_directory && !directory.ends_with(METADATA);
     let root = if is_flat { directory } else { directory.parent()? };
     Some(Location { root: root.to_owned(), annotations: path.strip_prefix(root).ok()?.to_owned() })
 }
