@@ -91,7 +91,16 @@ impl<'t> Bundle<'t> {
     }
 
     pub fn read(&self, file: &File) -> Result<Vec<u8>, Error> {
-        self.root.read(file, limits::FILE_BYTES)
+        let mut content = Vec::new();
+        self.read_into(file, &mut content).map(|()| content)
+    }
+
+    pub fn read_into(&self, file: &File, buffer: &mut Vec<u8>) -> Result<(), Error> {
+        self.root.read(file, limits::FILE_BYTES, buffer)
+    }
+
+    pub fn mode(&self, file: &File) -> Option<u32> {
+        self.root.tree.mode(&file.content)
     }
 
     pub fn total_bytes(&self) -> u64 {
@@ -103,7 +112,8 @@ impl<'t> Bundle<'t> {
         let annotations_file = root
             .file(&location.annotations)
             .map_err(|error| error.if_missing(Flaw::NoAnnotationsFile))?;
-        let bytes = root.read(&annotations_file, limits::SETTINGS_BYTES)?;
+        let mut bytes = Vec::new();
+        root.read(&annotations_file, limits::SETTINGS_BYTES, &mut bytes)?;
         let annotations = Annotations::parse(&bytes, &annotations_file.path)?;
         let manifests_directory = root.path().join(MANIFESTS);
         Ok(Self { root, annotations, annotations_file, manifests_directory, files: Vec::new() })

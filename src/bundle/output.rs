@@ -30,8 +30,10 @@ pub fn copy_to(bundle: &Bundle, destination: &Path) -> Result<(), Failure> {
     let stage = Partial::beside(&destination.join("bundle"))?;
     let staged = |index: usize| stage.path().join(index.to_string());
     fs::create_dir(stage.path()).on(Action::Write, &destination.join(MANIFESTS))?;
+    let mut content = Vec::new();
     for (index, (name, file)) in files.iter().enumerate() {
-        fs::write(staged(index), bundle.read(file)?).on(Action::Write, &destination.join(name))?;
+        bundle.read_into(file, &mut content)?;
+        fs::write(staged(index), &content).on(Action::Write, &destination.join(name))?;
     }
 
     let current: BTreeSet<_> = files.iter().map(|(name, _)| name.clone()).collect();

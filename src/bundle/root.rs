@@ -83,8 +83,10 @@ impl<'t> Root<'t> {
         }
     }
 
-    pub fn read(&self, file: &File, limit: u64) -> Result<Vec<u8>, Error> {
-        self.tree.read(&file.content, limit).map_err(|error| unreadable(&file.path, error))
+    pub fn read(&self, file: &File, limit: u64, buffer: &mut Vec<u8>) -> Result<(), Error> {
+        self.tree
+            .read_into(&file.content, limit, buffer)
+            .map_err(|error| unreadable(&file.path, error))
     }
 
     fn holds_a_file(&self, directory: &Path) -> Result<bool, Error> {

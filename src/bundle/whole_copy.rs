@@ -14,6 +14,8 @@ use crate::file_error::{Action, FileError, OnPath};
 use crate::limits;
 use crate::tree::{Entry, Host, Tree};
 
+/// Where operator-sdk puts a bundle's scorecard configuration.
+const TESTS: &str = "tests";
 const STAGE: &str = "bundle";
 const JOURNAL: &str = ".cpb-journal";
 
@@ -100,10 +102,22 @@ impl<'d> Vacancy<'d> {
         let stored = bundle.files.iter().chain([&bundle.annotations_file]);
         let followed: BTreeSet<_> = stored.flat_map(|file| file.path.ancestors()).collect();
 
+        // In an image with a base, the operating system is no part of the bundle.
+        let is_system = bundle.root() == Path::new("/") && tree.entry(Path::new("/bin")).is_ok();
+        let is_left_out = |path: &Path| {
+            is_system
+                && path.parent() == Some(bundle.root())
+                && !followed.contains(path)
+                && !path.ends_with(TESTS)
+        };
+
         let mut pending = vec![(PathBuf::new(), bundle.root().to_owned())];
         let mut total_bytes = 0;
         while let Some((relative, real)) = pending.pop() {
             let (shown, to) = (bundle.root().join(&relative), stage.join(&relative));
+            if is_left_out(&shown) {
+                continue;
+            }
             let (real, entry) = if followed.contains(&*shown) {
                 bundle.root.resolve(&relative)?
             } else {

@@ -20,12 +20,14 @@ pub struct Checked {
     pub size: Size,
 }
 
-pub fn check(bundle: &Bundle) -> Result<Checked, bundle::Error> {
+/// `is_image` tells that the bundle's paths are those that the Job would see.
+pub fn check(bundle: &Bundle, is_image: bool) -> Result<Checked, bundle::Error> {
     let packed = pack::pack(bundle, pack::Options { gzip: true, fit: true, limit: DATA_LIMIT })?;
     let manifests = manifests::read(bundle, &packed)?;
     let size = Size::of(bundle, &packed, operator::icon(&manifests))?;
 
     let mut findings = channels::findings(bundle);
+    findings.extend(unpacking::in_the_pod(bundle, is_image));
     findings.extend(packed.warnings().iter().filter_map(unpacking::of_warning));
     findings.extend(operator::findings(bundle, &manifests));
     findings.extend(manifests.findings);

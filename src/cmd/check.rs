@@ -28,10 +28,11 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<(), Failure> {
     let opened = args.registry.open(&args.source)?;
-    let (mut findings, size) = match opened.bundle().and_then(|bundle| check::check(&bundle)) {
-        Ok(Checked { findings, size }) => (findings, Some(size)),
-        Err(broken) => (vec![check::of_broken_bundle(&broken)], None),
-    };
+    let (mut findings, size) =
+        match opened.bundle().and_then(|bundle| check::check(&bundle, opened.is_image)) {
+            Ok(Checked { findings, size }) => (findings, Some(size)),
+            Err(broken) => (vec![check::of_broken_bundle(&broken)], None),
+        };
     let base =
         if opened.is_on_host { env::current_dir().unwrap_or_default() } else { PathBuf::from("/") };
     findings.iter_mut().for_each(|finding| make_relative(finding, &base));

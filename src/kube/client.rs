@@ -48,8 +48,8 @@ impl Client {
                     expected: "a ConfigMap",
                 })?;
             change(&mut configmap);
-            let body = Json::Object(configmap).to_string();
-            self.exchange(Method::PUT, &path, METADATA_ONLY, body.as_bytes(), patience).map(drop)
+            let body = serde_json::to_vec(&configmap).expect("a JSON value can always be written");
+            self.exchange(Method::PUT, &path, METADATA_ONLY, &body, patience).map(drop)
         })
     }
 

@@ -69,11 +69,12 @@ pub fn pack<'b>(bundle: &'b Bundle, options: Options) -> Result<Packed<'b>, bund
     let keys = keys::assign(&files.iter().map(|file| file.name()).collect::<Vec<_>>());
     let mut gzip = options.gzip.then(|| Gzip::new(Effort::Ordinary));
     let mut entries = Vec::with_capacity(files.len());
+    let mut bytes = Vec::new();
     for (file, key) in files.into_iter().zip(keys) {
-        let bytes = bundle.read(file)?;
+        bundle.read_into(file, &mut bytes)?;
         let value = match &mut gzip {
             Some(gzip) => Value::Gzip(gzip.compress(&bytes)),
-            None => String::from_utf8(bytes)
+            None => String::from_utf8(std::mem::take(&mut bytes))
                 .map_or_else(|error| Value::Binary(error.into_bytes()), Value::Text),
         };
         let unfitted_bytes = value.stored_bytes();

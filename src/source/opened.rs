@@ -15,13 +15,21 @@ pub struct Opened {
     pub working_directory: PathBuf,
     /// Whether the tree is this machine's, of which only the working directory is the source.
     pub is_on_host: bool,
+    /// Whether paths are those that the Job's container would see.
+    pub is_image: bool,
 }
 
 impl Opened {
     pub(super) fn new(content: Content) -> Result<Self, Failure> {
+        let is_image = matches!(content, Content::Images(_));
         let (tree, working_directory) = match content {
             Content::Directory(working_directory) => {
-                return Ok(Self { tree: Box::new(Host), working_directory, is_on_host: true });
+                return Ok(Self {
+                    tree: Box::new(Host),
+                    working_directory,
+                    is_on_host: true,
+                    is_image: false,
+                });
             }
             Content::Tar(tar) => {
                 let tree = Snapshot::new(Box::new(tar.clone()))?;
@@ -37,7 +45,7 @@ impl Opened {
                 (tree, real)
             }
         };
-        Ok(Self { tree: Box::new(tree), working_directory, is_on_host: false })
+        Ok(Self { tree: Box::new(tree), working_directory, is_on_host: false, is_image })
     }
 
     /// The bundle that the Job's copy step would find.

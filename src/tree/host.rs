@@ -37,6 +37,10 @@ impl Tree for Host {
         read_file(file, limit)
     }
 
+    fn read_into(&self, file: &Path, limit: u64, buffer: &mut Vec<u8>) -> io::Result<()> {
+        read_file_into(file, limit, buffer)
+    }
+
     fn mode(&self, file: &Path) -> Option<u32> {
         Some(fs::metadata(file).ok()?.mode() & 0o777)
     }
@@ -70,6 +74,11 @@ pub fn name_of(kind: fs::FileType) -> &'static str {
 
 /// Reads a file, or a pipe that the user named, of at most `limit` bytes.
 pub fn read_file(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let mut content = Vec::new();
+    read_file_into(path, limit, &mut content).map(|()| content)
+}
+
+fn read_file_into(path: &Path, limit: u64, content: &mut Vec<u8>) -> io::Result<()> {
     // Opened without waiting, a pipe that has no writer reads as empty instead of never.
     let file = File::options().read(true).custom_flags(OFlag::O_NONBLOCK.bits()).open(path)?;
     let metadata = file.metadata()?;
@@ -80,12 +89,13 @@ pub fn read_file(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     if expected > limit {
         return Err(over_limit(limit));
     }
-    let mut content = Vec::with_capacity(expected as usize);
-    if file.take(limit + 1).read_to_end(&mut content)? as u64 > limit {
+    content.clear();
+    content.reserve_exact(expected as usize);
+    if file.take(limit + 1).read_to_end(content)? as u64 > limit {
         return Err(over_limit(limit));
     }
     if content.is_empty() && metadata.file_type().is_fifo() {
         return Err(io::Error::other("it is a named pipe that nothing writes to"));
     }
-    Ok(content)
+    Ok(())
 }

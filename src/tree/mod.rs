@@ -47,14 +47,18 @@ pub trait Tree {
     /// A regular file's content, or an error if it has more than `limit` bytes.
     fn read(&self, file: &Path, limit: u64) -> io::Result<Vec<u8>>;
 
+    /// As [`Self::read`], in place of what `buffer` held. New memory for each file of a bundle
+    /// costs more in page faults than the reading does.
+    fn read_into(&self, file: &Path, limit: u64, buffer: &mut Vec<u8>) -> io::Result<()> {
+        self.read(file, limit).map(|content| *buffer = content)
+    }
+
     /// Every path below `directory` that ends in `name`, sorted. It follows no link, and passes
     /// over what it may not read.
     fn find(&self, directory: &Path, name: &str) -> Vec<PathBuf>;
 
-    /// A file's permission bits, where the tree keeps them.
-    fn mode(&self, _file: &Path) -> Option<u32> {
-        None
-    }
+    /// A regular file's permission bits.
+    fn mode(&self, file: &Path) -> Option<u32>;
 
     /// Follows every link in `path` inside this tree. The entry is never a link.
     fn resolve(&self, path: &Path) -> io::Result<(PathBuf, Entry)> {

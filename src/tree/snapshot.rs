@@ -18,19 +18,17 @@ const HELD_BYTES: u64 = 32 * limits::MIB;
 /// What holding a file costs beside its content.
 const OVERHEAD_BYTES: u64 = 128;
 
-/// Where a file's content is: its layer in the top bits, and its offset there in the others.
+/// Where a file's content is, in the order of reading; and its mode.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Origin(u64);
+struct Origin {
+    layer: u32,
+    offset: u64,
+    mode: u32,
+}
 
 impl Origin {
-    const OFFSET_BITS: u32 = 48;
-
-    fn new(layer: usize, offset: u64) -> Self {
-        Self((layer as u64) << Self::OFFSET_BITS | offset)
-    }
-
-    fn layer(self) -> usize {
-        (self.0 >> Self::OFFSET_BITS) as usize
+    fn of(layer: usize, member: &tar::Member) -> Self {
+        Self { layer: layer as u32, offset: member.offset, mode: member.mode & 0o777 }
     }
 }
 
@@ -54,7 +52,7 @@ impl Snapshot {
     pub fn new(layers: Box<dyn Layers>) -> Result<Self, Failure> {
         let (mut held, mut room) = (BTreeMap::new(), Room(HELD_BYTES));
         let overlay = Overlay::of_layers(&*layers, |file| {
-            let origin = Origin::new(file.layer, file.member.offset);
+            let origin = Origin::of(file.layer, file.member);
             if room.take(file.bytes) {
                 held.insert(origin, read_whole(file.content, file.bytes)?);
             }
@@ -83,10 +81,10 @@ impl Snapshot {
 
         let mut held = BTreeMap::new();
         let allowance = Allowance::default();
-        let is_needed = |layer: &usize| wanted.keys().any(|origin| origin.layer() == *layer);
+        let is_needed = |layer: &usize| wanted.keys().any(|origin| origin.layer as usize == *layer);
         for layer in (0..self.layers.count()).filter(is_needed) {
             let mut hold = |member: &tar::Member, content: &mut dyn Read| {
-                let here = Origin::new(layer, member.offset);
+                let here = Origin::of(layer, member);
                 if let MemberKind::Own(Entry::File { bytes }) = member.kind
                     && (wanted.get(&here) == Some(&bytes) || here > origin && room.take(bytes))
                 {
@@ -133,6 +131,10 @@ impl Tree for Snapshot {
         let held = self.held.borrow();
         let content = held.get(&origin).filter(|content| content.len() as u64 == bytes);
         content.cloned().ok_or_else(|| io::Error::new(ErrorKind::InvalidData, "it has changed"))
+    }
+
+    fn mode(&self, file: &Path) -> Option<u32> {
+        Some(self.overlay.file(file).ok()?.1.mode)
     }
 
     fn find(&self, directory: &Path, name: &str) -> Vec<PathBuf> {

@@ -55,7 +55,8 @@ fn a_sound_bundle_shows_its_size_and_nothing_else() {
 #[test]
 fn each_fault_has_its_code_file_and_line() {
     type Damage = fn(&Sandbox);
-    let cases: [(Damage, &str, &str, Option<usize>); 19] = [
+    let cases: [(Damage, &str, &str, Option<usize>); 20] = [
+        (|s| s.chmod(CRD, 0o600), "warning private-file", CRD, None),
         (
             |s| edit(s, CSV, "  version: 1.2.0", " version: 1.2.0"),
             "error invalid-yaml",
@@ -267,6 +268,23 @@ fn a_tar_is_checked_and_fitted_and_only_a_source_that_cannot_be_opened_is_no_fin
         crate::support::files_in(&sandbox.path("image"))
     );
     assert_eq!(sandbox.run("cpb check ./missing -o json").fails(7, &["missing"]).stdout, "");
+}
+
+#[test]
+fn an_image_whose_bundle_the_job_could_not_see_or_read_is_reported() {
+    let sandbox = Sandbox::new();
+    sandbox.add_bundle("root/bundle");
+    sandbox.chmod("root/bundle/metadata/annotations.yaml", 0o600);
+    for line in [
+        "tar cf layer.tar -C root bundle",
+        "umoci init --layout layout",
+        "umoci new --image layout:1",
+        "umoci raw add-layer --image layout:1 layer.tar",
+    ] {
+        sandbox.tool(line).succeeds();
+    }
+    sandbox.run("cpb check oci:layout:1").fails(1, &["hidden-by-volume"]).prints("has mode 0600");
+    sandbox.run("cpb check layer.tar").succeeds().prints("private-file");
 }
 
 #[test]

@@ -139,6 +139,16 @@ fn fit_copies_everything_and_reencodes_the_fewest_files() {
 }
 
 #[test]
+fn fit_leaves_out_the_operating_system_of_an_image() {
+    let sandbox = Sandbox::with_bundle();
+    sandbox.write("image/bin/sh", "");
+    sandbox.write("image/tests/scorecard/config.yaml", "");
+    sandbox.tool("tar cf image.tar -C image .").succeeds();
+    sandbox.run("cpb fit image.tar out").succeeds();
+    assert_eq!(sandbox.list("out"), ["manifests", "metadata", "tests"]);
+}
+
+#[test]
 fn fit_never_writes_to_its_source_or_over_anything() {
     let sandbox = oversize_bundle();
     std::fs::rename(sandbox.path("image/manifests"), sandbox.path("image/real")).unwrap();
