@@ -58,6 +58,7 @@ jobs:
         with:
           name: dist
           path: dist
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - name: Name the release's files
         run: ci/release-files "$GITHUB_REF_NAME"
       - name: Push the images

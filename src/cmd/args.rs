@@ -11,13 +11,17 @@ use crate::failure::{Exit, Failure};
 const VERSION: &str =
     concat!(env!("CARGO_PKG_VERSION"), " (", env!("CPB_REVISION"), ", ", env!("CPB_TARGET"), ")");
 
+pub fn definition<A: Parser>() -> clap::Command {
+    // As with Go's flags and busybox, a repeated flag is no error.
+    A::command().version(VERSION).args_override_self(true)
+}
+
 /// Parses `argv` and runs the command, unless it asks for help or the version.
 pub fn parse_then<A: Parser>(
     argv: Vec<OsString>,
     run: impl FnOnce(A) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
-    // As with Go's flags and busybox, a repeated flag is no error.
-    let mut command = A::command().version(VERSION).args_override_self(true);
+    let mut command = definition::<A>();
     let matches = command.try_get_matches_from_mut(&argv);
     match matches.and_then(|matches| A::from_arg_matches(&matches)) {
         Ok(args) => run(args),

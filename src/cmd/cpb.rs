@@ -29,14 +29,17 @@ pub struct PluginArgs {
 enum Command {
     /// Store a bundle in its ConfigMap, or show what would be stored
     Extract(extract::Args),
-    /// Check that every binary in an image is built for that image's platform
-    Audit(audit::Args),
-    /// Tell whether a bundle will unpack and install
-    Check(check::Args),
     /// Write a copy of a bundle that is small enough for stock OLM
     Fit(fit::Args),
+    /// Tell whether a bundle will unpack and install
+    Check(check::Args),
+    /// Check that every binary in an image is built for that image's platform
+    Audit(audit::Args),
     /// Tell why an install is stuck, and how to fix it
     Doctor(doctor::Args),
+    /// Write the man pages and shell completions
+    #[cfg(feature = "manual")]
+    Manual(super::manual::Args),
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
@@ -58,6 +61,8 @@ impl Command {
             Self::Check(args) => check::run(args),
             Self::Fit(args) => fit::run(args),
             Self::Doctor(args) => doctor::run(args),
+            #[cfg(feature = "manual")]
+            Self::Manual(args) => super::manual::run(args),
         }
     }
 }

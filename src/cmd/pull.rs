@@ -1,10 +1,9 @@
 //! `cpb [DEST]`: the Job's second step, which copies the bundle out of its image.
 
 use std::env;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::{console, source};
+use super::console;
 use crate::bundle::{self, Bundle};
 use crate::copy;
 use crate::failure::{Exit, Failure};
@@ -18,25 +17,28 @@ pub struct Args {
     /// Where to copy the bundle
     #[arg(value_name = "DEST", default_value = "./bundle")]
     destination: PathBuf,
+    #[cfg(feature = "network")]
     /// Take the bundle from a directory, a tar or an image, such as docker://REF or oci:DIR
     #[arg(long, value_name = "SOURCE")]
-    from: Option<OsString>,
+    from: Option<std::ffi::OsString>,
+    #[cfg(feature = "network")]
     #[command(flatten)]
-    registry: source::Args,
+    registry: super::source::Args,
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
-    let Some(source) = &args.from else {
-        let here = env::current_dir().on(Action::Read, Path::new("."))?;
-        let bundle = Bundle::open(&Host, &bundle::locate(&Host, &here)?)?;
-        refuse_source(&bundle, &args.destination)?;
+    #[cfg(feature = "network")]
+    if let Some(source) = &args.from {
+        let opened = args.registry.open(source)?;
+        let bundle = opened.bundle()?;
+        if opened.is_on_host {
+            refuse_source(&bundle, &args.destination)?;
+        }
         return copy_out(&bundle, &args.destination);
-    };
-    let opened = args.registry.open(source)?;
-    let bundle = opened.bundle()?;
-    if opened.is_on_host {
-        refuse_source(&bundle, &args.destination)?;
     }
+    let here = env::current_dir().on(Action::Read, Path::new("."))?;
+    let bundle = Bundle::open(&Host, &bundle::locate(&Host, &here)?)?;
+    refuse_source(&bundle, &args.destination)?;
     copy_out(&bundle, &args.destination)
 }
 
