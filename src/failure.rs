@@ -8,10 +8,10 @@ pub enum Exit {
     Other = 1,
     Usage = 2,
     WrongArchitecture = 3,
-    BadBundle = 4,
+    /// A bundle, or the tar or image that was named.
+    BadInput = 4,
     TooLarge = 5,
     Api = 6,
-    Source = 7,
 }
 
 #[derive(Debug)]

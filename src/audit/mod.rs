@@ -143,7 +143,7 @@ impl Audit {
         let (foreign, examined) = foreign::find(subject, &start.programs, &options.allowed)
             .map_err(|error| {
                 let cause = format!("cannot follow the links of {}: {error}", subject.platform);
-                Failure::new(Exit::Source, cause, crate::tree::fix_for(&error))
+                Failure::new(crate::tree::exit_for(&error), cause, crate::tree::fix_for(&error))
             })?;
         let findings = foreign.into_iter().chain(start.finding);
         self.findings.extend(findings.map(|finding| about(&subject.platform, finding)));

@@ -126,7 +126,7 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let exit = match error.flaw {
             Flaw::FileTooLarge(_) | Flaw::BundleTooLarge(_) | Flaw::TooManyFiles => Exit::TooLarge,
-            _ => Exit::BadBundle,
+            _ => Exit::BadInput,
         };
         Self::new(exit, &error, error.flaw.fix())
     }

@@ -54,7 +54,16 @@ impl Error {
 
     /// The failure to read the source called `name`.
     pub fn of(self, name: &str) -> Failure {
-        Failure::new(Exit::Source, format_args!("cannot read {name}: {self}"), self.fix())
+        Failure::new(self.exit(), format_args!("cannot read {name}: {self}"), self.fix())
+    }
+
+    fn exit(&self) -> Exit {
+        match self {
+            Self::Registry(_) => Exit::Api,
+            Self::Unreadable { error, .. } => tree::exit_for(error),
+            Self::IndexTooDeep | Self::IndexTooLong | Self::TooManyLayers => Exit::TooLarge,
+            _ => Exit::BadInput,
+        }
     }
 
     fn fix(&self) -> &'static str {

@@ -70,7 +70,7 @@ pub fn refuse_image_archive(tar: &TarFile, holds: impl Fn(&Path) -> bool) -> Res
     };
     let path = tar.0.display();
     Err(Failure::new(
-        Exit::Source,
+        Exit::BadInput,
         format_args!("{path} is an image's archive, not a tar of its files"),
         format_args!("put {}: before its name", format.transport()),
     ))

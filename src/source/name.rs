@@ -75,7 +75,7 @@ impl Source {
                 Ok(Self::Registry { reference, could_be_path: !text.as_bytes().contains(&b':') })
             }
             Some(Err(error)) => Err(Failure::new(
-                Exit::Source,
+                Exit::BadInput,
                 format_args!("{} is neither a file nor an image reference", without_user(text)),
                 format_args!("check the path; in a reference, {error}"),
             )),

@@ -115,7 +115,11 @@ pub fn is_past_limit(error: &io::Error) -> bool {
 /// The failure of a source on disk.
 pub fn unreadable(path: &Path, error: &io::Error) -> Failure {
     let cause = format!("cannot read {}: {}", path.display(), describe(error));
-    Failure::new(Exit::Source, cause, fix_for(error))
+    Failure::new(exit_for(error), cause, fix_for(error))
+}
+
+pub fn exit_for(error: &io::Error) -> Exit {
+    if is_past_limit(error) { Exit::TooLarge } else { Exit::BadInput }
 }
 
 /// What to do about an error in reading a tar or a layer.

@@ -17,6 +17,7 @@ pub fn documents(text: &str) -> Documents<'_> {
     };
     Documents {
         parser: Some(Parser::new_from_str_with_options(text, like_libyaml)),
+        text,
         line: 1,
         tally: Tally::default(),
         most_nodes: u64::MAX,
@@ -30,6 +31,7 @@ pub fn first_document(text: &str) -> Result<Option<Node<'_>>, Error> {
 
 pub struct Documents<'a> {
     parser: Option<Parser<'a, StrInput<'a>>>,
+    text: &'a str,
     /// The line of the latest event.
     line: usize,
     tally: Tally<'a>,
@@ -103,7 +105,7 @@ impl<'a> Documents<'a> {
                 self.line = error.marker().line();
                 Err(self.too_deep())
             }
-            Some(Err(error)) => Err(Error { line: error.marker().line(), message: error.info() }),
+            Some(Err(error)) => Err(self.syntax_error(error.marker().line(), error.info())),
         }
     }
 
@@ -201,6 +203,15 @@ impl<'a> Documents<'a> {
         }
     }
 
+    /// Text that is pasted from a web page has spaces that look right and are not.
+    fn syntax_error(&self, line: usize, mut message: String) -> Error {
+        let mut near = self.text.lines().zip(1..).take(line).skip(line.saturating_sub(2));
+        if let Some((_, number)) = near.find(|(text, _)| text.contains('\u{A0}')) {
+            message += &format!(" (line {number} has a no-break space, U+00A0)");
+        }
+        Error { line, message }
+    }
+
     fn too_deep(&self) -> Error {
         self.error(format!("nested deeper than the limit of {} levels", limits::YAML_DEPTH))
     }
@@ -223,6 +234,13 @@ mod tests {
         let text = "a: 1\n---\nb: 1\n c: 2\n---\nd: 1\n";
         assert_eq!(error_of(text).line, 4);
         assert_eq!(documents(text).count(), 2);
+    }
+
+    #[test]
+    fn a_no_break_space_is_pointed_out() {
+        assert!(
+            error_of("a:\n  b:\u{A0}c\n  d: e\n").message.contains("line 2 has a no-break space")
+        );
     }
 
     #[test]

@@ -282,7 +282,7 @@ fn an_archive_is_never_passed_as_a_plain_tar() {
     let sandbox = Sandbox::new();
     Handmade(&sandbox).stack(&[Layer::new().file("a", elf_header("arm64")).tar()]);
     sandbox.tool("tar -cf image.tar -C layout .");
-    sandbox.run("cpb audit image.tar").fails(7, &["oci-archive:"]);
+    sandbox.run("cpb audit image.tar").fails(4, &["oci-archive:"]);
     for source in ["oci-archive:image.tar", "layout"] {
         assert_eq!(
             findings(&sandbox.run(&format!("cpb audit {source} -o json"))),

@@ -267,7 +267,7 @@ fn a_tar_is_checked_and_fitted_and_only_a_source_that_cannot_be_opened_is_no_fin
         crate::support::files_in(&sandbox.path("out")),
         crate::support::files_in(&sandbox.path("image"))
     );
-    assert_eq!(sandbox.run("cpb check ./missing -o json").fails(7, &["missing"]).stdout, "");
+    assert_eq!(sandbox.run("cpb check ./missing -o json").fails(4, &["missing"]).stdout, "");
 }
 
 #[test]

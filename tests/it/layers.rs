@@ -76,8 +76,8 @@ fn a_broken_link_is_named() {
     for (layer, code, words) in [
         (lower().symlink("manifests/c", "/etc/passwd"), 4, "link to /etc/passwd, which does not"),
         (lower().symlink("manifests/c", "c"), 4, "limit of 40 links"),
-        (lower().symlink("loop", "loop").file("loop/a", ""), 7, "limit of 40 links"),
-        (lower().hard_link("manifests/c", "gone"), 7, "/manifests/c is a hard link to /gone"),
+        (lower().symlink("loop", "loop").file("loop/a", ""), 5, "limit of 40 links"),
+        (lower().hard_link("manifests/c", "gone"), 4, "/manifests/c is a hard link to /gone"),
     ] {
         Handmade(&sandbox).stack(&[annotated().tar(), layer.tar()]);
         sandbox.run("cpb --from oci:layout out").fails(code, &[words]);

@@ -68,8 +68,8 @@ fn pulls_oci_and_docker_images_by_tag_and_digest() {
         pull(&sandbox, &format!("{source} --plain-http")).run().succeeds();
         assert_example_copied(&sandbox);
     }
-    pull(&sandbox, &format!("{name}:v2 --plain-http")).run().fails(7, &["404", "manifest unknown"]);
-    pull(&sandbox, &name).run().fails(7, &["does not speak TLS", "--plain-http"]);
+    pull(&sandbox, &format!("{name}:v2 --plain-http")).run().fails(6, &["404", "manifest unknown"]);
+    pull(&sandbox, &name).run().fails(6, &["does not speak TLS", "--plain-http"]);
 }
 
 #[test]
@@ -77,9 +77,9 @@ fn a_private_authority_is_trusted_only_on_request() {
     let (sandbox, _) = with_pushed("team/bundle:v1");
     let registry = serve(&sandbox, tls_settings(&sandbox));
     let name = format!("{}/team/bundle:v1", registry.address);
-    pull(&sandbox, &name).run().fails(7, &["certificate does not verify", "--ca-file"]);
-    pull(&sandbox, &format!("{name} --ca-file key")).run().fails(7, &["no PEM certificate"]);
-    pull_plainly(&sandbox, &registry, "").fails(7, &["leave out --plain-http"]);
+    pull(&sandbox, &name).run().fails(6, &["certificate does not verify", "--ca-file"]);
+    pull(&sandbox, &format!("{name} --ca-file key")).run().fails(6, &["no PEM certificate"]);
+    pull_plainly(&sandbox, &registry, "").fails(6, &["leave out --plain-http"]);
     pull(&sandbox, &format!("{name} --ca-file crt")).run().succeeds();
     assert_example_copied(&sandbox);
 }
@@ -94,7 +94,7 @@ fn a_short_name_is_asked_of_docker_hub_through_the_proxy() {
     assert_example_copied(&sandbox);
     assert!(proxy.requests()[0].head.starts_with("CONNECT registry-1.docker.io:443 "));
     through_proxy("typo --ca-file crt")
-        .fails(7, &["docker.io/library/typo:latest", "meant a file"]);
+        .fails(6, &["docker.io/library/typo:latest", "meant a file"]);
 }
 
 fn with_password(sandbox: &Sandbox, mut settings: Value) -> Registry {
@@ -108,7 +108,7 @@ fn a_password_is_found_where_docker_and_podman_keep_it() {
     let (sandbox, _) = with_pushed("team/bundle:v1");
     let registry = with_password(&sandbox, json!({}));
     let host = &registry.address.to_string();
-    pull_plainly(&sandbox, &registry, "").fails(7, &["401", "no credentials", "podman login"]);
+    pull_plainly(&sandbox, &registry, "").fails(6, &["401", "no credentials", "podman login"]);
     sandbox.tool(&format!("skopeo login --tls-verify=false -u reader -p s3cret:p@ss {host}"));
     for place in [
         "run/containers/auth.json",
@@ -146,7 +146,7 @@ fn a_password_is_found_where_docker_and_podman_keep_it() {
         ),
     ] {
         sandbox.write("bad.json", content);
-        let refused = pull_plainly(&sandbox, &registry, "--authfile bad.json").fails(7, &[words]);
+        let refused = pull_plainly(&sandbox, &registry, "--authfile bad.json").fails(6, &[words]);
         assert!(!refused.stderr.contains("hunter2"));
     }
 }
@@ -202,7 +202,7 @@ fn a_token_is_fetched_once_with_whatever_credentials_there_are() {
     let registry = serve(&sandbox, secure);
     let outcome =
         pull(&sandbox, &format!("{}/team/bundle:v1 --ca-file crt", registry.address)).run();
-    outcome.fails(7, &["from HTTPS to plain HTTP"]);
+    outcome.fails(6, &["from HTTPS to plain HTTP"]);
     assert_eq!(service.requests().len(), 3);
 }
 

@@ -98,21 +98,26 @@ fn a_token_that_expires_is_renewed() {
 #[test]
 fn lasting_faults_are_named() {
     let sandbox = Sandbox::new();
-    for (reply, requests, words) in [
-        (Reply::new(502, "", "<html>"), 5, "502 Bad Gateway (gave up after 5 attempts)"),
-        (Reply::new(429, "Retry-After: 21600\r\n", ""), 1, "higher quota"),
-        (Reply::new(302, "Location: /again\r\n", ""), 11, "limit of 10 times"),
-        (Reply::new(302, "Location: file:///etc/passwd\r\n", ""), 1, "no http:// or https:// URL"),
-        (Reply::new(200, "", "<html>"), 1, "its manifest is malformed"),
-        (Reply::new(200, "", &" ".repeat(5 << 20)), 1, "limit of 4194304 bytes"),
-        (Reply::ok(&json!({"schemaVersion": 1, "fsLayers": []})), 1, "schema 1"),
+    for (reply, requests, code, words) in [
+        (Reply::new(502, "", "<html>"), 5, 6, "502 Bad Gateway (gave up after 5 attempts)"),
+        (Reply::new(429, "Retry-After: 21600\r\n", ""), 1, 6, "higher quota"),
+        (Reply::new(302, "Location: /again\r\n", ""), 11, 6, "limit of 10 times"),
+        (
+            Reply::new(302, "Location: file:///etc/passwd\r\n", ""),
+            1,
+            6,
+            "no http:// or https:// URL",
+        ),
+        (Reply::new(200, "", "<html>"), 1, 4, "its manifest is malformed"),
+        (Reply::new(200, "", &" ".repeat(5 << 20)), 1, 6, "limit of 4194304 bytes"),
+        (Reply::ok(&json!({"schemaVersion": 1, "fsLayers": []})), 1, 4, "schema 1"),
     ] {
         let registry = Mock::start(vec![reply]);
-        pull_from(&sandbox, &registry, ":v1").fails(7, &[words]);
+        pull_from(&sandbox, &registry, ":v1").fails(code, &[words]);
         assert_eq!(registry.requests().len(), requests, "{words}");
     }
     let registry = Mock::start(vec![parts(&sandbox).manifest]);
-    pull_from(&sandbox, &registry, &format!("@{}", digest(b"other"))).fails(7, &["is damaged"]);
+    pull_from(&sandbox, &registry, &format!("@{}", digest(b"other"))).fails(4, &["is damaged"]);
 }
 
 #[test]
@@ -130,7 +135,7 @@ fn another_host_gets_no_answer_to_its_challenge_and_no_secret_is_repeated() {
         let saved = json!({"auths": {registry.address.to_string(): {"username": "me", "password": "hunter2"}}});
         sandbox.write("home/.docker/config.json", saved.to_string());
         assert!(
-            !pull_from(&sandbox, &registry, ":v1").fails(7, &[words]).stderr.contains("hunter2")
+            !pull_from(&sandbox, &registry, ":v1").fails(6, &[words]).stderr.contains("hunter2")
         );
     }
     assert_eq!(stranger.methods(), "GET");

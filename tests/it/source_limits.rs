@@ -10,7 +10,7 @@ const MIB: usize = 1 << 20;
 
 #[track_caller]
 fn assert_refused(sandbox: &Sandbox, source: &str, words: &str) {
-    sandbox.run_within(256, &format!("--from {source} out")).fails(7, &[words]);
+    sandbox.run_within(256, &format!("--from {source} out")).fails(5, &[words]);
 }
 
 #[track_caller]
@@ -99,14 +99,14 @@ fn an_audit_bounds_what_it_reads_and_remembers() {
         layer.entry(EntryType::Regular, "a", "", 0o755, format!("#!/{n}").as_bytes())
     };
     sandbox.write("scripts.tar", (0..4097).fold(Layer::new(), script).tar());
-    sandbox.run_within(256, "audit scripts.tar").fails(7, &["limit of 4096 interpreters"]);
+    sandbox.run_within(256, "audit scripts.tar").fails(5, &["limit of 4096 interpreters"]);
 
     let mut table_at_4_gib = elf_header("amd64");
     table_at_4_gib[36] = 1;
     sandbox.write("sparse", table_at_4_gib);
     sandbox.tool("truncate --size 8G sparse");
     sandbox.tool("tar --create --sparse --format gnu --file sparse.tar sparse");
-    sandbox.run_within(256, "audit sparse.tar").fails(7, &["holes beyond the limit of 268435456"]);
+    sandbox.run_within(256, "audit sparse.tar").fails(5, &["holes beyond the limit of 268435456"]);
 }
 
 #[test]
@@ -124,13 +124,15 @@ fn indexes_and_manifests_are_bounded() {
             json!({"mediaType": MANIFEST, "digest": digest(b""), "size": 8_u64 << 30}),
             "limit of 4194304",
         ),
-        (json!({"digest": "sha256:../../../etc/passwd", "size": 1}), "64 lower-case hex digits"),
     ] {
         layout.list(&[entry]);
         assert_refused(&sandbox, "oci:layout", words);
     }
+    let malformed = |words| sandbox.run_within(256, "--from oci:layout out").fails(4, &[words]);
+    layout.list(&[json!({"digest": "sha256:../../../etc/passwd", "size": 1})]);
+    malformed("64 lower-case hex digits");
     sandbox.write("layout/index.json", format!("{{\"manifests\": {}", "[".repeat(200_000)));
-    assert_refused(&sandbox, "oci:layout", "index.json is malformed");
+    malformed("index.json is malformed");
     sandbox.tool("truncate --size 8G layout/index.json");
     assert_refused(&sandbox, "oci:layout", "limit of 4194304");
 }
@@ -141,6 +143,6 @@ fn a_named_pipe_is_never_opened() {
     sandbox.mkfifo("pipe");
     sandbox.mkfifo("layout/index.json");
     for source in ["pipe", "oci-archive:pipe", "docker-archive:pipe", "oci:layout"] {
-        assert_refused(&sandbox, source, "it is a named pipe");
+        sandbox.run(&format!("cpb --from {source} out")).fails(4, &["it is a named pipe"]);
     }
 }

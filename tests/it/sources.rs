@@ -54,20 +54,20 @@ fn every_form_of_an_image_gives_the_same_bundle() {
     ] {
         assert_holds_example(&sandbox, source);
     }
-    sandbox.run("cpb --from oci.tar").fails(7, &["oci.tar is an image's archive", "oci-archive:"]);
-    sandbox.run("cpb --from docker.tar").fails(7, &["put docker-archive: before"]);
+    sandbox.run("cpb --from oci.tar").fails(4, &["oci.tar is an image's archive", "oci-archive:"]);
+    sandbox.run("cpb --from docker.tar").fails(4, &["put docker-archive: before"]);
     sandbox
         .run("cpb --from oci-archive:docker.tar")
-        .fails(7, &["no index.json", "docker-archive:"]);
+        .fails(4, &["no index.json", "docker-archive:"]);
     sandbox
         .run("cpb --from docker-archive:docker.tar:x")
-        .fails(7, &["docker.io/library/bundle:v1"]);
+        .fails(4, &["docker.io/library/bundle:v1"]);
 
     let mut archive = std::fs::read(sandbox.path("docker.tar")).unwrap();
     let inside_a_layer = archive.windows(11).position(|bytes| bytes == b"apiVersion:").unwrap();
     archive[inside_a_layer] = b'A';
     sandbox.write("docker.tar", archive);
-    sandbox.run("cpb --from docker-archive:docker.tar out").fails(7, &["layer sha256:", "damaged"]);
+    sandbox.run("cpb --from docker-archive:docker.tar out").fails(4, &["layer sha256:", "damaged"]);
 }
 
 #[test]
@@ -132,7 +132,7 @@ fn a_bundle_is_found_in_nested_indexes_whatever_its_platform() {
     layout.list(&[layout.index(&[attestation.clone(), layout.index(&[image])])]);
     assert_holds_example(&sandbox, "oci:layout");
     layout.list(&[attestation]);
-    sandbox.run("cpb --from oci:layout out").fails(7, &["holds no container image"]);
+    sandbox.run("cpb --from oci:layout out").fails(4, &["holds no container image"]);
 }
 
 #[test]
@@ -146,8 +146,8 @@ fn a_layout_of_several_images_needs_a_tag() {
     };
     layout.list(&[tagged("empty", Layer::new()), tagged("example.com/a:1", Layer::bundle(""))]);
     assert_holds_example(&sandbox, "oci:layout:example.com/a:1");
-    sandbox.run("cpb --from oci:layout").fails(7, &["several images: empty, example.com/a:1"]);
-    sandbox.run("cpb --from oci:layout:v9").fails(7, &["no image named v9", "empty, example"]);
+    sandbox.run("cpb --from oci:layout").fails(4, &["several images: empty, example.com/a:1"]);
+    sandbox.run("cpb --from oci:layout:v9").fails(4, &["no image named v9", "empty, example"]);
 }
 
 #[test]
@@ -161,12 +161,12 @@ fn damage_to_any_blob_is_named_and_nothing_is_written() {
         flipped[whole.len() / 2] ^= 1;
         for damaged in [flipped, whole[..whole.len() - 1].to_vec(), [&whole[..], b" "].concat()] {
             sandbox.write(&path, damaged);
-            sandbox.run("cpb --from oci:layout out").fails(7, &[&name, "is damaged"]);
+            sandbox.run("cpb --from oci:layout out").fails(4, &[&name, "is damaged"]);
         }
         sandbox.write(&path, whole);
     }
     sandbox.remove(&Handmade::path_of(&digest(&layer)));
-    sandbox.run("cpb --from oci:layout out").fails(7, &[&digest(&layer), "No such file"]);
+    sandbox.run("cpb --from oci:layout out").fails(4, &[&digest(&layer), "No such file"]);
     assert!(!sandbox.path("out").exists());
 }
 
@@ -183,19 +183,19 @@ fn what_is_no_source_says_why() {
     sandbox.write("notes.txt", "text\n".repeat(200));
     sandbox.write("bundle.zip", b"PK\x03\x04");
     for (source, code, words) in [
-        ("cut-between-entries.tar", 7, "cut short"),
-        ("cut.tar.gz", 7, "cannot read cut.tar.gz"),
-        ("checksum.tar.gz", 7, "checksum"),
-        ("empty.tar", 7, "cut short"),
-        ("notes.txt", 7, "it is no tar"),
-        ("bundle.zip", 7, "compressed with zip"),
-        ("./gone", 7, "./gone: No such file"),
-        ("gone.tar.gz", 7, "gone.tar.gz: No such file"),
-        ("image/gone", 7, "image/gone: No such file"),
-        ("oci:gone", 7, "gone: No such file"),
-        ("oci:image", 7, "it has no index.json"),
+        ("cut-between-entries.tar", 4, "cut short"),
+        ("cut.tar.gz", 4, "cannot read cut.tar.gz"),
+        ("checksum.tar.gz", 4, "checksum"),
+        ("empty.tar", 4, "cut short"),
+        ("notes.txt", 4, "it is no tar"),
+        ("bundle.zip", 4, "compressed with zip"),
+        ("./gone", 4, "./gone: No such file"),
+        ("gone.tar.gz", 4, "gone.tar.gz: No such file"),
+        ("image/gone", 4, "image/gone: No such file"),
+        ("oci:gone", 4, "gone: No such file"),
+        ("oci:image", 4, "it has no index.json"),
         ("oci:", 2, "the source is empty"),
-        ("Gone", 7, "neither a file nor an image reference"),
+        ("Gone", 4, "neither a file nor an image reference"),
         ("docker://me:secret@localhost/a", 2, "docker://[user]@localhost/a is no image reference"),
         ("https://localhost/a", 2, "docker://REGISTRY"),
         ("docker-daemon:a:1", 2, "skopeo copy"),

@@ -48,7 +48,7 @@ pub fn bad(case: &Case, clue: &Clue) -> Option<Cause> {
             "error unmarshaling json",
             "a valid config key must consist",
         ]);
-    let by_us = exited(clue, Exit::BadBundle);
+    let by_us = exited(clue, Exit::BadInput);
     (by_cpb || by_opm || by_us).then(|| {
         let mut fix = vec![remark(
             "Its author has to mend what the evidence names: `cpb check` on the bundle lists every flaw.",
