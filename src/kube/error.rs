@@ -99,8 +99,8 @@ impl Error {
             Self::NotInCluster => "pass --kubeconfig or set KUBECONFIG",
             Self::BadService(_) => "leave both variables to the kubelet, or pass --kubeconfig",
             Self::ServiceAccount(error) if error.kind() == ErrorKind::NotFound => {
-                "set automountServiceAccountToken: true on the pod's service account (for OLM's Job, \
-                 `default` in the catalog's namespace)"
+                "set automountServiceAccountToken: true on the pod's service account (its \
+                 spec.serviceAccountName)"
             }
             Self::ServiceAccount(_) => "set the pod's fsGroup, so that its user may read the token",
             Self::File(error) => error.fix(),

@@ -68,7 +68,7 @@ impl FromStr for Reference {
         if !is_registry(registry) {
             return Err(BadReference::Registry);
         }
-        if path.len() > MAX_NAME_BYTES || !path.split('/').all(is_path_component) {
+        if !path.split('/').all(is_path_component) {
             return Err(BadReference::Repository);
         }
         if !is_tag(tag) {
@@ -76,8 +76,12 @@ impl FromStr for Reference {
         }
         let registry = canonical_registry(registry);
         let is_official = registry == DOCKER_HUB && !path.contains('/');
+        let repository = if is_official { format!("library/{path}") } else { path.to_owned() };
+        if repository.len() > MAX_NAME_BYTES {
+            return Err(BadReference::Repository);
+        }
         Ok(Self {
-            repository: if is_official { format!("library/{path}") } else { path.to_owned() },
+            repository,
             registry,
             version: digest.map_or_else(|| Version::Tag(tag.to_owned()), Version::Digest),
         })
@@ -162,5 +166,11 @@ mod tests {
         ] {
             assert_eq!(text.parse::<Reference>(), Err(expected), "{text}");
         }
+    }
+
+    #[test]
+    fn the_length_limit_counts_the_implied_library() {
+        assert!("a".repeat(247).parse::<Reference>().is_ok());
+        assert_eq!("a".repeat(248).parse::<Reference>(), Err(BadReference::Repository));
     }
 }
