@@ -1,5 +1,6 @@
 //! The ConfigMap that OLM loads a bundle from.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use base64::Engine;
@@ -39,14 +40,19 @@ impl Value {
         }
     }
 
+    pub fn stored(&self) -> Cow<'_, [u8]> {
+        match self {
+            Self::Text(text) => text.as_bytes().into(),
+            Self::Binary(bytes) => bytes.into(),
+            Self::Gzip(bytes) => BASE64_STANDARD.encode(bytes).into_bytes().into(),
+        }
+    }
+
     /// The field that holds it, and its form in JSON.
     fn to_json(&self) -> (&'static str, String) {
         match self {
             Self::Text(text) => ("data", text.clone()),
-            Self::Binary(bytes) => ("binaryData", BASE64_STANDARD.encode(bytes)),
-            Self::Gzip(bytes) => {
-                ("binaryData", BASE64_STANDARD.encode(BASE64_STANDARD.encode(bytes)))
-            }
+            _ => ("binaryData", BASE64_STANDARD.encode(self.stored())),
         }
     }
 }

@@ -13,20 +13,26 @@ pub enum Effort {
     Strongest = 12,
 }
 
-/// Holds the compressor's tables, so that a bundle's files share one allocation.
-pub struct Gzip(Compressor);
+/// Holds the compressor's tables and its room for output, which a bundle's files share.
+pub struct Gzip {
+    compressor: Compressor,
+    room: Vec<u8>,
+}
 
 impl Gzip {
     pub fn new(effort: Effort) -> Self {
-        Self(Compressor::new(CompressionLvl::new(effort as i32).unwrap_or_default()))
+        let level = CompressionLvl::new(effort as i32).unwrap_or_default();
+        Self { compressor: Compressor::new(level), room: Vec::new() }
     }
 
     pub fn compress(&mut self, bytes: &[u8]) -> Vec<u8> {
-        let mut compressed = vec![0; self.0.gzip_compress_bound(bytes.len())];
-        let length = self.0.gzip_compress(bytes, &mut compressed);
-        compressed.truncate(length.expect("libdeflate's own bound always suffices"));
-        compressed.shrink_to_fit();
-        compressed
+        let bound = self.compressor.gzip_compress_bound(bytes.len());
+        if self.room.len() < bound {
+            // Not `resize`, which would touch every page; most are never needed.
+            self.room = vec![0; bound];
+        }
+        let length = self.compressor.gzip_compress(bytes, &mut self.room);
+        self.room[..length.expect("libdeflate's own bound always suffices")].to_vec()
     }
 }
 

@@ -153,8 +153,7 @@ fn store(packed: Packed, name: &str, args: &Args) -> Result<(), Failure> {
     if args.debug {
         console::log(format_args!("debug: the API server is {}", client.server()));
     }
-    client
-        .update_configmap(&args.namespace, name, &retry, |configmap| content.apply_to(configmap))?;
+    client.store(&args.namespace, name, &retry, &content)?;
     console::log(format_args!(
         "Stored {keys} ({bytes} of {} bytes) in ConfigMap {}/{name}",
         args.limit, args.namespace

@@ -2,9 +2,11 @@
 
 mod access;
 mod client;
+mod configmaps;
 mod error;
 mod exec;
 mod kubeconfig;
+mod protobuf;
 mod read;
 mod retry;
 

@@ -82,7 +82,7 @@ impl Client {
     }
 
     fn get(&self, path: &str, accept: &str, retry: &Retry) -> Result<Vec<u8>, Error> {
-        retry.run(|patience| self.exchange(Method::GET, path, accept, &[], patience))
+        retry.run(|patience| self.exchange(Method::GET, path, accept, None, patience))
     }
 }
 
