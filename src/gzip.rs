@@ -27,10 +27,7 @@ impl Gzip {
 
     pub fn compress(&mut self, bytes: &[u8]) -> Vec<u8> {
         let bound = self.compressor.gzip_compress_bound(bytes.len());
-        if self.room.len() < bound {
-            // Not `resize`, which would touch every page; most are never needed.
-            self.room = vec![0; bound];
-        }
+        self.room.resize(bound.max(self.room.len()), 0);
         let length = self.compressor.gzip_compress(bytes, &mut self.room);
         self.room[..length.expect("libdeflate's own bound always suffices")].to_vec()
     }

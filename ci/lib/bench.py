@@ -99,7 +99,9 @@ def job(work: Path, bundle: Path, api: Api) -> None:
         ]
 
     sets = toolsets(work)
-    costs = in_turns({name: partial(steps, at) for name, at in sets.items()}, JOB_ROUNDS)
+    costs = in_turns(
+        {name: partial(steps, at) for name, at in sets.items()}, JOB_ROUNDS
+    )
     print(f"\n{bundle.name}\n{'':20}{Cost.HEADER}{'copied':>12}{'stored':>10}")
     stored = {}
     for name, tools in sets.items():
@@ -127,7 +129,10 @@ def fit(work: Path, bundle: Path) -> None:
         flags = f"extract --dry-run -z -l {mebibytes << 20} -m".split()
         return [Step([os.environ["CPB_BIN"], *flags, directory], work)]
 
-    sizes = {"as it is": partial(steps, bundle, 1), "ten times": partial(steps, tenfold, 10)}
+    sizes = {
+        "as it is": partial(steps, bundle, 1),
+        "ten times": partial(steps, tenfold, 10),
+    }
     print(f"\n{bundle.name}\n{'':20}{Cost.HEADER}")
     for name, cost in in_turns(sizes, rounds=3).items():
         print(f"{name:20}{cost}")
@@ -147,7 +152,9 @@ def copy_content(work: Path) -> None:
         return [Step(argv, work)]
 
     flags = [f"--catalog.from={source}", f"--catalog.to={target}/catalog"]
-    commands = {name: [f"{at}/copy-content", *flags] for name, at in toolsets(work).items()}
+    commands = {
+        name: [f"{at}/copy-content", *flags] for name, at in toolsets(work).items()
+    }
     commands["cp -a"] = ["cp", "-a", str(source), f"{target}/catalog"]
     contenders = {name: partial(steps, argv) for name, argv in commands.items()}
     print(f"340 MB in {files} files\n{'':20}{Cost.HEADER}")
