@@ -1,4 +1,4 @@
-//! The settings that commands which talk to a cluster take from the environment.
+//! The settings that the commands which talk to a cluster share.
 
 use std::env;
 use std::path::PathBuf;
@@ -6,11 +6,16 @@ use std::time::Duration;
 
 use super::console;
 use crate::failure::{Exit, Failure};
-use crate::kube::Retry;
+use crate::kube::{self, Retry};
 
 /// Four pods of a Job can each wait this long and still fail with a cause before its deadline.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const LONGEST_TIMEOUT_SECONDS: f64 = 86_400.0;
+
+pub fn object_name(name: &str) -> Result<String, &'static str> {
+    let rule = "a name has up to 253 lower-case letters, digits, '-' and '.', and a letter or digit at each end";
+    kube::is_valid_name(name).then(|| name.to_owned()).ok_or(rule)
+}
 
 /// The files that `KUBECONFIG` lists.
 pub fn kubeconfig_variable() -> Vec<PathBuf> {

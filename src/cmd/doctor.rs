@@ -4,7 +4,6 @@ use std::env;
 use std::path::PathBuf;
 
 use super::api;
-use super::extract::object_name;
 use super::report::{self, Report};
 use crate::doctor::{self, Kubectl, Scope, Snapshot};
 use crate::failure::Failure;
@@ -22,7 +21,7 @@ subscriptions.operators.coreos.com,installplans,clusterserviceversions -A -o yam
 #[command(after_help = SAVING_A_DUMP, args_override_self = true)]
 pub struct Args {
     /// Only the installs whose Subscription or catalog is in this namespace
-    #[arg(short, long, value_parser = object_name)]
+    #[arg(short, long, value_parser = api::object_name)]
     namespace: Option<String>,
     /// All namespaces, which is the default; it wins over -n, as in kubectl
     #[arg(short = 'A', long)]

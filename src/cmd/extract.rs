@@ -26,10 +26,10 @@ pub struct Args {
     #[arg(short, long = "manifestsdir", value_name = "DIR", default_value = "/")]
     manifests_dir: PathBuf,
     /// The ConfigMap to write, which has to exist
-    #[arg(short = 'c', long = "configmapname", value_parser = object_name, required_unless_present = "dry_run")]
+    #[arg(short = 'c', long = "configmapname", value_parser = api::object_name, required_unless_present = "dry_run")]
     name: Option<String>,
     /// The ConfigMap's namespace
-    #[arg(short, long, value_parser = object_name, default_value = "openshift-operator-lifecycle-manager")]
+    #[arg(short, long, value_parser = api::object_name, default_value = "openshift-operator-lifecycle-manager")]
     namespace: String,
     /// Use this kubeconfig instead of the pod's service account; KUBECONFIG wins over it
     #[arg(short, long, value_name = "FILE")]
@@ -60,11 +60,6 @@ pub struct Args {
 enum Format {
     Yaml,
     Json,
-}
-
-pub fn object_name(name: &str) -> Result<String, &'static str> {
-    let rule = "a name has up to 253 lower-case letters, digits, '-' and '.', and a letter or digit at each end";
-    kube::is_valid_name(name).then(|| name.to_owned()).ok_or(rule)
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {

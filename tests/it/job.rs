@@ -4,10 +4,11 @@ use std::fs;
 
 use crate::support::cluster::ConfigMap;
 use crate::support::dist::Arch;
+use crate::support::documents::repetitive_crd;
 use crate::support::job::{BundleImage, FROM_SCRATCH, assert_unpacks, distribution, unpack};
 use crate::support::layout::{Layout, SHIPPED};
 use crate::support::node::{MEMORY_LIMIT, Node};
-use crate::support::noise;
+use crate::support::{noise, write_with_mode};
 
 fn node() -> Node {
     Node::new(Arch::host())
@@ -35,6 +36,22 @@ fn containers_are_restricted_as_olm_restricts_them() {
 #[test]
 fn unpacks_an_image_from_scratch() {
     assert_unpacks(node(), &BundleImage::new(FROM_SCRATCH));
+}
+
+#[test]
+fn unpacks_with_no_more_cpu_than_olm_requests() {
+    assert_unpacks(node().starved(), &BundleImage::new(FROM_SCRATCH));
+}
+
+#[test]
+fn fits_an_oversize_bundle_within_the_memory_that_olm_requests() {
+    let (image, configmap) = (BundleImage::new(FROM_SCRATCH), ConfigMap::create());
+    for name in ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j"] {
+        let path = image.context().join(format!("bundle/manifests/{name}.yaml"));
+        write_with_mode(&path, repetitive_crd(name, 400, 16), 0o644);
+    }
+    unpack(node(), &image, &configmap).outcome.succeeds().logs("by re-encoding");
+    assert_eq!(configmap.files().len(), 13);
 }
 
 #[test]

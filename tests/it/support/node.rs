@@ -65,6 +65,12 @@ impl Node {
         geteuid().is_root()
     }
 
+    /// Gives containers no more than the 10m of CPU that OLM requests, as a full node would.
+    pub fn starved(mut self) -> Self {
+        self.flags.extend(Self::limits_memory().then(|| "--cpus=0.01".to_owned()));
+        self
+    }
+
     /// Sets a variable in every container.
     pub fn env(mut self, name: &str, value: &str) -> Self {
         self.flags.push(format!("--env={name}={value}"));
