@@ -165,9 +165,13 @@ fn a_second_build_pushes_the_same_images() {
         let pulled = Layout(output.path().join("pulled"));
         copy(&["--all"], &format!("docker://{prefix}/{name}:{VERSION}"), &pulled.reference());
         assert_eq!(pulled.index(), Layout(output.path().join(name)).index());
-        // The manifests name the base, which came from elsewhere; a config has the layers' digests.
+        // The manifests and the history name the base, which came from elsewhere.
         for arch in Arch::ALL {
-            assert_eq!(pulled.config(arch), first.config(arch));
+            let (again, first) = (pulled.config(arch), first.config(arch));
+            assert!(first["rootfs"]["diff_ids"][0].is_string());
+            for field in ["architecture", "created", "config", "rootfs"] {
+                assert_eq!(again[field], first[field]);
+            }
         }
     }
 }
