@@ -1,4 +1,5 @@
 //! Black-box tests of the binary that `CPB_BIN` names. `ci/test` provides what they need.
+#![cfg(feature = "network")]
 
 mod api_faults;
 mod architectures;
