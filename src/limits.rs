@@ -17,6 +17,8 @@ pub const LINK_HOPS: usize = 40;
 pub const YAML_DEPTH: usize = 200;
 /// The scalars, collections and aliases that are written in one YAML or JSON document.
 pub const YAML_NODES: u64 = 1_000_000;
+/// The different values of one document that is to be re-encoded.
+pub const DISTINCT_YAML_NODES: usize = 400_000;
 /// The text that all aliases of one YAML document stand for.
 pub const YAML_ALIAS_BYTES: u64 = 64 * MIB;
 

@@ -49,7 +49,7 @@ pub fn decode(bytes: &[u8]) -> Result<Decoded, Undecodable> {
 
 fn as_json(text: &str) -> Option<Decoded> {
     // What may be past the limit is left to the YAML parser, which enforces it.
-    if text.matches([',', ':', '[']).count() as u64 > limits::YAML_NODES {
+    if text.matches([',', ':', '[', '{']).count() as u64 > limits::YAML_NODES {
         return None;
     }
     let mut values = serde_json::Deserializer::from_str(text).into_iter();

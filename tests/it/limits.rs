@@ -104,3 +104,16 @@ fn a_hostile_manifest_is_reported_by_check_and_left_alone_by_fitting() {
         assert!(sandbox.read("out/manifests/x.yaml") == text);
     }
 }
+
+#[test]
+fn many_small_mappings_reach_the_limit_before_memory_runs_out() {
+    let distinct: String = (0..400_000).map(|index| format!("- k{index}: v{index}\n")).collect();
+    let as_json = format!("{{\"a\": [{}1]}}\n", "{\"b\":1},".repeat(490_000));
+    for text in [format!("a:\n{distinct}"), as_json] {
+        let sandbox = Sandbox::with_bundle();
+        sandbox.write(MANIFEST, &text);
+        capped(&sandbox, "check image").fails(1, &[]).prints("limit of 1000000 values");
+        capped(&sandbox, "fit --all --datalimit 9999999 image out").succeeds();
+        assert!(sandbox.read("out/manifests/x.yaml") == text);
+    }
+}

@@ -158,7 +158,9 @@ impl Reader<'_> {
         if self.state.ration.is_exceeded() || self.state.aliased_bytes > limits::YAML_ALIAS_BYTES {
             return Err(Doubt("its aliases expand past the limit"));
         }
-        if self.state.ration.written() > limits::YAML_NODES {
+        if self.state.ration.written() > limits::YAML_NODES
+            || self.graph.len() > limits::DISTINCT_YAML_NODES
+        {
             return Err(Doubt("it has more values than the limit"));
         }
         Ok(before)
