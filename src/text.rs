@@ -11,14 +11,22 @@ pub struct NotText {
 
 /// Decodes UTF-8 or UTF-16, with or without a byte-order mark.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, NotText> {
-    match bytes {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [1..=0x7F, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, 1..=0x7F, ..] => utf16(bytes, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => str::from_utf8(rest)
+    let ([0xFF, 0xFE, rest @ ..] | [0xFE, 0xFF, rest @ ..] | [0xEF, 0xBB, 0xBF, rest @ ..] | rest) =
+        bytes;
+    match utf16_unit(bytes) {
+        Some(unit) => utf16(rest, unit),
+        None => str::from_utf8(rest)
             .map(Cow::Borrowed)
             .map_err(|error| NotText::after(&rest[..error.valid_up_to()])),
+    }
+}
+
+/// How to read each pair of bytes, if a text that starts like this is UTF-16.
+pub fn utf16_unit(start: &[u8]) -> Option<fn([u8; 2]) -> u16> {
+    match start {
+        [0xFF, 0xFE, ..] | [1..=0x7F, 0, ..] => Some(u16::from_le_bytes),
+        [0xFE, 0xFF, ..] | [0, 1..=0x7F, ..] => Some(u16::from_be_bytes),
+        _ => None,
     }
 }
 

@@ -68,9 +68,7 @@ fn refuse_overlap(trees: &[(PathBuf, PathBuf)]) -> Result<(), Failure> {
         }
     }
     match trees {
-        [(_, catalog), (_, cache)]
-            if copy::holds(catalog, cache) && copy::holds(cache, catalog) =>
-        {
+        [(_, catalog), (_, cache)] if copy::is_same_place(catalog, cache) => {
             overlap(cache, "is also the catalog's,", catalog)
         }
         _ => Ok(()),

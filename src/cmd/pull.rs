@@ -61,8 +61,7 @@ fn copy_out(bundle: &Bundle, destination: &Path) -> Result<(), Failure> {
 
 fn refuse_source(bundle: &Bundle, destination: &Path) -> Result<(), Failure> {
     let manifests = &bundle.manifests_directory;
-    let is_source = (copy::holds(destination, bundle.root())
-        && copy::holds(bundle.root(), destination))
+    let is_source = copy::is_same_place(destination, bundle.root())
         || copy::holds(manifests, destination)
         || copy::holds(&bundle.root().join(bundle::METADATA), destination)
         || copy::is_same(manifests, &destination.join(bundle::MANIFESTS));

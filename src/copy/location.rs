@@ -16,6 +16,11 @@ pub fn holds(outer: &Path, inner: &Path) -> bool {
     inner.ancestors().any(|ancestor| ancestor == outer || is_same(ancestor, &outer))
 }
 
+/// Like [`is_same`], but neither needs to exist yet.
+pub fn is_same_place(one: &Path, other: &Path) -> bool {
+    holds(one, other) && holds(other, one)
+}
+
 /// Where `path` is, or would be once its directories were created.
 fn real_path(path: &Path) -> PathBuf {
     let mut real = PathBuf::new();

@@ -14,7 +14,7 @@ use nix::sys::stat::Mode;
 use nix::unistd::mkfifo;
 use walkdir::WalkDir;
 
-pub use location::{holds, is_same};
+pub use location::{holds, is_same, is_same_place};
 pub use partial::Partial;
 pub use remove::remove;
 

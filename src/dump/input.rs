@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader, Cursor, Read};
 use super::utf16::Utf16;
 use super::{Error, Flaw};
 use crate::limits;
+use crate::text::utf16_unit;
 
 const BUFFER_BYTES: usize = 64 << 10;
 const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
@@ -27,11 +28,7 @@ impl<'r> Input<'r> {
         if let Some(packing) = packing_of(&head) {
             return Err(Flaw::Packed(packing).into());
         }
-        let unit: Option<fn([u8; 2]) -> u16> = match head[..] {
-            [0xFF, 0xFE, ..] | [1..=0x7F, 0, ..] => Some(u16::from_le_bytes),
-            [0xFE, 0xFF, ..] | [0, 1..=0x7F, ..] => Some(u16::from_be_bytes),
-            _ => None,
-        };
+        let unit = utf16_unit(&head);
         let whole = Cursor::new(head).chain(source);
         let text: Box<dyn Read> = match unit {
             Some(unit) => Box::new(Utf16::new(whole, unit)),

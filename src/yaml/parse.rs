@@ -3,20 +3,24 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use granit_parser::{Event, Parser, ScalarStyle, StrInput};
+use granit_parser::{Event, Options, Parser, ScalarStyle, StrInput};
 
 use super::ration::Ration;
 use super::{Error, Node, Scalar, Value};
 use crate::limits;
 
-/// The documents of a stream, each parsed only when it is asked for. An error is the last item.
-pub fn documents(text: &str) -> Documents<'_> {
-    let like_libyaml = granit_parser::options! {
+/// Reads block scalars as libyaml, and so go-yaml, does.
+pub fn like_libyaml() -> Options {
+    granit_parser::options! {
         block_scalar_eof_without_line_feed: true,
         block_scalar_indent_at_least_one: true,
-    };
+    }
+}
+
+/// The documents of a stream, each parsed only when it is asked for. An error is the last item.
+pub fn documents(text: &str) -> Documents<'_> {
     Documents {
-        parser: Some(Parser::new_from_str_with_options(text, like_libyaml)),
+        parser: Some(Parser::new_from_str_with_options(text, like_libyaml())),
         text,
         line: 1,
         tally: Tally::default(),

@@ -9,6 +9,7 @@ use super::agreed::{self, Written};
 use super::graph::{Graph, Id, Shape};
 use super::spelling::{is_plain_in_flow, looks_typed};
 use crate::limits;
+use crate::yaml::parse::like_libyaml;
 use crate::yaml::ration::Ration;
 
 const INVALID: Doubt = Doubt("it is not valid YAML");
@@ -16,11 +17,8 @@ const TAGGED: Doubt = Doubt("it has a tag");
 
 pub fn read(document: &str, graph: &mut Graph) -> Result<Id, Doubt> {
     agreed::characters(document)?;
-    let options = granit_parser::options! {
-        block_scalar_eof_without_line_feed: true,
-        block_scalar_indent_at_least_one: true,
-        emit_anchor_events: true,
-    };
+    let mut options = like_libyaml();
+    options.emit_anchor_events = true;
     let mut reader = Reader { document, graph, state: State::default() };
     // The decoder counts the document too.
     reader.state.ration.visit();
