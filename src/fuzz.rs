@@ -5,17 +5,20 @@ use std::io::{Cursor, Write};
 use std::path::{Path, PathBuf};
 use std::{env, fs, process, thread};
 
-use crate::bundle::{self, Annotations, Bundle};
-use crate::doctor::{self, Kubectl};
-use crate::failure::Failure;
-use crate::kube::{Access, Client};
-use crate::manifest;
-use crate::oci::Reference;
-use crate::tree::{Consume, Entry, Layers, Snapshot, Tree};
+use crate::base::failure::Failure;
+use crate::base::tree::{Entry, Tree};
+use crate::image::layers::{Consume, Layers, Snapshot};
+use crate::image::oci::Reference;
+use crate::inspect::doctor::{self, Kubectl};
+use crate::net::kube::{Access, Client};
+use crate::olm::bundle::{self, Annotations, Bundle};
+use crate::olm::manifest;
 
 /// A re-encoded manifest decodes to the same object, and is its own re-encoding.
 pub fn reencode(bytes: &[u8]) {
-    let object = |bytes| manifest::decode(bytes).ok().map(|decoded| decoded.object);
+    let object = |bytes| {
+        manifest::decode(bytes).ok().map(|decoded| format!("{:?}", decoded.document.root()))
+    };
     let before = object(bytes);
     if let Ok(text) = manifest::reencode(bytes) {
         assert_eq!(object(text.as_bytes()), before);
@@ -89,8 +92,8 @@ pub fn layers(bytes: &[u8]) {
 
 /// Every finding has a cause and a fix.
 pub fn dump(bytes: &[u8]) {
-    if let Ok(snapshot) = in_file(bytes, doctor::Snapshot::from_dumps) {
-        let findings = doctor::diagnose(&snapshot, None, &Kubectl::default()).findings;
+    if let Ok(snapshot) = in_file(bytes, |paths| doctor::read_dumps(Default::default(), paths)) {
+        let findings = doctor::diagnose(&snapshot, &Kubectl::default()).findings;
         assert!(
             findings.iter().all(|finding| !finding.message.is_empty() && !finding.fix.is_empty())
         );
@@ -137,7 +140,7 @@ impl Layers for InMemory {
     fn stream(&self, layer: usize, consume: Consume) -> Result<(), Failure> {
         consume(&mut &self.0[layer][..])
             .map(drop)
-            .map_err(|error| crate::tree::unreadable(Path::new(""), &error))
+            .map_err(|error| crate::base::tree::unreadable(Path::new(""), &error))
     }
 }
 

@@ -13,14 +13,23 @@ env:
   RUSTUP_TOOLCHAIN: 1.95.0
 
 jobs:
+  quick:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v7
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component rustfmt
+      - run: ci/test --quick
+
   test:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v7
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt,rust-src
-      # As root, so that the containers get their memory limit.
-      - run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" ci/test
+      # As root, so that the containers get their memory limit. The runner has neither OLM nor the
+      # Go tools, so what needs them is left out, as the last lines of the log say.
+      - run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" ci/test --all
       - uses: actions/upload-artifact@v7
         with:
           name: dist
@@ -42,9 +51,44 @@ jobs:
       - name: cross gives the bytes that were tested
         run: diff tested/SHA256SUMS dist/SHA256SUMS
 
+  macos-build:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v7
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component rust-src
+      - run: ci/build-macos
+      - uses: actions/upload-artifact@v7
+        with:
+          name: dist-macos
+          path: dist
+          if-no-files-found: error
+
+  macos:
+    needs: macos-build
+    strategy:
+      matrix:
+        include:
+          - { runner: macos-15, arch: arm64 }
+          - { runner: macos-15-intel, arch: amd64 }
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 30
+    env:
+      BUILT: dist/darwin-${{ matrix.arch }}/cpb
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
+        with:
+          name: dist-macos
+          path: dist
+      - run: chmod +x "$BUILT" && ci/check-commands "$BUILT"
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - run: cargo test --locked --lib
+      - run: cargo install --locked --path . && ci/check-commands "$(command -v cpb)"
+
   release:
     if: github.ref_type == 'tag'
-    needs: [test, cross]
+    needs: [test, cross, macos]
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     permissions:
@@ -56,11 +100,12 @@ jobs:
       - uses: actions/checkout@v7
       - uses: actions/download-artifact@v8
         with:
-          name: dist
+          pattern: dist*
+          merge-multiple: true
           path: dist
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - name: Name the release's files
-        run: ci/release-files "$GITHUB_REF_NAME"
+        run: ci/release-files "$GITHUB_REF_NAME" "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - name: Push the images
         run: |
           ci/tools buildah

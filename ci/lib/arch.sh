@@ -3,6 +3,8 @@
 
 # shellcheck disable=SC2034 # used by the scripts that source this one
 all_arches=(amd64 arm64 s390x ppc64le)
+# shellcheck disable=SC2034
+mac_platforms=(darwin-arm64 darwin-amd64)
 
 rust_target() {
     case $1 in
@@ -10,6 +12,8 @@ rust_target() {
     arm64) echo aarch64-unknown-linux-musl ;;
     s390x) echo s390x-unknown-linux-musl ;;
     ppc64le) echo powerpc64le-unknown-linux-musl ;;
+    darwin-arm64) echo aarch64-apple-darwin ;;
+    darwin-amd64) echo x86_64-apple-darwin ;;
     *) die "unknown architecture '$1': choose from ${all_arches[*]}" ;;
     esac
 }

@@ -4,6 +4,7 @@ Installs conda-forge packages with rattler, so that no conda client is needed.
 """
 
 import asyncio
+import os
 import sys
 
 import rattler
@@ -17,3 +18,5 @@ async def install(prefix: str, specs: list[str]) -> None:
 
 if __name__ == "__main__":
     asyncio.run(install(sys.argv[1], sys.argv[2:]))
+    # rattler's threads outlive its calls, and can crash an interpreter that shuts down.
+    os._exit(0)

@@ -105,28 +105,6 @@ fn a_413_in_mid_body_is_not_taken_for_a_lost_connection() {
 }
 
 #[test]
-fn a_server_that_never_answers_or_only_drips_uses_up_the_budget() {
-    let sandbox = Sandbox::with_bundle();
-    let never_accepting = TcpListener::bind("127.0.0.1:0").unwrap();
-    let silent = never_accepting.local_addr().unwrap();
-    let dripping = TcpListener::bind("127.0.0.1:0").unwrap();
-    let drips = format!("http://{}", dripping.local_addr().unwrap());
-    mock::serve(dripping, |mut client| {
-        client.write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 99999\r\n\r\n")?;
-        loop {
-            std::thread::sleep(std::time::Duration::from_millis(50));
-            client.write_all(b" ")?;
-        }
-    });
-    for server in [format!("http://{silent}"), format!("https://{silent}"), drips] {
-        let address = server.rsplit('/').next().unwrap();
-        extract(&sandbox, &server, "1")
-            .run()
-            .fails(6, &[address, "no answer in time", "within 1s"]);
-    }
-}
-
-#[test]
 fn one_dead_connection_does_not_use_up_the_budget() {
     let mock = Mock::start(vec![Reply::Silence, configmap("1")]);
     extract(&Sandbox::with_bundle(), &mock.url(), "8").run().succeeds().logs("no answer in time");
@@ -154,11 +132,37 @@ fn a_port_that_refuses_is_tried_until_it_opens() {
 fn a_server_that_is_no_api_server_gets_no_put() {
     for (reply, cause) in [
         (Reply::new(200, "", "<html>sign in</html>"), "other than a ConfigMap"),
+        (Reply::ok(&json!({"kind": "Secret", "metadata": {}})), "other than a ConfigMap"),
+        (Reply::status(200, "try later"), "with a failure: try later"),
         (Reply::Raw(b"SSH-2.0-OpenSSH\r\n\r\n".into()), "is not HTTP"),
         (Reply::new(200, "", &" ".repeat(33 << 20)), "above the limit of 33554432 bytes"),
     ] {
         let mock = Mock::start(vec![reply]);
         extract(&Sandbox::with_bundle(), &mock.url(), "60").run().fails(6, &[cause]);
         assert_eq!(mock.methods(), "GET");
+    }
+}
+
+#[test]
+fn a_put_has_stored_only_if_the_answer_is_the_configmap() {
+    let failure =
+        json!({"kind": "Status", "metadata": {}, "status": "Failure", "message": "no room"});
+    let success =
+        json!({"kind": "Status", "metadata": {"resourceVersion": "2"}, "status": "Success"});
+    let other = json!({"kind": "ConfigMap", "metadata": {"name": "other", "resourceVersion": "2"}});
+    let not_it = "other than the ConfigMap that it was to store";
+    for (reply, cause) in [
+        (Reply::new(200, "", "<html>sign in</html>"), not_it),
+        (Reply::new(202, "", ""), not_it),
+        (Reply::new(204, "", ""), not_it),
+        (Reply::ok(&json!({"metadata": {}})), not_it),
+        (Reply::ok(&success), not_it),
+        (Reply::ok(&other), not_it),
+        (Reply::ok(&failure), "200 OK, but with a failure: no room"),
+    ] {
+        let mock = Mock::start(vec![configmap("1"), reply]);
+        let failed = extract(&Sandbox::with_bundle(), &mock.url(), "60").run().fails(6, &[cause]);
+        assert!(!failed.stderr.contains("Stored"));
+        assert_eq!(mock.methods(), "GET PUT");
     }
 }

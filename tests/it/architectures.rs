@@ -6,17 +6,7 @@ use std::process::Command;
 
 use crate::support::dist::{Arch, in_repository};
 use crate::support::documents::{Generator, oversize_bundle};
-use crate::support::job::{BundleImage, FROM_SCRATCH, assert_unpacks};
-use crate::support::node::Node;
 use crate::support::{Outcome, Run, example_bundle, files_in};
-
-#[test]
-fn each_architecture_stores_a_bundle_over_tls() {
-    for arch in Arch::ALL {
-        let node = Node::new(arch).env("CPB_ALLOW_EMULATION", "1");
-        assert_unpacks(node, &BundleImage::new(FROM_SCRATCH));
-    }
-}
 
 #[test]
 fn each_role_of_a_foreign_binary_refuses_to_run() {
@@ -26,6 +16,23 @@ fn each_role_of_a_foreign_binary_refuses_to_run() {
             let both = format!("built for {arch}, but this node is {}", Arch::host());
             qemu.env_clear().args(["-0", role]).arg(arch.binary()).run().fails(3, &[&both]);
         }
+    }
+}
+
+#[test]
+fn a_command_for_people_runs_under_emulation() {
+    let arch = Arch::foreign().next().unwrap();
+    for line in [
+        "cpb --help",
+        "cp --version",
+        "cpb check .",
+        "kubectl-cpb check .",
+        "cpb extract --dry-run -m .",
+    ] {
+        let mut qemu = Command::new(arch.emulator());
+        let (role, arguments) = line.split_once(' ').unwrap();
+        qemu.env_clear().args(["-0", role]).arg(arch.binary()).args(arguments.split(' '));
+        assert_eq!(qemu.current_dir(example_bundle()).run().succeeds().stderr, "");
     }
 }
 
@@ -119,5 +126,5 @@ fn the_gate_refuses_a_needed_library() {
 
 #[test]
 fn the_gate_refuses_one_byte_too_many() {
-    gate_after(Arch::AMD64, |bytes| bytes.resize(3_000_001, 0)).logs("the limit is");
+    gate_after(Arch::AMD64, |bytes| bytes.resize(4_500_001, 0)).logs("the limit is");
 }

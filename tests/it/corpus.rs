@@ -59,7 +59,14 @@ fn bundles_that_are_too_large_write_no_data_unless_fitted() {
 #[test]
 #[ignore = "needs CPB_CORPUS"]
 fn the_broken_bundle_fails_with_file_and_line() {
-    for (name, _) in recorded("failed") {
-        unpack(&name).0.fails(4, &["/metadata/annotations.yaml, line 18", "invalid YAML"]);
+    let line_in = |message: &str| {
+        let after = message.split_once(" line ").expect(message).1;
+        after.split(|c: char| !c.is_ascii_digit()).next().unwrap().parse::<u32>().unwrap()
+    };
+    for (name, record) in recorded("failed") {
+        let refused = unpack(&name).0.fails(4, &[".yaml, line ", "invalid YAML"]);
+        // For some faults Go counts lines from 0.
+        let theirs = line_in(record["message"].as_str().unwrap());
+        assert!([theirs, theirs + 1].contains(&line_in(refused.last_line())), "{refused:?}");
     }
 }

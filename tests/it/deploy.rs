@@ -63,7 +63,7 @@ fn type_in(line: &str) -> Outcome {
 #[test]
 fn one_line_patches_and_one_undoes() {
     let [patch, undo] = patch_lines("deploy/README.md").try_into().unwrap();
-    assert_eq!(patch_lines("README.md"), [patch.as_str()]);
+    let _turn = cluster::turn_to_run_olm();
     // Applied, because no controller would finish deleting it after an earlier run.
     kubectl_with_input("apply -f -", namespace("olm").to_string()).succeeds();
     for original in OLM_ARGUMENTS {
@@ -84,6 +84,7 @@ fn one_line_patches_and_one_undoes() {
 fn the_component_patches_the_catalog_operator_alone() {
     let page = fs::read_to_string(in_repository("docs/deploy.md")).unwrap();
     let kustomization = page.split("```").find_map(|block| block.strip_prefix("yaml\n")).unwrap();
+    let _turn = cluster::turn_to_run_olm();
     for original in OLM_ARGUMENTS {
         let (sandbox, olm) = (Sandbox::new(), unique_name("olm"));
         for (name, content) in files_in(&in_repository("deploy")) {

@@ -122,7 +122,7 @@ fn too_large_gives_the_numbers_and_writes_no_data() {
     ];
     configmap.extract(&sandbox, "-m image").run().fails(5, &numbers).logs("Fix: shrink");
     assert!(configmap.files().is_empty());
-    sandbox.run("cpb extract --dry-run -m image").fails(5, &numbers).prints("213,425 bytes over");
+    sandbox.run("cpb extract --dry-run -m image").fails(5, &numbers).prints("213425 bytes over");
     assert_eq!(sandbox.run("cpb extract --dry-run -m image -o yaml").fails(5, &numbers).stdout, "");
 
     let raised = configmap.extract(&sandbox, "-m image --datalimit 2000000").run();
@@ -161,11 +161,11 @@ fn dry_run_prints_keys_sizes_and_headroom() {
     assert_eq!(
         sandbox.run("cpb extract --dry-run -m image -l 2000").succeeds().stdout,
         "        RAW      STORED  KEY
-      1,400       1,400  b.yaml
+       1400        1400  b.yaml
         100         100  a.yaml
-      1,500       1,500  total of 2 keys
+       1500        1500  total of 2 keys
 
-Limit 2,000 bytes, headroom 500 bytes (25%)
+Limit 2000 bytes, headroom 500 bytes (25%)
 "
     );
 }

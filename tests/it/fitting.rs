@@ -75,6 +75,22 @@ fn each_step_is_taken_only_when_the_one_before_falls_short() {
 }
 
 #[test]
+fn of_a_large_bundle_only_files_that_gain_much_are_reencoded() {
+    let sandbox = Sandbox::with_bundle();
+    let icon = format!("# a comment\nicon: {}\n", noise(1, 1_800_000));
+    for (plural, copies) in [("larges", 24), ("mediums", 12), ("smalls", 2)] {
+        sandbox
+            .write(&format!("image/manifests/{plural}.yaml"), repetitive_crd(plural, 400, copies));
+    }
+    let ordinary = stored_bytes(&dry_run(&sandbox, 9_999_999));
+    assert_eq!(reencoded(&dry_run(&sandbox, ordinary * 3 / 5)), Some("larges.yaml"));
+    sandbox.write("image/manifests/icon.yaml", icon);
+    let with_icon = stored_bytes(&dry_run(&sandbox, 9_999_999));
+    let fitted = dry_run(&sandbox, with_icon - ordinary * 2 / 5);
+    assert_eq!(reencoded(&fitted), Some("larges.yaml"));
+}
+
+#[test]
 fn later_documents_go_last_of_all_and_with_a_warning() {
     let sandbox = Sandbox::with_bundle();
     let crds = ["firsts", "seconds"].map(|plural| repetitive_crd(plural, 400, 3));
@@ -88,6 +104,25 @@ fn later_documents_go_last_of_all_and_with_a_warning() {
         .succeeds()
         .logs("only the first document of");
     sandbox.run("cpb fit image out -l 70000").fails(5, &["both.yaml"]);
+}
+
+#[test]
+fn values_that_were_not_kept_in_memory_are_made_again() {
+    let ballast = noise(1, 1 << 20);
+    // With the first, the survey shows that it will fit. With the second, only the last step does.
+    for tail in [format!("# {ballast}\n"), format!("---\n# {}\nlater: {ballast}\n", noise(2, 900))]
+    {
+        let sandbox = Sandbox::with_bundle();
+        for index in 0..10 {
+            sandbox.write(&format!("image/manifests/a{index}.yaml"), format!("kind: K\n{tail}"));
+        }
+        sandbox.write("image/manifests/b.bin", [b"\xFF", noise(3, 500_000).as_bytes()].concat());
+        let (stored, originals) =
+            (decoded(&dry_run(&sandbox, 1 << 20)), files_in(&sandbox.path("image/manifests")));
+        assert_eq!(stored.len(), originals.len());
+        assert_eq!(stored["a9.yaml"], b"---\n{kind: K}\n");
+        assert!(stored["b.bin"] == originals["b.bin"]);
+    }
 }
 
 #[test]
@@ -229,4 +264,28 @@ fn the_api_server_makes_the_same_crds_of_a_reencoded_corpus_bundle() {
     let (before, after) = (created(&bundle), created(&sandbox.path("out")));
     assert_eq!(before.len(), names.len());
     assert!(before == after);
+}
+
+#[test]
+fn in_place_gives_what_a_copy_would_hold_and_then_changes_nothing() {
+    let sandbox = oversize_bundle();
+    sandbox.chmod("image/manifests/larges.yaml", 0o664);
+    sandbox.run("cpb fit image copy").succeeds();
+    for reencoded in ["1 file", "0 files"] {
+        sandbox.run("cpb fit --in-place image").succeeds().prints(&format!("with {reencoded} re-"));
+        assert!(files_in(&sandbox.path("image")) == files_in(&sandbox.path("copy")));
+        assert_eq!(sandbox.list("image"), sandbox.list("copy"));
+        assert_eq!(sandbox.mode("image/manifests/larges.yaml"), 0o664);
+    }
+}
+
+#[test]
+fn in_place_changes_nothing_that_it_cannot_fit() {
+    let sandbox = Sandbox::with_bundle();
+    let before = files_in(&sandbox.path("image"));
+    sandbox.run("cpb fit --in-place image -l 100").fails(5, &["even when fitted"]);
+    sandbox.tool("tar -cf image.tar image");
+    sandbox.run("cpb fit --in-place image.tar").fails(2, &["rewrites a directory"]);
+    sandbox.run("cpb fit --in-place image out").fails(2, &["--in-place"]);
+    assert_eq!(files_in(&sandbox.path("image")), before);
 }

@@ -1,5 +1,6 @@
 //! What `ci/images` builds, pushes and refuses.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::Path;
@@ -8,11 +9,11 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tempfile::tempdir;
 
-use crate::support::Run;
 use crate::support::dist::Arch;
-use crate::support::layout::{Layout, REAL_OPM, SHIPPED, ci_images, opm_base};
+use crate::support::layout::{Layout, SHIPPED, ci_images, opm_base};
 use crate::support::node::Node;
 use crate::support::registry::Registry;
+use crate::support::{Run, files_in};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -56,17 +57,28 @@ fn the_util_image_holds_one_file_under_four_names() {
 }
 
 #[test]
-fn the_opm_image_moves_the_real_opm_aside_and_keeps_the_rest() {
+fn the_opm_image_adds_our_binary_to_its_base_and_nothing_else() {
     for arch in Arch::ALL {
         let root = SHIPPED.opm.unpack(arch);
-        assert!(is_binary_for(arch, &root.path().join("bin/opm")));
-        assert_eq!(fs::read_to_string(root.path().join("bin/opm.real")).unwrap(), REAL_OPM);
+        assert!(is_binary_for(arch, &root.path().join("opt/cpb/bin/opm")));
+        let mut others = files_in(root.path());
+        others.remove("opt/cpb/bin/opm");
+        assert!(others == files_in(SHIPPED.base.unpack(arch).path()));
 
         let (base, ours) = (SHIPPED.base.config(arch), SHIPPED.opm.config(arch));
         assert_eq!(ours["architecture"], arch.name);
-        for setting in ["User", "Env", "Entrypoint", "Cmd"] {
+        for setting in ["User", "Entrypoint", "Cmd"] {
             assert_eq!(ours["config"][setting], base["config"][setting]);
         }
+        let variables = |image: &Value| {
+            let list = image["config"]["Env"].as_array().unwrap().iter();
+            BTreeSet::from_iter(
+                list.map(|one| one.as_str().unwrap().replace("=/opt/cpb/bin:", "=")),
+            )
+        };
+        assert_eq!(variables(&ours), variables(&base));
+        let layers = |image: &Value| image["rootfs"]["diff_ids"].as_array().unwrap().clone();
+        assert_eq!(layers(&ours).split_last().unwrap().1, layers(&base));
     }
 }
 
@@ -85,7 +97,9 @@ fn assert_both_opms_run(arrange: impl FnOnce(&Path)) {
 
     let node = Node::new(host);
     let image = node.pull(&Layout(directory.path().join("cpb-opm")));
-    assert_eq!(node.run(&image, &[], &["/bin/opm", "serve"]).stdout, "<serve><><pid 1>");
+    for opm in ["/bin/opm", "opm"] {
+        assert_eq!(node.run(&image, &[], &[opm, "serve"]).stdout, "<serve><><pid 1>");
+    }
     node.run(&image, &[], &["opm", "alpha", "bundle", "extract", "--help"]).prints("--dry-run");
     node.run(&image, &[], &["busybox", "test", "-L", "/bin"]).succeeds();
 }
@@ -148,7 +162,18 @@ fn a_base_with_a_foreign_binary_fails_the_audit() {
 fn our_own_image_is_refused_as_the_base() {
     let output = tempdir().unwrap();
     let refusal = ci_images(&SHIPPED.opm, output.path()).arg("cpb-opm").run().exits(1);
-    refusal.logs("needs an image with the real one");
+    refusal.logs("already holds cpb");
+}
+
+#[test]
+fn a_base_without_opm_is_refused() {
+    let context = tempdir().unwrap();
+    let base = opm_base(context.path(), &[Arch::host()], |files| {
+        fs::rename(files.join("bin/opm"), files.join("bin/other")).unwrap();
+    });
+    let built =
+        ci_images(&base, context.path()).args(["--arch", Arch::host().name, "cpb-opm"]).run();
+    built.exits(1).logs("has no /bin/opm");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
 
 use crate::support::jail::Jail;
-use crate::support::{Files, Sandbox, files_in};
+use crate::support::{Files, Sandbox, example_bundle, files_in};
 
 /// Every system call by which the copying roles change a file system, on any architecture.
 const CHANGES: [&str; 6] = [
@@ -149,5 +149,18 @@ fn a_volume_that_is_really_full_or_read_only_is_named() {
             .run(line)
             .fails(1, &["cannot write /out", "No space"]);
         pod().with("--dir /out").run(line).fails(1, &["cannot write /out", "Read-only"]);
+    }
+}
+
+#[test]
+fn fit_in_place_leaves_each_file_old_or_new() {
+    let before = files_in(&example_bundle());
+    for fault in FAULTS {
+        let prepare = |sandbox: &Sandbox| sandbox.add_bundle("out");
+        disturb_everywhere("cpb fit --all --in-place out", fault, prepare, |left, whole| {
+            let is_stray = |name: &String| !name.starts_with('.') && !before.contains_key(name);
+            !left.keys().any(is_stray)
+                && before.keys().all(|name| left[name] == before[name] || left[name] == whole[name])
+        });
     }
 }

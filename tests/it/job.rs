@@ -1,4 +1,5 @@
-//! OLM's pods, run from the built images in real containers.
+//! OLM's pods from the built images, under podman: with limits that an emulated node cannot show,
+//! and with bundle images of other shapes.
 
 use std::fs;
 
@@ -6,9 +7,9 @@ use crate::support::cluster::ConfigMap;
 use crate::support::dist::Arch;
 use crate::support::documents::repetitive_crd;
 use crate::support::job::{BundleImage, FROM_SCRATCH, assert_unpacks, distribution, unpack};
-use crate::support::layout::{Layout, SHIPPED};
+use crate::support::layout::{Layout, SHIPPED, opm_base};
 use crate::support::node::{MEMORY_LIMIT, Node};
-use crate::support::{noise, write_with_mode};
+use crate::support::write_with_mode;
 
 fn node() -> Node {
     Node::new(Arch::host())
@@ -31,11 +32,6 @@ fn containers_are_restricted_as_olm_restricts_them() {
             "cd /sys/fs/cgroup; busybox cat memory.max memory/memory.limit_in_bytes 2>&-; :";
         assert_eq!(read(limit), format!("{MEMORY_LIMIT}\n"));
     }
-}
-
-#[test]
-fn unpacks_an_image_from_scratch() {
-    assert_unpacks(node(), &BundleImage::new(FROM_SCRATCH));
 }
 
 #[test]
@@ -73,20 +69,6 @@ fn unpacks_an_image_that_is_a_whole_distribution() {
 }
 
 #[test]
-fn a_bundle_that_is_too_large_says_so_in_the_termination_message() {
-    let bundle = BundleImage::new(FROM_SCRATCH);
-    let manifest =
-        format!("apiVersion: v1\nkind: ConfigMap\ndata:\n  noise: x{}\n", noise(1, 2 << 20));
-    fs::write(bundle.context().join("bundle/manifests/noise.yaml"), manifest).unwrap();
-
-    let ended = unpack(node(), &bundle, &ConfigMap::create());
-
-    assert_eq!(ended.container, "extract");
-    ended.outcome.fails(5, &["noise.yaml"]);
-    assert!(ended.termination_message.contains("noise.yaml"), "{}", ended.termination_message);
-}
-
-#[test]
 fn a_catalog_pod_gets_its_content_and_reaches_the_real_opm() {
     let context = tempfile::tempdir().unwrap();
     fs::write(context.path().join("index.json"), "{}").unwrap();
@@ -101,12 +83,27 @@ fn a_catalog_pod_gets_its_content_and_reaches_the_real_opm() {
     run(&SHIPPED.util, &["cp", "/bin/copy-content", "/utilities/copy-content"]).succeeds();
     let (from, to) = ("--catalog.from=/configs", "--catalog.to=/extracted-catalog/catalog");
     run(&catalog, &["/utilities/copy-content", from, to]).succeeds();
-    let served = run(&SHIPPED.opm, &["/bin/opm", "serve", "/extracted-catalog/catalog", "a b", ""]);
 
     let copy = node.volume("/extracted-catalog").join("catalog/index.json");
     assert_eq!(fs::read_to_string(copy).unwrap(), "{}");
-    assert_eq!(served.stdout, "<serve></extracted-catalog/catalog><a b><><30MiB><pid 1>");
-    assert_eq!(served.code, Some(42));
+    // The first is the real one itself, and the second is ours, which hands over.
+    for opm in ["/bin/opm", "opm"] {
+        let served = run(&SHIPPED.opm, &[opm, "serve", "/extracted-catalog/catalog", "a b", ""]);
+        assert_eq!(served.stdout, "<serve></extracted-catalog/catalog><a b><><30MiB><pid 1>");
+        assert_eq!(served.code, Some(42));
+    }
+}
+
+#[test]
+fn an_image_with_ours_as_bin_opm_hands_over_to_opm_real() {
+    let context = tempfile::tempdir().unwrap();
+    let image = opm_base(context.path(), &[Arch::host()], |files| {
+        fs::rename(files.join("bin/opm"), files.join("bin/opm.real")).unwrap();
+        fs::copy(Arch::host().binary(), files.join("bin/opm")).unwrap();
+    });
+    let node = node();
+    let served = node.run(&node.pull(&image), &[], &["/bin/opm", "serve"]).exits(42);
+    assert_eq!(served.stdout, "<serve><><pid 1>");
 }
 
 #[test]

@@ -117,3 +117,25 @@ fn many_small_mappings_reach_the_limit_before_memory_runs_out() {
         assert!(sandbox.read("out/manifests/x.yaml") == text);
     }
 }
+
+#[test]
+fn a_bundle_larger_than_the_memory_is_measured_and_refused() {
+    let sandbox = Sandbox::with_bundle();
+    let first = sandbox.write(MANIFEST, noise(1, 4 << 20));
+    for index in 1..32 {
+        std::fs::hard_link(&first, sandbox.path(&format!("image/manifests/{index}"))).unwrap();
+    }
+    sandbox.run_within(96, "extract --dry-run -m image -z --no-fit").fails(5, &["it takes 13"]);
+}
+
+#[test]
+fn the_most_values_and_the_most_aliased_text_are_reencoded() {
+    let values: String = (0..999_000).map(|index| format!("{index:x},")).collect();
+    let aliases = format!("&a {},{}", "x".repeat(64 << 10), "*a,".repeat(990));
+    for list in [values, aliases] {
+        let sandbox = Sandbox::with_bundle();
+        sandbox.write(MANIFEST, format!("# {}\nkind: K\na: [{list}]\n", noise(1, 90_000)));
+        capped(&sandbox, "fit --all --datalimit 9999999 image out").succeeds();
+        assert!(sandbox.read("out/manifests/x.yaml").starts_with("---"));
+    }
+}

@@ -41,7 +41,7 @@ fn generated_documents_decode_the_same() {
 }
 
 #[test]
-fn a_document_that_repeats_past_the_alias_ration_still_decodes() {
+fn a_document_that_repeats_past_the_alias_budget_still_decodes() {
     let sandbox = Sandbox::with_bundle();
     let row = format!("- [{}]\n", (0..1000).map(|number| format!("{number},")).collect::<String>());
     for rows in [300, 700] {

@@ -27,13 +27,13 @@ fn pull_plainly(sandbox: &Sandbox, registry: &Registry, flags: &str) -> Outcome 
 }
 
 /// All registries of a sandbox hold the same images.
-fn serve(sandbox: &Sandbox, mut settings: Value) -> Registry {
+pub fn serve(sandbox: &Sandbox, mut settings: Value) -> Registry {
     settings["storage"] = json!({"filesystem": {"rootdirectory": sandbox.mkdir("registry")}});
     Registry::with(settings)
 }
 
 /// A sandbox whose registries hold the example bundle under this name, and an open one of them.
-fn with_pushed(name: &str) -> (Sandbox, Registry) {
+pub fn with_pushed(name: &str) -> (Sandbox, Registry) {
     let sandbox = with_built_bundle();
     let registry = serve(&sandbox, json!({}));
     sandbox.skopeo_copy(&format!(
@@ -97,7 +97,7 @@ fn a_short_name_is_asked_of_docker_hub_through_the_proxy() {
         .fails(6, &["docker.io/library/typo:latest", "meant a file"]);
 }
 
-fn with_password(sandbox: &Sandbox, mut settings: Value) -> Registry {
+pub fn with_password(sandbox: &Sandbox, mut settings: Value) -> Registry {
     sandbox.write("htpasswd", HTPASSWD);
     settings["auth"] = json!({"htpasswd": {"realm": "test", "path": sandbox.path("htpasswd")}});
     serve(sandbox, settings)

@@ -11,14 +11,17 @@ use crate::support::mock::{Mock, Reply};
 use crate::support::{Outcome, Run, Sandbox, binary};
 
 /// The parts of the example bundle's image, which are asked for in this order.
-struct Parts {
-    manifest: Reply,
-    config: Reply,
-    layer: Vec<u8>,
+pub struct Parts {
+    pub manifest: Reply,
+    pub config: Reply,
+    pub layer: Vec<u8>,
 }
 
-fn parts(sandbox: &Sandbox) -> Parts {
-    let layer = gzip(&Layer::bundle("").tar());
+pub fn parts(sandbox: &Sandbox) -> Parts {
+    parts_around(sandbox, gzip(&Layer::bundle("").tar()))
+}
+
+pub fn parts_around(sandbox: &Sandbox, layer: Vec<u8>) -> Parts {
     let read = |descriptor: &serde_json::Value| {
         let text = sandbox.read(&Handmade::path_of(descriptor["digest"].as_str().unwrap()));
         (Reply::new(200, "", &text), serde_json::from_str::<serde_json::Value>(&text).unwrap())
@@ -140,4 +143,51 @@ fn another_host_gets_no_answer_to_its_challenge_and_no_secret_is_repeated() {
     }
     assert_eq!(stranger.methods(), "GET");
     assert!(!stranger.requests()[0].head.contains("authorization"));
+}
+
+#[test]
+fn a_failure_when_a_layer_is_read_again_is_the_registrys_and_not_the_bundles() {
+    let sandbox = Sandbox::new();
+    // The filler takes all the memory for content, so the bundle needs a second pass.
+    let filler = || Layer::new().file("filler", vec![0; (32 << 20) - 128]);
+    let usual = filler().with_bundle("");
+    let searched = filler().with_bundle("opt/").file("opt/annotations.yaml", "");
+    let optional = (Layer::bundle("").file("filler", vec![0; 31 << 20]))
+        .file("metadata/dependencies.yaml", vec![b'\n'; 2 << 20]);
+    let flat = filler().file("a/b/annotations.yaml", "annotations: {}");
+    for (layer, commands) in [
+        (
+            usual,
+            &["--from IMAGE out", "check IMAGE", "fit IMAGE out", "extract --dry-run -m IMAGE"][..],
+        ),
+        (optional, &["check IMAGE"]),
+        (searched, &["check IMAGE"]),
+        (flat, &["--from IMAGE out"]),
+    ] {
+        let Parts { manifest, config, layer } = parts_around(&sandbox, gzip(&layer.tar()));
+        for command in commands {
+            let (layer, gone) = (Reply::binary(200, "", &layer), Reply::new(404, "", ""));
+            let registry = Mock::start(vec![manifest.clone(), config.clone(), layer, gone]);
+            let image = format!("{}/bundle:v1", registry.address);
+            let line = format!("cpb {} --plain-http", command.replace("IMAGE", &image));
+            assert_eq!(sandbox.run(&line).fails(6, &[&image, "404"]).stdout, "");
+            assert_eq!(registry.requests().len(), 4, "{command}");
+        }
+    }
+}
+
+#[test]
+fn a_token_is_asked_for_the_scope_that_the_challenge_gives() {
+    let sandbox = Sandbox::new();
+    let Parts { manifest, config, layer } = parts(&sandbox);
+    let service = Mock::start(vec![Reply::ok(&json!({"token": "t"}))]);
+    let challenge = format!(
+        "WWW-Authenticate: Bearer realm=\"{}\",scope=\"a:b:pull c:d:*\"\r\n",
+        service.url()
+    );
+    let layer = Reply::binary(200, "", &layer);
+    let registry = Mock::start(vec![Reply::new(401, &challenge, ""), manifest, config, layer]);
+    pull_from(&sandbox, &registry, ":v1").succeeds();
+    let asked = &service.requests()[0].head;
+    assert!(asked.starts_with("GET /?scope=a%3Ab%3Apull&scope=c%3Ad%3A%2A "), "{asked}");
 }

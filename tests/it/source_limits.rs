@@ -95,14 +95,12 @@ fn long_names_count_for_more_of_that_work() {
 #[test]
 fn an_audit_bounds_what_it_reads_and_remembers() {
     let sandbox = Sandbox::new();
-    let script = |layer: Layer, n| {
-        layer.entry(EntryType::Regular, "a", "", 0o755, format!("#!/{n}").as_bytes())
-    };
-    sandbox.write("scripts.tar", (0..4097).fold(Layer::new(), script).tar());
-    sandbox.run_within(256, "audit scripts.tar").fails(5, &["limit of 4096 interpreters"]);
+    let accounts = |layer: Layer, n: u8| layer.file("passwd", vec![b'a' + n; 4 << 20]);
+    sandbox.write("settings.tar", (0..17).fold(Layer::new(), accounts).tar());
+    sandbox.run_within(256, "audit settings.tar").fails(5, &["limit of 67108864 bytes"]);
 
     let mut table_at_4_gib = elf_header("amd64");
-    table_at_4_gib[36] = 1;
+    (table_at_4_gib[36], table_at_4_gib[54], table_at_4_gib[56]) = (1, 56, 1);
     sandbox.write("sparse", table_at_4_gib);
     sandbox.tool("truncate --size 8G sparse");
     sandbox.tool("tar --create --sparse --format gnu --file sparse.tar sparse");

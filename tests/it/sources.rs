@@ -47,6 +47,9 @@ fn every_form_of_an_image_gives_the_same_bundle() {
         "oci:zstd",
         "oci:chunked",
         "oci:plain",
+        "oci.tar",
+        "docker.tar",
+        "docker.tar.gz",
         "oci-archive:oci.tar",
         "oci-archive:oci.tar:v1",
         "docker-archive:docker.tar",
@@ -54,8 +57,6 @@ fn every_form_of_an_image_gives_the_same_bundle() {
     ] {
         assert_holds_example(&sandbox, source);
     }
-    sandbox.run("cpb --from oci.tar").fails(4, &["oci.tar is an image's archive", "oci-archive:"]);
-    sandbox.run("cpb --from docker.tar").fails(4, &["put docker-archive: before"]);
     sandbox
         .run("cpb --from oci-archive:docker.tar")
         .fails(4, &["no index.json", "docker-archive:"]);
@@ -199,6 +200,7 @@ fn what_is_no_source_says_why() {
         ("docker://me:secret@localhost/a", 2, "docker://[user]@localhost/a is no image reference"),
         ("https://localhost/a", 2, "docker://REGISTRY"),
         ("docker-daemon:a:1", 2, "skopeo copy"),
+        ("containers-storage:a:1", 2, "skopeo copy --all"),
     ] {
         sandbox.run(&format!("cpb --from {source} out")).fails(code, &[words]);
     }

@@ -93,6 +93,37 @@ fn what_the_runtimes_say_of_a_program() {
             "node-cannot-run-pod",
             "disk space",
         ),
+        (
+            "util",
+            exited(127, "Fatal glibc error: CPU does not support x86-64-v2"),
+            "cpu-too-old",
+            "/bin/cp of",
+        ),
+        (
+            "pull",
+            waiting("CreateContainerError", "OOM: the memory limit could be too low"),
+            "out-of-memory",
+            "memory limit",
+        ),
+        (
+            "pull",
+            waiting("ErrImagePull", "write /var/lib/x: no space left on device"),
+            "node-cannot-run-pod",
+            "disk space",
+        ),
+        (
+            "pull",
+            waiting("SignatureValidationFailed", "Source image rejected"),
+            "image-signature",
+            "signature policy",
+        ),
+        (
+            "pull",
+            waiting("ErrImagePull", "Head https://m/v2/a?ns=quay.io: x509: unknown authority"),
+            "image-certificate",
+            "its mirror",
+        ),
+        ("pull", exited(1, "mkdir bundle: read-only file system"), "volume-read-only", "read-only"),
         ("extract", exited(137, ""), "unknown-cause", "exited with code 137"),
         (
             "util",
@@ -127,6 +158,14 @@ fn what_the_go_tools_say() {
         ),
         (opm(&format!("{GET} proxyconnect tcp: dial tcp 10.0.0.9:3128: i/o timeout")), "api-proxy"),
         (opm(&format!("{GET} Forbidden")), "api-proxy"),
+        (
+            opm(&format!("{GET} x509: certificate is valid for 10.0.0.1, not 10.43.0.1")),
+            "api-certificate",
+        ),
+        (
+            opm("failed calling webhook \"a.example\": dial tcp 10.0.0.3:443: connection refused"),
+            "api-refused",
+        ),
         (opm("Unauthorized"), "api-refused"),
         (("extract", token.into()), "token-missing"),
         (opm("something new"), "unknown-cause"),
@@ -187,7 +226,7 @@ fn text_from_a_cluster_stays_text_in_the_terminal_and_the_shell() {
     let text = examine(&objects, "").exits(1).prints(r"\u{1b}[2J\u{202e}").stdout;
     assert!(!text.contains(['\x1b', '\u{202e}']));
 
-    let fix = diagnosis(&objects, "image-not-found")["fix"].as_str().unwrap().to_owned();
+    let fix = diagnosis(&objects, "image-not-found")["fix"].as_str().unwrap().replace("#   ", "");
     let script =
         format!("kubectl() {{ printf '<%s>' \"$@\"; }}; skopeo() {{ kubectl \"$@\"; }}\n{fix}");
     let mut shell = std::process::Command::new("sh");

@@ -32,8 +32,42 @@ fn an_old_failure_comes_with_its_age_and_what_to_delete() {
     let shown = examine(&[objects.into(), install.given_up()].concat(), "").exits(1);
     (shown.prints("error[stale-failure]").prints("failed 3 days ago (DeadlineExceeded)"))
         .prints(&format!("kubectl -n {namespace} delete --ignore-not-found job {name}\n"))
-        .prints(&format!("kubectl -n {namespace} delete --ignore-not-found configmap {name}\n"))
-        .prints(&format!("-n {} annotate --overwrite operatorgroup --all operatorframework.io/bundle-unpack-min-retry-interval=5m", install.home));
+        .prints(&format!("kubectl -n {} delete installplan install-x7k2p\n", install.home))
+        .prints("annotate --overwrite subscriptions.operators.coreos.com etcd cpb.wake=");
+}
+
+#[test]
+fn a_fix_uses_only_what_that_release_has_and_spares_a_running_job() {
+    let install = Install::new("etcd");
+    let fix = |job: Value| {
+        let mut pod = install.pod(0, "util", exited(1, WRONG_CPU));
+        pod["spec"]["containers"] = job["spec"]["template"]["spec"]["containers"].clone();
+        diagnosis(&[job, pod], "wrong-architecture")["fix"].to_string()
+    };
+    let today = install.failed_job("BackoffLimitExceeded", 9);
+    let with_retry = with(today.clone(), "spec.ttlSecondsAfterFinished", Value::Null);
+    let unlabelled = with(with_retry.clone(), "metadata.labels", Value::Null);
+    let without_gzip =
+        with(unlabelled.clone(), "spec.template.spec.containers.0.command.10", "--debug");
+    let offers = |job, words| fix(job).contains(words);
+    assert!(
+        offers(with_retry, "min-retry-interval")
+            && !offers(unlabelled.clone(), "min-retry-interval")
+    );
+    assert!(offers(unlabelled, "--opmImage") && !offers(without_gzip, "--opmImage"));
+    assert!(offers(today, "delete") && !offers(install.running_job(30), "delete"));
+}
+
+#[test]
+fn a_young_job_may_lose_a_pod_or_wait_for_a_node() {
+    let install = Install::new("etcd");
+    let starting = install.pod(1, "util", waiting("PodInitializing", ""));
+    let preempted =
+        with(install.new_pod(0), "status", json!({"phase": "Failed", "reason": "Preempting"}));
+    let crowded = json!([{"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}]);
+    let unscheduled = with(install.new_pod(0), "status.conditions", crowded);
+    assert_healthy(&[install.running_job(5), unscheduled, install.node("amd64")]);
+    assert_healthy(&[install.running_job(90), preempted, starting, install.node("amd64")]);
 }
 
 #[test]
@@ -69,9 +103,7 @@ fn every_job_is_mapped_to_its_bundle_and_subscription() {
     assert_eq!(unnamed.unwrap()["operator"], Value::Null);
     examine(&objects, &format!("-n {}", failing.home)).exits(1);
     examine(&objects, &format!("-n {}", failing.namespace)).exits(1);
-    examine(&objects, "-n elsewhere")
-        .succeeds()
-        .prints("Examined 0 unpack Jobs for namespace elsewhere");
+    examine(&objects, "-n elsewhere").exits(1).prints("does not cover namespace elsewhere");
     examine(&objects, "-n elsewhere -A").exits(1);
 }
 

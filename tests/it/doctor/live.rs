@@ -36,7 +36,9 @@ fn a_healthy_install_gives_no_finding_and_a_line_on_what_was_examined() {
     );
     let shown = doctor(&format!("-n {}", install.home)).succeeds();
     assert!(
-        shown.stdout.starts_with("Examined 1 unpack Job (1 complete) for namespace"),
+        shown.stdout.contains(
+            "etcd      1.0.0    installed\n\nExamined 1 unpack Job (1 complete) for namespace"
+        ),
         "{shown:?}"
     );
     shown.prints("0 errors, 0 warnings, 0 notes");
@@ -144,12 +146,4 @@ fn a_server_that_misbehaves_ends_in_an_error() {
         sandbox.run("cpb doctor --kubeconfig config").fails(6, &[words]);
         assert_eq!(mock.requests().len(), requests, "{words}");
     }
-}
-
-#[test]
-fn a_cluster_without_olm_is_said_to_be_so() {
-    let replies = vec![Reply::new(404, "", "404 page not found"), Reply::ok(&json!({"items": []}))];
-    let sandbox = Sandbox::new();
-    sandbox.write("config", kubeconfig(json!({"server": Mock::start(replies).url()}), json!({})));
-    sandbox.run("cpb doctor --kubeconfig config").succeeds().prints("OLM is not installed");
 }

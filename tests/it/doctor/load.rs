@@ -17,6 +17,7 @@ fn define_olm_kinds() {
         ("Subscription", "v1alpha1"),
         ("InstallPlan", "v1alpha1"),
         ("ClusterServiceVersion", "v1alpha1"),
+        ("CatalogSource", "v1alpha1"),
         ("OperatorGroup", "v1"),
     ];
     let definitions = list(&kinds.map(|(kind, version)| {
@@ -72,8 +73,19 @@ pub fn doctor(flags: &str) -> Outcome {
 
 /// Pastes a finding's whole fix into a shell.
 pub fn apply_fix(finding: &Value) {
+    paste(finding["fix"].as_str().unwrap());
+}
+
+/// Takes the `#` from the first of a fix's choices that has these words, and pastes that.
+pub fn apply_choice(finding: &Value, words: &str) {
+    let mut choices =
+        finding["fix"].as_str().unwrap().lines().filter_map(|it| it.strip_prefix("#   "));
+    paste(choices.find(|it| it.contains(words)).unwrap());
+}
+
+fn paste(script: &str) {
     let mut shell = Command::new("sh");
-    shell.args(["-ec", finding["fix"].as_str().unwrap()]).env_clear();
+    shell.args(["-ec", script]).env_clear();
     shell.env("PATH", env::var_os("PATH").unwrap()).env("REGISTRY", "registry.example/ours");
     shell
         .env("KUBECONFIG", cluster::file("kubeconfig"))

@@ -1,16 +1,21 @@
 //! `cpb doctor`, on states that are written here as OLM and the kubelet would leave them.
 
+mod adoption;
 mod annotation;
 mod causes;
 mod dumps;
+mod edited;
 mod history;
 mod limits;
 mod live;
 mod load;
+mod olm;
 mod refusals;
 mod reports;
 mod sign_in;
+mod stages;
 mod state;
+mod unseen;
 mod unstarted;
 
 use serde_json::{Value, json};

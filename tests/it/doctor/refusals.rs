@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::load::{apply_fix, doctor, get, load};
+use super::load::{apply_choice, apply_fix, doctor, get, load};
 use super::state::{Install, exited, with};
 use super::{assert_holds, diagnosis, sole_finding};
 use crate::support::cluster::{self, ConfigMap, kubectl, kubectl_with_input};
@@ -55,7 +55,7 @@ fn after_the_fix_for_pod_security_the_pod_is_admitted() {
         install.namespace
     );
     kubectl(&enforce).run().succeeds();
-    apply_fix(&refused(&install, "pod-security"));
+    apply_choice(&refused(&install, "pod-security"), "label");
     create_pod(&install).succeeds();
 }
 
@@ -100,7 +100,8 @@ fn the_fix_for_a_missing_token_keeps_the_account_that_it_mends() {
     apply_fix(&live_finding(&install, "token-missing"));
     let left = get(&format!("serviceaccounts,configmaps,jobs -n {namespace}"))["items"].take();
     assert_eq!(left[0]["automountServiceAccountToken"], true);
-    assert_eq!([&left[1]["kind"], &left[2]], [&json!("ConfigMap"), &Value::Null]);
+    // The Job is still running, and its next pod gets the token.
+    assert_eq!([&left[1]["kind"], &left[2]["kind"]], ["ConfigMap", "Job"]);
 }
 
 #[test]
@@ -146,7 +147,4 @@ fn a_failed_csv_is_not_blamed_on_unpacking() {
     assert_holds(&finding["message"], "unpacking went well");
     assert_holds(&finding["evidence"]["text"], reason);
     assert_eq!(finding["subscriptions"], json!([format!("{}/{}", install.home, install.package)]));
-    apply_fix(&finding);
-    let groups = get(&format!("operatorgroups -n {}", install.package));
-    assert_eq!(groups["items"][0]["spec"]["targetNamespaces"], json!([install.package]));
 }

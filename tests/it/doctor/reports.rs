@@ -53,7 +53,11 @@ fn catalog_operator(install: &Install) -> [Value; 2] {
             json!({"selector": {"matchLabels": labels}, "template": template}),
         ),
         with(
-            with(install.object("v1", "Pod", "catalog-operator-1"), "spec", spec),
+            with(
+                with(install.object("v1", "Pod", "catalog-operator-1"), "spec", spec),
+                "status.phase",
+                "Running",
+            ),
             "metadata.labels",
             labels,
         ),
@@ -63,6 +67,7 @@ fn catalog_operator(install: &Install) -> [Value; 2] {
 /// Expects one finding, the same from the cluster and from its dumps, with a fix that works.
 fn check_report(install: &Install, objects: Vec<Value>, code: &str, needs_log: bool) -> Value {
     let (namespace, home) = (&install.namespace, &install.home);
+    let _turn = cluster::turn_to_run_olm();
     load(install, &[objects, install.given_up(), catalog_operator(install).into()].concat());
     let live = sole_finding(doctor(&format!("-n {home} -o json")), code);
     assert_eq!(live["jobs"][0]["operator"], install.package);
@@ -105,7 +110,11 @@ fn check_report(install: &Install, objects: Vec<Value>, code: &str, needs_log: b
         deployment["spec"]["template"]["spec"]["containers"][0]["args"],
         json!(["-namespace", "olm", util, opm])
     );
-    assert_eq!(get(&format!("jobs,configmaps -n {namespace}"))["items"], json!([]));
+    assert_eq!(get(&format!("jobs -n {namespace}"))["items"], json!([]));
+    assert!(
+        get(&format!("subscriptions -n {home}"))["items"][0]["metadata"]["annotations"]["cpb.wake"]
+            .is_string()
+    );
     assert_eq!(get(&format!("installplans -n {home}"))["items"], json!([]));
     live
 }
@@ -184,7 +193,7 @@ fn k3s_the_catalog_image_has_no_arm64_build_either() {
     let last = exited(1, "exec /bin/opm: exec format error");
     let crashing = pod(json!({"state": waiting("CrashLoopBackOff", ""), "lastState": last}));
     let finding = diagnosis(&[crashing, install.node("arm64")], "catalog-pod-failed");
-    assert_holds(&finding["message"], "hub/catalog is not built for the node's CPU");
+    assert_holds(&finding["message"], "hub/catalog is built for another CPU");
     let recovered = pod(json!({"state": {"running": {}}, "lastState": last}));
     assert!(codes(&examine(&[recovered], "-o json")).is_empty());
 }

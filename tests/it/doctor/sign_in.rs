@@ -6,7 +6,7 @@ use crate::support::cluster::{self, kubeconfig};
 use crate::support::{Outcome, Run, Sandbox};
 
 const VERSION: &str = "client.authentication.k8s.io/v1";
-const DOCTOR: &str = "cpb doctor -n no-such-namespace";
+const DOCTOR: &str = "cpb doctor -n kube-public";
 
 fn config(user: Value) -> String {
     let settings = json!({"server": cluster::text("server"), "certificate-authority": cluster::file("ca.crt")});

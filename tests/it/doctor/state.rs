@@ -36,9 +36,12 @@ pub fn waiting(reason: &str, message: &str) -> Value {
     json!({"waiting": {"reason": reason, "message": message}})
 }
 
-/// The object with one field set.
+/// The object with one field set. A number in the path is a place in a list.
 pub fn with(mut object: Value, path: &str, value: impl Into<Value>) -> Value {
-    *path.split('.').fold(&mut object, |inner, key| &mut inner[key]) = value.into();
+    *path.split('.').fold(&mut object, |inner, key| match key.parse::<usize>() {
+        Ok(place) => &mut inner[place],
+        Err(_) => &mut inner[key],
+    }) = value.into();
     object
 }
 

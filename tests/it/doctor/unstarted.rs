@@ -84,12 +84,25 @@ fn a_pod_with_no_node_or_a_bad_one() {
     let condition = json!([{"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": taint}]);
     let unscheduled = with(install.new_pod(0), "status.conditions", condition);
     assert_holds(
-        &diagnosis(&[job.clone(), unscheduled], "pod-unschedulable")["evidence"]["text"],
+        &diagnosis(&[job.clone(), unscheduled, node.clone()], "pod-unschedulable")["evidence"]["text"],
         taint,
     );
 
     let silent = json!([{"type": "Ready", "status": "Unknown", "message": "Kubelet stopped posting node status."}]);
     let evicted = json!({"phase": "Failed", "reason": "Evicted", "message": "The node was low on resource: ephemeral-storage."});
+    let own_limit = "Pod ephemeral local storage usage exceeds the total limit of containers 10Mi.";
+    diagnosis(
+        &[
+            job.clone(),
+            with(starting.clone(), "status", with(evicted.clone(), "message", own_limit)),
+        ],
+        "storage-limit",
+    );
+    let no_pause = install.pod_event(
+        None,
+        "FailedCreatePodSandBox",
+        "failed to get sandbox image \"pause:3\": pull access denied",
+    );
     let no_network =
         install.pod_event(None, "FailedCreatePodSandBox", "failed to setup network for sandbox");
     for (objects, words) in [
@@ -101,7 +114,8 @@ fn a_pod_with_no_node_or_a_bad_one() {
             ],
             "runs windows",
         ),
-        (vec![with(starting.clone(), "status", evicted)], "(Evicted)"),
+        (vec![with(starting.clone(), "status", evicted), node.clone()], "(Evicted)"),
+        (vec![starting.clone(), no_pause], "pause image pause:3"),
         (vec![starting, no_network, node], "network"),
     ] {
         let finding = diagnosis(&[objects, vec![job.clone()]].concat(), "node-cannot-run-pod");

@@ -3,6 +3,7 @@
 use std::io::{Read, Seek, Write};
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{env, fs};
 
 use base64::Engine;
@@ -37,15 +38,31 @@ pub fn kubectl(line: &str) -> Command {
 }
 
 pub fn kubectl_with_input(line: &str, input: impl AsRef<[u8]>) -> Outcome {
+    with_input(kubectl(line), input)
+}
+
+pub fn with_input(mut command: Command, input: impl AsRef<[u8]>) -> Outcome {
     let mut stdin = tempfile::tempfile().unwrap();
     stdin.write_all(input.as_ref()).unwrap();
     stdin.rewind().unwrap();
-    kubectl(line).stdin(stdin).run()
+    command.stdin(stdin).run()
 }
 
 pub fn create(objects: &[Value]) {
     let list = json!({"apiVersion": "v1", "kind": "List", "items": objects});
     kubectl_with_input("create --validate=false -f -", list.to_string()).succeeds();
+}
+
+/// A cluster has one catalog operator, and `doctor` looks for it in every namespace. So the tests
+/// that make one take turns, and each first removes those of the others.
+pub fn turn_to_run_olm() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    kubectl("delete deployments -A --field-selector metadata.name=catalog-operator")
+        .run()
+        .succeeds();
+    kubectl("delete pods -A --selector app=catalog-operator").run().succeeds();
+    turn
 }
 
 pub fn unique_name(prefix: &str) -> String {

@@ -8,7 +8,7 @@ pub struct Arch {
     /// As images and our messages name it.
     pub name: &'static str,
     /// As Rust names it, but for the byte order.
-    rust: &'static str,
+    pub rust: &'static str,
     qemu: &'static str,
 }
 
@@ -54,4 +54,12 @@ impl fmt::Display for Arch {
 
 pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// A file that `ci/tools` provides.
+pub fn tool_file(name: &str) -> PathBuf {
+    let tools = env::var_os("CPB_TOOLS").map_or_else(|| in_repository(".tools"), PathBuf::from);
+    let path = tools.join(name);
+    assert!(path.exists(), "no {}: run ci/test", path.display());
+    path
 }

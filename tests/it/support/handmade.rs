@@ -20,9 +20,12 @@ impl Layer {
 
     /// With the example bundle below `prefix`.
     pub fn bundle(prefix: &str) -> Self {
-        (files_in(&example_bundle()).iter()).fold(Self::new(), |layer, (name, content)| {
-            layer.file(&format!("{prefix}{name}"), content)
-        })
+        Self::new().with_bundle(prefix)
+    }
+
+    pub fn with_bundle(self, prefix: &str) -> Self {
+        (files_in(&example_bundle()).iter())
+            .fold(self, |layer, (name, content)| layer.file(&format!("{prefix}{name}"), content))
     }
 
     pub fn file(self, name: &str, content: impl AsRef<[u8]>) -> Self {

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::path::Path;
 use std::process::Command;
 
-use super::{Sandbox, binary, cluster};
+use super::{Run, Sandbox, binary, cluster};
 
 pub struct Jail<'s> {
     sandbox: &'s Sandbox,
@@ -46,6 +46,16 @@ impl<'s> Jail<'s> {
         self
     }
 
+    /// Mounts a copy. Under sudo, bubblewrap's user namespace leaves root with no way through a
+    /// home directory of mode 0750, where the checkout usually is.
+    pub fn copy_of(self, source: impl AsRef<Path>, at: &str) -> Self {
+        let copy = self.sandbox.mkdir("../mounted").join(fastrand::u64(..).to_string());
+        let mut cp = Command::new("cp");
+        cp.args(["-RH", "--preserve=mode"]).arg(self.sandbox.path("").join(source)).arg(&copy);
+        cp.run().succeeds();
+        self.read_only(copy, at)
+    }
+
     /// Mounts a writable directory of the sandbox, like an emptyDir.
     pub fn volume(mut self, relative: &str, at: &str) -> Self {
         self.bwrap.arg("--bind").arg(self.sandbox.mkdir(relative)).arg(at);
@@ -53,14 +63,16 @@ impl<'s> Jail<'s> {
     }
 
     pub fn binary_at(self, at: &str) -> Self {
-        self.read_only(binary(), at)
+        self.copy_of(binary(), at)
     }
 
     /// Makes a bundle's two directories the content of the image.
     pub fn bundle_image(self, bundle: impl AsRef<Path>) -> Self {
         let bundle = bundle.as_ref();
-        self.read_only(bundle.join("manifests"), "/manifests")
-            .read_only(bundle.join("metadata"), "/metadata")
+        // A bundle in the sandbox is within reach, and may hold what cp would not copy as it is.
+        let mount = if bundle.is_absolute() { Self::copy_of } else { Self::read_only };
+        let jail = mount(self, bundle.join("manifests"), "/manifests");
+        mount(jail, bundle.join("metadata"), "/metadata")
     }
 
     /// Provides what the kubelet does for reaching the test cluster.
@@ -88,7 +100,7 @@ impl<'s> Jail<'s> {
     }
 
     pub fn run(self, line: &str) -> super::Outcome {
-        super::Run::run(&mut self.command(line))
+        self.command(line).run()
     }
 }
 

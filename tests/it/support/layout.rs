@@ -87,11 +87,12 @@ pub fn opm_base(context: &Path, arches: &[Arch], arrange: impl FnOnce(&Path)) ->
     fs::create_dir_all(files.join("bin")).unwrap();
     write_with_mode(&files.join("bin/opm"), REAL_OPM, 0o755);
     arrange(&files);
-    // Only the host's platform gets a shell, as no other could run it.
-    for arch in arches {
+    for &arch in arches {
+        // Only the host's platform is run. For the audit of the others, any program of theirs does.
+        let shell = if arch == Arch::host() { "/bin/busybox".into() } else { arch.binary() };
         fs::create_dir(context.join(arch.name)).unwrap();
+        fs::copy(shell, context.join(arch.name).join("busybox")).unwrap();
     }
-    fs::copy("/bin/busybox", context.join(Arch::host().name).join("busybox")).unwrap();
     let recipe = "FROM scratch
         ARG TARGETARCH
         COPY files/ /

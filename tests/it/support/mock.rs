@@ -5,6 +5,7 @@ use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::thread;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -21,6 +22,8 @@ pub enum Reply {
     Raw(Vec<u8>),
     /// Nothing, until the client gives up.
     Silence,
+    /// The first bytes, and then the second ones again and again, a few times a second.
+    Endless(Vec<u8>, Vec<u8>),
     /// Accepts a CONNECT, and relays it to this address.
     Tunnel(String),
 }
@@ -75,7 +78,8 @@ impl Mock {
         })
     }
 
-    fn answering(
+    /// `reply` is given the number of the request, from 0.
+    pub fn answering(
         listener: TcpListener,
         reply: impl Fn(usize, &Request) -> Reply + Send + Sync + 'static,
     ) -> Self {
@@ -91,6 +95,13 @@ impl Mock {
             match &reply(turn, &request) {
                 Reply::Raw(bytes) => client.write_all(bytes),
                 Reply::Silence => io::copy(&mut client, &mut io::sink()).map(drop),
+                Reply::Endless(first, again) => {
+                    client.write_all(first)?;
+                    loop {
+                        thread::sleep(Duration::from_millis(50));
+                        client.write_all(again)?;
+                    }
+                }
                 Reply::Tunnel(target) => {
                     client.write_all(b"HTTP/1.1 200 Connected\r\n\r\n")?;
                     splice(client, target)

@@ -1,6 +1,8 @@
 //! What the tests share.
 
+pub mod authority;
 pub mod cluster;
+pub mod codes;
 pub mod dist;
 pub mod documents;
 pub mod handmade;
@@ -9,10 +11,14 @@ pub mod job;
 pub mod layout;
 pub mod mock;
 pub mod node;
+mod process;
 pub mod registry;
 mod run;
 mod sandbox;
+pub mod scrambled;
 mod store;
+pub mod unpack_job;
+mod wait;
 
 use std::collections::BTreeMap;
 use std::fs::{self, Permissions};
@@ -21,8 +27,10 @@ use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+pub use process::Process;
 pub use run::{Outcome, Run, binary};
 pub use sandbox::Sandbox;
+pub use wait::{EACH_SECOND, eventually};
 
 pub const PREFIX: &str = "operators.operatorframework.io.bundle.";
 

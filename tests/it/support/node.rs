@@ -47,6 +47,7 @@ impl Node {
         let mut node = Self { arch, store: Store::new(), flags: Vec::new() };
         if arch != Arch::host() {
             node.flags.push(mount(&arch.emulator(), "/qemu", "ro"));
+            node.flags.push(mount(Path::new("/bin/busybox"), "/sh", "ro"));
         }
         if Self::limits_memory() {
             // A relative parent keeps the container within whatever limits the tests run under.
@@ -92,6 +93,19 @@ impl Node {
         Image(podman.run().succeeds().stdout.trim().to_owned())
     }
 
+    /// An image of this one layer.
+    pub fn import(&self, tar: &Path) -> Image {
+        let output = self.podman().args(["import", "--quiet"]).arg(tar).run().succeeds().stdout;
+        Image(output.trim().to_owned())
+    }
+
+    /// Runs a program as `user`, which is spelled as in `USER`.
+    pub fn run_as(&self, user: &str, image: &Image, program: &str) -> Outcome {
+        let mut podman = self.podman();
+        podman.args(["run", "--rm", "--runtime=runc"]).args(RESTRICTIONS).args(HOST_UNTOUCHED);
+        podman.args(&self.flags).args(["--user", user, &image.0, program]).run()
+    }
+
     /// The emptyDir that containers see at `path`.
     pub fn volume(&self, path: &str) -> PathBuf {
         let volume = self.store.path().join(path.replace('/', "_"));
@@ -111,13 +125,12 @@ impl Node {
         podman.arg(mount(&message, "/dev/termination-log", "rw"));
         podman.args(volumes.iter().map(|path| mount(&self.volume(path), path, "rw")));
         podman.arg(&image.0);
-        if self.arch == Arch::host() {
-            podman.args(command);
-        } else {
+        if self.arch != Arch::host() {
             // qemu does not search PATH.
-            let program = Path::new("/bin").join(command[0]);
-            podman.arg("/qemu").arg(program).args(&command[1..]);
+            let emulate = r#"program=$(command -v "$1") && shift && exec /qemu "$program" "$@""#;
+            podman.args(["/sh", "-c", emulate, "sh"]);
         }
+        podman.args(command);
         podman.run()
     }
 

@@ -31,6 +31,7 @@ pub struct Outcome {
 impl From<Output> for Outcome {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        super::codes::note_those_in(&output.stdout);
         Self {
             code: output.status.code(),
             stdout: text(&output.stdout),

@@ -1,0 +1,18 @@
+- id: cpb-check
+  name: cpb check
+  description: Tell whether the operator bundles that changed will install. Builds cpb with cargo.
+  language: rust
+  entry: cpb check
+  files: (^|/)(manifests|metadata)/[^/]+$
+  # operator-sdk keeps a bundle's kustomize sources there.
+  exclude: (^|/)config/manifests/
+  require_serial: true
+
+- id: cpb-check-installed
+  name: cpb check
+  description: The same, with the cpb that is on PATH.
+  language: system
+  entry: cpb check
+  files: (^|/)(manifests|metadata)/[^/]+$
+  exclude: (^|/)config/manifests/
+  require_serial: true

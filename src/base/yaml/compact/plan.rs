@@ -1,0 +1,123 @@
+//! Chooses the order of the output, and which repeats become aliases.
+
+use super::graph::{Graph, Id, Shape};
+use crate::base::limits;
+use crate::base::yaml::alias_budget::AliasBudget;
+
+/// Gzip spells a shorter repeat more cheaply than an anchor and an alias do.
+const LEAST_ALIASED_BYTES: u32 = 96;
+/// A longer scalar is likely prose, and a shorter one a word such as a type.
+const SHORT_SCALAR_BYTES: u32 = 7;
+
+/// One piece of the output.
+#[derive(Clone, Copy)]
+pub enum Step<'g> {
+    /// The first copy of a value follows, which takes an anchor if any alias names it.
+    Original(Id),
+    Alias(Id),
+    Text(&'g str),
+    Verbatim(&'g str),
+}
+
+/// Calls `take` with each step in turn. The steps are the same every time.
+pub fn walk<'g>(graph: &'g Graph, take: &mut dyn FnMut(Step<'g>)) {
+    let nodes = u64::from(graph[graph.root()].nodes);
+    let mut planner = Planner {
+        graph,
+        take,
+        visits: vec![0; graph.len()],
+        budget: AliasBudget::new(),
+        // Each alias is one more node, and aliases stand for several.
+        final_nodes: nodes + nodes / 4,
+        aliased_bytes: 0,
+    };
+    planner.value(graph.root());
+}
+
+struct Planner<'g, 't> {
+    graph: &'g Graph<'g>,
+    take: &'t mut dyn FnMut(Step<'g>),
+    /// The nodes that the decoder visits for the first copy of each value; zero before that.
+    visits: Vec<u32>,
+    budget: AliasBudget,
+    final_nodes: u64,
+    aliased_bytes: u64,
+}
+
+impl Planner<'_, '_> {
+    fn value(&mut self, id: Id) {
+        if self.visits[id as usize] == 0 {
+            let before = self.budget.visited();
+            (self.take)(Step::Original(id));
+            self.in_full(id);
+            self.visits[id as usize] = (self.budget.visited() - before) as u32;
+        } else if self.afford_alias(id) {
+            (self.take)(Step::Alias(id));
+        } else {
+            self.in_full(id);
+        }
+    }
+
+    /// Counts an alias against the limits, if it is worth writing and they allow it.
+    fn afford_alias(&mut self, id: Id) -> bool {
+        let bytes = self.graph[id].bytes;
+        let aliased_bytes = self.aliased_bytes + u64::from(bytes);
+        let mut budget = self.budget;
+        budget.visit();
+        budget.expand(self.visits[id as usize].into());
+        let is_afforded = bytes >= LEAST_ALIASED_BYTES
+            && aliased_bytes <= limits::YAML_ALIAS_BYTES
+            && budget.has_margin_until(self.final_nodes);
+        if is_afforded {
+            (self.budget, self.aliased_bytes) = (budget, aliased_bytes);
+        }
+        is_afforded
+    }
+
+    fn in_full(&mut self, id: Id) {
+        self.budget.visit();
+        let graph = self.graph;
+        match graph.shape(id) {
+            Shape::Text(text) => (self.take)(Step::Text(text)),
+            Shape::Verbatim(text) => (self.take)(Step::Verbatim(text)),
+            Shape::List(items) => {
+                self.bracketed(["[", "]"], items, |planner, &item| planner.value(item))
+            }
+            Shape::Map(children) => {
+                let mut fields = children.as_chunks().0.to_vec();
+                fields.sort_by_key(|&[_, value]| place_in_map(graph, value));
+                self.bracketed(["{", "}"], &fields, |planner, &[key, value]| {
+                    planner.in_full(key);
+                    (planner.take)(Step::Verbatim(": "));
+                    planner.value(value);
+                });
+            }
+        }
+    }
+
+    fn bracketed<T>(
+        &mut self,
+        [open, close]: [&'static str; 2],
+        entries: &[T],
+        entry: fn(&mut Self, &T),
+    ) {
+        (self.take)(Step::Verbatim(open));
+        for (index, each) in entries.iter().enumerate() {
+            if index > 0 {
+                (self.take)(Step::Verbatim(","));
+            }
+            entry(self, each);
+        }
+        (self.take)(Step::Verbatim(close));
+    }
+}
+
+/// Brings what is alike in most maps together, so that gzip finds longer matches.
+fn place_in_map(graph: &Graph, value: Id) -> u8 {
+    match graph.shape(value) {
+        Shape::Map(_) => 1,
+        Shape::List(_) => 2,
+        _ if graph[value].bytes <= SHORT_SCALAR_BYTES => 0,
+        _ => 3,
+    }
+}

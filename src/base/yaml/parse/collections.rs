@@ -1,0 +1,117 @@
+//! Lists and maps as Kubernetes makes them: keys become strings, `<<` merges, the last key wins.
+
+use super::Parser;
+use crate::base::yaml::document::{Kind, Node, Oddity};
+use crate::base::yaml::scalar::type_of_plain;
+use crate::base::yaml::{Dialect, Error};
+
+impl Parser<'_> {
+    /// Makes a collection of the children that `fill` reads.
+    pub(super) fn collection(
+        &mut self,
+        kind: Kind,
+        fill: fn(&mut Self) -> Result<(), Error>,
+    ) -> Result<Node, Error> {
+        let first = self.children.len();
+        self.tally.depth += 1;
+        fill(self)?;
+        self.tally.depth -= 1;
+        let start = self.document.nodes.len() as u32;
+        if kind == Kind::Map {
+            self.sort_fields(first, start);
+        }
+        self.document.nodes.extend_from_slice(&self.children[first..]);
+        self.children.truncate(first);
+        Ok(Node { kind, start, end: self.document.nodes.len() as u32, ..Node::default() })
+    }
+
+    /// Sorts the fields from `first` on, and sets aside those that a later one replaces.
+    fn sort_fields(&mut self, first: usize, map_start: u32) {
+        let text = self.scanner.text.as_bytes();
+        let name = |&[key, _]: &[Node; 2]| (&text[key.range()], key.kind as u8);
+        let fields = self.children[first..].as_chunks_mut().0;
+        if fields.is_sorted_by(|before, after| name(before) < name(after)) {
+            return;
+        }
+        fields.sort_by_key(name);
+        let mut kept = 0;
+        for index in 0..fields.len() {
+            if fields.get(index + 1).is_some_and(|next| name(next) == name(&fields[index])) {
+                self.document.replaced.push((map_start, fields[index]));
+                self.document.oddity.get_or_insert(Oddity::RepeatedKey);
+            } else {
+                fields[kept] = fields[index];
+                kept += 1;
+            }
+        }
+        self.children.truncate(first + 2 * kept);
+    }
+
+    pub(super) fn add_field(&mut self, key: Node, value: Node) -> Result<(), Error> {
+        let key = match key.kind {
+            Kind::String if self.is_merge_key(key) => return self.merge(key, value),
+            Kind::String => key,
+            Kind::List | Kind::Map if self.dialect == Dialect::Tolerant => return Ok(()),
+            Kind::List | Kind::Map => {
+                let message = "a key is a list or a map; quote a value that starts with {{";
+                return Err(Error::invalid(key.line as usize, message));
+            }
+            _ => self.key_as_string(key),
+        };
+        self.children.extend([key, Node { line: key.line, ..value }]);
+        Ok(())
+    }
+
+    fn is_merge_key(&self, key: Node) -> bool {
+        key.is_plain && !key.is_copy && &self.scanner.text.as_bytes()[key.range()] == b"<<"
+    }
+
+    fn key_as_string(&mut self, key: Node) -> Node {
+        match type_of_plain(&self.scanner.text[key.range()]).as_key() {
+            Some(name) => self.with_text(Node { kind: Kind::String, ..key }, &name),
+            None => {
+                self.may_lack_json_form = true;
+                key
+            }
+        }
+    }
+
+    fn merge(&mut self, key: Node, value: Node) -> Result<(), Error> {
+        self.document.oddity.get_or_insert(Oddity::MergeKey);
+        let is_tolerant = self.dialect == Dialect::Tolerant;
+        let is_list = value.kind == Kind::List && (!value.is_copy || is_tolerant);
+        self.tally.discount(if is_list { 2 } else { 1 });
+        let sources = if is_list { &self.document.nodes[value.range()] } else { &[value] };
+        // Of several maps, the first wins.
+        for source in sources.iter().rev() {
+            if source.kind == Kind::Map {
+                let fields = &self.document.nodes[source.range()];
+                self.tally.count_merged(fields.len(), key.line)?;
+                self.children.extend(fields.iter().map(|&node| Node { is_copy: true, ..node }));
+            } else if !is_tolerant {
+                let message = "<< takes a map, an alias of a map, or a list of these written out";
+                return Err(Error::invalid(key.line as usize, message));
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses what JSON cannot hold. It does no harm in a field that a later one has replaced.
+    pub(super) fn ensure_json_form(&self, node: Node, is_key: bool) -> Result<(), Error> {
+        let refuse = |message| Err(Error::invalid(node.line as usize, message));
+        match node.kind {
+            Kind::String => Ok(()),
+            _ if is_key => refuse("a key is empty, null or too large a number: quote it"),
+            Kind::Float if !type_of_plain(&self.scanner.text[node.range()]).is_finite() => {
+                refuse("JSON has no such number; quote it")
+            }
+            Kind::List | Kind::Map => {
+                let mut children = self.document.nodes[node.range()].iter().enumerate();
+                children.try_for_each(|(index, &child)| {
+                    self.ensure_json_form(child, node.kind == Kind::Map && index % 2 == 0)
+                })
+            }
+            _ => Ok(()),
+        }
+    }
+}

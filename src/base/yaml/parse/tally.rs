@@ -1,0 +1,120 @@
+//! A document's anchors, and how much of each limit it has used.
+
+use std::collections::BTreeMap;
+
+use crate::base::limits;
+use crate::base::yaml::Error;
+use crate::base::yaml::alias_budget::AliasBudget;
+use crate::base::yaml::document::Node;
+
+#[derive(Default)]
+pub struct Tally<'s> {
+    /// The collections that are open.
+    pub depth: usize,
+    /// The text of all scalars, with what aliases stand for.
+    pub text_bytes: u64,
+    /// The latest anchor of each name.
+    names: BTreeMap<&'s str, u32>,
+    /// None while the anchor's value is being read.
+    anchors: Vec<Option<Anchored>>,
+    budget: AliasBudget,
+    values: u64,
+    aliased_bytes: u64,
+    /// Since the innermost open anchor.
+    deepest: usize,
+}
+
+/// A value, with the cost of repeating it. The limits keep each number within 32 bits.
+#[derive(Clone, Copy)]
+struct Anchored {
+    node: Node,
+    visits: u32,
+    text_bytes: u32,
+    height: u32,
+}
+
+/// The counts from before an anchor's value.
+pub struct OpenAnchor {
+    index: usize,
+    visits: u64,
+    text_bytes: u64,
+    deepest: usize,
+}
+
+impl<'s> Tally<'s> {
+    pub fn new() -> Self {
+        Self { budget: AliasBudget::new(), ..Self::default() }
+    }
+
+    /// The keys and values so far, with what aliases stand for.
+    pub fn expanded_values(&self) -> u64 {
+        self.budget.visited()
+    }
+
+    #[inline(always)]
+    pub fn count_value(&mut self, line: u32) -> Result<(), Error> {
+        self.budget.visit();
+        self.values += 1;
+        self.deepest = self.deepest.max(self.depth);
+        self.check(line)
+    }
+
+    /// A merge copies fields, so they take memory as if they were written again.
+    pub fn count_merged(&mut self, values: usize, line: u32) -> Result<(), Error> {
+        self.values += values as u64;
+        self.check(line)
+    }
+
+    /// go-yaml visits neither a `<<` nor the list after it.
+    pub fn discount(&mut self, visits: u64) {
+        self.budget.take_back(visits);
+    }
+
+    pub fn open_anchor(&mut self, name: &'s str) -> OpenAnchor {
+        let index = self.anchors.len();
+        self.names.insert(name, index as u32);
+        self.anchors.push(None);
+        let deepest = std::mem::replace(&mut self.deepest, self.depth);
+        OpenAnchor { index, visits: self.budget.visited(), text_bytes: self.text_bytes, deepest }
+    }
+
+    pub fn close_anchor(&mut self, before: OpenAnchor, node: Node) {
+        self.anchors[before.index] = Some(Anchored {
+            node,
+            visits: (self.budget.visited() - before.visits) as u32,
+            text_bytes: (self.text_bytes - before.text_bytes) as u32,
+            height: (self.deepest - self.depth) as u32,
+        });
+        self.deepest = self.deepest.max(before.deepest);
+    }
+
+    pub fn alias(&mut self, name: &str, line: u32) -> Result<Node, Error> {
+        let invalid = |message| Error::invalid(line as usize, message);
+        let index = self.names.get(name).ok_or_else(|| {
+            invalid("an alias names no anchor above it; quote a value that starts with *")
+        })?;
+        let anchored = self.anchors[*index as usize]
+            .ok_or_else(|| invalid("an alias names a value that holds it"))?;
+        self.budget.expand(anchored.visits.into());
+        self.text_bytes += u64::from(anchored.text_bytes);
+        self.aliased_bytes += u64::from(anchored.text_bytes);
+        self.deepest = self.deepest.max(self.depth + anchored.height as usize);
+        self.count_value(line)?;
+        Ok(Node { is_copy: true, line, ..anchored.node })
+    }
+
+    fn check(&self, line: u32) -> Result<(), Error> {
+        let message = if self.deepest > limits::YAML_DEPTH {
+            format!("nested deeper than the limit of {} levels", limits::YAML_DEPTH)
+        } else if self.values > limits::YAML_VALUES {
+            return Err(Error::too_many_values(line as usize, limits::YAML_VALUES));
+        } else if self.budget.is_exceeded() {
+            "aliases expand past the limit of Kubernetes' YAML decoder".to_owned()
+        } else if self.aliased_bytes > limits::YAML_ALIAS_BYTES {
+            format!("aliases expand past the limit of {} bytes", limits::YAML_ALIAS_BYTES)
+        } else {
+            return Ok(());
+        };
+        Err(Error::past_limit(line as usize, message))
+    }
+}

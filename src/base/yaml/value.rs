@@ -1,0 +1,147 @@
+//! A handle on one value of a document.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+use super::document::{Document, Kind, Node};
+use super::scalar::{Typed, type_of_plain};
+
+/// A value that is absent, or is looked for in the wrong kind of value, is null and has the line
+/// of its parent. So a path can be followed with no check on the way.
+#[derive(Clone, Copy)]
+pub struct Value<'d> {
+    pub(super) document: &'d Document,
+    pub(super) node: Node,
+}
+
+impl Document {
+    pub fn root(&self) -> Value<'_> {
+        Value { document: self, node: self.root }
+    }
+}
+
+impl<'d> Value<'d> {
+    pub fn kind(self) -> Kind {
+        self.node.kind
+    }
+
+    pub fn is_null(self) -> bool {
+        self.kind() == Kind::Null
+    }
+
+    /// Counted from 1. A field has the line of its key.
+    pub fn line(self) -> usize {
+        self.node.line as usize
+    }
+
+    pub fn get(self, key: &str) -> Self {
+        let fields = self.children_of(Kind::Map).as_chunks().0;
+        let found = fields.binary_search_by(|&[name, _]| self.document.text[name.range()].cmp(key));
+        let absent = Node { line: self.node.line, ..Node::default() };
+        self.to(found.map_or(absent, |index| fields[index][1]))
+    }
+
+    pub fn at(self, keys: &[&str]) -> Self {
+        keys.iter().fold(self, |value, key| value.get(key))
+    }
+
+    /// A list's items. Any other value has none.
+    pub fn items(self) -> impl ExactSizeIterator<Item = Self> + DoubleEndedIterator + Clone {
+        self.children_of(Kind::List).iter().map(move |&item| self.to(item))
+    }
+
+    /// A map's fields, sorted by key as in Kubernetes' JSON. Any other value has none.
+    pub fn entries(
+        self,
+    ) -> impl ExactSizeIterator<Item = (&'d str, Self)> + DoubleEndedIterator + Clone {
+        self.children_of(Kind::Map).as_chunks().0.iter().map(move |&field| self.entry(field))
+    }
+
+    /// A map's fields in the order of their lines, with those that a repeated key replaced.
+    pub fn entries_as_written(self) -> Vec<(&'d str, Self)> {
+        let all = if self.entries().len() > 0 { &self.document.replaced[..] } else { &[] };
+        let first = all.partition_point(|&(map, _)| map < self.node.start);
+        let replaced = all[first..].iter().take_while(|&&(map, _)| map == self.node.start);
+        let mut entries: Vec<_> =
+            replaced.map(|&(_, field)| self.entry(field)).chain(self.entries()).collect();
+        entries.sort_by_key(|(_, value)| value.line());
+        entries
+    }
+
+    /// A scalar's text as it was written, whatever its kind: `1.20` keeps its zero.
+    pub fn as_written(self) -> Option<&'d str> {
+        let is_scalar = !matches!(self.kind(), Kind::List | Kind::Map);
+        is_scalar.then(|| &self.document.text[self.node.range()])
+    }
+
+    pub fn as_str(self) -> Option<&'d str> {
+        self.as_written().filter(|_| self.kind() == Kind::String)
+    }
+
+    pub fn as_bool(self) -> Option<bool> {
+        (self.kind() == Kind::Bool).then(|| self.typed() == Typed::Bool(true))
+    }
+
+    pub fn as_i64(self) -> Option<i64> {
+        (self.kind() == Kind::Int).then(|| self.typed().as_i64())?
+    }
+
+    /// Any number.
+    pub fn as_f64(self) -> Option<f64> {
+        matches!(self.kind(), Kind::Int | Kind::Float).then(|| self.typed().as_f64())?
+    }
+
+    fn typed(self) -> Typed {
+        type_of_plain(self.as_written().unwrap_or_default())
+    }
+
+    fn children_of(self, kind: Kind) -> &'d [Node] {
+        if self.kind() == kind { &self.document.nodes[self.node.range()] } else { &[] }
+    }
+
+    fn entry(self, [key, value]: [Node; 2]) -> (&'d str, Self) {
+        (&self.document.text[key.range()], self.to(value))
+    }
+
+    fn to(self, node: Node) -> Self {
+        Self { node, ..self }
+    }
+}
+
+impl Serialize for Value<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.kind() {
+            Kind::Null => serializer.serialize_unit(),
+            Kind::Bool => self.as_bool().serialize(serializer),
+            Kind::Int => self.as_i64().serialize(serializer),
+            Kind::Float => self.as_f64().serialize(serializer),
+            Kind::String => self.as_str().serialize(serializer),
+            Kind::List => serializer.collect_seq(self.items()),
+            Kind::Map => serializer.collect_map(self.entries()),
+        }
+    }
+}
+
+/// Equal as JSON, wherever and however they were written.
+impl PartialEq for Value<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind() == other.kind()
+            && match self.kind() {
+                Kind::Null => true,
+                Kind::Bool => self.as_bool() == other.as_bool(),
+                Kind::Int => self.as_i64() == other.as_i64(),
+                Kind::Float => self.as_f64() == other.as_f64(),
+                Kind::String => self.as_str() == other.as_str(),
+                Kind::List => self.items().eq(other.items()),
+                Kind::Map => self.entries().eq(other.entries()),
+            }
+    }
+}
+
+/// As JSON.
+impl fmt::Debug for Value<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
+    }
+}

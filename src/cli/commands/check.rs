@@ -1,0 +1,70 @@
+//! The command line of `cpb check`.
+
+use std::ffi::OsString;
+
+use super::cluster::Connection;
+use super::{api, bundles, output, report, source};
+use crate::base::failure::Failure;
+use crate::inspect::check::{Checker, Cluster, Report, Target};
+use crate::olm::release::KubeVersion;
+
+const EXAMPLES: &str = "\
+Examples:
+  cpb check ./bundle
+  cpb check --cluster -n operators docker://registry.example/my-bundle:v1
+  cpb check --kube-version 1.30 --deny too-large-for-stock-olm operators/";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A bundle's directory, tar or image; a folder of bundles; or a file, for its bundle
+    #[arg(required = true, value_name = "SOURCE")]
+    named: Vec<OsString>,
+    /// Judge for this release of Kubernetes [default: the newest that a bundle is meant for]
+    #[arg(long, value_name = "X.Y", conflicts_with = "cluster")]
+    kube_version: Option<KubeVersion>,
+    /// Also send each object to a cluster as a dry run, which changes nothing
+    #[arg(long)]
+    cluster: bool,
+    /// The namespace to try the install in [default: that of the kubeconfig's context]
+    #[arg(short, long, value_parser = api::object_name, requires = "cluster")]
+    namespace: Option<String>,
+    #[command(flatten)]
+    report: report::Args,
+    #[command(flatten)]
+    source: source::Args,
+}
+
+pub fn run(args: Args) -> Result<(), Failure> {
+    let checker = Checker::new(args.target()?);
+    let mut report = match &bundles::named_by(&args.named)[..] {
+        [only] => checker.one(&only.to_string_lossy(), &args.source.open(only)?),
+        several => args.check_several(checker, several),
+    }?;
+    args.report.grade(&mut report.findings);
+    report.summary.tally(&report.findings);
+    args.report.deliver(report)
+}
+
+impl Args {
+    fn target(&self) -> Result<Target, Failure> {
+        if !self.cluster {
+            return Ok(self.kube_version.map_or(Target::Newest, Target::Release));
+        }
+        let Connection { client, retry, namespace } = self.source.cluster.connect()?;
+        let namespace = self.namespace.clone().or(namespace).unwrap_or_else(|| "default".into());
+        Ok(Target::Cluster(Box::new(Cluster::new(client, retry, namespace)?)))
+    }
+
+    fn check_several(&self, checker: Checker, sources: &[OsString]) -> Result<Report, Failure> {
+        let total = sources.len();
+        let opened = sources.iter().zip(1..).map(|(source, number)| {
+            // With no name, since a line that wraps cannot be written over.
+            output::status(&format!("Checking bundle {number} of {total}"));
+            (source.to_string_lossy().into_owned(), self.source.open(source))
+        });
+        let report = checker.several(opened);
+        output::status("");
+        report
+    }
+}

@@ -1,0 +1,123 @@
+//! `cpb`: the copy step, and the home of every other command.
+
+mod api;
+mod audit;
+mod bundles;
+mod check;
+mod cluster;
+mod copy;
+mod doctor;
+mod explain;
+mod extract;
+mod fit;
+#[cfg(feature = "manual")]
+mod manual;
+mod opm;
+mod output;
+mod report;
+mod size_table;
+mod source;
+
+use std::ffi::{OsStr, OsString};
+
+use clap::Subcommand;
+
+use super::{args, mistyped};
+use crate::base::failure::{Exit, Failure};
+
+const EXAMPLES: &str = "\
+Examples:
+  cpb doctor
+  cpb check ./bundle
+  cpb --from docker://registry.example/my-bundle:v1 --whole ./bundle";
+
+/// Unpack, check and troubleshoot operators for Operator Lifecycle Manager.
+///
+/// With no command, find the bundle and copy it to DEST. Called as cp, opm or copy-content, this
+/// binary stands in for that program.
+#[derive(clap::Parser)]
+#[command(name = "cpb", args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
+struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    explain: explain::Args,
+    #[command(flatten)]
+    copy: copy::Args,
+}
+
+/// Examine operator bundles and their installs.
+// As a plugin it has no copy step, which would take a mistyped command for its destination.
+#[derive(clap::Parser)]
+#[command(name = "cpb", bin_name = "kubectl cpb", args_conflicts_with_subcommands = true)]
+struct PluginArgs {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    explain: explain::Args,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Store a bundle in its ConfigMap, or show what would be stored
+    Extract(extract::Args),
+    /// Write a copy of a bundle that is small enough for stock OLM
+    Fit(fit::Args),
+    /// Tell whether a bundle will unpack and install
+    Check(check::Args),
+    /// Tell whether an image, or all images of an operator, will start on each CPU
+    Audit(audit::Args),
+    /// Tell why an install is stuck, and how to fix it
+    Doctor(doctor::Args),
+    /// Write the man pages and shell completions
+    #[cfg(feature = "manual")]
+    Manual(manual::Args),
+}
+
+/// `name` is what the binary was called by.
+pub fn run(name: &str, argv: Vec<OsString>) -> Result<(), Failure> {
+    match name {
+        "opm" => opm::run(argv),
+        "kubectl-cpb" => {
+            args::parse_then(argv, |args: PluginArgs| match (args.command, args.explain.code) {
+                (Some(command), _) => command.run(),
+                (None, Some(code)) => explain::run(code),
+                (None, None) => Err(Failure::new(
+                    Exit::Usage,
+                    "a subcommand is required",
+                    "see `kubectl cpb --help`",
+                )),
+            })
+        }
+        _ => {
+            // Before parsing, which would blame the arguments that follow a mistyped command.
+            if let Some(word) = argv.get(1).filter(|word| is_destination(word)) {
+                mistyped::refuse_as_destination(word)?;
+            }
+            args::parse_then(argv, |args: Args| match (args.command, args.explain.code) {
+                (Some(command), _) => command.run(),
+                (None, Some(code)) => explain::run(code),
+                (None, None) => copy::run(args.copy),
+            })
+        }
+    }
+}
+
+fn is_destination(first_word: &OsStr) -> bool {
+    let word = first_word.to_string_lossy();
+    !word.starts_with('-') && word != "help" && !Command::has_subcommand(&word)
+}
+
+impl Command {
+    fn run(self) -> Result<(), Failure> {
+        match self {
+            Self::Extract(args) => extract::run(args),
+            Self::Audit(args) => audit::run(args),
+            Self::Check(args) => check::run(args),
+            Self::Fit(args) => fit::run(args),
+            Self::Doctor(args) => doctor::run(args),
+            #[cfg(feature = "manual")]
+            Self::Manual(args) => manual::run(args),
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! A mistyped command must not pass for a DEST: the copy would succeed, and so would the CI job.
+
+use std::ffi::OsStr;
+
+use crate::base::failure::{Exit, Failure};
+
+pub const COMMANDS: [&str; 5] = ["extract", "fit", "check", "audit", "doctor"];
+/// Other programs have these as commands.
+const FLAGS: [&str; 2] = ["--help", "--version"];
+
+/// Refuses a bare word that is a command, or nearly one.
+pub fn refuse_as_destination(word: &OsStr) -> Result<(), Failure> {
+    let Some(word) = word.to_str().filter(|word| !word.contains(['/', '.'])) else {
+        return Ok(());
+    };
+    let typed = word.to_lowercase();
+    match COMMANDS.into_iter().chain(FLAGS).find(|it| is_slip(&typed, it.trim_start_matches('-'))) {
+        Some(meant) => Err(Failure::new(
+            Exit::Usage,
+            format_args!("{word} is too much like a command to be a destination"),
+            format_args!("did you mean `cpb {meant}`? To copy the bundle there, write ./{word}"),
+        )),
+        None => Ok(()),
+    }
+}
+
+/// Narrow, since each word that it matches is lost as a DEST: `helm` and `docker` are real ones.
+fn is_slip(typed: &str, meant: &str) -> bool {
+    let letters = |word: &str| {
+        let mut letters = Vec::from_iter(word.chars());
+        letters.sort_unstable();
+        letters
+    };
+    let is_other_short_word = meant.len() <= 4 && typed.len() == meant.len();
+    letters(typed) == letters(meant)
+        || strsim::osa_distance(typed, meant) == 1 && !is_other_short_word
+}

@@ -1,0 +1,105 @@
+//! Undoes gzip and zstd, told apart by their first bytes, and stops a bomb.
+
+use std::cell::Cell;
+use std::io::{self, BufReader, Cursor, ErrorKind, Read};
+use std::rc::Rc;
+
+use flate2::bufread::MultiGzDecoder;
+
+use super::zstd::Frames;
+use crate::base::limits::{EXPANSION_GRACE_BYTES, EXPANSION_RATIO};
+use crate::base::tree::past_limit;
+
+const BUFFER_BYTES: usize = 128 << 10;
+const MAGIC_BYTES: u64 = 10;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Compression {
+    None,
+    Gzip,
+    Zstd,
+}
+
+impl Compression {
+    /// Reads the start of a stream, and returns those bytes too.
+    pub fn sniff(stream: impl Read) -> io::Result<(Self, Vec<u8>)> {
+        let mut start = Vec::new();
+        stream.take(MAGIC_BYTES).read_to_end(&mut start)?;
+        let unsupported = |name| {
+            let message = format!("it is compressed with {name}, and only gzip and zstd are read");
+            Err(io::Error::new(ErrorKind::Unsupported, message))
+        };
+        let compression = match start[..] {
+            [0x1F, 0x8B, ..] => Self::Gzip,
+            [0x28, 0xB5, 0x2F, 0xFD, ..] | [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..] => Self::Zstd,
+            [0xFD, b'7', b'z', b'X', b'Z', 0, ..] => return unsupported("xz"),
+            [b'B', b'Z', b'h', _, b'1', b'A', b'Y', b'&', b'S', b'Y'] => {
+                return unsupported("bzip2");
+            }
+            [b'P', b'K', 3, 4, ..] => return unsupported("zip"),
+            _ => Self::None,
+        };
+        Ok((compression, start))
+    }
+}
+
+/// How many more bytes may come out. Clones share it, so that a bomb cannot be split into layers.
+#[derive(Clone)]
+pub struct ExpansionBudget(Rc<Cell<u64>>);
+
+impl Default for ExpansionBudget {
+    fn default() -> Self {
+        Self(Rc::new(Cell::new(EXPANSION_GRACE_BYTES)))
+    }
+}
+
+impl ExpansionBudget {
+    /// The plain bytes of a stream that may be compressed.
+    pub fn expand<'r>(&self, mut stream: impl Read + 'r) -> io::Result<Box<dyn Read + 'r>> {
+        let (compression, start) = Compression::sniff(&mut stream)?;
+        let input = Metered { inner: Cursor::new(start).chain(stream), meter: self.earning() };
+        let input = BufReader::with_capacity(BUFFER_BYTES, input);
+        let inner: Box<dyn Read> = match compression {
+            Compression::None => return Ok(Box::new(input)),
+            Compression::Gzip => Box::new(MultiGzDecoder::new(input)),
+            Compression::Zstd => Box::new(Frames::new(input)),
+        };
+        let output = Metered { inner, meter: self.spending() };
+        Ok(Box::new(BufReader::with_capacity(BUFFER_BYTES, output)))
+    }
+
+    fn earning(&self) -> impl FnMut(u64) -> io::Result<()> + use<> {
+        let left = self.0.clone();
+        move |bytes| {
+            left.update(|left| left.saturating_add(bytes * EXPANSION_RATIO));
+            Ok(())
+        }
+    }
+
+    fn spending(&self) -> impl FnMut(u64) -> io::Result<()> + use<> {
+        let left = self.0.clone();
+        move |bytes| {
+            left.set(left.get().checked_sub(bytes).ok_or_else(|| {
+                past_limit(format_args!(
+                    "it expands beyond the limit of {EXPANSION_RATIO} times its size plus \
+                     {EXPANSION_GRACE_BYTES} bytes"
+                ))
+            })?);
+            Ok(())
+        }
+    }
+}
+
+/// Tells `meter` how many bytes pass, and lets it refuse them.
+pub struct Metered<R, M> {
+    pub inner: R,
+    pub meter: M,
+}
+
+impl<R: Read, M: FnMut(u64) -> io::Result<()>> Read for Metered<R, M> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.inner.read(buffer)?;
+        (self.meter)(count as u64)?;
+        Ok(count)
+    }
+}

@@ -1,0 +1,165 @@
+//! Layers as a [`Tree`], with a bounded part of their content in memory.
+//!
+//! A small image is held whole after one pass. In a large one, a file that is not held costs
+//! another pass over its layer, which also collects the files that are likely to be read next.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io::{self, ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use super::tar::{self, MemberKind};
+use super::{ExpansionBudget, Kind, Layers, Overlay};
+use crate::base::failure::Failure;
+use crate::base::limits;
+use crate::base::tree::{Entry, Tree, over_limit};
+
+const HELD_BYTES: u64 = 32 * limits::MIB;
+/// What holding a file costs beside its content.
+const OVERHEAD_BYTES: u64 = 128;
+
+/// Where a file's content is, in the order of reading; and its mode.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Address {
+    layer: u32,
+    offset: u64,
+    mode: u32,
+}
+
+impl Address {
+    fn of(layer: usize, member: &tar::Member) -> Self {
+        Self { layer: layer as u32, offset: member.offset, mode: member.mode & 0o777 }
+    }
+}
+
+/// The memory that is left for content.
+struct FreeMemory(u64);
+
+impl FreeMemory {
+    fn take(&mut self, bytes: u64) -> bool {
+        let left = self.0.checked_sub(bytes.saturating_add(OVERHEAD_BYTES));
+        left.inspect(|&left| self.0 = left).is_some()
+    }
+}
+
+pub struct Snapshot {
+    layers: Box<dyn Layers>,
+    overlay: Overlay<Address>,
+    held: RefCell<BTreeMap<Address, Vec<u8>>>,
+    /// After one, no layer is read again: each attempt may cost a registry's whole timeout.
+    failure: OnceCell<Failure>,
+}
+
+impl Snapshot {
+    pub fn new(layers: Box<dyn Layers>) -> Result<Self, Failure> {
+        let (mut held, mut free) = (BTreeMap::new(), FreeMemory(HELD_BYTES));
+        let overlay = Overlay::of_layers(&*layers, |file| {
+            let address = Address::of(file.layer, file.member);
+            if free.take(file.bytes) {
+                held.insert(address, read_whole(file.content, file.bytes)?);
+            }
+            Ok(address)
+        })?;
+        Ok(Self { layers, overlay, held: RefCell::new(held), failure: OnceCell::new() })
+    }
+
+    /// Holds `file` and its neighbours in place of what was held, then what follows it in its layer.
+    fn fetch(&self, file: &Path, bytes: u64, address: Address) -> io::Result<()> {
+        self.failure().map_or(Ok(()), |failure| Err(io::Error::other(failure)))?;
+        self.held.take();
+        let mut free = FreeMemory(HELD_BYTES.saturating_sub(bytes));
+        let mut wanted = BTreeMap::from([(address, bytes)]);
+        let mut neighbours: Vec<_> =
+            self.overlay.children(file.parent().unwrap_or(file))?.collect();
+        let earlier = neighbours.partition_point(|&(name, _)| Some(name) < file.file_name());
+        neighbours.rotate_left(earlier);
+        for (_, node) in neighbours {
+            if let Kind::File { bytes, facts } = node.kind
+                && !wanted.contains_key(&facts)
+                && free.take(bytes)
+            {
+                wanted.insert(facts, bytes);
+            }
+        }
+
+        let mut held = BTreeMap::new();
+        let budget = ExpansionBudget::default();
+        let is_needed =
+            |layer: &usize| wanted.keys().any(|address| address.layer as usize == *layer);
+        for layer in (0..self.layers.count()).filter(is_needed) {
+            let mut hold = |member: &tar::Member, content: &mut dyn Read| {
+                let here = Address::of(layer, member);
+                if let MemberKind::Own(Entry::File { bytes }) = member.kind
+                    && (wanted.get(&here) == Some(&bytes) || here > address && free.take(bytes))
+                {
+                    held.insert(here, read_whole(content, bytes)?);
+                }
+                Ok(())
+            };
+            (self.layers.stream(layer, &mut |stream| tar::walk(budget.expand(stream)?, &mut hold)))
+                .map_err(|failure| {
+                    io::Error::other(self.failure.get_or_init(|| failure).clone())
+                })?;
+        }
+        self.held.replace(held);
+        Ok(())
+    }
+}
+
+fn read_whole(content: &mut dyn Read, bytes: u64) -> io::Result<Vec<u8>> {
+    let mut whole = Vec::with_capacity(bytes as usize);
+    content.read_to_end(&mut whole)?;
+    Ok(whole)
+}
+
+impl Tree for Snapshot {
+    fn entry(&self, path: &Path) -> io::Result<Entry> {
+        match path.file_name() {
+            Some(_) => Ok(self.overlay.node(path)?.kind.entry()),
+            None => self.overlay.real_path(path).map(|_| Entry::Directory),
+        }
+    }
+
+    fn list(&self, directory: &Path) -> io::Result<Vec<OsString>> {
+        Ok(self.overlay.children(directory)?.map(|(name, _)| name.to_owned()).collect())
+    }
+
+    fn read(&self, file: &Path, limit: u64) -> io::Result<Vec<u8>> {
+        let (bytes, &address) = self.overlay.file(file)?;
+        if bytes > limit {
+            return Err(over_limit(limit));
+        }
+        if !self.held.borrow().contains_key(&address) {
+            self.fetch(file, bytes, address)?;
+        }
+        let held = self.held.borrow();
+        let content = held.get(&address).filter(|content| content.len() as u64 == bytes);
+        content.cloned().ok_or_else(|| io::Error::new(ErrorKind::InvalidData, "it has changed"))
+    }
+
+    fn failure(&self) -> Option<Failure> {
+        self.failure.get().cloned()
+    }
+
+    fn mode(&self, file: &Path) -> Option<u32> {
+        Some(self.overlay.file(file).ok()?.1.mode)
+    }
+
+    fn find(&self, directory: &Path, name: &str) -> Vec<PathBuf> {
+        let mut found = Vec::new();
+        // A directory that is not there holds nothing.
+        let _ = self.overlay.walk(directory, |path, _| {
+            if path.ends_with(name) && found.len() < limits::BUNDLE_FILES {
+                found.push(path.to_owned());
+            }
+        });
+        found
+    }
+
+    fn resolve(&self, path: &Path) -> io::Result<(PathBuf, Entry)> {
+        let real = self.overlay.real_path(path)?;
+        let entry = self.entry(&real)?;
+        Ok((real, entry))
+    }
+}

@@ -1,0 +1,80 @@
+//! The values of a TOML table, each of the type that is asked for. serde would do this in 50 kB more.
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+/// A problem, and the offset of the text that has it.
+pub struct Invalid {
+    pub offset: usize,
+    pub problem: String,
+}
+
+/// A key that is absent reads as empty or false, and one that is never asked for is ignored.
+#[derive(Clone, Copy)]
+pub struct Table<'t> {
+    values: &'t DeTable<'t>,
+    offset: usize,
+}
+
+type Value<'t> = &'t Spanned<DeValue<'t>>;
+
+pub fn parse(text: &str) -> Result<DeTable<'_>, Invalid> {
+    DeTable::parse(text).map(Spanned::into_inner).map_err(|error| Invalid {
+        offset: error.span().unwrap_or_default().start,
+        problem: error.message().to_owned(),
+    })
+}
+
+impl<'t> Table<'t> {
+    pub fn top(values: &'t DeTable<'t>) -> Self {
+        Self { values, offset: 0 }
+    }
+
+    pub fn has(self, key: &str) -> bool {
+        self.values.contains_key(key)
+    }
+
+    pub fn text(self, key: &str) -> Result<&'t str, Invalid> {
+        self.values.get(key).map_or(Ok(""), |value| text(key, value))
+    }
+
+    pub fn flag(self, key: &str) -> Result<bool, Invalid> {
+        let Some(value) = self.values.get(key) else { return Ok(false) };
+        value.get_ref().as_bool().ok_or_else(|| wrong_type(key, value, "true or false"))
+    }
+
+    pub fn table(self, key: &str) -> Result<Option<Self>, Invalid> {
+        self.values.get(key).map(|value| table(key, value)).transpose()
+    }
+
+    pub fn texts(self, key: &str) -> Result<Vec<&'t str>, Invalid> {
+        self.list(key)?.iter().map(|item| text(key, item)).collect()
+    }
+
+    pub fn tables(self, key: &str) -> Result<Vec<Self>, Invalid> {
+        self.list(key)?.iter().map(|item| table(key, item)).collect()
+    }
+
+    pub fn invalid(self, problem: &str) -> Invalid {
+        Invalid { offset: self.offset, problem: problem.to_owned() }
+    }
+
+    fn list(self, key: &str) -> Result<&'t [Spanned<DeValue<'t>>], Invalid> {
+        let Some(value) = self.values.get(key) else { return Ok(&[]) };
+        let items = value.get_ref().as_array().map(|items| &items[..]);
+        items.ok_or_else(|| wrong_type(key, value, "a list, or a table in double brackets"))
+    }
+}
+
+fn text<'t>(key: &str, value: Value<'t>) -> Result<&'t str, Invalid> {
+    value.get_ref().as_str().ok_or_else(|| wrong_type(key, value, "text in quotes"))
+}
+
+fn table<'t>(key: &str, value: Value<'t>) -> Result<Table<'t>, Invalid> {
+    let values = value.get_ref().as_table().ok_or_else(|| wrong_type(key, value, "a table"))?;
+    Ok(Table { values, offset: value.span().start })
+}
+
+fn wrong_type(key: &str, value: Value, expected: &str) -> Invalid {
+    Invalid { offset: value.span().start, problem: format!("{key} has to be {expected}") }
+}

@@ -1,0 +1,95 @@
+//! Where a command's input is: a directory, a tar, or an image on disk or in a registry.
+
+mod name;
+mod opened;
+
+use std::path::{Path, PathBuf};
+
+pub use name::Source;
+pub use opened::Opened;
+
+use crate::base::failure::{Exit, Failure};
+use crate::base::tree::unreadable;
+use crate::image::layers::TarFile;
+use crate::image::oci::{Files, Format, Listing, Settings};
+use crate::olm::configmap::StoredBundle;
+
+/// What a source turns out to hold.
+pub enum Content {
+    /// An absolute path with no link in it.
+    Directory(PathBuf),
+    Tar(TarFile),
+    Images(Listing),
+    ConfigMap(StoredBundle),
+}
+
+impl Source {
+    /// The files in which to look for a bundle.
+    pub fn open(&self, settings: &Settings) -> Result<Opened, Failure> {
+        match self {
+            Self::ConfigMap { object, .. } => Opened::of_configmap(object),
+            _ => Opened::new(self.content(settings)?),
+        }
+    }
+
+    pub fn content(&self, settings: &Settings) -> Result<Content, Failure> {
+        let name = self.to_string();
+        let real = |path: &Path| path.canonicalize().map_err(|error| unreadable(path, &error));
+        let images = |name: &str, format, files, tag| {
+            let list = match format {
+                Format::OciLayout | Format::OciArchive => Listing::of_layout,
+                Format::DockerArchive => Listing::of_docker_archive,
+            };
+            list(name, files, tag, settings.report).map(Content::Images)
+        };
+        Ok(match self {
+            Self::Directory(path) => Content::Directory(real(path)?),
+            Self::Tar(path) => {
+                let tar = TarFile::open(path)?;
+                let files = Files::if_image_archive(&tar)?;
+                match files.and_then(|files| Some((Format::of_archive(&files)?, files))) {
+                    Some((format, files)) => {
+                        images(&tar.name.to_string_lossy(), format, files, None)?
+                    }
+                    None => Content::Tar(tar),
+                }
+            }
+            Self::ConfigMap { object, .. } => Content::ConfigMap(StoredBundle::new(object)?),
+            Self::Stored { format, path, tag } => {
+                let files = match format {
+                    Format::OciLayout => Files::Directory(real(path)?),
+                    Format::OciArchive | Format::DockerArchive => {
+                        Files::of_archive(TarFile::open(path)?)?
+                    }
+                };
+                images(&name, *format, files, tag.as_deref())?
+            }
+            Self::Registry { reference, could_be_path } => {
+                let listing = Listing::of_registry(&name, reference, settings);
+                Content::Images(listing.map_err(|mut failure| {
+                    if *could_be_path {
+                        failure.fix +=
+                            "; if you meant a file or directory, there is none of that name";
+                    }
+                    failure
+                })?)
+            }
+        })
+    }
+}
+
+/// For an image's archive with so many other files that it was taken for a plain tar. As that, it
+/// would show neither its bundle nor its binaries.
+pub fn refuse_image_archive(tar: &TarFile, holds: impl Fn(&Path) -> bool) -> Result<(), Failure> {
+    if !["/oci-layout", "/manifest.json"].into_iter().any(|name| holds(Path::new(name))) {
+        return Ok(());
+    }
+    let Some(format) = Format::of_archive(&Files::of_archive(tar.clone())?) else {
+        return Ok(());
+    };
+    Err(Failure::new(
+        Exit::BadInput,
+        format_args!("{} holds an image beside other files", tar.name.display()),
+        format_args!("put {}: before its name to read the image", format.transport()),
+    ))
+}

@@ -1,0 +1,158 @@
+//! How a SOURCE is spelled: as skopeo does, or as a plain path or image reference.
+
+use std::ffi::OsStr;
+use std::fmt;
+use std::io::{self, ErrorKind};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use crate::base::failure::{Exit, Failure};
+use crate::base::tree::unreadable;
+use crate::image::oci::{Format, Reference};
+use crate::olm::configmap;
+
+const ARCHIVE_ENDINGS: [&str; 4] = [".tar", ".tar.gz", ".tgz", ".tar.zst"];
+/// skopeo's transports that need a daemon, a storage driver or a format of its own.
+const OTHER_TRANSPORTS: [&str; 3] = ["containers-storage", "docker-daemon", "dir"];
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Source {
+    Directory(PathBuf),
+    /// Of files or of an image. `-` is standard input.
+    Tar(PathBuf),
+    /// One that a Job filled, from a file or from a cluster.
+    ConfigMap {
+        name: String,
+        object: serde_json::Value,
+    },
+    Stored {
+        format: Format,
+        path: PathBuf,
+        tag: Option<String>,
+    },
+    Registry {
+        reference: Reference,
+        could_be_path: bool,
+    },
+}
+
+impl Source {
+    /// A path that exists wins over an image of the same name.
+    pub fn parse(text: &OsStr) -> Result<Self, Failure> {
+        let path = Path::new(text);
+        if text.is_empty() || Format::ALL.iter().any(|it| *text == *format!("{}:", it.transport()))
+        {
+            return Err(Failure::new(
+                Exit::Usage,
+                "the source is empty",
+                "name a path or an image",
+            ));
+        }
+        let missing = match path.metadata() {
+            Ok(found)
+                if found.is_file()
+                    && let Some(object) = configmap::saved_in(path) =>
+            {
+                return Ok(Self::ConfigMap { name: path.display().to_string(), object });
+            }
+            Ok(found) if !found.is_dir() => return Ok(Self::Tar(path.to_owned())),
+            Ok(_) if path.join("oci-layout").is_file() => {
+                return Ok(Self::Stored {
+                    format: Format::OciLayout,
+                    path: path.into(),
+                    tag: None,
+                });
+            }
+            Ok(_) => return Ok(Self::Directory(path.to_owned())),
+            Err(_) if text == "-" => return Ok(Self::Tar(path.to_owned())),
+            Err(error) => error,
+        };
+        if let (transport, Some(rest)) = split_at_colon(text)
+            && let Some(source) = Self::with_transport(&transport.to_string_lossy(), rest)?
+        {
+            return Ok(source);
+        }
+        match text.to_str().filter(|text| !is_meant_as_path(text, &missing)).map(str::parse) {
+            Some(Ok(reference)) => {
+                Ok(Self::Registry { reference, could_be_path: !text.as_bytes().contains(&b':') })
+            }
+            Some(Err(error)) => Err(Failure::new(
+                Exit::BadInput,
+                format_args!("{} is neither a file nor an image reference", without_user(text)),
+                format_args!("check the path; in a reference, {error}"),
+            )),
+            None => Err(unreadable(path, &missing)),
+        }
+    }
+
+    fn with_transport(transport: &str, rest: &OsStr) -> Result<Option<Self>, Failure> {
+        if let Some(format) = Format::ALL.into_iter().find(|format| format.transport() == transport)
+        {
+            let (path, tag) =
+                if Path::new(rest).exists() { (rest, None) } else { split_at_colon(rest) };
+            let tag =
+                tag.filter(|tag| !tag.is_empty()).map(|tag| tag.to_string_lossy().into_owned());
+            return Ok(Some(Self::Stored { format, path: path.into(), tag }));
+        }
+        let usage = |cause: &dyn fmt::Display, fix| Err(Failure::new(Exit::Usage, cause, fix));
+        match (transport, rest.to_string_lossy().strip_prefix("//")) {
+            ("docker", Some(name)) => match name.parse() {
+                Ok(reference) => Ok(Some(Self::Registry { reference, could_be_path: false })),
+                Err(error) => usage(
+                    &format_args!(
+                        "docker://{} is no image reference: {error}",
+                        without_user(name.as_ref())
+                    ),
+                    "write docker://REGISTRY/REPOSITORY:TAG; credentials go in an auth file",
+                ),
+            },
+            (_, Some(_)) => usage(
+                &format_args!("{transport}:// is no kind of source"),
+                "write docker://REGISTRY/REPOSITORY:TAG, with --plain-http if it has no TLS",
+            ),
+            _ if OTHER_TRANSPORTS.contains(&transport) => usage(
+                &format_args!("cpb does not read {transport}: sources"),
+                "copy the image out first, with `skopeo copy --all SOURCE oci:DIR`, and name oci:DIR",
+            ),
+            _ => Ok(None),
+        }
+    }
+}
+
+/// A mistyped path must not become a request to Docker Hub.
+fn is_meant_as_path(text: &str, error: &io::Error) -> bool {
+    let starts_in_a_directory =
+        text.split_once('/').is_some_and(|(top, _)| Path::new(top).is_dir());
+    text.starts_with(['.', '/', '~'])
+        || text.ends_with('/')
+        || ARCHIVE_ENDINGS.iter().any(|ending| text.ends_with(ending))
+        || !text.contains(':') && (starts_in_a_directory || error.kind() != ErrorKind::NotFound)
+}
+
+fn split_at_colon(text: &OsStr) -> (&OsStr, Option<&OsStr>) {
+    let mut parts = text.as_bytes().splitn(2, |&byte| byte == b':').map(OsStr::from_bytes);
+    (parts.next().unwrap_or_default(), parts.next())
+}
+
+/// Hides the `user:password@` that somebody may have put before a registry.
+fn without_user(text: &OsStr) -> String {
+    let text = text.to_string_lossy();
+    match text.rmatch_indices('@').find(|&(at, _)| text[at..].contains('/')) {
+        Some((at, _)) => format!("[user]{}", &text[at..]),
+        None => text.into_owned(),
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Directory(path) | Self::Tar(path) => path.display().fmt(f),
+            Self::ConfigMap { name, .. } => name.fmt(f),
+            Self::Registry { reference, .. } => reference.fmt(f),
+            Self::Stored { format, path, tag } => {
+                write!(f, "{}:{}", format.transport(), path.display())?;
+                tag.iter().try_for_each(|tag| write!(f, ":{tag}"))
+            }
+        }
+    }
+}

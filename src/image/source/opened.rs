@@ -1,0 +1,119 @@
+//! A source as one file tree, and the bundle in it.
+
+use std::path::{Path, PathBuf};
+
+use super::{Content, refuse_image_archive};
+use crate::base::elf::Arch;
+use crate::base::failure::Failure;
+use crate::base::tree::{Entry, Host, Tree};
+use crate::image::layers::{Layers, Snapshot};
+use crate::image::oci::{self, Image, Listing};
+use crate::olm::bundle::{self, Bundle};
+use crate::olm::configmap::StoredBundle;
+
+pub struct Opened {
+    pub tree: Box<dyn Tree>,
+    /// Where the search for a bundle starts.
+    pub working_directory: PathBuf,
+    /// Whether the tree is this machine's, of which only the working directory is the source.
+    pub is_on_host: bool,
+    /// Whether paths are those that the Job's container would see.
+    pub is_image: bool,
+    /// Whether it is an index of images, with none for linux/amd64.
+    pub lacks_amd64: bool,
+    /// Whether it is an image without the label by which `opm` knows a bundle.
+    pub lacks_label: bool,
+}
+
+impl Opened {
+    pub fn of_configmap(configmap: &serde_json::Value) -> Result<Self, Failure> {
+        Self::new(Content::ConfigMap(StoredBundle::new(configmap)?))
+    }
+
+    /// An image's layers, with the working directory that its config states.
+    pub fn of_image(layers: Box<dyn Layers>, directory: &Path) -> Result<Self, Failure> {
+        let (tree, stated) = (Box::new(Snapshot::new(layers)?), Path::new("/").join(directory));
+        let working_directory = tree.resolve(&stated).map_or(stated, |(real, _)| real);
+        Ok(Self {
+            tree,
+            working_directory,
+            is_on_host: false,
+            is_image: true,
+            lacks_amd64: false,
+            lacks_label: false,
+        })
+    }
+
+    pub fn new(content: Content) -> Result<Self, Failure> {
+        let (tree, working_directory): (Box<dyn Tree>, _) = match content {
+            Content::Directory(working_directory) => {
+                return Ok(Self {
+                    tree: Box::new(Host),
+                    working_directory,
+                    is_on_host: true,
+                    is_image: false,
+                    lacks_amd64: false,
+                    lacks_label: false,
+                });
+            }
+            Content::Tar(tar) => {
+                let tree = Snapshot::new(Box::new(tar.clone()))?;
+                refuse_image_archive(&tar, |path| tree.entry(path).is_ok())?;
+                let top = sole_directory(&tree).unwrap_or_else(|| "/".into());
+                (Box::new(tree), top)
+            }
+            Content::Images(listing) => {
+                let image = nearest_image(&listing)?;
+                let directory = image.config.process.working_dir.clone();
+                let lacks_amd64 = lacks_amd64(&listing);
+                let lacks_label = !image.config.process.labels.contains_key(bundle::PACKAGE_KEY);
+                let opened = Self::of_image(Box::new(image), &directory)?;
+                return Ok(Self { lacks_amd64, lacks_label, ..opened });
+            }
+            Content::ConfigMap(stored) => (Box::new(stored), "/".into()),
+        };
+        Ok(Self {
+            tree,
+            working_directory,
+            is_on_host: false,
+            is_image: false,
+            lacks_amd64: false,
+            lacks_label: false,
+        })
+    }
+
+    /// The bundle that the Job's copy step would find.
+    pub fn bundle(&self) -> Result<Bundle<'_>, bundle::Error> {
+        Bundle::open(&*self.tree, &self.locate()?)
+    }
+
+    pub fn locate(&self) -> Result<bundle::Location, bundle::Error> {
+        let locate = if self.is_on_host { bundle::locate_within } else { bundle::locate };
+        locate(&*self.tree, &self.working_directory)
+    }
+}
+
+/// An entry that names no platform serves them all.
+fn lacks_amd64(listing: &Listing) -> bool {
+    let is_other = |it: &oci::Platform| it.os != "linux" || it.architecture != "amd64";
+    listing.entries.iter().all(|entry| entry.platform.as_ref().is_some_and(is_other))
+}
+
+/// The folder of a tar that was made from outside it.
+fn sole_directory(tree: &dyn Tree) -> Option<PathBuf> {
+    let root = Path::new("/");
+    let [name] = &tree.list(root).ok()?[..] else {
+        return None;
+    };
+    Some(root.join(name)).filter(|path| matches!(tree.entry(path), Ok(Entry::Directory)))
+}
+
+/// A bundle has nothing to run, so where this machine's platform is absent any other will do.
+fn nearest_image(listing: &Listing) -> Result<Image, Failure> {
+    let is_ours = |platform: &oci::Platform| {
+        platform.os == "linux" && Arch::named(&platform.architecture) == Some(Arch::OWN)
+    };
+    let ours = listing.entries.iter().filter(|entry| entry.platform.as_ref().is_some_and(is_ours));
+    (ours.chain(&listing.entries).find_map(|entry| listing.image(entry).transpose()))
+        .unwrap_or_else(|| Err(listing.failure(oci::Error::NoImage)))
+}

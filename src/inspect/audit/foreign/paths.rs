@@ -1,0 +1,36 @@
+//! A bounded list of paths, for a finding.
+
+use std::iter;
+use std::path::Path;
+
+use serde::Serialize;
+
+use crate::base::text::listed;
+
+/// Enough for every applet of busybox.
+const MOST_PATHS: usize = 500;
+const PATHS_IN_TEXT: usize = 6;
+
+/// The shortest paths of many, as those are the ones that people know: `/bin/cp`.
+#[derive(Default, Serialize)]
+#[serde(transparent)]
+pub struct Paths {
+    shortest: Vec<String>,
+    #[serde(skip)]
+    pub count: usize,
+}
+
+impl Paths {
+    pub fn add(&mut self, path: &Path) {
+        self.count += 1;
+        let path = path.to_string_lossy().into_owned();
+        let position = self.shortest.partition_point(|other| other.len() <= path.len());
+        self.shortest.insert(position, path);
+        self.shortest.truncate(MOST_PATHS);
+    }
+
+    pub fn summary(&self) -> Option<String> {
+        let all = self.shortest.iter().map(String::as_str).chain(iter::repeat("")).take(self.count);
+        (self.count > 0).then(|| listed(all, PATHS_IN_TEXT))
+    }
+}

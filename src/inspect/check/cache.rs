@@ -1,0 +1,66 @@
+//! What has been learnt from each file's content. A package's versions share most of their files.
+
+use std::cell::Cell;
+use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
+use std::rc::Rc;
+
+use super::object::{Object, Role};
+use crate::base::failure::Failure;
+use crate::olm::manifest::Undecodable;
+
+/// Files, their findings and their CRDs' versions, each of about a kilobyte at most.
+const MOST_ITEMS: usize = 20_000;
+
+pub struct Manifest {
+    pub object: Result<Object, Undecodable>,
+    /// Where a second document starts.
+    pub ignored_line: Option<usize>,
+    pub lost_last_line: Option<usize>,
+    pub compressed: Rc<Compressed>,
+}
+
+/// A file's bytes in stock OLM's ConfigMap, each measured only when it is needed.
+#[derive(Default)]
+pub struct Compressed {
+    pub at_most: Cell<Option<u64>>,
+    pub estimate: Cell<Option<u64>>,
+}
+
+#[derive(Default)]
+pub struct Cache {
+    /// Its key is new on each run, so nobody can write a file that is taken for another.
+    hasher: RandomState,
+    known: HashMap<(u64, usize), Rc<Manifest>>,
+    items: usize,
+}
+
+impl Cache {
+    pub fn get_or(
+        &mut self,
+        content: &[u8],
+        examine: impl FnOnce() -> Result<Manifest, Failure>,
+    ) -> Result<Rc<Manifest>, Failure> {
+        let key = (self.hasher.hash_one(content), content.len());
+        if let Some(known) = self.known.get(&key) {
+            return Ok(Rc::clone(known));
+        }
+        let manifest = Rc::new(examine()?);
+        let items = match &manifest.object {
+            // It names its own version, so it does not come again.
+            Ok(Object { role: Role::Csv(_), .. }) => return Ok(manifest),
+            Ok(Object { role: Role::Crd(crd), findings, .. }) => {
+                crd.versions.len() + findings.len()
+            }
+            Ok(Object { findings, .. }) => findings.len(),
+            Err(_) => 0,
+        };
+        if self.items > MOST_ITEMS {
+            self.known.clear();
+            self.items = 0;
+        }
+        self.items += 1 + items;
+        self.known.insert(key, Rc::clone(&manifest));
+        Ok(manifest)
+    }
+}

@@ -1,0 +1,95 @@
+//! Collects findings, and only so many of each code, which bounds memory and never the verdict.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+
+use super::Finding;
+use crate::base::text::shortened;
+use crate::base::yaml::{Kind, Value};
+use crate::inspect::codes::Code;
+use crate::olm::field::Field;
+
+const MOST_PATH_BYTES: usize = 400;
+const MOST_VALUE_BYTES: usize = 100;
+
+pub struct Findings {
+    list: Vec<Finding>,
+    most_of_a_code: usize,
+    counts: BTreeMap<&'static str, usize>,
+}
+
+impl Findings {
+    pub fn new(most_of_a_code: usize) -> Self {
+        Self { list: Vec::new(), most_of_a_code, counts: BTreeMap::new() }
+    }
+
+    /// `finding` is called only if there is room.
+    pub fn add(&mut self, code: Code, finding: impl FnOnce() -> Finding) {
+        let count = self.counts.entry(code.name).or_default();
+        *count += 1;
+        if *count <= self.most_of_a_code {
+            self.list.push(finding());
+        }
+    }
+
+    pub fn list(&self) -> &[Finding] {
+        &self.list
+    }
+
+    /// The last of each code tells how many were left out.
+    pub fn into_list(mut self) -> Vec<Finding> {
+        for finding in self.list.iter_mut().rev() {
+            let count = self.counts.remove(finding.code.name).unwrap_or_default();
+            if count > self.most_of_a_code {
+                let more = count - self.most_of_a_code;
+                finding.message += &format!(" (and {more} more of this kind, not listed)");
+            }
+        }
+        self.list
+    }
+}
+
+impl Extend<Finding> for Findings {
+    fn extend<I: IntoIterator<Item = Finding>>(&mut self, findings: I) {
+        findings.into_iter().for_each(|finding| self.add(finding.code, || finding));
+    }
+}
+
+/// Where a field is in its file, for findings that are made after the document is gone.
+#[derive(Clone)]
+pub struct Place {
+    pub line: usize,
+    pub field: String,
+}
+
+impl Place {
+    pub fn of(field: &Field) -> Self {
+        let path = field.to_string();
+        Self { line: field.value.line(), field: shortened(&path, MOST_PATH_BYTES).into_owned() }
+    }
+
+    pub fn finding(&self, code: Code, message: impl Display, fix: impl Display) -> Finding {
+        let mut finding: Finding = code.finding(message, fix);
+        finding.line = Some(self.line);
+        finding.facts.field = Some(self.field.clone()).filter(|path| !path.is_empty());
+        finding
+    }
+}
+
+/// Text from a manifest, short enough to keep and to print.
+pub fn brief(text: &str) -> String {
+    shortened(text, 253).into_owned()
+}
+
+/// A value as a message names it.
+pub fn shown(value: Value) -> String {
+    let written = shortened(value.as_written().unwrap_or_default(), MOST_VALUE_BYTES);
+    match value.kind() {
+        Kind::Null => "empty".to_owned(),
+        Kind::Bool => format!("the boolean {written}"),
+        Kind::Int | Kind::Float => format!("the number {written}"),
+        Kind::String => format!("{written:?}"),
+        Kind::List => "a list".to_owned(),
+        Kind::Map => "a map".to_owned(),
+    }
+}

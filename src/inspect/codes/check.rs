@@ -1,0 +1,446 @@
+//! The findings of `cpb check`.
+
+codes! {
+    /// There is no bundle.
+    ///
+    /// A bundle is a directory or an image with `manifests/` and `metadata/annotations.yaml`. An
+    /// operator's or a catalog's image is not one. Name the bundle itself.
+    Error NO_BUNDLE = "no-bundle";
+
+    /// An image or a tar holds more than one bundle.
+    ///
+    /// The Job cannot know which of them is meant. Keep one, at `/manifests` and `/metadata`.
+    Error SEVERAL_BUNDLES = "several-bundles";
+
+    /// `annotations.yaml` is missing or empty.
+    ///
+    /// It names the bundle's package and channels. List the
+    /// `operators.operatorframework.io.bundle.*` keys under `annotations:` in
+    /// `metadata/annotations.yaml`.
+    Error NO_ANNOTATIONS = "no-annotations";
+
+    /// `annotations.yaml` is invalid YAML, or contradicts itself.
+    ///
+    /// The Job fails on it. Correct the line that the finding names, and give each key once, with
+    /// one string.
+    Error INVALID_ANNOTATIONS = "invalid-annotations";
+
+    /// The manifests directory is missing, empty or a file.
+    ///
+    /// Put the manifests in the directory that the `manifests.v1` annotation names, which is
+    /// usually `manifests/`.
+    Error NO_MANIFESTS = "no-manifests";
+
+    /// The manifests directory has a subdirectory with files.
+    ///
+    /// A ConfigMap is flat, so the Job fails. Move the files up one level, or out of the bundle.
+    Error SUBDIRECTORY = "subdirectory";
+
+    /// A link or the manifests annotation leads out of the bundle.
+    ///
+    /// What it leads to is not in the bundle's image. Replace the link with a copy, or correct the
+    /// annotation.
+    Error OUTSIDE_BUNDLE = "outside-bundle";
+
+    /// A link leads nowhere.
+    ///
+    /// The Job fails on it. Replace the link with a copy of its content.
+    Error DANGLING_LINK = "dangling-link";
+
+    /// The bundle has a pipe, a socket or a device.
+    ///
+    /// Only regular files can be stored. Remove it.
+    Error NOT_A_FILE = "not-a-file";
+
+    /// A file cannot be read.
+    ///
+    /// Make it readable by every user (`chmod -R a+rX`), since the Job does not run as its owner.
+    Error UNREADABLE = "unreadable";
+
+    /// The input is past one of cpb's limits.
+    ///
+    /// The limits are far above what fits a ConfigMap. Keep only the operator's manifests in the
+    /// bundle.
+    Error PAST_LIMIT = "past-limit";
+
+    /// Kubernetes cannot decode a manifest's first document.
+    ///
+    /// OLM leaves such a file out without a word. Correct the YAML at or just above the line that
+    /// the finding names.
+    Error INVALID_YAML = "invalid-yaml";
+
+    /// A manifest is saved as UTF-16.
+    ///
+    /// OLM cannot decode it, and leaves it out without a word. Save it as UTF-8.
+    Error UTF_16 = "utf-16";
+
+    /// A comment or a blank line stands above a manifest's first `---`, or is all there is.
+    ///
+    /// OLM takes that for an object with no kind, and fails the install with `could not infer GVK`.
+    /// Move it below the `---`, or remove the file.
+    Error EMPTY_FIRST_DOCUMENT = "empty-first-document";
+
+    /// There is no ClusterServiceVersion.
+    ///
+    /// OLM makes no InstallPlan without one. Add it as the first document of a manifest. This is
+    /// not reported while a manifest cannot be decoded.
+    Error NO_CSV = "no-csv";
+
+    /// A CRD that the ClusterServiceVersion owns is absent.
+    ///
+    /// The operator would stay Pending. Add the CRD as the first document of a manifest, or list it
+    /// under `required` instead.
+    Error MISSING_CRD = "missing-crd";
+
+    /// The bundle names no package.
+    ///
+    /// No catalog can file it. Set `operators.operatorframework.io.bundle.package.v1` in
+    /// `annotations.yaml`.
+    Error NO_PACKAGE = "no-package";
+
+    /// The image has its bundle under `/bundle` or `/util`.
+    ///
+    /// OLM mounts empty volumes there, so the Job finds nothing. Copy the bundle to `/manifests`
+    /// and `/metadata`.
+    Error HIDDEN_BY_VOLUME = "hidden-by-volume";
+
+    /// The bundle is too large for its ConfigMap, even when fitted.
+    ///
+    /// It has to fit one ConfigMap, which with its keys has to fit etcd's 1.5 MiB. Shorten CRD
+    /// descriptions, the icon or the file names, or move CRDs to a bundle of their own.
+    Error TOO_LARGE = "too-large";
+
+    /// One object is above etcd's 1.5 MiB as JSON, or a ConfigMap or a Secret is above 1 MiB.
+    ///
+    /// The API server stores it expanded, so re-encoding cannot help. Shorten its descriptions, or
+    /// drop a version.
+    Error OBJECT_TOO_LARGE = "object-too-large";
+
+    /// One of several sources cannot be opened.
+    ///
+    /// The others are checked all the same. Correct its name, or what the finding says of its
+    /// registry.
+    Error CANNOT_OPEN = "cannot-open";
+
+    /// Kubernetes' reader drops a manifest's last line.
+    ///
+    /// It does so with a line of 4,096 bytes, or a multiple, that has no line feed, and OLM then
+    /// installs an object without it. End the file with a line feed.
+    Error LOST_LAST_LINE = "lost-last-line";
+
+    /// A value has a type that its field cannot take.
+    ///
+    /// With a ClusterServiceVersion OLM makes no InstallPlan, and only its log says why; with
+    /// another object the plan fails. YAML reads `false`, `8080` and `1.20` as no strings, so put
+    /// them in quotes.
+    Error WRONG_TYPE = "wrong-type";
+
+    /// A version, a release or a dependency's range cannot be parsed.
+    ///
+    /// OLM makes no InstallPlan. Write three numbers in a string, with anything further after a `-`
+    /// or a `+`.
+    Error INVALID_VERSION = "invalid-version";
+
+    /// An amount of CPU, memory or storage is no quantity.
+    ///
+    /// OLM cannot decode the ClusterServiceVersion, and makes no InstallPlan. Write a number with
+    /// one of Kubernetes' suffixes, such as `500m` or `128Mi`; `MB` and `mi` are none.
+    Error INVALID_QUANTITY = "invalid-quantity";
+
+    /// A required field is missing or empty.
+    ///
+    /// OLM or the API server refuses the object. Give the field that the finding names a value, and
+    /// check its spelling and its indentation.
+    Error MISSING_FIELD = "missing-field";
+
+    /// A field has a value that is not allowed there.
+    ///
+    /// OLM or the API server refuses the object. The finding names the field and what it may hold.
+    Error INVALID_VALUE = "invalid-value";
+
+    /// A name or a key has a form or a length that Kubernetes refuses.
+    ///
+    /// OLM also makes names from those in the ClusterServiceVersion, such as that of a webhook's
+    /// Service. Rename it by the rule in the finding.
+    Error INVALID_NAME = "invalid-name";
+
+    /// A label's key or value is invalid.
+    ///
+    /// OLM puts the name of the ClusterServiceVersion in a label on what it creates, so that name
+    /// too may have only 63 characters. Correct or shorten it.
+    Error INVALID_LABEL = "invalid-label";
+
+    /// A list has two entries that must differ.
+    ///
+    /// The API server refuses two environment variables, volumes, containers or ports of one name,
+    /// and OLM two install modes of one type. Keep one.
+    Error DUPLICATE_ENTRY = "duplicate-entry";
+
+    /// An object's annotations are above 256 KiB.
+    ///
+    /// The API server refuses it. Shorten the largest, which is often `alm-examples`.
+    Error ANNOTATIONS_TOO_LARGE = "annotations-too-large";
+
+    /// A manifest has a `resourceVersion`.
+    ///
+    /// The API server creates no such object, though a dry run passes. Remove the field, with all
+    /// else that `kubectl get` added.
+    Error EXPORTED_OBJECT = "exported-object";
+
+    /// A CRD has no structural schema.
+    ///
+    /// The API server refuses the CRD. Give each version an `openAPIV3Schema` and each field in it
+    /// a type, or regenerate it with controller-gen.
+    Error INVALID_SCHEMA = "invalid-schema";
+
+    /// A manifest is of a kind that OLM does not install.
+    ///
+    /// The InstallPlan fails with `the InstallPlan contains invalid data`. Deployments and webhooks
+    /// belong in the ClusterServiceVersion; let the operator create anything else.
+    Error UNSUPPORTED_KIND = "unsupported-kind";
+
+    /// The operator supports no install mode.
+    ///
+    /// It fails in every OperatorGroup. Set `supported: true` on at least one of
+    /// `spec.installModes`.
+    Error NO_INSTALL_MODE = "no-install-mode";
+
+    /// OLM refuses one of the operator's webhooks.
+    ///
+    /// A conversion webhook needs AllNamespaces as the only install mode, and CRDs that the
+    /// operator owns. No rule may cover all groups, OLM's own, or webhook configurations.
+    /// Correct `spec.webhookdefinitions` or the modes.
+    Error INVALID_WEBHOOK = "invalid-webhook";
+
+    /// The ClusterServiceVersion owns a version or a kind that its CRD lacks.
+    ///
+    /// `opm render` refuses the bundle. Make the entry under `owned` agree with the CRD, or remove
+    /// it.
+    Error MISSING_CRD_VERSION = "missing-crd-version";
+
+    /// The ClusterServiceVersion owns a version that its CRD does not serve.
+    ///
+    /// The operator stays Pending. Remove the entry under `owned`, or serve that version.
+    Error UNSERVED_CRD_VERSION = "unserved-crd-version";
+
+    /// The API server would store a CRD, but never serve it.
+    ///
+    /// OLM waits for it. Give it names that no other CRD of its group has, and remove a placeholder
+    /// `caBundle`, which is a warning.
+    Error CRD_NOT_ESTABLISHED = "crd-not-established";
+
+    /// `opm render` cannot read the bundle's metadata or find its manifests.
+    ///
+    /// It then gets into no catalog. The usual cause is a comment above the `---` of
+    /// `annotations.yaml`: remove the `---`, or move it to the first line.
+    Error OPM_REFUSES = "opm-refuses";
+
+    /// A manifest uses an API that Kubernetes has removed.
+    ///
+    /// The InstallPlan fails on the release that the finding names, and on later ones. Migrate the
+    /// manifest. It is a warning where `com.redhat.openshift.versions` ends before that release,
+    /// unless `--kube-version` or `--cluster` names one.
+    Error REMOVED_API = "removed-api";
+
+    /// The bundle needs an API that is not served.
+    ///
+    /// Either no cluster serves that `apiVersion`, or the chosen one does not. Correct it, or
+    /// install what serves it first.
+    Error MISSING_API = "missing-api";
+
+    /// The cluster is older than the operator's `minKubeVersion`.
+    ///
+    /// The operator stays Pending. Upgrade the cluster, or lower the field. With `--kube-version`
+    /// it is a warning, since the bundle is sound for the releases that it names.
+    Error KUBE_TOO_OLD = "kube-too-old";
+
+    /// The cluster refuses an object that OLM would create.
+    ///
+    /// This is the API server's own answer to a dry run, with its admission policies and the cost
+    /// of CEL rules. Correct what its message names.
+    Error REFUSED_BY_CLUSTER = "refused-by-cluster";
+
+    /// A CRD drops a version that the cluster has stored objects in.
+    ///
+    /// OLM refuses the update with `risk of data loss`. Keep the version, or migrate the objects
+    /// and take it out of the CRD's `status.storedVersions`.
+    Error DROPS_STORED_VERSION = "drops-stored-version";
+
+    /// The default channel is not among the bundle's channels.
+    ///
+    /// That is legal if another bundle of the package supplies it. In a package's first bundle,
+    /// make one of its own channels the default.
+    Warning DEFAULT_CHANNEL_ELSEWHERE = "default-channel-elsewhere";
+
+    /// A file holds several documents.
+    ///
+    /// OLM installs only the first. Put each object in a file of its own.
+    Warning SEVERAL_DOCUMENTS = "several-documents";
+
+    /// A file is hidden, or does not end in `.yaml`, `.yml` or `.json`.
+    ///
+    /// OLM stores it all the same, and installs any object in it. Remove it from the bundle.
+    Warning STRAY_FILE = "stray-file";
+
+    /// There is more than one ClusterServiceVersion.
+    ///
+    /// OLM installs the one whose file name sorts last. Keep one.
+    Warning SECOND_CSV = "second-csv";
+
+    /// A file holds no object with a kind.
+    ///
+    /// OLM skips it. Give it an `apiVersion` and a `kind`, or remove it.
+    Warning SKIPPED_VALUE = "skipped-value";
+
+    /// A file's name is no legal ConfigMap key, or collides with another.
+    ///
+    /// Stock OLM lets files with one key overwrite each other. Name each file with letters, digits,
+    /// `-`, `_` and `.` alone.
+    Warning RENAMED_KEY = "renamed-key";
+
+    /// Only its owner may read a file.
+    ///
+    /// The Job runs as another user. Run `chmod -R a+rX` on the bundle before you build its image.
+    Warning PRIVATE_FILE = "private-file";
+
+    /// A manifest is named `annotations.yaml`.
+    ///
+    /// Every file of that name is left out of the ConfigMap. Rename it.
+    Warning NOT_STORED = "not-stored";
+
+    /// The bundle takes 90% of the size limit or more on stock OLM.
+    ///
+    /// The next release may not fit. Shrink the largest files or the icon, or make room with `cpb
+    /// fit --all`.
+    Warning NEAR_LIMIT = "near-limit";
+
+    /// Only cpb's unpack Job can store the bundle.
+    ///
+    /// Most clusters run OLM's own tools, which refuse it. Publish the copy that `cpb fit` writes.
+    Warning TOO_LARGE_FOR_STOCK_OLM = "too-large-for-stock-olm";
+
+    /// OLM would create the ClusterServiceVersion, but the operator would not start.
+    ///
+    /// The InstallPlan completes all the same. Correct the field that the finding names: a
+    /// `minKubeVersion` needs three numbers, a container a name and an image, a selector its pod's
+    /// labels, and a webhook a name of its own.
+    Error WILL_NOT_START = "will-not-start";
+
+    /// The bundle is in no channel.
+    ///
+    /// A file-based catalog names channels itself, but other catalogs refuse the bundle. Set
+    /// `operators.operatorframework.io.bundle.channels.v1` in `annotations.yaml`.
+    Warning NO_CHANNEL = "no-channel";
+
+    /// The operator's version is missing, or it or `olm.skipRange` is not strictly semantic.
+    ///
+    /// OLM forgives a `v`, leading zeros and a missing number, but `opm validate` refuses a catalog
+    /// that has such a bundle. Write it as `1.2.0`.
+    Warning LOOSE_VERSION = "loose-version";
+
+    /// `dependencies.yaml` or `properties.yaml` cannot be decoded.
+    ///
+    /// `opm` leaves it out without a word, so OLM installs the operator without its dependencies.
+    /// Correct the YAML, and put nothing above its `---`.
+    Warning IGNORED_METADATA = "ignored-metadata";
+
+    /// `annotations.yaml` repeats a key, or gives one a list or a map.
+    ///
+    /// cpb's unpack Job takes it, but that of stock OLM, which most clusters run, fails. Give each
+    /// key once, with one string.
+    Warning STOCK_ANNOTATION = "stock-annotation";
+
+    /// The manifests directory has an empty subdirectory.
+    ///
+    /// cpb's unpack Job ignores it, but that of stock OLM fails. Remove it.
+    Warning EMPTY_SUBDIRECTORY = "empty-subdirectory";
+
+    /// A link leads out of the manifests directory, or `annotations.yaml` is a link.
+    ///
+    /// Stock OLM copies the link without its target, and then fails. Replace it with a copy of its
+    /// content.
+    Warning LINK_LEAVES_MANIFESTS = "link-leaves-manifests";
+
+    /// There is a second `annotations.yaml`.
+    ///
+    /// Stock OLM decodes every file of that name in the image, and goes by the last. Rename it, or
+    /// keep it out of the image.
+    Warning SECOND_ANNOTATIONS = "second-annotations";
+
+    /// The bundle's image has a WORKDIR.
+    ///
+    /// Stock OLM copies the bundle to a directory below it, where the next step does not look.
+    /// Remove it from the Dockerfile.
+    Warning WORKDIR = "workdir";
+
+    /// The bundle's image has no package label.
+    ///
+    /// `opm render` does not take it for a bundle. Repeat the annotations as labels in the
+    /// Dockerfile.
+    Warning NO_LABEL = "no-label";
+
+    /// The bundle's image is an index without linux/amd64.
+    ///
+    /// `opm` and amd64 nodes cannot pull it. A bundle has nothing to run, so push one image with no
+    /// index.
+    Warning NO_AMD64 = "no-amd64";
+
+    /// The cluster lacks an API that the operator requires.
+    ///
+    /// OLM installs its provider if a catalog has one, and otherwise does not resolve the
+    /// Subscription. Install that operator first, or add its catalog.
+    Warning REQUIRED_API_ABSENT = "required-api-absent";
+
+    /// The cluster does not serve ClusterServiceVersions.
+    ///
+    /// All else was tried, but the ClusterServiceVersion itself was judged only offline. Use a
+    /// cluster that has OLM's CRDs.
+    Warning NO_OLM = "no-olm";
+
+    /// `spec.replaces` names no other bundle of the package.
+    ///
+    /// Nobody is upgraded along that link, and `opm index add` refuses it. Name the
+    /// ClusterServiceVersion before this one, or leave the field out.
+    Warning REPLACES_UNKNOWN = "replaces-unknown";
+
+    /// A bundle is in none of the channels of the one that it replaces.
+    ///
+    /// OLM upgrades within a channel, so subscribers stay where they are. Add one of those channels
+    /// to the bundle, or tell users to change channels.
+    Warning UPGRADE_UNREACHABLE = "upgrade-unreachable";
+
+    /// A Deployment's selector differs from that of an earlier version.
+    ///
+    /// Kubernetes does not let a selector change, so the upgrade fails. Keep the old selector, or
+    /// give the Deployment a new name.
+    Warning UPGRADE_CHANGES_SELECTOR = "upgrade-changes-selector";
+
+    /// A CRD drops the version that an earlier bundle stores its objects in.
+    ///
+    /// OLM refuses the upgrade with `risk of data loss`. Keep the version until a release has
+    /// migrated the objects and `status.storedVersions`.
+    Warning UPGRADE_DROPS_VERSION = "upgrade-drops-version";
+
+    /// A manifest is of a kind that plain Kubernetes lacks.
+    ///
+    /// The bundle installs only where an add-on serves it, as the Prometheus Operator does
+    /// ServiceMonitor. Say so to its users, or let the operator create the object where it can.
+    Note NEEDS_API = "needs-api";
+
+    /// `spec.skips` names a bundle that the package does not have.
+    ///
+    /// That is harmless for one that was withdrawn. Otherwise correct its spelling.
+    Note SKIPS_UNKNOWN = "skips-unknown";
+
+    /// The operator does not support the AllNamespaces install mode.
+    ///
+    /// It fails in a global OperatorGroup. Install it in a namespace whose OperatorGroup has
+    /// `targetNamespaces`.
+    Note NO_ALL_NAMESPACES = "no-all-namespaces";
+
+    /// The bundle is above 1 MiB uncompressed.
+    ///
+    /// OLM before 0.19 and OpenShift before 4.9 refuse it. Do not publish it for those releases:
+    /// set `com.redhat.openshift.versions: v4.9`, which also ends this note.
+    Note NEEDS_GZIP = "needs-gzip";
+}

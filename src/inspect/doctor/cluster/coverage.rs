@@ -1,0 +1,80 @@
+//! What a snapshot covers: which part of the cluster, at what time, and with what gaps.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+
+use super::kinds::Kind;
+use super::objects::Id;
+use crate::base::clock;
+
+/// The installs that the user asked about.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Choice {
+    pub namespace: Option<String>,
+    pub subscriptions: Vec<String>,
+}
+
+impl Choice {
+    pub fn has_namespace(&self, name: &str) -> bool {
+        self.namespace.as_ref().is_none_or(|chosen| chosen == name)
+    }
+
+    pub fn has_subscription(&self, id: &Id) -> bool {
+        self.has_namespace(&id.namespace)
+            && (self.subscriptions.is_empty() || self.subscriptions.contains(&id.name))
+    }
+}
+
+/// `--save` stores this as it is, so its fields keep their names.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Coverage {
+    pub choice: Choice,
+    /// When the cluster was read. A dump that kubectl wrote does not tell.
+    pub read_at: Option<SystemTime>,
+    /// The latest time that any object mentions.
+    pub latest: Option<SystemTime>,
+    pub examined: BTreeMap<Kind, usize>,
+    /// For each kind, the namespaces of which every object was read. An empty name stands for all.
+    pub listed: BTreeMap<Kind, BTreeSet<String>>,
+    /// Whether the server has a kind, and in which API.
+    pub served: BTreeMap<Kind, Option<String>>,
+    /// Those in which any object was seen.
+    pub namespaces: BTreeSet<String>,
+    /// What could not be read, and why.
+    pub unseen: Vec<String>,
+    /// Those of them at which the server failed, which no lack of rights explains.
+    pub failures: Vec<String>,
+}
+
+impl Coverage {
+    pub fn count(&self, kind: Kind) -> usize {
+        self.examined.get(&kind).copied().unwrap_or_default()
+    }
+
+    /// Whether an object that was not seen can be taken not to exist.
+    pub fn has_all(&self, kind: Kind, namespace: &str) -> bool {
+        self.listed.get(&kind).is_some_and(|it| it.contains("") || it.contains(namespace))
+    }
+
+    pub fn lacks_api(&self, kind: Kind) -> bool {
+        self.served.get(&kind) == Some(&None)
+    }
+
+    /// How long ago it was, at the least. Only a dump that somebody wrote or cut has no times, and
+    /// nobody does that to a young install.
+    pub fn age(&self, since: Option<SystemTime>) -> Duration {
+        let span = since.zip(self.read_at.or(self.latest));
+        span.map_or(Duration::MAX, |(since, now)| clock::between(since, now))
+    }
+
+    /// How long ago it was, at the most. Nothing in a stuck install need tick, so a dump may have
+    /// been taken long after the latest time in it.
+    pub fn greatest_age(&self, since: Option<SystemTime>) -> Duration {
+        let now = self.read_at.unwrap_or_else(SystemTime::now);
+        self.age(since).max(since.map_or(Duration::MAX, |since| clock::between(since, now)))
+    }
+}

@@ -1,0 +1,105 @@
+//! Every way in which a dump can be unreadable, with its wording.
+
+use std::io;
+use std::path::Path;
+
+use crate::base::failure::{Exit, Failure};
+use crate::base::file_error::describe;
+use crate::base::limits;
+use crate::base::yaml;
+
+#[derive(Debug)]
+pub struct Error {
+    pub line: Option<usize>,
+    pub flaw: Flaw,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Flaw {
+    #[error("cannot be read: {}", describe(.0))]
+    Unreadable(io::Error),
+    #[error("is {0}")]
+    Packed(&'static str),
+    #[error("invalid {format}: {problem}")]
+    Syntax { format: &'static str, problem: String },
+    #[error("ends in the middle of a list or an object")]
+    CutShort,
+    #[error("holds no Kubernetes object")]
+    NoObjects,
+    #[error("is a {0}, not a regular file")]
+    NotAFile(&'static str),
+    #[error("is a link loop, or takes more than the limit of {} links", limits::LINK_HOPS)]
+    LinkLoop,
+    #[error("is above the limit of {} bytes for a dump", limits::DUMP_BYTES)]
+    TooLarge,
+    #[error("has more than the limit of {} files", limits::DUMP_FILES)]
+    TooManyFiles,
+    #[error("an object or a line is above the limit of {} bytes", limits::DUMP_OBJECT_BYTES)]
+    ObjectTooLarge,
+    #[error("an object has more than the limit of {} values", limits::DUMP_OBJECT_VALUES)]
+    TooManyValues,
+    #[error("nested deeper than the limit of {} levels", limits::DUMP_JSON_DEPTH)]
+    TooDeep,
+    #[error("{0}")]
+    YamlLimit(String),
+    #[error("more than the limit of {} objects bear on installs", limits::DUMP_KEPT_OBJECTS)]
+    TooManyObjects,
+}
+
+impl Flaw {
+    pub fn on_line(self, line: usize) -> Error {
+        Error { line: Some(line), flaw: self }
+    }
+
+    /// Whether the rest of a folder is still worth reading.
+    pub fn spoils_one_file(&self) -> bool {
+        matches!(self, Self::Unreadable(_) | Self::Packed(_) | Self::Syntax { .. } | Self::CutShort)
+    }
+
+    fn fix(&self) -> &'static str {
+        match self {
+            Self::Unreadable(_) => "check the path and its permissions",
+            Self::Packed(_) => "unpack it, and name the file or folder that comes out",
+            Self::Syntax { .. } | Self::CutShort | Self::NoObjects => {
+                "save the whole output of the `kubectl get ... -o yaml` that `cpb doctor --help` \
+                 shows, and nothing else"
+            }
+            Self::NotAFile(_) | Self::LinkLoop => "remove it from the folder",
+            _ => "name a smaller part of the dump, or save only what `cpb doctor --help` shows",
+        }
+    }
+}
+
+impl Error {
+    /// For text that starts on `first_line` of the dump.
+    pub(super) fn in_yaml(error: yaml::Error, first_line: usize) -> Self {
+        let flaw = if error.is_past_limit() {
+            Flaw::YamlLimit(error.message)
+        } else {
+            Flaw::Syntax { format: "YAML", problem: error.message }
+        };
+        flaw.on_line(first_line + error.line.saturating_sub(1))
+    }
+
+    pub fn describe(&self, path: &Path) -> String {
+        let line = self.line.map_or_else(String::new, |line| format!(", line {line}"));
+        format!("{}{line}: {}", path.display(), self.flaw)
+    }
+
+    pub fn into_failure(self, path: &Path) -> Failure {
+        Failure::new(Exit::Usage, self.describe(path), self.flaw.fix())
+    }
+}
+
+impl From<Flaw> for Error {
+    fn from(flaw: Flaw) -> Self {
+        Self { line: None, flaw }
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        let is_loop = error.raw_os_error() == Some(nix::libc::ELOOP);
+        if is_loop { Flaw::LinkLoop } else { Flaw::Unreadable(error) }.into()
+    }
+}

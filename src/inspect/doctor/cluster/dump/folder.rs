@@ -1,0 +1,91 @@
+//! The files of a dump that is a folder.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use walkdir::os::unix::FileTypeExt;
+use walkdir::{DirEntry, FileType, WalkDir};
+
+use super::{Error, Flaw};
+use crate::base::limits;
+
+/// Where must-gather keeps objects. Beside them lie metrics and audit logs by the gigabyte.
+const GATHERED: [&str; 2] = ["cluster-scoped-resources", "namespaces"];
+
+#[derive(Default)]
+pub struct Folder {
+    /// JSON and YAML files.
+    pub objects: Vec<PathBuf>,
+    pub logs: Vec<PathBuf>,
+    /// Directories that could not be listed.
+    pub closed: Vec<(PathBuf, Error)>,
+}
+
+impl Folder {
+    /// Opens no file, so a folder past a limit is refused before any work is done.
+    pub fn list(top: &Path) -> Result<Self, (PathBuf, Error)> {
+        let mut folder = Self::default();
+        let mut total_bytes = 0_u64;
+        let walk = WalkDir::new(top).follow_links(true).sort_by_file_name();
+        for (count, entry) in walk.into_iter().filter_entry(may_hold_objects).enumerate() {
+            if count > limits::DUMP_FILES {
+                return Err((top.to_owned(), Flaw::TooManyFiles.into()));
+            }
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    folder.pass_over(error, top)?;
+                    continue;
+                }
+            };
+            let refuse = |flaw: Flaw| Err((entry.path().to_owned(), flaw.into()));
+            if let Some(kind) = special_kind(entry.file_type()) {
+                return refuse(Flaw::NotAFile(kind));
+            }
+            let extension = entry.path().extension().unwrap_or_default().to_ascii_lowercase();
+            match extension.to_str().filter(|_| entry.file_type().is_file()) {
+                Some("json" | "yaml" | "yml") => {
+                    let bytes = entry.metadata().map_or(0, |metadata| metadata.len());
+                    total_bytes = total_bytes.saturating_add(bytes);
+                    if total_bytes > limits::DUMP_BYTES {
+                        return refuse(Flaw::TooLarge);
+                    }
+                    folder.objects.push(entry.into_path());
+                }
+                Some("log" | "txt") => folder.logs.push(entry.into_path()),
+                _ => {}
+            }
+        }
+        Ok(folder)
+    }
+
+    fn pass_over(&mut self, error: walkdir::Error, top: &Path) -> Result<(), (PathBuf, Error)> {
+        let path = error.path().unwrap_or(top).to_owned();
+        let error = error.into_io_error().map_or_else(|| Flaw::LinkLoop.into(), Error::from);
+        match &error.flaw {
+            Flaw::Unreadable(cause) if cause.kind() == ErrorKind::NotFound => {}
+            Flaw::Unreadable(_) if path != top => self.closed.push((path, error)),
+            _ => return Err((path, error)),
+        }
+        Ok(())
+    }
+}
+
+fn may_hold_objects(entry: &DirEntry) -> bool {
+    let name = entry.file_name();
+    let is_beside_gathered = || {
+        entry.file_type().is_dir()
+            && GATHERED.iter().all(|dir| name != *dir && entry.path().with_file_name(dir).is_dir())
+    };
+    // Hidden files include the `._NAME` twins that macOS adds to an archive.
+    entry.depth() == 0 || !(name.as_encoded_bytes().starts_with(b".") || is_beside_gathered())
+}
+
+fn special_kind(kind: FileType) -> Option<&'static str> {
+    match kind {
+        _ if kind.is_file() || kind.is_dir() => None,
+        _ if kind.is_fifo() => Some("named pipe"),
+        _ if kind.is_socket() => Some("socket"),
+        _ => Some("device"),
+    }
+}

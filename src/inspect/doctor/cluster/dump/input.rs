@@ -1,0 +1,98 @@
+//! A dump's text, line by line, whatever it was saved as.
+
+use std::io::{BufRead, BufReader, Cursor, Read};
+
+use encoding_rs_io::DecodeReaderBytes;
+
+use super::{Error, Flaw};
+use crate::base::limits;
+
+const BUFFER_BYTES: usize = 64 << 10;
+const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
+/// As far as tar's magic number.
+const HEAD_BYTES: u64 = 262;
+
+pub struct Input<'r> {
+    reader: BufReader<Box<dyn Read + 'r>>,
+    /// A line, or the next piece of a very long one.
+    piece: Vec<u8>,
+    taken: usize,
+    line: usize,
+    total_bytes: u64,
+}
+
+impl<'r> Input<'r> {
+    pub fn new(source: &'r mut dyn Read) -> Result<Self, Error> {
+        let mut head = Vec::new();
+        source.take(HEAD_BYTES).read_to_end(&mut head)?;
+        if let Some(packing) = packing_of(&head) {
+            return Err(Flaw::Packed(packing).into());
+        }
+        let text: Box<dyn Read> = Box::new(DecodeReaderBytes::new(Cursor::new(head).chain(source)));
+        let reader = BufReader::with_capacity(BUFFER_BYTES, text);
+        Ok(Self { reader, piece: Vec::new(), taken: 0, line: 0, total_bytes: 0 })
+    }
+
+    /// The line of what was last peeked at.
+    pub fn line(&self) -> usize {
+        self.line
+    }
+
+    /// What is left of the current line, with its ending. A line longer than any object comes in
+    /// pieces, since compact JSON is all one line.
+    pub fn peek_line(&mut self) -> Result<Option<&[u8]>, Error> {
+        if self.taken == self.piece.len() {
+            let starts_line = matches!(self.piece.last(), None | Some(b'\n'));
+            self.piece.clear();
+            let mut bounded = self.reader.by_ref().take(limits::DUMP_OBJECT_BYTES + 1);
+            self.total_bytes += bounded.read_until(b'\n', &mut self.piece)? as u64;
+            if self.total_bytes > limits::DUMP_BYTES {
+                return Err(Flaw::TooLarge.into());
+            }
+            self.line += usize::from(starts_line && !self.piece.is_empty());
+            // Files that were joined have a mark each.
+            let has_mark = self.piece.starts_with(BYTE_ORDER_MARK) && starts_line;
+            self.taken = if has_mark { BYTE_ORDER_MARK.len() } else { 0 };
+        }
+        Ok(Some(&self.piece[self.taken..]).filter(|rest| !rest.is_empty()))
+    }
+
+    /// Takes the first bytes of what was peeked at.
+    pub fn skip(&mut self, bytes: usize) {
+        self.taken += bytes;
+    }
+
+    pub fn skip_line(&mut self) {
+        self.taken = self.piece.len();
+    }
+}
+
+fn packing_of(head: &[u8]) -> Option<&'static str> {
+    match head {
+        [0x1F, 0x8B, ..] | [0xFD, b'7', b'z', b'X', ..] | [0x28, 0xB5, 0x2F, 0xFD, ..] => {
+            Some("compressed")
+        }
+        [b'P', b'K', 3, 4, ..] => Some("a zip archive"),
+        _ => (head.get(257..) == Some(b"ustar")).then_some("a tar archive"),
+    }
+}
+
+/// The text of one object, gathered within the limit on its size.
+#[derive(Default)]
+pub struct Text {
+    pub bytes: Vec<u8>,
+    pub first_line: usize,
+}
+
+impl Text {
+    pub fn push(&mut self, bytes: &[u8], line: usize) -> Result<(), Error> {
+        if self.bytes.is_empty() {
+            self.first_line = line;
+        }
+        if (self.bytes.len() + bytes.len()) as u64 > limits::DUMP_OBJECT_BYTES {
+            return Err(Flaw::ObjectTooLarge.on_line(self.first_line));
+        }
+        self.bytes.extend_from_slice(bytes);
+        Ok(())
+    }
+}

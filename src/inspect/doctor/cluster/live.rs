@@ -1,0 +1,251 @@
+//! Fills a snapshot from a cluster, as far as the user's rights reach.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::SystemTime;
+
+use super::kinds::{ADMISSION_BETA, Kind};
+use super::objects::Id;
+use super::{OPT_OUT, POLICY_NAME, Snapshot, logs};
+use crate::base::failure::{Exit, Failure};
+use crate::base::text::listed;
+use crate::net::kube::{self, Client, List, Retry};
+
+/// Where to look for OLM and its catalogs when the whole cluster may not be listed.
+const USUAL_NAMESPACES: [&str; 2] = ["olm", "openshift-marketplace"];
+/// For more namespaces than this, one list of the whole cluster is the quicker way.
+const FEW_NAMESPACES: usize = 10;
+const OLM_ITSELF: &str = "app in (catalog-operator,olm-operator)";
+
+pub type Namespaces = BTreeSet<String>;
+
+/// Some objects of a kind.
+#[derive(Clone, Copy)]
+struct Query<'a>(Kind, List<'a>);
+
+impl<'a> Query<'a> {
+    fn all(kind: Kind) -> Self {
+        let is_large = matches!(kind, Kind::InstallPlan | Kind::ClusterServiceVersion);
+        let list = List {
+            api: kind.row().api,
+            resource: kind.row().resource,
+            metadata_only: kind == Kind::ConfigMap,
+            page_size: if is_large { 20 } else { 250 },
+            ..List::default()
+        };
+        Self(kind, list)
+    }
+
+    fn labelled(kind: Kind, labels: &'a str) -> Self {
+        Self(kind, List { labels, ..Self::all(kind).1 })
+    }
+
+    fn few(kind: Kind, labels: &'a str) -> Self {
+        Self(kind, List { matches_few: true, ..Self::labelled(kind, labels).1 })
+    }
+
+    fn events(fields: &'a str) -> Self {
+        Self(Kind::Event, List { fields, ..Self::all(Kind::Event).1 })
+    }
+}
+
+pub struct Reader<'a> {
+    client: &'a Client,
+    retry: &'a Retry<'a>,
+    pub snapshot: Snapshot,
+    /// By resource and reason: where a list was refused.
+    refusals: BTreeMap<(&'static str, String), Namespaces>,
+    unread_logs: Vec<String>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(client: &'a Client, retry: &'a Retry<'a>, empty: Snapshot) -> Self {
+        let snapshot = Snapshot { source: client.server().to_string(), ..empty };
+        Self { client, retry, snapshot, refusals: BTreeMap::new(), unread_logs: Vec::new() }
+    }
+
+    /// Reads what shows how far each install has got. `home` is the kubeconfig's namespace.
+    ///
+    /// Each kind comes after those that refer to it, so that no reference is newer than its target.
+    pub fn read_installs(&mut self, home: Option<&str>) -> Result<(), Failure> {
+        let chosen = self.snapshot.coverage.choice.namespace.clone();
+        let own = Namespaces::from([chosen.as_deref().or(home).unwrap_or("default").to_owned()]);
+        // Even for one namespace: the Subscriptions that wait on its catalog may be anywhere.
+        self.list_everywhere(Query::all(Kind::Subscription), &own)?;
+        let Snapshot { subscriptions, coverage, .. } = &self.snapshot;
+        let chosen_ones =
+            subscriptions.values().filter(|it| coverage.choice.has_namespace(&it.id.namespace));
+        let mut near: Namespaces = chosen_ones.map(|it| it.catalog.namespace.clone()).collect();
+        near.extend(own.clone());
+        if chosen.is_none() {
+            near.extend(USUAL_NAMESPACES.map(str::to_owned));
+        }
+        for (query, namespaces) in [
+            (Query::all(Kind::InstallPlan), &own),
+            // OLM copies a CSV into every namespace that its operator watches.
+            (Query::labelled(Kind::ClusterServiceVersion, "!olm.copiedFrom"), &own),
+            (Query::labelled(Kind::Deployment, "olm.owner"), &own),
+            (Query::all(Kind::OperatorGroup), &own),
+            // Old releases put no label on their Jobs.
+            (Query::all(Kind::Job), &near),
+            (Query::labelled(Kind::Pod, "job-name"), &near),
+            // Kubernetes calls `job-name` a legacy label, so it may go one day.
+            (Query::few(Kind::Pod, "operatorframework.io/bundle-unpack-ref,!job-name"), &near),
+            (Query::events("involvedObject.kind=Job"), &near),
+            (Query::all(Kind::ConfigMap), &near),
+        ] {
+            match chosen {
+                Some(_) => self.list_in(query, namespaces)?,
+                None => self.list_everywhere(query, namespaces)?,
+            }
+        }
+        for query in [
+            Query::all(Kind::CatalogSource),
+            Query::few(Kind::Pod, "olm.catalogSource"),
+            Query::few(Kind::Deployment, OLM_ITSELF),
+            Query::few(Kind::Pod, OLM_ITSELF),
+        ] {
+            self.list_everywhere(query, &near)?;
+        }
+        self.read_optional_kinds()?;
+        self.snapshot.coverage.read_at = Some(SystemTime::now());
+        chosen.map_or(Ok(()), |name| self.require_namespace(&name))
+    }
+
+    fn read_optional_kinds(&mut self) -> Result<(), kube::Error> {
+        self.list(Query::all(Kind::ClusterExtension), None)?;
+        self.list(Query::all(Kind::ClusterCatalog), None)?;
+        let fields = &format!("metadata.name={POLICY_NAME}");
+        for kind in [Kind::MutatingAdmissionPolicy, Kind::MutatingAdmissionPolicyBinding] {
+            let list = List { fields, ..Query::all(kind).1 };
+            if self.list(Query(kind, list), None)? == Some(404) {
+                self.list(Query(kind, List { api: ADMISSION_BETA, ..list }), None)?;
+            }
+        }
+        let Query(kind, list) = Query::all(Kind::ClusterPolicy);
+        self.list(Query(kind, List { fields, ..list }), None)?;
+        if !self.snapshot.cpb_policies.is_empty() {
+            self.list(Query::few(Kind::Namespace, &format!("{}={}", OPT_OUT.0, OPT_OUT.1)), None)?;
+        }
+        Ok(())
+    }
+
+    /// A list in a namespace that does not exist is empty, and no error.
+    fn require_namespace(&mut self, name: &str) -> Result<(), Failure> {
+        if self.read_one(Kind::Namespace, &Id::new("", name)) != Some(404) {
+            return Ok(());
+        }
+        let cause = format!("the cluster at {} has no namespace {name}", self.snapshot.source);
+        Err(Failure::new(Exit::Usage, cause, "check the name and the context, or leave out -n"))
+    }
+
+    /// Reads what only explains trouble, which a healthy cluster is spared. `operators` are the
+    /// namespaces in which an operator does not run.
+    pub fn read_trouble(
+        &mut self,
+        troubled: &Namespaces,
+        operators: &Namespaces,
+    ) -> Result<(), kube::Error> {
+        for (query, namespaces) in [
+            (Query::labelled(Kind::Pod, "pod-template-hash"), operators),
+            (Query::events("involvedObject.kind=Pod"), troubled),
+            (Query::events("involvedObject.kind=ReplicaSet,reason=FailedCreate"), troubled),
+            (Query::all(Kind::NetworkPolicy), troubled),
+        ] {
+            if namespaces.len() > FEW_NAMESPACES {
+                self.list_everywhere(query, namespaces)?;
+            } else {
+                self.list_in(query, namespaces)?;
+            }
+        }
+        self.list(Query::all(Kind::Node), None).map(drop)
+    }
+
+    /// Before 0.19, only an event about the namespace tells of a failed resolution.
+    pub fn read_resolver_events(&mut self) {
+        let Query(kind, list) = Query::events("reason=ResolutionFailed");
+        let mut add = |event: &_| _ = self.snapshot.add(kind, event);
+        // Most users may not read there, and most releases have no need of it.
+        let _ = self.client.list(&list, Some("default"), self.retry, &mut add);
+    }
+
+    /// Returns the status of a refusal.
+    pub fn read_one(&mut self, kind: Kind, id: &Id) -> Option<u16> {
+        let namespace = Some(id.namespace.as_str()).filter(|name| !name.is_empty());
+        let object = self.client.object(&Query::all(kind).1, namespace, &id.name, self.retry);
+        object.map(|object| self.snapshot.add(kind, &object)).err()?.last().status()
+    }
+
+    pub fn read_logs(&mut self, pods: Vec<Id>) {
+        self.unread_logs = logs::read(self.client, &mut self.snapshot, pods);
+    }
+
+    fn list_everywhere(&mut self, query: Query, fallback: &Namespaces) -> Result<(), kube::Error> {
+        match self.list(query, None)? {
+            Some(403) => self.list_in(query, fallback),
+            _ => Ok(()),
+        }
+    }
+
+    fn list_in(&mut self, query: Query, namespaces: &Namespaces) -> Result<(), kube::Error> {
+        let mut valid = namespaces.iter().filter(|name| kube::is_valid_name(name));
+        valid.try_for_each(|name| self.list(query, Some(name)).map(drop))
+    }
+
+    /// Notes a refusal, and returns its status. Any other error would meet each list alike.
+    fn list(
+        &mut self,
+        Query(kind, list): Query,
+        namespace: Option<&str>,
+    ) -> Result<Option<u16>, kube::Error> {
+        let mut add = |object: &_| _ = self.snapshot.add(kind, object);
+        let outcome = self.client.list(&list, namespace, self.retry, &mut add);
+        let (coverage, row) = (&mut self.snapshot.coverage, kind.row());
+        let Err(error) = outcome else {
+            coverage.listed.entry(kind).or_default().insert(namespace.unwrap_or("").to_owned());
+            coverage.served.insert(kind, Some(list.api.to_owned()));
+            return Ok(None);
+        };
+        let status = error.last().status();
+        let reason = match status {
+            None | Some(300..=399 | 401) => return Err(error),
+            Some(404) => {
+                coverage.served.insert(kind, None);
+                return Ok(status);
+            }
+            Some(403) if !row.is_essential => return Ok(status),
+            Some(403) => error.in_short(),
+            Some(_) => {
+                coverage.failures.push(format!("{}: {}", row.resource, error.last()));
+                error.in_short()
+            }
+        };
+        let place = namespace.unwrap_or("the whole cluster").to_owned();
+        self.refusals.entry((row.resource, reason)).or_default().insert(place);
+        Ok(status)
+    }
+
+    pub fn finish(mut self) -> Result<Snapshot, Failure> {
+        let refusals = self.refusals.iter().map(|((resource, reason), places)| {
+            format!("{resource} in {}: {reason}", listed(places, 5))
+        });
+        let coverage = &mut self.snapshot.coverage;
+        if coverage.lacks_api(Kind::Subscription) {
+            coverage.unseen.push("subscriptions: no such resource, so OLM is not installed".into());
+        }
+        coverage.unseen.extend(refusals.chain(self.unread_logs));
+        // "Nothing is wrong" would be a guess.
+        if [Kind::Job, Kind::Pod, Kind::Subscription]
+            .iter()
+            .any(|it| coverage.listed.contains_key(it))
+        {
+            return Ok(self.snapshot);
+        }
+        let cause = format!(
+            "the API server at {} lists no Jobs, pods or Subscriptions for this user ({})",
+            self.snapshot.source,
+            coverage.unseen.iter().find(|line| line.starts_with("jobs")).map_or("", String::as_str)
+        );
+        let fix = "name a namespace that you may read with -n, or ask for the `view` role";
+        Err(Failure::new(Exit::Api, cause, fix))
+    }
+}

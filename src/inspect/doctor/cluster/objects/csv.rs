@@ -1,0 +1,116 @@
+//! A ClusterServiceVersion.
+
+use std::time::SystemTime;
+
+use serde_json::Value as Json;
+
+use super::{Fields, Id, Labels, Reason, install_modes};
+
+#[derive(Debug)]
+pub struct Csv {
+    pub id: Id,
+    pub version: Option<String>,
+    pub replaces: Option<String>,
+    pub install_modes: Vec<String>,
+    /// The name of each, and the labels that its pods have.
+    pub deployments: Vec<(String, Labels)>,
+    pub created: Option<SystemTime>,
+    pub is_deleted: bool,
+
+    pub phase: String,
+    pub reason: Reason,
+    pub changed: Option<SystemTime>,
+    /// Since when it has not been `Succeeded`.
+    pub unwell_since: Option<SystemTime>,
+    /// The present failure, or the one after which OLM has only just begun again.
+    pub failure: Option<Reason>,
+    pub unmet: Vec<Requirement>,
+}
+
+#[derive(Debug)]
+pub struct Requirement {
+    pub kind: String,
+    pub name: String,
+    pub is_absent: bool,
+    /// OLM's words, with those on each rule that a service account lacks.
+    pub message: String,
+}
+
+impl Csv {
+    /// `None` for a copy, which OLM leaves in each namespace that an operator watches.
+    pub fn of(csv: &Json) -> Option<Self> {
+        if csv["metadata"]["labels"].get("olm.copiedFrom").is_some()
+            || csv.str("/status/reason") == "Copied"
+        {
+            return None;
+        }
+        let created = csv.time("/metadata/creationTimestamp");
+        let history = csv.list("/status/conditions");
+        let last_success = history.iter().rposition(|it| it["phase"] == "Succeeded");
+        let unwell = &history[last_success.map_or(0, |place| place + 1)..];
+        let deployments = csv.list("/spec/install/spec/deployments").iter();
+        let requirements = csv.list("/status/requirementStatus").iter();
+        Some(Self {
+            id: Id::of(csv),
+            version: csv.optional("/spec/version"),
+            replaces: csv.optional("/spec/replaces"),
+            install_modes: install_modes(&csv["spec"]),
+            deployments: deployments
+                .map(|it| (it.text("/name"), it.labels("/spec/selector/matchLabels")))
+                .collect(),
+            created,
+            is_deleted: !csv.at("/metadata/deletionTimestamp").is_null(),
+            phase: csv.text("/status/phase"),
+            reason: Reason::of(&csv["status"]),
+            changed: csv.time("/status/lastTransitionTime"),
+            unwell_since: match last_success {
+                Some(_) => unwell.first().unwrap_or(&csv["status"]).time("/lastTransitionTime"),
+                None => created,
+            },
+            failure: failure(&csv["status"], unwell),
+            unmet: requirements.filter_map(Requirement::unmet).collect(),
+        })
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.phase == "Succeeded" && !self.is_deleted
+    }
+
+    pub fn is_on_its_way_out(&self) -> bool {
+        matches!(self.phase.as_str(), "Replacing" | "Deleting")
+    }
+
+    pub fn supports(&self, mode: &str) -> bool {
+        self.install_modes.iter().any(|it| it == mode)
+    }
+}
+
+/// OLM tries a CSV that it could not install again and again, through these phases.
+fn failure(status: &Json, history: &[Json]) -> Option<Reason> {
+    let is_retry = |step: &&Json| {
+        matches!(step.str("/phase"), "Pending" | "InstallReady")
+            && matches!(step.str("/reason"), "NeedsReinstall" | "AllRequirementsMet")
+    };
+    let last = [status].into_iter().chain(history.iter().rev()).find(|step| !is_retry(step))?;
+    (last["phase"] == "Failed").then(|| Reason::of(last))
+}
+
+impl Requirement {
+    fn unmet(requirement: &Json) -> Option<Self> {
+        let status = requirement.str("/status");
+        if matches!(status, "Present" | "DeploymentFound") {
+            return None;
+        }
+        let mut message = requirement.optional("/message").unwrap_or_else(|| status.to_owned());
+        let mut rules = requirement.list("/dependents").iter();
+        if let Some(rule) = rules.find(|it| it["status"] != "Satisfied") {
+            message += &format!(" ({})", rule.text("/message"));
+        }
+        Some(Self {
+            kind: requirement.text("/kind"),
+            name: requirement.text("/name"),
+            is_absent: matches!(status, "NotPresent" | "DeploymentNotFound"),
+            message,
+        })
+    }
+}

@@ -1,0 +1,118 @@
+//! An InstallPlan.
+
+use std::time::SystemTime;
+
+use serde_json::Value as Json;
+
+use super::{Fields, Id, Reason, Subscription};
+
+#[derive(Debug, Clone, Default)]
+pub struct InstallPlan {
+    pub id: Id,
+    /// The name and the uid of each Subscription that was in its namespace when it was made.
+    pub owners: Vec<(String, Option<String>)>,
+    pub csvs: Vec<String>,
+    pub phase: String,
+    pub is_approved: bool,
+    pub created: Option<SystemTime>,
+    /// When it was last seen to move.
+    pub moved: Option<SystemTime>,
+    /// Why it failed, or is being tried again.
+    pub error: Option<Reason>,
+    pub lookups: Vec<Lookup>,
+    pub steps: Vec<Step>,
+}
+
+/// A bundle that the plan needs.
+#[derive(Debug, Clone)]
+pub struct Lookup {
+    pub bundle_image: String,
+    pub csv: String,
+    is_unfinished: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Step {
+    pub kind: String,
+    pub name: String,
+    pub status: String,
+}
+
+impl InstallPlan {
+    pub fn of(plan: &Json) -> Self {
+        let lookup = |lookup: &Json| Lookup {
+            bundle_image: lookup.text("/path"),
+            csv: lookup.text("/identifier"),
+            is_unfinished: lookup.list("/conditions").iter().any(|it| it["status"] == "True"),
+        };
+        let step = |step: &Json| Step {
+            kind: step.text("/resource/kind"),
+            name: step.text("/resource/name"),
+            status: step.text("/status"),
+        };
+        let condition = plan.entry("/status/conditions", "type", "Installed");
+        let failure = condition.filter(|it| it["status"] != "True").map(Reason::of);
+        // The message is the newer of the two, and the condition has the reason.
+        let error = match (failure, plan.optional("/status/message")) {
+            (failure, Some(message)) => Some(Reason { message, ..failure.unwrap_or_default() }),
+            (failure, None) => failure.filter(|it| !it.message.is_empty()),
+        };
+        let created = plan.time("/metadata/creationTimestamp");
+        let ended = condition.and_then(|it| it.time("/lastTransitionTime"));
+        let names = plan.list("/spec/clusterServiceVersionNames").iter().filter_map(Json::as_str);
+        let owners = plan.list("/metadata/ownerReferences").iter();
+        Self {
+            id: Id::of(plan),
+            owners: owners.map(|it| (it.text("/name"), it.optional("/uid"))).collect(),
+            csvs: names.map(str::to_owned).collect(),
+            phase: plan.text("/status/phase"),
+            is_approved: plan["spec"]["approved"] == true,
+            created,
+            moved: created.max(plan.time("/status/startTime")).max(ended),
+            error,
+            lookups: plan.list("/status/bundleLookups").iter().map(lookup).collect(),
+            steps: plan.list("/status/plan").iter().map(step).collect(),
+        }
+    }
+
+    /// What a Subscription tells of an unfinished plan that was not seen itself.
+    pub fn implied_by(subscription: &Subscription) -> Option<Self> {
+        let failure = subscription.condition("InstallPlanFailed");
+        let words = failure.or(subscription.condition("InstallPlanPending"))?;
+        Some(Self {
+            id: Id::new(&subscription.id.namespace, subscription.plan.as_ref()?),
+            csvs: Vec::from_iter(subscription.current_csv.clone()),
+            phase: failure.map_or(&*words.code, |_| "Failed").to_owned(),
+            moved: subscription.updated,
+            error: Some(words.clone()).filter(|it| !it.message.is_empty()),
+            ..Self::default()
+        })
+    }
+
+    /// The first that is not done.
+    pub fn next_step(&self) -> Option<&Step> {
+        self.steps.iter().find(|it| !matches!(it.status.as_str(), "Created" | "Present"))
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.phase == "Complete"
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.phase == "Failed"
+    }
+
+    pub fn awaits_approval(&self) -> bool {
+        self.phase == "RequiresApproval" && !self.is_approved
+    }
+
+    /// Before 0.25, a plan was made first, and then waited for its bundles.
+    pub fn waits_for_bundle(&self) -> bool {
+        let is_bare = self.steps.is_empty() && !self.lookups.is_empty() && self.has_failed();
+        match &self.error {
+            _ if self.is_complete() || self.awaits_approval() => false,
+            Some(error) => error.is_about_unpacking(),
+            None => is_bare || self.lookups.iter().any(|it| it.is_unfinished),
+        }
+    }
+}

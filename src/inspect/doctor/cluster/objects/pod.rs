@@ -1,0 +1,158 @@
+//! A pod of OLM, of a catalog, of an unpack Job, or perhaps of an operator.
+
+use std::rc::Rc;
+use std::time::SystemTime;
+
+use serde_json::Value as Json;
+
+use super::{Fields, Id, Reason, Template};
+
+const CATALOG_LABEL: &str = "olm.catalogSource";
+/// Why a container waits when nothing is wrong with it.
+const ORDINARY_WAITS: [&str; 3] = ["", "PodInitializing", "ContainerCreating"];
+
+#[derive(Debug)]
+pub struct Pod {
+    pub id: Id,
+    pub role: Role,
+    pub template: Rc<Template>,
+    pub job: Option<String>,
+    pub job_uid: Option<String>,
+    pub node: Option<String>,
+    pub created: Option<SystemTime>,
+    pub phase: String,
+    /// Set when the kubelet refused or evicted it.
+    pub reason: Reason,
+    pub unschedulable: Option<Reason>,
+    pub is_ready: bool,
+    /// When it last became ready, or ceased to be.
+    pub ready_changed: Option<SystemTime>,
+    pub is_deleted: bool,
+    /// Whether it was preempted or drained, through no fault of its own.
+    pub is_disrupted: bool,
+    pub containers: Vec<Container>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Role {
+    Unpack,
+    Catalog,
+    Olm,
+    Other,
+}
+
+#[derive(Debug)]
+pub struct Container {
+    pub name: String,
+    pub state: State,
+    /// Whether it has failed again and again.
+    pub is_looping: bool,
+    /// Whether it has been started anew since it failed.
+    pub runs_again: bool,
+}
+
+#[derive(Debug)]
+pub enum State {
+    NotStarted,
+    /// It cannot be started.
+    Blocked(Reason),
+    Running,
+    Succeeded,
+    Failed {
+        exit_code: i64,
+        reason: Reason,
+    },
+}
+
+impl Pod {
+    /// `None` for a pod that has no part in OLM and is well.
+    pub fn of(pod: &Json) -> Option<Self> {
+        let template = Template::of(pod);
+        let statuses = ["/status/initContainerStatuses", "/status/containerStatuses"];
+        let containers: Vec<_> =
+            statuses.iter().flat_map(|field| pod.list(field)).map(Container::of).collect();
+        let ready = pod.entry("/status/conditions", "type", "Ready");
+        let is_ready = match ready {
+            Some(ready) => ready["status"] == "True",
+            None => {
+                pod.str("/status/phase") == "Running" && !containers.iter().any(Container::is_ill)
+            }
+        };
+        let role = match () {
+            () if template.configmap.is_some() => Role::Unpack,
+            () if template.labels.contains_key(CATALOG_LABEL) => Role::Catalog,
+            () if template.olm_component().is_some() => Role::Olm,
+            () if is_ready || template.labels.contains_key("job-name") => return None,
+            () => Role::Other,
+        };
+        let owner = pod.entry("/metadata/ownerReferences", "kind", "Job");
+        let of_job = |label: &str, field: &str| {
+            (template.labels.get(label).cloned()).or_else(|| owner?.optional(field))
+        };
+        Some(Self {
+            id: Id::of(pod),
+            role,
+            job: of_job("job-name", "/name"),
+            job_uid: of_job("controller-uid", "/uid"),
+            node: pod.optional("/spec/nodeName"),
+            created: pod.time("/metadata/creationTimestamp"),
+            phase: pod.text("/status/phase"),
+            reason: Reason::of(pod.at("/status")),
+            unschedulable: pod.condition("PodScheduled", "False").map(Reason::of),
+            is_ready,
+            ready_changed: ready.and_then(|it| it.time("/lastTransitionTime")),
+            is_deleted: !pod.at("/metadata/deletionTimestamp").is_null(),
+            is_disrupted: pod.condition("DisruptionTarget", "True").is_some(),
+            containers,
+            template: Rc::new(template),
+        })
+    }
+
+    /// The first one: those after it never had their turn.
+    pub fn ill_container(&self) -> Option<&Container> {
+        self.containers.iter().find(|container| container.is_ill())
+    }
+
+    pub fn has_ended(&self) -> bool {
+        matches!(self.phase.as_str(), "Succeeded" | "Failed")
+    }
+
+    /// The CatalogSource that it serves. The pod that polls for a newer image has none.
+    pub fn catalog(&self) -> Option<Id> {
+        let name = self.template.labels.get(CATALOG_LABEL).filter(|name| !name.is_empty())?;
+        Some(Id::new(&self.id.namespace, name))
+    }
+}
+
+impl Container {
+    fn of(status: &Json) -> Self {
+        let waiting = Reason::of(status.at("/state/waiting"));
+        let has_restarted = status["restartCount"].as_u64() >= Some(2) && status["ready"] != true;
+        let is_backing_off = waiting.code == "CrashLoopBackOff";
+        let runs_again = has_restarted && status.at("/state/running").is_object();
+        let is_between_runs = is_backing_off || runs_again;
+        let end =
+            status.at(if is_between_runs { "/lastState/terminated" } else { "/state/terminated" });
+        let state = match end["exitCode"].as_i64() {
+            Some(0) if !is_between_runs && !has_restarted => State::Succeeded,
+            Some(exit_code) => State::Failed { exit_code, reason: Reason::of(end) },
+            None if status.at("/state/running").is_object() => State::Running,
+            None if ORDINARY_WAITS.contains(&waiting.code.as_str()) => State::NotStarted,
+            None => State::Blocked(waiting),
+        };
+        Self {
+            name: status.text("/name"),
+            state,
+            is_looping: is_backing_off || has_restarted,
+            runs_again,
+        }
+    }
+
+    fn is_ill(&self) -> bool {
+        matches!(self.state, State::Blocked(_) | State::Failed { .. })
+    }
+
+    pub fn has_started(&self) -> bool {
+        self.is_looping || !matches!(self.state, State::NotStarted | State::Blocked(_))
+    }
+}

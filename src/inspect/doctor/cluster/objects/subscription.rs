@@ -1,0 +1,108 @@
+//! A Subscription, whose conditions often outlive what they tell of.
+
+use std::time::SystemTime;
+
+use serde_json::Value as Json;
+
+use super::{Fields, Id, Reason, WAKE_ANNOTATION};
+use crate::base::clock;
+use crate::base::text::shortened;
+
+/// The resolver lists every version of a package twice, and the cause may stand between the lists.
+const MAX_MESSAGE_BYTES: usize = 65536;
+
+#[derive(Debug)]
+pub struct Subscription {
+    pub id: Id,
+    pub uid: Option<String>,
+    pub package: String,
+    pub channel: Option<String>,
+    pub starting_csv: Option<String>,
+    pub catalog: Id,
+    pub is_manual: bool,
+    pub created: Option<SystemTime>,
+    /// When one of our fixes last woke OLM.
+    pub woken: Option<SystemTime>,
+    pub updated: Option<SystemTime>,
+
+    /// Whether the catalog operator has ever looked at it.
+    pub has_status: bool,
+    pub state: String,
+    pub plan: Option<String>,
+    pub current_csv: Option<String>,
+    /// OLM sets it once the CSV exists, however that fares.
+    pub installed_csv: Option<String>,
+    /// The type and the words of each condition that holds.
+    pub conditions: Vec<(String, Reason)>,
+}
+
+impl Subscription {
+    pub fn of(subscription: &Json) -> Self {
+        let conditions = subscription.list("/status/conditions").iter();
+        let holding = conditions.filter(|condition| condition["status"] == "True");
+        let words = |it: &Json| Reason {
+            code: it.text("/reason"),
+            message: shortened(it.str("/message"), MAX_MESSAGE_BYTES).into_owned(),
+        };
+        Self {
+            id: Id::of(subscription),
+            uid: subscription.optional("/metadata/uid"),
+            package: subscription.text("/spec/name"),
+            channel: subscription.optional("/spec/channel"),
+            starting_csv: subscription.optional("/spec/startingCSV"),
+            catalog: Id {
+                namespace: subscription.text("/spec/sourceNamespace"),
+                name: subscription.text("/spec/source"),
+            },
+            is_manual: subscription.str("/spec/installPlanApproval") == "Manual",
+            created: subscription.time("/metadata/creationTimestamp"),
+            woken: subscription.annotation(WAKE_ANNOTATION).as_deref().and_then(clock::parse),
+            updated: subscription.time("/status/lastUpdated"),
+            has_status: subscription["status"].as_object().is_some_and(|it| !it.is_empty()),
+            state: subscription.text("/status/state"),
+            plan: (subscription.optional("/status/installPlanRef/name"))
+                .or_else(|| subscription.optional("/status/installplan/name")),
+            current_csv: subscription.optional("/status/currentCSV"),
+            installed_csv: subscription.optional("/status/installedCSV"),
+            conditions: holding.map(|it| (it.text("/type"), words(it))).collect(),
+        }
+    }
+
+    pub fn condition(&self, kind: &str) -> Option<&Reason> {
+        self.conditions.iter().find(|it| it.0 == kind).map(|it| &it.1)
+    }
+
+    /// The CSV that it has installed or is installing.
+    pub fn target(&self) -> Option<&str> {
+        self.current_csv.as_deref().or(self.installed_csv.as_deref())
+    }
+
+    /// When OLM was last given a reason to look at it.
+    pub fn asked(&self) -> Option<SystemTime> {
+        self.created.max(self.woken)
+    }
+
+    pub fn unpack_failure(&self) -> Option<&Reason> {
+        // OLM files a failure to write the plan under the same condition.
+        let own = self.condition("BundleUnpackFailed");
+        own.filter(|it| it.code != "EnsureInstallPlanFailed")
+            .or_else(|| self.unpacking_through_plan("InstallPlanFailed"))
+    }
+
+    pub fn claims_to_wait_for_bundle(&self) -> bool {
+        (self.unpack_failure().or(self.condition("BundleUnpacking")))
+            .or_else(|| self.unpacking_through_plan("InstallPlanPending"))
+            .is_some()
+    }
+
+    /// Why OLM could not write the plan, unless that was a race which it runs again.
+    pub fn plan_write_failure(&self) -> Option<&Reason> {
+        let failure = self.condition("BundleUnpackFailed")?;
+        (failure.code == "EnsureInstallPlanFailed" && !failure.is_race()).then_some(failure)
+    }
+
+    /// Before 0.25, the InstallPlan did the unpacking.
+    fn unpacking_through_plan(&self, kind: &str) -> Option<&Reason> {
+        self.condition(kind).filter(|it| it.is_about_unpacking())
+    }
+}

@@ -1,0 +1,99 @@
+//! What a pod has in common with the Job or the Deployment that made it.
+
+use serde_json::Value as Json;
+
+use super::{ADOPTED_ANNOTATION, Fields, Labels, UNPACK_LABEL};
+
+pub const CATALOG_OPERATOR: &str = "catalog-operator";
+pub const OLM_OPERATOR: &str = "olm-operator";
+const EXTRACT: [&str; 3] = ["alpha", "bundle", "extract"];
+/// The flags of the catalog operator that a diagnosis reads.
+const FLAGS: [&str; 2] = ["namespace", "util-image"];
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Template {
+    pub labels: Labels,
+    pub service_account: Option<String>,
+    /// Each container's name and image, in the order in which they run.
+    pub images: Vec<(String, String)>,
+
+    /// Set for an unpack pod alone, as are the next three.
+    pub configmap: Option<String>,
+    pub bundle_image: Option<String>,
+    /// OLM before 0.19 does not ask for gzip.
+    pub predates_gzip: bool,
+    /// Whether one of cpb's policies has changed its images.
+    pub is_adopted: bool,
+
+    /// Set for the catalog operator alone, as is the next.
+    pub global_namespace: Option<String>,
+    pub util_image: Option<String>,
+}
+
+impl Template {
+    pub fn of(pod: &Json) -> Self {
+        let containers =
+            || pod.list("/spec/initContainers").iter().chain(pod.list("/spec/containers"));
+        let commands: Vec<_> = containers().map(command).collect();
+        let extract = commands.iter().find_map(|words| words.get(1..)?.strip_prefix(&EXTRACT));
+        // Before 0.26, only its command tells an unpack Job from any other.
+        let written = extract.and_then(|flags| flag(flags, "c"));
+        let labels = pod.labels("/metadata/labels");
+        let is_operator = labels.get("app").is_some_and(|app| app == CATALOG_OPERATOR);
+        let [global_namespace, util_image] = FLAGS.map(|name| {
+            commands.iter().filter(|_| is_operator).find_map(|words| flag(words, name))
+        });
+        let variable = containers().find_map(|it| it.entry("/env", "name", "CONTAINER_IMAGE"));
+        let pull = pod.entry("/spec/initContainers", "name", "pull");
+        Self {
+            service_account: pod.optional("/spec/serviceAccountName"),
+            images: containers().map(|it| (it.text("/name"), it.text("/image"))).collect(),
+            configmap: labels.get(UNPACK_LABEL).cloned().or(written),
+            bundle_image: (pull.and_then(|pull| pull.optional("/image")))
+                .or_else(|| variable?.optional("/value")),
+            predates_gzip: extract.is_some_and(|flags| !flags.contains(&"-z")),
+            is_adopted: pod.annotation(ADOPTED_ANNOTATION).is_some(),
+            global_namespace: global_namespace.filter(|name| !name.starts_with("$(")),
+            util_image,
+            labels,
+        }
+    }
+
+    pub fn image_of(&self, container: &str) -> Option<&str> {
+        self.images.iter().find(|(name, _)| name == container).map(|(_, image)| image.as_str())
+    }
+
+    /// Which of OLM's two controllers it is.
+    pub fn olm_component(&self) -> Option<&'static str> {
+        let app = self.labels.get("app")?;
+        [CATALOG_OPERATOR, OLM_OPERATOR].into_iter().find(|name| name == app)
+    }
+}
+
+fn command(container: &Json) -> Vec<&str> {
+    let words = container.list("/command").iter().chain(container.list("/args"));
+    words.filter_map(Json::as_str).collect()
+}
+
+/// The name of a flag as Go reads it, with the value that is joined to it.
+fn as_flag(word: &str) -> Option<(&str, Option<&str>)> {
+    let flag = word.strip_prefix('-')?.trim_start_matches('-');
+    Some(flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value))))
+}
+
+/// The last one wins.
+fn flag(words: &[&str], name: &str) -> Option<String> {
+    words.iter().enumerate().rev().find_map(|(place, word)| {
+        let (_, joined) = as_flag(word).filter(|flag| flag.0 == name)?;
+        joined.or(words.get(place + 1).copied()).map(str::to_owned)
+    })
+}
+
+/// Whether [`Template::of`] reads this word of a command line.
+pub fn is_telling_word(words: &[&str], place: usize) -> bool {
+    let known = |word| as_flag(word).filter(|(name, _)| FLAGS.contains(name));
+    words.windows(EXTRACT.len()).take(2).any(|it| it == EXTRACT)
+        || words == ["opm"]
+        || known(words[place]).is_some()
+        || (place > 0 && known(words[place - 1]).is_some_and(|(_, joined)| joined.is_none()))
+}

@@ -1,0 +1,139 @@
+//! Turns a bundle into the content of its ConfigMap.
+
+mod entry;
+mod fit;
+mod gzip;
+mod keys;
+mod reencode;
+pub mod stock;
+mod too_large;
+mod warning;
+
+use std::collections::BTreeMap;
+
+pub use entry::{Entry, Form};
+pub use warning::Warning;
+
+use crate::base::limits::MIB;
+use crate::base::text::listed;
+use crate::base::yaml::Doubt;
+use crate::olm::bundle::{self, ANNOTATIONS, Bundle, File};
+use crate::olm::configmap::{CONTENT_ENCODING, Content, REENCODED, SOURCE_IMAGE, Value};
+use gzip::{Effort, Gzip};
+
+/// A ConfigMap's annotations have 256 KiB in all, and a key up to 253 bytes.
+const MOST_KEYS_ANNOTATED: usize = 900;
+/// The values that stay in memory while it is open whether the bundle will fit.
+const MOST_KEPT_BYTES: u64 = 8 * MIB;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Options {
+    pub gzip: bool,
+    /// With `gzip`, shrink a bundle that is above the limit.
+    pub fit: bool,
+    /// On the sum of the stored values.
+    pub limit: u64,
+}
+
+/// A bundle in its stored form, which may still be above the limit.
+pub struct Packed<'b> {
+    bundle: &'b Bundle<'b>,
+    pub options: Options,
+    pub entries: Vec<Entry<'b>>,
+    /// The entries that fitting could not re-encode, by index.
+    doubts: BTreeMap<usize, Doubt>,
+    /// Of the entries that have their values. All do once the bundle fits.
+    kept_bytes: u64,
+}
+
+pub fn pack<'b>(bundle: &'b Bundle, options: Options) -> Result<Packed<'b>, bundle::Error> {
+    let files = keyed_files(bundle);
+    let effort = options.gzip.then_some(Effort::Ordinary);
+    let entries = Vec::with_capacity(files.len());
+    let mut packed = Packed { bundle, options, entries, doubts: BTreeMap::new(), kept_bytes: 0 };
+    let (mut gzip, mut content) = (effort.map(Gzip::new), Vec::new());
+    for (file, key) in files {
+        bundle.read_into(file, &mut content)?;
+        let value = entry::value_of(&mut content, gzip.as_mut());
+        packed.entries.push(Entry {
+            file,
+            key,
+            form: Form::Ordinary,
+            stored_bytes: value.stored_bytes(),
+            unfitted_bytes: value.stored_bytes(),
+            is_binary: matches!(value, Value::Binary(_)),
+            effort,
+            value: None,
+        });
+        packed.keep(packed.entries.len() - 1, value);
+    }
+    drop((gzip, content));
+    if options.gzip && options.fit && !packed.fits() {
+        fit::fit(&mut packed)?;
+    }
+    if packed.fits() {
+        packed.entries.iter_mut().try_for_each(|entry| entry.restore(bundle))?;
+    }
+    Ok(packed)
+}
+
+/// The files that are stored, each with its key.
+pub fn keyed_files<'b>(bundle: &'b Bundle) -> Vec<(&'b File, String)> {
+    let files = stored_files(bundle);
+    let keys = keys::assign(&files.iter().map(|file| file.name()).collect::<Vec<_>>());
+    files.into_iter().zip(keys).collect()
+}
+
+fn stored_files<'b>(bundle: &'b Bundle) -> Vec<&'b File> {
+    bundle.files.iter().filter(|file| file.name() != ANNOTATIONS).collect()
+}
+
+impl Packed<'_> {
+    pub fn stored_bytes(&self) -> u64 {
+        self.entries.iter().map(|entry| entry.stored_bytes).sum()
+    }
+
+    pub fn unfitted_bytes(&self) -> u64 {
+        self.entries.iter().map(|entry| entry.unfitted_bytes).sum()
+    }
+
+    pub fn reencoded_keys(&self) -> Vec<&str> {
+        let reencoded = self.entries.iter().filter(|entry| entry.form.is_reencoded());
+        reencoded.map(|entry| entry.key.as_str()).collect()
+    }
+
+    pub fn fits(&self) -> bool {
+        self.stored_bytes() <= self.options.limit
+    }
+
+    /// For a bundle that [fits](Self::fits).
+    pub fn into_content(self, source_image: Option<String>) -> Content {
+        let own =
+            self.bundle.annotations.iter().chain(self.options.gzip.then_some(CONTENT_ENCODING));
+        let reencoded = Some(self.reencoded_keys()).filter(|keys| !keys.is_empty());
+        Content {
+            annotations: (own.map(|(key, text)| (key, text.to_owned())))
+                .chain(source_image.map(|image| (SOURCE_IMAGE, image)))
+                .chain(
+                    reencoded.map(|keys| {
+                        (REENCODED, listed(keys, MOST_KEYS_ANNOTATED).replace(", ", ","))
+                    }),
+                )
+                .collect(),
+            values: (self.entries.into_iter())
+                .map(|entry| (entry.key, entry.value.expect("a bundle that fits has every value")))
+                .collect(),
+        }
+    }
+
+    fn keep(&mut self, index: usize, value: Value) {
+        if self.kept_bytes + value.stored_bytes() <= self.options.limit.max(MOST_KEPT_BYTES) {
+            self.kept_bytes += value.stored_bytes();
+            self.entries[index].value = Some(value);
+        }
+    }
+
+    fn release(&mut self, index: usize) {
+        self.kept_bytes -= self.entries[index].value.take().map_or(0, |value| value.stored_bytes());
+    }
+}

@@ -1,0 +1,48 @@
+//! Which files gain from re-encoding, and how much.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use crate::base::yaml::Doubt;
+use crate::olm::bundle::{self, Bundle, File};
+use crate::olm::manifest;
+
+pub struct Candidate {
+    /// Its place among the files.
+    pub index: usize,
+    pub gain: u64,
+    pub has_later_documents: bool,
+}
+
+#[derive(Default)]
+pub struct Survey {
+    /// Those with most to gain first.
+    pub candidates: Vec<Candidate>,
+    pub doubts: BTreeMap<usize, Doubt>,
+}
+
+/// Re-encodes each file, given with its stored size, and compares by `stored_size`.
+pub fn survey<'b>(
+    bundle: &Bundle,
+    files: impl Iterator<Item = (&'b File, u64)>,
+    mut stored_size: impl FnMut(&[u8]) -> u64,
+) -> Result<Survey, bundle::Error> {
+    let mut survey = Survey::default();
+    for (index, (file, before)) in files.enumerate() {
+        let reencoded = manifest::reencode(&bundle.read(file)?);
+        match reencoded {
+            Ok(text) => {
+                let has_later_documents = manifest::without_later_documents(&text).is_some();
+                let gain = before.saturating_sub(stored_size(text.as_bytes()));
+                survey.candidates.extend((gain > 0).then_some(Candidate {
+                    index,
+                    gain,
+                    has_later_documents,
+                }));
+            }
+            Err(doubt) => _ = survey.doubts.insert(index, doubt),
+        }
+    }
+    survey.candidates.sort_by_key(|candidate| Reverse(candidate.gain));
+    Ok(survey)
+}

@@ -1,0 +1,88 @@
+//! A bundle as stock OLM's Go tools would store it.
+
+use std::collections::BTreeMap;
+
+use super::gzip;
+use super::too_large::{self, SHRINK, Size};
+use super::{reencode, stored_files};
+use crate::base::failure::Failure;
+use crate::base::yaml::Doubt;
+use crate::olm::bundle::{self, Bundle, File};
+use crate::olm::configmap::stored_bytes_of_gzip;
+
+/// Our estimate of Go's gzip is good to 1.5%, and Go's own results move between releases.
+const MARGIN_PERCENT: u64 = 3;
+
+pub struct Estimate<'b> {
+    bundle: &'b Bundle<'b>,
+    pub entries: Vec<Entry<'b>>,
+    doubts: BTreeMap<usize, Doubt>,
+}
+
+pub struct Entry<'b> {
+    pub file: &'b File,
+    pub unfitted_bytes: u64,
+    pub stored_bytes: u64,
+    pub is_reencoded: bool,
+}
+
+pub fn estimate<'b>(bundle: &'b Bundle) -> Result<Estimate<'b>, bundle::Error> {
+    let entries = stored_files(bundle).into_iter().map(|file| {
+        let bytes = stored_size(&bundle.read(file)?);
+        Ok(Entry { file, unfitted_bytes: bytes, stored_bytes: bytes, is_reencoded: false })
+    });
+    Ok(Estimate { bundle, entries: entries.collect::<Result<_, _>>()?, doubts: BTreeMap::new() })
+}
+
+pub fn stored_size(content: &[u8]) -> u64 {
+    stored_bytes_of_gzip(gzip::length_in_go(content))
+}
+
+/// The estimate up to which the Go tools are sure to stay within `limit`.
+pub fn safe_bytes(limit: u64) -> u64 {
+    limit - limit / 100 * MARGIN_PERCENT
+}
+
+impl Estimate<'_> {
+    pub fn stored_bytes(&self) -> u64 {
+        self.entries.iter().map(|entry| entry.stored_bytes).sum()
+    }
+
+    /// Re-encodes the fewest files that bring the total down to `target`; or all that gain.
+    pub fn shrink_to(&mut self, target: u64) -> Result<(), bundle::Error> {
+        let mut total = self.stored_bytes();
+        if total <= target {
+            return Ok(());
+        }
+        let files = self.entries.iter().map(|entry| (entry.file, entry.unfitted_bytes));
+        let survey = reencode::survey(self.bundle, files, stored_size)?;
+        self.doubts = survey.doubts;
+        for candidate in survey.candidates {
+            if total <= target {
+                break;
+            }
+            let entry = &mut self.entries[candidate.index];
+            entry.stored_bytes -= candidate.gain;
+            entry.is_reencoded = true;
+            total -= candidate.gain;
+        }
+        Ok(())
+    }
+
+    pub fn ensure_it_fits(&self, limit: u64) -> Result<(), Failure> {
+        if self.stored_bytes() <= limit {
+            return Ok(());
+        }
+        let sizes = self.entries.iter().enumerate().map(|(index, entry)| Size {
+            name: entry.file.name().to_string_lossy().into_owned(),
+            bytes: entry.stored_bytes,
+            doubt: self.doubts.get(&index).copied(),
+        });
+        Err(too_large::failure(
+            "too large for stock OLM even when fitted",
+            sizes.collect(),
+            limit,
+            SHRINK,
+        ))
+    }
+}

@@ -1,0 +1,92 @@
+//! Writes a bundle in the layout that `extract` reads, replacing only its own earlier output.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::fs;
+use std::io::ErrorKind;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use crate::base::failure::{Exit, Failure};
+use crate::base::file_error::{Action, FileError, OnPath};
+use crate::base::files::{self, Update};
+use crate::base::limits;
+use crate::base::tree::{Entry, Host, Tree, read_file};
+use crate::olm::bundle::{ANNOTATIONS, Bundle, File, MANIFESTS, METADATA, RECORD, TESTS};
+
+/// Copies the manifests, the annotations and the given [extras](Bundle::extras). Until the copy is
+/// whole, `destination` holds the earlier one or no metadata, so a part never looks like a bundle.
+pub fn copy_to(
+    bundle: &Bundle,
+    extras: &[(PathBuf, File)],
+    destination: &Path,
+) -> Result<(), Failure> {
+    let manifests = bundle.files.iter().map(|file| (Path::new(MANIFESTS).join(file.name()), file));
+    let files: Vec<_> = manifests
+        .chain([(Path::new(METADATA).join(ANNOTATIONS), &bundle.annotations_file)])
+        .chain(extras.iter().map(|(name, file)| (name.clone(), file)))
+        .collect();
+    let names = || files.iter().map(|(name, _)| name);
+
+    let update = Update::begin(destination)?;
+    let recorded = read_record(update.directory())?;
+    let has_tests = names().chain(&recorded).any(|name| name.starts_with(TESTS));
+    let replaced: &[_] =
+        if has_tests { &[MANIFESTS, METADATA, TESTS] } else { &[MANIFESTS, METADATA] };
+    refuse_strangers(update.directory(), replaced, &recorded)?;
+
+    let stage = update.stage()?;
+    for directory in BTreeSet::from_iter(names().filter_map(|name| name.parent())) {
+        fs::create_dir_all(stage.join(directory))
+            .on(Action::Write, &destination.join(directory))?;
+    }
+    let mut content = Vec::new();
+    for (name, file) in &files {
+        bundle.read_into(file, &mut content)?;
+        files::write_new(&stage.join(name), &content, None)
+            .on(Action::Write, &destination.join(name))?;
+    }
+    // Its name sorts first, so it is in place for as long as any file that it lists.
+    let record: Vec<_> = names().flat_map(|name| [name.as_os_str().as_bytes(), b"\0"]).collect();
+    fs::write(stage.join(RECORD), record.concat()).on(Action::Write, &destination.join(RECORD))?;
+    Ok(update.commit(replaced, METADATA)?)
+}
+
+/// Refuses what no earlier run wrote into the directories that are about to be replaced.
+fn refuse_strangers(
+    destination: &Path,
+    directories: &[&str],
+    recorded: &BTreeSet<PathBuf>,
+) -> Result<(), Failure> {
+    let mut pending = Vec::from_iter(directories.iter().rev().map(PathBuf::from));
+    let our_directories: BTreeSet<_> = (recorded.iter().flat_map(|name| name.ancestors().skip(1)))
+        .chain(directories.iter().map(Path::new))
+        .collect();
+    while let Some(relative) = pending.pop() {
+        let path = destination.join(&relative);
+        match Host.entry(&path) {
+            Ok(Entry::Directory) if our_directories.contains(&*relative) => {
+                let names = Host.list(&path).on(Action::Read, &path)?;
+                pending.extend(names.iter().rev().map(|name| relative.join(name)));
+            }
+            Ok(Entry::File { .. }) if recorded.contains(&relative) => {}
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            Err(error) => return Err(FileError::new(Action::Read, &path, error).into()),
+            Ok(_) => {
+                let cause = format!("{} is in the way, and cpb did not write it", path.display());
+                let fix = "choose another destination, or move that away";
+                return Err(Failure::new(Exit::Usage, cause, fix));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn read_record(destination: &Path) -> Result<BTreeSet<PathBuf>, FileError> {
+    let path = destination.join(RECORD);
+    let record = match read_file(&path, limits::FILE_BYTES) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+        record => record.on(Action::Read, &path)?,
+    };
+    Ok(record.split(|&byte| byte == 0).map(|name| OsStr::from_bytes(name).into()).collect())
+}

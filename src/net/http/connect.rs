@@ -1,0 +1,153 @@
+//! Opens connections for `ureq`.
+
+use std::fmt;
+use std::io::{Read, Write};
+use std::net::{Ipv4Addr, SocketAddr};
+use std::time::Instant;
+
+use ureq::config::Config;
+use ureq::unversioned::resolver::{ResolvedSocketAddrs, Resolver};
+use ureq::unversioned::transport::{
+    Buffers, ConnectionDetails, Connector, LazyBuffers, NextTimeout, Transport,
+};
+
+use super::proxy::Proxy;
+use super::timeouts::Timer;
+use super::tls::Configured;
+use super::wire::Wire;
+use super::{Endpoint, Error, Proxies, Uri};
+
+/// Leaves names to the [`Dialer`]. `ureq`'s own resolver starts a thread, and looks up names that
+/// only the proxy may know.
+#[derive(Debug)]
+pub struct NoResolver;
+
+impl Resolver for NoResolver {
+    fn resolve(
+        &self,
+        _: &Uri,
+        _: &Config,
+        _: NextTimeout,
+    ) -> Result<ResolvedSocketAddrs, ureq::Error> {
+        let mut never_dialled = self.empty();
+        never_dialled.push(SocketAddr::from((Ipv4Addr::UNSPECIFIED, 0)));
+        Ok(never_dialled)
+    }
+}
+
+pub struct Dialer {
+    pub tls: Configured,
+    pub proxies: Proxies,
+    pub timer: Timer,
+}
+
+impl Dialer {
+    fn dial(
+        &self,
+        target: &Endpoint,
+        proxy: Option<&Proxy>,
+        deadline: Instant,
+    ) -> Result<Wire, Error> {
+        let mut wire = match proxy {
+            Some(proxy) => {
+                self.reach(proxy, deadline).map_err(|reason| proxy.unreachable(reason))?
+            }
+            None => Wire::connect(target, deadline)?,
+        };
+        if !target.is_tls {
+            return Ok(wire);
+        }
+        if let Some(proxy) = proxy {
+            proxy.open_tunnel(&mut wire, target)?;
+        }
+        wire.start_tls(self.tls.to_server(&target.host)?)
+    }
+
+    fn reach(&self, proxy: &Proxy, deadline: Instant) -> Result<Wire, Error> {
+        let wire = Wire::connect(&proxy.endpoint, deadline)?;
+        if proxy.endpoint.is_tls {
+            wire.start_tls(self.tls.to_host(&proxy.endpoint.host)?)
+        } else {
+            Ok(wire)
+        }
+    }
+}
+
+impl Connector for Dialer {
+    type Out = Connection;
+
+    fn connect(
+        &self,
+        details: &ConnectionDetails,
+        _: Option<()>,
+    ) -> Result<Option<Connection>, ureq::Error> {
+        let target = Endpoint::of(details.uri).ok_or_else(|| {
+            Error::Setting("the URL is not an http:// or https:// one".to_owned())
+        })?;
+        let proxy = self.proxies.for_target(&target)?;
+        let wire = self.dial(&target, proxy.as_ref(), self.timer.end_of_wait())?;
+        let forward_by = proxy.filter(|_| !target.is_tls);
+        let config = details.config;
+        let buffers = LazyBuffers::new(config.input_buffer_size(), config.output_buffer_size());
+        Ok(Some(Connection {
+            wire,
+            buffers,
+            timer: self.timer.clone(),
+            target,
+            is_reusable: forward_by.is_none(),
+            forward_by,
+        }))
+    }
+}
+
+pub struct Connection {
+    wire: Wire,
+    buffers: LazyBuffers,
+    timer: Timer,
+    target: Endpoint,
+    /// A proxy for plain HTTP needs each request's first line rewritten. Only the first write is
+    /// known to start a request, so such a connection is not used again.
+    forward_by: Option<Proxy>,
+    is_reusable: bool,
+}
+
+impl Transport for Connection {
+    fn buffers(&mut self) -> &mut dyn Buffers {
+        &mut self.buffers
+    }
+
+    fn transmit_output(&mut self, amount: usize, _: NextTimeout) -> Result<(), ureq::Error> {
+        self.wire.set_deadline(self.timer.end_of_wait());
+        let output = &self.buffers.output()[..amount];
+        let forwarded = self.forward_by.take().map(|proxy| proxy.forwarded(output, &self.target));
+        self.wire.write_all(forwarded.as_deref().unwrap_or(output))?;
+        Ok(self.wire.flush()?)
+    }
+
+    fn await_input(&mut self, _: NextTimeout) -> Result<bool, ureq::Error> {
+        self.wire.set_deadline(self.timer.end_of_wait());
+        let amount = self.wire.read(self.buffers.input_append_buf())?;
+        self.buffers.input_appended(amount);
+        Ok(amount > 0)
+    }
+
+    fn is_open(&mut self) -> bool {
+        self.is_reusable && self.wire.is_idle()
+    }
+
+    fn is_tls(&self) -> bool {
+        self.target.is_tls
+    }
+}
+
+impl fmt::Debug for Dialer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Dialer")
+    }
+}
+
+impl fmt::Debug for Connection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Connection to {}", self.target)
+    }
+}

@@ -1,0 +1,66 @@
+//! A blocking HTTP/1.1 client that never starts a thread. `ureq` speaks the protocol; name
+//! lookup, proxies and TLS are ours, so that they follow Go's rules.
+
+mod connect;
+mod endpoint;
+mod error;
+mod no_proxy;
+mod proxy;
+mod timeouts;
+mod tls;
+mod wire;
+
+use std::time::Duration;
+
+pub use endpoint::Endpoint;
+pub use error::Error;
+pub use proxy::Proxies;
+pub use timeouts::Timeouts;
+pub use tls::{Identity, Tls, Trust};
+pub use ureq::BodyReader;
+pub use ureq::http::{Method, Request, StatusCode, Uri, header};
+
+pub type Response = ureq::http::Response<ureq::Body>;
+
+/// Keeps connections open between requests. It follows no redirect, and any status is a response.
+pub struct Client {
+    agent: ureq::Agent,
+    timer: timeouts::Timer,
+}
+
+impl Client {
+    pub fn new(tls: &Tls, proxies: Proxies) -> Result<Self, Error> {
+        let config = ureq::Agent::config_builder()
+            .proxy(None)
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .user_agent(concat!("cpb/", env!("CARGO_PKG_VERSION")))
+            .build();
+        let timer = timeouts::Timer::default();
+        let dialer = connect::Dialer { tls: tls.configure()?, proxies, timer: timer.clone() };
+        Ok(Self { agent: ureq::Agent::with_parts(config, dialer, connect::NoResolver), timer })
+    }
+
+    pub fn send(&self, request: Request<&[u8]>, timeouts: Timeouts) -> Result<Response, Error> {
+        self.timer.set(timeouts);
+        Ok(match request.body() {
+            [] => self.agent.run(request.map(|_| ()))?,
+            _ => self.agent.run(request)?,
+        })
+    }
+
+    /// Replaces the timeouts of the last request, for the rest of its response.
+    pub fn set_timeouts(&self, timeouts: Timeouts) {
+        self.timer.set(timeouts);
+    }
+}
+
+pub fn read_body(response: &mut Response, limit: u64) -> Result<Vec<u8>, Error> {
+    Ok(response.body_mut().with_config().limit(limit).read_to_vec()?)
+}
+
+/// The wait that a 429 or 503 asks for, where it is given in seconds.
+pub fn retry_after(response: &Response) -> Option<Duration> {
+    let seconds = response.headers().get(header::RETRY_AFTER)?.to_str().ok()?;
+    Some(Duration::from_secs(seconds.trim().parse::<u32>().ok()?.into()))
+}

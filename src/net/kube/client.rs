@@ -1,0 +1,116 @@
+//! Requests to one API server.
+
+use serde_json::Value as Json;
+
+use super::protobuf::Message;
+use super::{Access, Error};
+use crate::base::limits;
+use crate::base::text;
+use crate::net::http::{self, Endpoint, Method, Request, Response, Timeouts, header};
+
+pub(super) const JSON: &str = "application/json";
+const MAX_MESSAGE_BYTES: usize = 1000;
+/// A larger answer is not parsed an extra time to see whether it is a `Status`.
+const MAX_STATUS_BYTES: usize = 16 << 10;
+
+pub(super) struct Body {
+    pub media_type: &'static str,
+    pub bytes: Vec<u8>,
+}
+
+pub struct Client {
+    access: Access,
+    http: http::Client,
+}
+
+impl Client {
+    pub fn new(access: Access) -> Result<Self, Error> {
+        let http = http::Client::new(&access.tls, access.proxies.clone());
+        let http = http
+            .map_err(|error| Error::Transport { server: access.server.endpoint.clone(), error })?;
+        Ok(Self { access, http })
+    }
+
+    pub fn server(&self) -> Endpoint {
+        self.access.server.endpoint.clone()
+    }
+
+    pub(super) fn exchange(
+        &self,
+        method: Method,
+        path: &str,
+        accept: &str,
+        body: Option<&Body>,
+        timeouts: Timeouts,
+    ) -> Result<Vec<u8>, Error> {
+        let failed = |error| Error::Transport { server: self.server(), error };
+        let url = format!("{}{path}", self.access.server.url);
+        let mut request = Request::builder().method(method).uri(url).header(header::ACCEPT, accept);
+        if let Some(token) = &self.access.token {
+            request = request.header(header::AUTHORIZATION, format!("Bearer {token}"));
+        }
+        if let Some(body) = body {
+            request = request.header(header::CONTENT_TYPE, body.media_type);
+        }
+        let request = request
+            .body(body.map_or(&[][..], |body| &body.bytes))
+            .map_err(|error| failed(http::Error::Setting(error.to_string())))?;
+        let mut response = self.http.send(request, timeouts).map_err(failed)?;
+        let answer = http::read_body(&mut response, limits::RESPONSE_BYTES);
+        let status = response.status();
+        if !status.is_success() {
+            return Err(self.refusal(&response, &answer.unwrap_or_default()));
+        }
+        let answer = answer.map_err(failed)?;
+        // A log may hold anything.
+        if accept != "*/*" && is_failure(&answer) {
+            let message = self.quoted(status_message(&answer).unwrap_or_default());
+            return Err(Error::FailureInBody { server: self.server(), status, message });
+        }
+        Ok(answer)
+    }
+
+    fn refusal(&self, response: &Response, body: &[u8]) -> Error {
+        let (server, status) = (self.server(), response.status());
+        let own_words = status_message(body);
+        // Plain HTTP has no tunnel, so a proxy's refusal looks like any other response.
+        if own_words.is_none()
+            && !server.is_tls
+            && let Ok(Some(proxy)) = self.access.proxies.for_target(&server)
+        {
+            return Error::ProxyAnswered { server, proxy: proxy.endpoint, status };
+        }
+        let words = own_words.unwrap_or_else(|| String::from_utf8_lossy(body).trim().to_owned());
+        let message = self.quoted(words);
+        Error::Refused { server, status, message, retry_after: http::retry_after(response) }
+    }
+
+    /// A server's words, fit for a message of ours.
+    fn quoted(&self, mut words: String) -> String {
+        if let Some(token) = &self.access.token {
+            words = words.replace(token, "[token]");
+        }
+        if words.is_empty() {
+            words.push_str("no message");
+        }
+        text::shortened(&words, MAX_MESSAGE_BYTES).into_owned()
+    }
+}
+
+/// Whether a body is a `Status` of failure, which a gateway may pass on with a status of 200.
+fn is_failure(body: &[u8]) -> bool {
+    body.len() <= MAX_STATUS_BYTES
+        && serde_json::from_slice::<Json>(body)
+            .is_ok_and(|object| object["kind"] == "Status" && object["status"] != "Success")
+}
+
+/// The words of a `Status`, in either encoding.
+fn status_message(body: &[u8]) -> Option<String> {
+    const MESSAGE: u64 = 3;
+    match Message::of_body(body) {
+        Some((_, status)) => Some(String::from_utf8_lossy(status.get(MESSAGE)?).into_owned()),
+        None => {
+            serde_json::from_slice::<Json>(body).ok()?.get("message")?.as_str().map(str::to_owned)
+        }
+    }
+}

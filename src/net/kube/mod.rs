@@ -1,0 +1,26 @@
+//! A small client of the Kubernetes API.
+
+mod access;
+mod client;
+mod configmaps;
+mod dry_run;
+mod error;
+mod exec;
+mod kubeconfig;
+mod protobuf;
+mod read;
+mod setting;
+
+pub use access::Access;
+pub use client::Client;
+pub use dry_run::{Collection, Outcome, Resource};
+pub use error::Error;
+pub use kubeconfig::Context;
+pub use read::List;
+
+pub use super::retry::Retry;
+
+/// Whether `name` can name a ConfigMap or a namespace, and so is safe in a URL and in a command.
+pub fn is_valid_name(name: &str) -> bool {
+    crate::olm::names::Form::Subdomain.allows(name)
+}

@@ -1,0 +1,6 @@
+//! Blocking clients, for HTTP and for the Kubernetes API.
+
+pub mod child;
+pub mod http;
+pub mod kube;
+pub mod retry;

@@ -1,0 +1,98 @@
+//! Repeats a request while its errors are transient, within one budget of time.
+
+use std::fmt;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use super::http::Timeouts;
+use crate::base::text::counted;
+
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+/// With less time left, no attempt is started.
+const SHORTEST_ATTEMPT: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Copy)]
+pub struct Retry<'r> {
+    /// For all attempts and pauses together.
+    pub timeout: Duration,
+    pub most_attempts: usize,
+    /// Each further pause is twice as long.
+    pub first_pause: Duration,
+    /// Told of each error that will be retried, and of the pause before that.
+    pub report: &'r dyn Fn(&dyn std::error::Error, Duration),
+}
+
+/// What the loop has to know of an error.
+pub trait Retryable: std::error::Error {
+    /// Whether the same request may well succeed later.
+    fn is_transient(&self) -> bool;
+
+    fn is_timeout(&self) -> bool;
+
+    /// The pause that the server asked for.
+    fn retry_after(&self) -> Option<Duration>;
+
+    /// Marks this error as the last of a series.
+    fn after(self, attempts: Attempts) -> Self;
+}
+
+/// What was tried before giving up.
+#[derive(Debug, Clone, Copy)]
+pub struct Attempts {
+    count: usize,
+    /// The budget, if that is what ran out.
+    within: Option<Duration>,
+}
+
+impl Retry<'_> {
+    /// One attempt, for what is not worth waiting for.
+    pub fn never(timeout: Duration) -> Self {
+        Self { timeout, most_attempts: 1, first_pause: Duration::ZERO, report: &|_, _| {} }
+    }
+
+    pub fn run<T, E: Retryable>(&self, task: impl FnMut(Timeouts) -> Result<T, E>) -> Result<T, E> {
+        self.run_until(Instant::now() + self.timeout, task)
+    }
+
+    /// For a task that shares the budget with others, such as one page of a list.
+    pub fn run_until<T, E: Retryable>(
+        &self,
+        deadline: Instant,
+        mut task: impl FnMut(Timeouts) -> Result<T, E>,
+    ) -> Result<T, E> {
+        // A dead connection must not use up the budget, but a slow server has to get its turn.
+        let share = self.most_attempts.clamp(1, 4) as u32;
+        let mut silence = (self.timeout / share).max(Duration::from_secs(1));
+        let mut backoff = self.first_pause;
+        let mut count = 0;
+        loop {
+            count += 1;
+            let error = match task(Timeouts { silence, deadline }) {
+                Err(error) if error.is_transient() => error,
+                result => return result,
+            };
+            // The last pause is cut short to leave time for one more attempt.
+            let left = deadline.saturating_duration_since(Instant::now());
+            let pause = backoff.min(left / 2).max(self.first_pause);
+            let pause = pause.max(error.retry_after().unwrap_or_default());
+            let is_out_of_time = pause + SHORTEST_ATTEMPT >= left;
+            if is_out_of_time || count >= self.most_attempts {
+                let within = is_out_of_time.then_some(self.timeout);
+                return Err(error.after(Attempts { count, within }));
+            }
+            if error.is_timeout() {
+                silence = (silence * 2).min(self.timeout);
+            }
+            (self.report)(&error, pause);
+            sleep(pause);
+            backoff = (backoff * 2).min(LONGEST_PAUSE);
+        }
+    }
+}
+
+impl fmt::Display for Attempts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "gave up after {}", counted(self.count, "attempt"))?;
+        self.within.map_or(Ok(()), |budget| write!(f, " within {budget:.0?}"))
+    }
+}

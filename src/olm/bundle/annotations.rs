@@ -1,0 +1,201 @@
+//! The six values that OLM takes from `annotations.yaml`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Component, Path, PathBuf};
+
+use super::{Error, Flaw, MANIFESTS};
+use crate::base::limits;
+use crate::base::text;
+use crate::base::yaml::{self, Value};
+
+pub const PREFIX: &str = "operators.operatorframework.io.bundle.";
+
+const MANIFESTS_KEY: &str = "operators.operatorframework.io.bundle.manifests.v1";
+pub const PACKAGE_KEY: &str = "operators.operatorframework.io.bundle.package.v1";
+pub const CHANNELS_KEY: &str = "operators.operatorframework.io.bundle.channels.v1";
+pub const DEFAULT_CHANNEL_KEY: &str = "operators.operatorframework.io.bundle.channel.default.v1";
+pub const OPENSHIFT_KEY: &str = "com.redhat.openshift.versions";
+const KEYS: [&str; 6] = [
+    MANIFESTS_KEY,
+    "operators.operatorframework.io.bundle.mediatype.v1",
+    "operators.operatorframework.io.bundle.metadata.v1",
+    PACKAGE_KEY,
+    CHANNELS_KEY,
+    DEFAULT_CHANNEL_KEY,
+];
+
+#[derive(Debug, Default)]
+pub struct Annotations {
+    known: BTreeMap<&'static str, Annotation>,
+    /// False for the stand-in of a file that could not be read.
+    pub is_read: bool,
+    pub openshift_versions: String,
+    pub odd_keys: Vec<OddKey>,
+}
+
+/// A key that is repeated or holds no text, which harms none of the six.
+#[derive(Debug)]
+pub struct OddKey {
+    pub key: String,
+    pub line: usize,
+    pub is_repeated: bool,
+}
+
+#[derive(Debug)]
+struct Annotation {
+    text: String,
+    line: usize,
+}
+
+impl Annotations {
+    /// `path` is for error messages.
+    pub fn parse(bytes: &[u8], path: &Path) -> Result<Self, Error> {
+        let mut flaws = Vec::new();
+        let annotations = Self::survey(bytes, path, &mut flaws)?;
+        flaws.into_iter().next().map_or(Ok(annotations), Err)
+    }
+
+    /// Goes on after a flaw in one annotation.
+    pub fn survey(bytes: &[u8], path: &Path, flaws: &mut Vec<Error>) -> Result<Self, Error> {
+        let invalid =
+            |error: yaml::Error| Flaw::InvalidYaml(error.message).on_line(path, error.line);
+        let text = text::decode(bytes).map_err(|error| invalid(error.into()))?;
+        let document = yaml::read(&text).map_err(invalid)?;
+        let entries: Vec<_> = (document.root().entries_as_written().into_iter())
+            .filter(|&(key, _)| key == "annotations")
+            .flat_map(|(_, section)| section.entries_as_written())
+            .collect();
+        if entries.is_empty() {
+            return Err(Flaw::NoAnnotations.at(path));
+        }
+        let mut annotations = Self { is_read: true, ..Self::default() };
+        let mut seen = BTreeSet::new();
+        for (key, value) in entries {
+            let (line, text, is_repeated) = (value.line(), value.as_written(), !seen.insert(key));
+            let known = KEYS.into_iter().find(|&known| key == known);
+            let added = known.map_or(Ok(()), |known| annotations.add(known, value));
+            let has_room = flaws.len() + annotations.odd_keys.len() < limits::FINDINGS_IN_A_FILE;
+            match added {
+                Err(flaw) if has_room || flaws.is_empty() => flaws.push(flaw.on_line(path, line)),
+                Ok(()) if has_room && (is_repeated || text.is_none()) => {
+                    annotations.odd_keys.push(OddKey { key: key.to_owned(), line, is_repeated });
+                }
+                _ => {}
+            }
+            if key == OPENSHIFT_KEY {
+                annotations.openshift_versions = text.unwrap_or_default().to_owned();
+            }
+        }
+        Ok(annotations)
+    }
+
+    fn add(&mut self, key: &'static str, value: Value) -> Result<(), Flaw> {
+        let line = value.line();
+        let typed = value.as_written().ok_or(Flaw::AnnotationNotText(key))?;
+        let text = if value.is_null() { "" } else { typed };
+        let first =
+            self.known.entry(key).or_insert_with(|| Annotation { text: text.to_owned(), line });
+        if first.text == text {
+            return Ok(());
+        }
+        Err(Flaw::ConflictingAnnotation {
+            key,
+            first: first.text.clone(),
+            first_line: first.line,
+            second: text.to_owned(),
+        })
+    }
+
+    /// All six; a missing one is empty.
+    pub fn iter(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        KEYS.into_iter().map(|key| (key, self.get(key)))
+    }
+
+    /// Whether the file has none of the six, and so is some other tool's.
+    pub fn is_empty(&self) -> bool {
+        self.known.is_empty()
+    }
+
+    pub fn package(&self) -> &str {
+        self.get(PACKAGE_KEY)
+    }
+
+    pub fn channels(&self) -> impl Iterator<Item = &str> {
+        self.get(CHANNELS_KEY).split(',').map(str::trim).filter(|channel| !channel.is_empty())
+    }
+
+    pub fn line_of(&self, key: &str) -> Option<usize> {
+        self.known.get(key).map(|annotation| annotation.line)
+    }
+
+    pub fn get(&self, key: &str) -> &str {
+        self.known.get(key).map_or("", |annotation| &annotation.text)
+    }
+
+    /// The manifests directory, relative to the bundle's root even when it starts with `/`.
+    pub(super) fn manifests_directory(&self, path: &Path) -> Result<PathBuf, Error> {
+        let Some(Annotation { text, line }) =
+            self.known.get(MANIFESTS_KEY).filter(|annotation| !annotation.text.is_empty())
+        else {
+            return Ok(MANIFESTS.into());
+        };
+        let mut directory = PathBuf::new();
+        for step in Path::new(text).components() {
+            match step {
+                Component::Normal(name) => directory.push(name),
+                Component::ParentDir if !directory.pop() => {
+                    return Err(Flaw::AnnotationLeadsOutside(text.clone()).on_line(path, *line));
+                }
+                _ => {}
+            }
+        }
+        Ok(directory)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(entries: &str) -> Result<Annotations, Error> {
+        let text = format!("annotations:\n{}", entries.replace('@', &format!("  {PREFIX}")));
+        Annotations::parse(text.as_bytes(), Path::new("a.yaml"))
+    }
+
+    #[test]
+    fn values_are_kept_as_typed_and_null_is_empty() {
+        for (typed, expected) in [
+            ("4.10", "4.10"),
+            ("True", "True"),
+            ("010", "010"),
+            ("~", ""),
+            ("", ""),
+            ("'null'", "null"),
+        ] {
+            assert_eq!(parse(&format!("@package.v1: {typed}\n")).unwrap().package(), expected);
+        }
+    }
+
+    #[test]
+    fn only_a_disagreement_about_one_of_the_six_is_an_error() {
+        let repeated = parse("@package.v1: a\n@package.v1: 'a'\n  x: 1\n  x: [2]\n");
+        assert_eq!(repeated.unwrap().package(), "a");
+        assert_eq!(
+            parse("@package.v1: a\n@package.v1: b\n").unwrap_err().to_string(),
+            format!("a.yaml, line 3: {PACKAGE_KEY} is \"b\" here, but \"a\" on line 2")
+        );
+    }
+
+    #[test]
+    fn the_manifests_directory_stays_below_the_root() {
+        let directory = |value: &str| {
+            parse(&format!("@manifests.v1: {value}\n")).unwrap().manifests_directory(Path::new("a"))
+        };
+        for value in ["manifests", "manifests/", "/manifests/", "./x/../manifests", "''"] {
+            assert_eq!(directory(value).unwrap(), Path::new("manifests"));
+        }
+        for value in ["../manifests", "/x/../../manifests"] {
+            assert!(matches!(directory(value).unwrap_err().flaw, Flaw::AnnotationLeadsOutside(_)));
+        }
+    }
+}

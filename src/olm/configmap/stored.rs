@@ -1,0 +1,165 @@
+//! A ConfigMap that a Job filled, read back as the files of a bundle.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fmt::Display;
+use std::io::{self, ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use flate2::bufread::MultiGzDecoder;
+use serde_json::{Map, Value as Json};
+
+use super::{CONTENT_ENCODING, Value};
+use crate::base::failure::{Exit, Failure};
+use crate::base::tree::{Entry, Tree, over_limit, read_file};
+use crate::base::{limits, text, yaml};
+use crate::olm::bundle::{ANNOTATIONS, MANIFESTS, METADATA, PACKAGE_KEY, PREFIX};
+use crate::olm::last_failure::LastFailure;
+
+/// Each key is a file in `/manifests`, and the annotations are `/metadata/annotations.yaml`.
+pub struct StoredBundle {
+    /// With their lengths. They stay compressed until they are read.
+    files: BTreeMap<PathBuf, (Value, u64)>,
+}
+
+/// The ConfigMap that `kubectl get` wrote to `path`. One that an author wrote is a manifest instead.
+pub fn saved_in(path: &Path) -> Option<Json> {
+    let bytes = read_file(path, limits::SAVED_CONFIGMAP_BYTES).ok()?;
+    let text = text::decode(&bytes).ok().filter(|text| text.contains("ConfigMap"))?;
+    let mut object = yaml::read_bounded_value(&text, limits::DUMP_OBJECT_VALUES).ok()?;
+    if let Some([only]) =
+        object.get_mut("items").and_then(Json::as_array_mut).map(Vec::as_mut_slice)
+    {
+        object = only.take();
+    }
+    let metadata = &object["metadata"];
+    let is_olms = metadata["annotations"][PACKAGE_KEY].is_string()
+        || metadata["ownerReferences"][0]["kind"] == "CatalogSource";
+    (object["kind"] == "ConfigMap" && is_olms).then_some(object)
+}
+
+impl StoredBundle {
+    pub fn new(configmap: &Json) -> Result<Self, Failure> {
+        let name = configmap["metadata"]["name"].as_str().unwrap_or_default();
+        let annotations = &configmap["metadata"]["annotations"];
+        let is_gzip = annotations[CONTENT_ENCODING.0] == CONTENT_ENCODING.1;
+        let mut files = BTreeMap::new();
+        let mut total_bytes = 0;
+        for field in ["data", "binaryData"] {
+            for (key, stored) in configmap[field].as_object().into_iter().flatten() {
+                let file = decoded(key, stored, field == "data", is_gzip)
+                    .map_err(|error| damaged(name, key, error))?;
+                total_bytes += file.1;
+                if file.1 > limits::FILE_BYTES || total_bytes > limits::BUNDLE_BYTES {
+                    return Err(too_large(name, key));
+                }
+                files.insert(Path::new("/").join(MANIFESTS).join(key), file);
+            }
+        }
+        if files.is_empty() {
+            return Err(empty(name, configmap));
+        }
+        let text = annotations_file(annotations);
+        let length = text.len() as u64;
+        files.insert(Path::new("/").join(METADATA).join(ANNOTATIONS), (Value::Text(text), length));
+        Ok(Self { files })
+    }
+
+    fn below(&self, directory: &Path) -> impl Iterator<Item = &Path> {
+        let later = self.files.range(directory.to_owned()..).map(|(path, _)| path.as_path());
+        later.take_while(move |path| path.starts_with(directory))
+    }
+}
+
+fn decoded(key: &str, stored: &Json, is_text: bool, is_gzip: bool) -> io::Result<(Value, u64)> {
+    if Path::new(key).file_name().is_none_or(|name| name != key) || key.contains('\0') {
+        return Err(io::Error::other("it is no file name"));
+    }
+    let text = stored.as_str().ok_or_else(|| io::Error::other("its value is not text"))?;
+    // Go's decoder passes over line breaks.
+    let from_base64 = |text: &[u8]| {
+        let unbroken = Vec::from_iter(text.iter().copied().filter(|byte| !b"\r\n".contains(byte)));
+        BASE64_STANDARD.decode(unbroken).map_err(|_| io::Error::other("it is not base64"))
+    };
+    let value = match (is_text, is_gzip) {
+        (true, _) => Value::Text(text.to_owned()),
+        (false, false) => Value::Binary(from_base64(text.as_bytes())?),
+        (false, true) => Value::Gzip(from_base64(&from_base64(text.as_bytes())?)?),
+    };
+    let length = io::copy(&mut content(&value).take(limits::FILE_BYTES + 1), &mut io::sink())?;
+    Ok((value, length))
+}
+
+fn content(value: &Value) -> Box<dyn Read + '_> {
+    match value {
+        Value::Text(text) => Box::new(text.as_bytes()),
+        Value::Binary(bytes) => Box::new(bytes.as_slice()),
+        Value::Gzip(bytes) => Box::new(MultiGzDecoder::new(bytes.as_slice())),
+    }
+}
+
+/// The Job stores an annotation that was missing as an empty one, and every manifest in one place.
+fn annotations_file(annotations: &Json) -> String {
+    let mut kept = annotations.as_object().cloned().unwrap_or_default();
+    kept.retain(|key, value| key.starts_with(PREFIX) && value != "");
+    kept.insert(format!("{PREFIX}manifests.v1"), format!("{MANIFESTS}/").into());
+    yaml::to_block_style(&Map::from_iter([("annotations".to_owned(), kept.into())]))
+}
+
+fn damaged(name: &str, key: &str, error: impl Display) -> Failure {
+    let cause = format!("the key {key} of ConfigMap {name} cannot be decoded: {error}");
+    Failure::new(Exit::BadInput, cause, "save it again, whole, with `kubectl get -o yaml`")
+}
+
+fn too_large(name: &str, key: &str) -> Failure {
+    let cause = format!(
+        "with its key {key}, ConfigMap {name} is above the limit of {} bytes for one file or {} for a bundle",
+        limits::FILE_BYTES,
+        limits::BUNDLE_BYTES
+    );
+    Failure::new(Exit::TooLarge, cause, "check that it is a bundle's ConfigMap")
+}
+
+fn empty(name: &str, configmap: &Json) -> Failure {
+    let why = LastFailure::of(configmap)
+        .map_or_else(String::new, |failure| format!("; its Job failed with: {}", failure.message));
+    let cause = format!("ConfigMap {name} is empty, so no bundle has been unpacked into it{why}");
+    Failure::new(Exit::BadInput, cause, "run `cpb doctor` to learn why")
+}
+
+impl Tree for StoredBundle {
+    fn entry(&self, path: &Path) -> io::Result<Entry> {
+        match self.files.get(path) {
+            Some(&(_, bytes)) => Ok(Entry::File { bytes }),
+            None if self.below(path).next().is_some() => Ok(Entry::Directory),
+            None => Err(ErrorKind::NotFound.into()),
+        }
+    }
+
+    fn list(&self, directory: &Path) -> io::Result<Vec<OsString>> {
+        let first_step =
+            |path: &Path| Some(path.strip_prefix(directory).ok()?.iter().next()?.into());
+        let mut names: Vec<_> = self.below(directory).filter_map(first_step).collect();
+        names.dedup();
+        Ok(names)
+    }
+
+    fn read(&self, file: &Path, limit: u64) -> io::Result<Vec<u8>> {
+        let (value, length) = self.files.get(file).ok_or(ErrorKind::NotFound)?;
+        if *length > limit {
+            return Err(over_limit(limit));
+        }
+        let mut bytes = Vec::with_capacity(*length as usize);
+        content(value).read_to_end(&mut bytes).map(|_| bytes)
+    }
+
+    fn find(&self, directory: &Path, name: &str) -> Vec<PathBuf> {
+        self.below(directory).filter(|path| path.ends_with(name)).map(Path::to_owned).collect()
+    }
+
+    fn mode(&self, _: &Path) -> Option<u32> {
+        None
+    }
+}

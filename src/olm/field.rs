@@ -1,0 +1,113 @@
+//! A value of a manifest together with its path, read as Go's JSON decoder reads it.
+
+use std::fmt;
+
+use crate::base::text::shortened;
+use crate::base::yaml::{Kind, Value};
+
+const MOST_KEY_BYTES: usize = 100;
+/// No struct has more, and a map with thousands must not be searched for each absent name.
+const MOST_FIELDS: usize = 100;
+
+/// The path is a chain of borrows, so following it allocates nothing until it is printed.
+#[derive(Clone, Copy)]
+pub struct Field<'d, 'p> {
+    pub value: Value<'d>,
+    step: Step<'p>,
+    parent: Option<&'p Field<'d, 'p>>,
+}
+
+#[derive(Clone, Copy)]
+enum Step<'p> {
+    Names(&'p str),
+    Key(&'p str),
+    Index(usize),
+}
+
+impl<'d> Field<'d, '_> {
+    pub fn root(value: Value<'d>) -> Self {
+        Self { value, step: Step::Names(""), parent: None }
+    }
+
+    /// Follows names that are separated by dots. Go matches a struct's fields in any letter case.
+    pub fn get<'s>(&'s self, names: &'s str) -> Field<'d, 's> {
+        let field = |value: Value<'d>, name: &str| match value.get(name) {
+            exact if !exact.is_null() => exact,
+            absent => {
+                (value.entries().take(MOST_FIELDS).find(|(key, _)| key.eq_ignore_ascii_case(name)))
+                    .map_or(absent, |(_, found)| found)
+            }
+        };
+        self.child(Step::Names(names), names.split('.').fold(self.value, field))
+    }
+
+    /// The entry of a map.
+    pub fn key<'s>(&'s self, key: &'s str) -> Field<'d, 's> {
+        self.child(Step::Key(key), self.value.get(key))
+    }
+
+    pub fn items(&self) -> impl ExactSizeIterator<Item = Field<'d, '_>> {
+        self.value.items().enumerate().map(|(index, item)| self.child(Step::Index(index), item))
+    }
+
+    /// The entries of a map, which a path shows as `[key]`.
+    pub fn entries(&self) -> impl Iterator<Item = (&'d str, Field<'d, '_>)> {
+        self.value.entries().map(|(key, value)| (key, self.child(Step::Key(key), value)))
+    }
+
+    /// The fields of a struct, which a path shows as `.name`.
+    pub fn fields(&self) -> impl Iterator<Item = (&'d str, Field<'d, '_>)> {
+        self.value.entries().map(|(name, value)| (name, self.child(Step::Names(name), value)))
+    }
+
+    /// Empty where it is absent, as in Go.
+    pub fn text(&self) -> &'d str {
+        self.value.as_str().unwrap_or_default()
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = &'d str> + use<'d> {
+        self.value.items().map(|item| item.as_str().unwrap_or_default())
+    }
+
+    pub fn number(&self) -> f64 {
+        self.value.as_f64().unwrap_or_default()
+    }
+
+    pub fn is_true(&self) -> bool {
+        self.value.as_bool() == Some(true)
+    }
+
+    pub fn is_set(&self) -> bool {
+        !self.value.is_null()
+    }
+
+    /// Whether it is absent, or what Go leaves out of JSON under `omitempty`.
+    pub fn is_empty(&self) -> bool {
+        match self.value.kind() {
+            Kind::Null => true,
+            Kind::Bool => !self.is_true(),
+            Kind::Int | Kind::Float => self.number() == 0.0,
+            Kind::String => self.text().is_empty(),
+            Kind::List => self.value.items().len() == 0,
+            Kind::Map => self.value.entries().len() == 0,
+        }
+    }
+
+    fn child<'s>(&'s self, step: Step<'s>, value: Value<'d>) -> Field<'d, 's> {
+        Field { value, step, parent: Some(self) }
+    }
+}
+
+/// The path, as the API server writes it: `spec.ports[0].name`, `metadata.labels[app]`.
+impl fmt::Display for Field<'_, '_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some(parent) = self.parent else { return Ok(()) };
+        parent.fmt(f)?;
+        match self.step {
+            Step::Names(names) if parent.parent.is_none() => f.write_str(names),
+            Step::Names(names) => write!(f, ".{names}"),
+            Step::Key(key) => write!(f, "[{}]", shortened(key, MOST_KEY_BYTES)),
+            Step::Index(index) => write!(f, "[{index}]"),
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! The kinds that an InstallPlan can create, and the releases of Kubernetes that serve them.
+
+use super::names::Form;
+use super::release::KubeVersion;
+
+pub const CSV: &str = "ClusterServiceVersion";
+pub const CRD: &str = "CustomResourceDefinition";
+pub const OLM_API: &str = "operators.coreos.com/v1alpha1";
+const RBAC_API: &str = "rbac.authorization.k8s.io/v1";
+
+pub struct Kind {
+    pub name: &'static str,
+    /// Of its objects' names.
+    pub form: Form,
+    pub route: Route,
+}
+
+/// How OLM finds the API to send an object to.
+#[derive(Clone, Copy)]
+pub enum Route {
+    /// It decodes the object into a Go type and uses this API, whatever `apiVersion` says.
+    Fixed(&'static str),
+    /// It goes by `apiVersion`. These are the ones that Kubernetes itself has had, the newest first.
+    AsWritten(&'static [Served]),
+}
+
+pub struct Served {
+    pub api_version: &'static str,
+    pub since: KubeVersion,
+    pub removed_in: Option<KubeVersion>,
+}
+
+const fn current(api_version: &'static str, since: u32) -> Served {
+    Served { api_version, since: KubeVersion(since), removed_in: None }
+}
+
+const fn removed(api_version: &'static str, minor: u32) -> Served {
+    Served { api_version, since: KubeVersion(0), removed_in: Some(KubeVersion(minor)) }
+}
+
+const fn fixed(name: &'static str, form: Form, api_version: &'static str) -> Kind {
+    Kind { name, form, route: Route::Fixed(api_version) }
+}
+
+const fn built_in(name: &'static str, form: Form, served: &'static [Served]) -> Kind {
+    Kind { name, form, route: Route::AsWritten(served) }
+}
+
+const fn add_on(name: &'static str) -> Kind {
+    built_in(name, Form::Subdomain, &[])
+}
+
+/// PodMonitor is not among them: `opm` lists it, but OLM's catalog operator does not.
+const ALL: &[Kind] = &[
+    fixed(CSV, Form::Subdomain, OLM_API),
+    fixed("Subscription", Form::Subdomain, OLM_API),
+    fixed("ClusterRole", Form::PathSegment, RBAC_API),
+    fixed("ClusterRoleBinding", Form::PathSegment, RBAC_API),
+    fixed("Role", Form::PathSegment, RBAC_API),
+    fixed("RoleBinding", Form::PathSegment, RBAC_API),
+    fixed("ConfigMap", Form::Subdomain, "v1"),
+    fixed("Secret", Form::Subdomain, "v1"),
+    fixed("Service", Form::LetterLabel, "v1"),
+    fixed("ServiceAccount", Form::Subdomain, "v1"),
+    built_in(
+        CRD,
+        Form::Subdomain,
+        &[current("apiextensions.k8s.io/v1", 16), removed("apiextensions.k8s.io/v1beta1", 22)],
+    ),
+    built_in(
+        "NetworkPolicy",
+        Form::Subdomain,
+        &[current("networking.k8s.io/v1", 7), removed("extensions/v1beta1", 16)],
+    ),
+    built_in(
+        "PodDisruptionBudget",
+        Form::PathSegment,
+        &[current("policy/v1", 21), removed("policy/v1beta1", 25)],
+    ),
+    built_in(
+        "PriorityClass",
+        Form::Subdomain,
+        &[current("scheduling.k8s.io/v1", 14), removed("scheduling.k8s.io/v1beta1", 22)],
+    ),
+    add_on("ConsoleCLIDownload"),
+    add_on("ConsoleLink"),
+    add_on("ConsolePlugin"),
+    add_on("ConsoleQuickStart"),
+    add_on("ConsoleYAMLSample"),
+    add_on("PrometheusRule"),
+    add_on("ServiceMonitor"),
+    add_on("VerticalPodAutoscaler"),
+];
+
+impl Kind {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        ALL.iter().find(|kind| kind.name == name)
+    }
+
+    pub fn built_in_apis(&self) -> &'static [Served] {
+        match self.route {
+            Route::Fixed(_) => &[],
+            Route::AsWritten(served) => served,
+        }
+    }
+
+    /// Whether only an add-on can serve the kind under `api_version`, as Calico does NetworkPolicy.
+    pub fn is_add_on_at(&self, api_version: &str) -> bool {
+        let (group, _) = api_version.split_once('/').unwrap_or_default();
+        let is_own_group = |it: &Served| it.api_version.split('/').next() == Some(group);
+        matches!(self.route, Route::AsWritten(served)
+            if self.name != CRD && group.contains('.') && !served.iter().any(is_own_group))
+    }
+
+    /// Whether OLM decodes it into a Go type, or sends it as it is.
+    pub fn is_typed(&self) -> bool {
+        self.name == CRD || matches!(self.route, Route::Fixed(_))
+    }
+}

@@ -1,0 +1,118 @@
+//! The Go types that are decoded from one value, and what each accepts.
+
+use base64::Engine;
+use base64::alphabet::STANDARD;
+use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
+
+use crate::base::yaml::{Kind, Value};
+use crate::olm::version;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Scalar {
+    String,
+    Bool,
+    Int32,
+    Int64,
+    Float,
+    IntOrString,
+    Quantity,
+    Time,
+    Bytes,
+    Version,
+    Release,
+}
+
+impl Scalar {
+    pub(super) fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "str" => Self::String,
+            "bool" => Self::Bool,
+            "i32" => Self::Int32,
+            "i64" => Self::Int64,
+            "float" => Self::Float,
+            "int-or-string" => Self::IntOrString,
+            "quantity" => Self::Quantity,
+            "time" => Self::Time,
+            "bytes" => Self::Bytes,
+            "version" => Self::Version,
+            "release" => Self::Release,
+            _ => return None,
+        })
+    }
+
+    pub fn accepts(self, value: Value) -> bool {
+        // YAML's 1.0 has become JSON's 1 before Go decodes it.
+        let is_whole = |bits: i32| {
+            let end = 2f64.powi(bits - 1);
+            value.as_f64().is_some_and(|it| it.fract() == 0.0 && (-end..end).contains(&it))
+        };
+        match (self, value.kind()) {
+            (Self::Version | Self::Release, Kind::Null) => false,
+            (_, Kind::Null) | (Self::String | Self::IntOrString, Kind::String) => true,
+            (Self::Bool, Kind::Bool) | (Self::Float | Self::Quantity, Kind::Int | Kind::Float) => {
+                true
+            }
+            (Self::Int32 | Self::IntOrString, _) => is_whole(32),
+            (Self::Int64, _) => value.as_i64().is_some() || is_whole(64),
+            (Self::Bytes, Kind::List) => {
+                value.items().all(|it| matches!(it.as_i64(), Some(0..256)))
+            }
+            _ => value.as_str().is_some_and(|text| match self {
+                Self::Quantity => is_quantity(text.trim_matches(' ')),
+                Self::Time => is_time(text),
+                Self::Bytes => decode_base64(text).is_some(),
+                Self::Version => version::parse_tolerantly(text).is_some(),
+                Self::Release => !text.is_empty() && semver::Prerelease::new(text).is_ok(),
+                _ => false,
+            }),
+        }
+    }
+
+    /// Completes "must be ...".
+    pub fn expectation(self) -> &'static str {
+        match self {
+            Self::String => "a string",
+            Self::Bool => "true or false",
+            Self::Int32 => "a whole number of 32 bits",
+            Self::Int64 => "a whole number",
+            Self::Float => "a number",
+            Self::IntOrString => "a whole number or a string",
+            Self::Quantity => "a quantity such as 500m, 2 or 128Mi",
+            Self::Time => "null or a time such as 2025-01-31T12:00:00Z",
+            Self::Bytes => "base64",
+            Self::Version => "a semantic version in a string, such as 1.2.0 or 1.2.0-rc.1",
+            Self::Release => "a string of letters, digits, '-' and '.', with no leading zero",
+        }
+    }
+}
+
+/// As Go does it, which passes over line breaks and unused bits.
+pub fn decode_base64(text: &str) -> Option<Vec<u8>> {
+    const GO: GeneralPurpose = GeneralPurpose::new(
+        &STANDARD,
+        GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
+    );
+    GO.decode(text.replace(['\r', '\n'], "")).ok()
+}
+
+/// Kubernetes takes absent digits for 0, so `Mi` is one too.
+fn is_quantity(text: &str) -> bool {
+    let is_digit = |character: char| character.is_ascii_digit();
+    let rest = text.strip_prefix(['+', '-']).unwrap_or(text).trim_start_matches(is_digit);
+    let suffix = rest.strip_prefix('.').map_or(rest, |rest| rest.trim_start_matches(is_digit));
+    match suffix {
+        "" => !text.is_empty(),
+        "n" | "u" | "m" | "k" | "M" | "G" | "T" | "P" | "E" => true,
+        "Ki" | "Mi" | "Gi" | "Ti" | "Pi" | "Ei" => true,
+        _ => suffix.strip_prefix(['e', 'E']).is_some_and(|power| power.parse::<i64>().is_ok()),
+    }
+}
+
+/// RFC 3339, by its shape.
+fn is_time(text: &str) -> bool {
+    let shape = text.replace(|character: char| character.is_ascii_digit(), "0");
+    shape.strip_prefix("0000-00-00T00:00:00").is_some_and(|rest| {
+        let zone = rest.strip_prefix(".0").map_or(rest, |rest| rest.trim_start_matches('0'));
+        matches!(zone, "Z" | "+00:00" | "-00:00")
+    })
+}

@@ -1,0 +1,147 @@
+//! Several bundles in one run: a package's folder, a catalog's tree, and a hook's files.
+
+use std::process::Command;
+
+use serde_json::json;
+
+use super::{ANNOTATIONS, CRD, CSV, SERVICE, assert_says, check_with, edit};
+use crate::support::{Run, Sandbox, binary};
+
+const PACKAGE: &str = "operators/snapshot";
+
+fn file(version: &str, in_image: &str) -> String {
+    in_image.replacen("image", &format!("{PACKAGE}/{version}"), 1)
+}
+
+/// 1.1.0, and 1.2.0 which replaces it.
+fn package() -> Sandbox {
+    let sandbox = Sandbox::new();
+    for version in ["1.1.0", "1.2.0"] {
+        sandbox.add_bundle(&file(version, "image"));
+    }
+    edit(&sandbox, &file("1.1.0", CSV), "  replaces: snapshot-operator.v1.1.0\n", "");
+    edit(&sandbox, &file("1.1.0", CSV), "1.2.0", "1.1.0");
+    sandbox.write(&format!("{PACKAGE}/ci.yaml"), "reviewers: []\n");
+    sandbox
+}
+
+#[test]
+fn a_tree_a_folder_and_files_stand_for_their_bundles() {
+    let sandbox = package();
+    let files = [file("1.1.0", CSV), file("1.1.0", ANNOTATIONS), file("1.2.0", CRD)].join(" ");
+    for arguments in ["operators", PACKAGE, &files] {
+        let report = check_with(&sandbox, arguments, &[]);
+        let names: Vec<_> =
+            report["bundles"].as_array().unwrap().iter().map(|it| &it["bundle"]).collect();
+        assert_eq!(json!(names), json!([file("1.1.0", "image"), file("1.2.0", "image")]));
+    }
+    assert!(check_with(&sandbox, &file("1.2.0", CSV), &[])["size"].is_object());
+}
+
+#[test]
+fn one_bad_bundle_does_not_stop_the_rest() {
+    let sandbox = package();
+    sandbox.mkdir("operators/broken/0.1.0/manifests");
+    for version in ["1.1.0", "1.2.0"] {
+        edit(&sandbox, &file(version, SERVICE), "8443", "'8443'");
+    }
+    sandbox.add_bundle("operators/sound/1.0.0");
+    edit(&sandbox, "operators/sound/1.0.0/metadata/annotations.yaml", "snapshot-operator", "sound");
+    let arguments = "./missing operators --ignore replaces-unknown";
+    let labels = [
+        "error cannot-open",
+        "error no-bundle",
+        "error no-manifests",
+        "error wrong-type",
+        "error wrong-type",
+    ];
+    let report = check_with(&sandbox, arguments, &labels);
+    // The same content is judged once, and reported for each bundle that has it.
+    let last = &report["findings"][4];
+    assert_eq!(
+        json!([last["bundle"], last["file"]]),
+        json!([file("1.2.0", "image"), file("1.2.0", SERVICE)])
+    );
+    let shown = sandbox.run(&format!("cpb check {arguments}")).fails(1, &["5 errors"]);
+    let shown =
+        shown.prints("fails   operators/snapshot/1.1.0: wrong-type\n").prints("  in:  ./missing\n");
+    assert!(!shown.prints("Of 5 bundles, 4 failed and 1 passed").stdout.contains("sound"));
+}
+
+#[test]
+fn the_default_channel_is_judged_against_the_siblings() {
+    let sandbox = package();
+    edit(&sandbox, &file("1.2.0", ANNOTATIONS), "stable,fast", "fast");
+    check_with(&sandbox, PACKAGE, &[]);
+    check_with(&sandbox, &file("1.2.0", "image"), &["warning default-channel-elsewhere"]);
+    edit(&sandbox, &file("1.1.0", ANNOTATIONS), "stable,fast", "fast");
+    let report = check_with(&sandbox, PACKAGE, &["warning default-channel-elsewhere"; 2]);
+    assert_says(&report["findings"][0], &["no other bundle"]);
+}
+
+#[test]
+fn replaces_and_skips_are_resolved_where_the_whole_package_is_in_view() {
+    let sandbox = package();
+    let links = "replaces: snapshot-operator.v1.1.9\n  skips: [snapshot-operator.v1.1.0, gone]";
+    edit(&sandbox, &file("1.2.0", CSV), "replaces: snapshot-operator.v1.1.0", links);
+    let report = check_with(&sandbox, PACKAGE, &["warning replaces-unknown", "note skips-unknown"]);
+    assert_says(&report["findings"][1], &["have: gone "]);
+    sandbox.add_bundle(&file("1.1.9", "image"));
+    check_with(&sandbox, &format!("{PACKAGE}/1.1.0 {PACKAGE}/1.2.0"), &[]);
+}
+
+#[test]
+fn an_upgrade_that_cannot_work_is_named_however_it_is_declared() {
+    let replaces = "  replaces: snapshot-operator.v1.1.0\n";
+    for (from, to) in [
+        (replaces, replaces),
+        (replaces, "  skips: [snapshot-operator.v1.1.0]\n"),
+        ("    categories: Storage\n", "    olm.skipRange: '>=1.0.0 <1.2.0'\n"),
+        (replaces, ""),
+    ] {
+        let sandbox = package();
+        edit(&sandbox, &file("1.2.0", CSV), from, to);
+        sandbox.write(
+            &file("1.2.0", CSV),
+            sandbox
+                .read(&file("1.2.0", CSV))
+                .replace(replaces, if to == replaces { to } else { "" }),
+        );
+        edit(&sandbox, &file("1.2.0", CSV), "app.kubernetes.io/name", "app");
+        edit(&sandbox, &file("1.1.0", CSV), "version: v1\n", "version: v1beta1\n");
+        edit(&sandbox, &file("1.1.0", CRD), "name: v1\n", "name: v1beta1\n");
+        let labels = ["warning upgrade-changes-selector", "warning upgrade-drops-version"];
+        let findings = &check_with(&sandbox, PACKAGE, &labels)["findings"];
+        assert_says(&findings[0], &["from snapshot-operator.v1.1.0", "to app=snapshot-operator"]);
+        assert_says(&findings[1], &["as v1beta1"]);
+        assert_eq!(findings[1]["file"], file("1.2.0", CRD));
+    }
+    let sandbox = package();
+    edit(&sandbox, &file("1.2.0", ANNOTATIONS), "stable,fast", "beta");
+    let report = check_with(&sandbox, PACKAGE, &["warning upgrade-unreachable"]);
+    assert_says(&report["findings"][0], &["(stable, fast)", "(beta)"]);
+}
+
+#[test]
+fn progress_is_for_terminals() {
+    let sandbox = package();
+    let mut script = Command::new("script");
+    script.args(["-qc", &format!("{} check operators", binary().display()), "/dev/null"]);
+    script
+        .current_dir(sandbox.path(""))
+        .env("TERM", "xterm")
+        .run()
+        .prints("Checking bundle 2 of 2");
+    assert_eq!(sandbox.run("cpb check operators").succeeds().stderr, "");
+}
+
+#[test]
+fn each_file_is_opened_once() {
+    let sandbox = package();
+    for (arguments, files) in [(file("1.1.0", "image"), 4), (PACKAGE.to_owned(), 8)] {
+        let mut strace = Command::new("strace");
+        strace.args(["-e", "trace=/^open"]).arg(binary()).args(["check", &arguments]);
+        let calls = strace.current_dir(sandbox.path("")).run().succeeds().stderr;
+        assert_eq!(calls.matches(".yaml\"").count(), files, "{calls}");
+    }
+}

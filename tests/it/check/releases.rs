@@ -1,0 +1,47 @@
+//! APIs that come and go with the releases of Kubernetes.
+
+use super::{ANNOTATIONS, EXTRA, assert_says, check, check_with, crd, edit};
+use crate::support::Sandbox;
+
+fn with_object(api_version: &str, kind: &str) -> Sandbox {
+    let sandbox = Sandbox::with_bundle();
+    sandbox
+        .write(EXTRA, format!("apiVersion: {api_version}\nkind: {kind}\nmetadata: {{name: a}}\n"));
+    sandbox
+}
+
+#[test]
+fn a_removed_api_is_an_error_unless_the_bundle_is_meant_for_older_releases() {
+    let sandbox = with_object("policy/v1beta1", "PodDisruptionBudget");
+    assert_says(&check(&sandbox, &["error removed-api"])["findings"][0], &["1.25", "policy/v1"]);
+    check_with(&sandbox, "image --kube-version 1.25", &["error removed-api"]);
+    check_with(&sandbox, "image --kube-version v1.24.3", &["warning kube-too-old"]);
+    sandbox.run("cpb check image --kube-version 4.12").fails(2, &["such as 1.34"]);
+
+    let limited = "annotations:\n  com.redhat.openshift.versions: v4.6-v4.12\n";
+    edit(&sandbox, ANNOTATIONS, "annotations:\n", limited);
+    check(&sandbox, &["error removed-api"]);
+    edit(&sandbox, ANNOTATIONS, "v4.12", "v4.11");
+    check(&sandbox, &["warning removed-api"]);
+    check_with(&sandbox, "image --kube-version 1.34", &["error removed-api"]);
+}
+
+#[test]
+fn an_old_crd_is_gone_but_old_rbac_is_converted_by_olm() {
+    let sandbox = with_object("rbac.authorization.k8s.io/v1beta1", "ClusterRole");
+    check(&sandbox, &[]);
+    sandbox.write(EXTRA, crd("others.example.com", "").replace("k8s.io/v1", "k8s.io/v1beta1"));
+    assert_says(&check(&sandbox, &["error removed-api"])["findings"][0], &["1.22"]);
+}
+
+#[test]
+fn an_add_ons_kind_is_a_note_unless_the_bundle_brings_it() {
+    let sandbox = with_object("monitoring.coreos.com/v1", "ServiceMonitor");
+    assert_says(&check(&sandbox, &["note needs-api"])["findings"][0], &["Prometheus Operator"]);
+    let own = crd("servicemonitors.monitoring.coreos.com", "").replace("Other", "ServiceMonitor");
+    sandbox.write("image/manifests/monitors.yaml", own);
+    check(&sandbox, &[]);
+
+    check(&with_object("projectcalico.org/v3", "NetworkPolicy"), &["note needs-api"]);
+    check(&with_object("v1", "NetworkPolicy"), &["error missing-api"]);
+}

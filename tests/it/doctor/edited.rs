@@ -1,0 +1,126 @@
+//! Recorded dumps, changed as OLM's source says that it would change them.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::{assert_healthy, assert_holds, diagnosis, examine, sole_finding};
+
+fn recorded(name: &str) -> Vec<Value> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/recorded/{name}.json"));
+    let dump: Value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
+    dump["items"].as_array().unwrap().clone()
+}
+
+fn find<'o>(objects: &'o mut [Value], kind: &str, name: &str) -> &'o mut Value {
+    objects.iter_mut().find(|it| it["kind"] == kind && it["metadata"]["name"] == name).unwrap()
+}
+
+fn remove(objects: &mut Vec<Value>, name: &str) {
+    objects.retain(|it| it["metadata"]["name"] != name);
+}
+
+fn an_hour_later(objects: &mut [Value]) {
+    let time = &mut find(objects, "Coverage", "doctor")["content"]["readAt"]["secs_since_epoch"];
+    *time = json!(time.as_u64().unwrap() + 3600);
+}
+
+fn succeed(objects: &mut [Value], csv: &str) {
+    let status = &mut find(objects, "ClusterServiceVersion", csv)["status"];
+    *status = json!({"phase": "Succeeded", "lastTransitionTime": status["lastTransitionTime"]});
+}
+
+fn tell(objects: &mut [Value], subscription: &str, kind: &str, reason: &str, message: &str) {
+    find(objects, "Subscription", subscription)["status"]["conditions"] =
+        json!([{"type": kind, "status": "True", "reason": reason, "message": message}]);
+}
+
+#[test]
+fn a_csv_that_has_succeeded_without_a_ready_pod_is_not_installed() {
+    let mut objects = recorded("pod-crashing.crash");
+    remove(&mut objects, "crash.v1.0.0");
+    succeed(&mut objects, "crash.v2.0.0");
+    find(&mut objects, "Subscription", "crash")["status"]["conditions"] = json!([]);
+    find(&mut objects, "Deployment", "crash")["status"]["availableReplicas"] = Value::Null;
+    diagnosis(&objects, "pod-crashing");
+}
+
+#[test]
+fn a_replaced_csv_has_to_go() {
+    let mut objects = recorded("csv-failed.selector");
+    succeed(&mut objects, "selector.v2.0.0");
+    let old = find(&mut objects, "ClusterServiceVersion", "selector.v1.0.0");
+    old["metadata"]["deletionTimestamp"] = old["status"]["lastTransitionTime"].clone();
+    assert_healthy(&objects);
+    an_hour_later(&mut objects);
+    let finding = diagnosis(&objects, "unknown-cause");
+    assert_holds(&finding["message"], "a finalizer holds it");
+    assert_eq!(finding["subscriptions"], json!(["selector/selector"]));
+}
+
+#[test]
+fn an_upgrade_whose_plan_cannot_be_written_is_stuck() {
+    let mut objects = recorded("csv-failed.selector");
+    remove(&mut objects, "selector.v1.0.0");
+    succeed(&mut objects, "selector.v2.0.0");
+    tell(&mut objects, "selector", "BundleUnpackFailed", "EnsureInstallPlanFailed", "quota");
+    assert_healthy(&objects);
+    an_hour_later(&mut objects);
+    diagnosis(&objects, "plan-failed");
+}
+
+#[test]
+fn a_saved_dump_vouches_for_no_other_namespace() {
+    let mut objects = recorded("pod-crashing.crash");
+    sole_finding(examine(&objects, "-n crsh -o json"), "not-seen");
+    // Some kinds are read everywhere, even for one namespace.
+    let coverage = &mut find(&mut objects, "Coverage", "doctor")["content"];
+    coverage["choice"]["namespace"] = "crash".into();
+    coverage["namespaces"] = json!(["crash", "other"]);
+    sole_finding(examine(&objects, "-n other -o json"), "not-seen");
+}
+
+#[test]
+fn the_fix_for_a_deleted_csv_leaves_no_orphan_and_frees_a_dependency() {
+    let mut objects = recorded("csv-failed.selector");
+    remove(&mut objects, "selector.v2.0.0");
+    find(&mut objects, "Subscription", "selector")["status"]["state"] = "UpgradePending".into();
+    let finding = diagnosis(&objects, "csv-missing");
+    assert_holds(&finding["fix"], r#""installedCSV":"selector.v1.0.0""#);
+    assert_holds(&finding["fix"], r#""olm.generated-by":null"#);
+}
+
+#[test]
+fn a_dead_conversion_webhook_is_no_fault_of_the_resources() {
+    let mut objects = recorded("crd-conflict.schema");
+    let message = "error validating existing CRs against new CRD's schema: conversion webhook for a/v1, Kind=A failed";
+    for plan in objects.iter_mut().filter(|it| it["status"]["phase"] == "Failed") {
+        plan["status"]["message"] = message.into();
+    }
+    assert_holds(&diagnosis(&objects, "crd-conflict")["fix"], "Delete no resource");
+}
+
+#[test]
+fn a_catalog_may_be_ready_and_fail() {
+    let mut objects = recorded("catalog-unreachable.dead-catalog");
+    let catalog = find(&mut objects, "CatalogSource", "dead");
+    catalog["status"]["connectionState"]["lastObservedState"] = "READY".into();
+    let message = "error using catalogsource dead-catalog/dead: rpc error: code = DeadlineExceeded";
+    tell(&mut objects, "dead-catalog", "ResolutionFailed", "ErrorPreventedResolution", message);
+    an_hour_later(&mut objects);
+    diagnosis(&objects, "catalog-unreachable");
+}
+
+#[test]
+fn an_orphan_is_found_among_many_versions() {
+    let mut objects = recorded("orphaned-csv.orphan");
+    let all: String = (0..300).map(|it| format!("hub/orphan/first/orphan.v2.{it}.0, ")).collect();
+    let message = format!(
+        "constraints not satisfiable: subscription orphan requires at least one of {all}\
+         clusterserviceversion orphan.v1.0.0 exists and is not referenced by a subscription, \
+         {all}@existing/orphan//orphan.v1.0.0 and a/b/c/orphan.v3 originate from package orphan"
+    );
+    tell(&mut objects, "orphan", "ResolutionFailed", "ConstraintsNotSatisfiable", &message);
+    diagnosis(&objects, "orphaned-csv");
+}
