@@ -120,7 +120,9 @@ def main(arch: str, version: str, dist: str, peer: str, rounds: str) -> None:
         for way in ways:
             forget_images()
             for state in ("cold", "warm"):
-                runs[state, way.name].append(unpack(way))
+                seconds, pulled = unpack(way)
+                print(state, way.name, f"{seconds:.1f} s", pulled, file=sys.stderr)
+                runs[state, way.name].append((seconds, pulled))
 
     print(f"{'':12}{'median s':>10}{'range':>14}{'of Go':>8}{'bytes':>12}{'of Go':>8}")
     for state in ("cold", "warm"):
