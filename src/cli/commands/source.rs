@@ -11,7 +11,7 @@ use crate::base::limits::MIB;
 use crate::cli::console;
 use crate::image::oci::{Cache, Event, Settings};
 use crate::image::source::{Opened, Source};
-use crate::net::kube::is_valid_name;
+use crate::net::kube::{self, is_valid_name};
 
 const CONFIGMAP: &str = "configmap:";
 
@@ -70,7 +70,8 @@ impl Args {
             return Err(Failure::new(Exit::Usage, cause, "write configmap:NAMESPACE/NAME"));
         };
         let cluster::Connection { client, retry, .. } = self.cluster.connect()?;
-        let object = client.fetch_configmap(namespace, name, &retry)?;
+        let fetched = client.fetch_configmap(namespace, name, &retry);
+        let object = fetched.map_err(kube::Error::about_configmap)?;
         Ok(Source::ConfigMap { name: format!("{CONFIGMAP}{full_name}"), object })
     }
 }

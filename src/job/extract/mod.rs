@@ -13,7 +13,7 @@ use crate::base::failure::Failure;
 use crate::base::file_error::{Action, OnPath};
 use crate::base::tree::Host;
 use crate::net::http::Endpoint;
-use crate::net::kube::Retry;
+use crate::net::kube::{self, Retry};
 use crate::olm::bundle::Bundle;
 use pack::Packed;
 
@@ -42,7 +42,9 @@ pub fn run(
     let (keys, bytes) = (packed.entries.len(), packed.stored_bytes());
     let client = target.client()?;
     report(Event::Connecting(client.server()));
-    client.store(&target.namespace, &target.name, retry, &packed.into_content(source_image()))?;
+    let content = packed.into_content(source_image());
+    let stored = client.store(&target.namespace, &target.name, retry, &content);
+    stored.map_err(kube::Error::about_configmap)?;
     report(Event::Stored { keys, bytes });
     Ok(())
 }

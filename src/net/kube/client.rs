@@ -18,6 +18,12 @@ pub(super) struct Body {
     pub bytes: Vec<u8>,
 }
 
+pub(super) struct Answer {
+    pub body: Vec<u8>,
+    /// The texts of its `Warning` headers.
+    pub warnings: Vec<String>,
+}
+
 pub struct Client {
     access: Access,
     http: http::Client,
@@ -43,6 +49,17 @@ impl Client {
         body: Option<&Body>,
         timeouts: Timeouts,
     ) -> Result<Vec<u8>, Error> {
+        Ok(self.answer(method, path, accept, body, timeouts)?.body)
+    }
+
+    pub(super) fn answer(
+        &self,
+        method: Method,
+        path: &str,
+        accept: &str,
+        body: Option<&Body>,
+        timeouts: Timeouts,
+    ) -> Result<Answer, Error> {
         let failed = |error| Error::Transport { server: self.server(), error };
         let url = format!("{}{path}", self.access.server.url);
         let mut request = Request::builder().method(method).uri(url).header(header::ACCEPT, accept);
@@ -67,7 +84,9 @@ impl Client {
             let message = self.quoted(status_message(&answer).unwrap_or_default());
             return Err(Error::FailureInBody { server: self.server(), status, message });
         }
-        Ok(answer)
+        let headers = response.headers().get_all(header::WARNING).iter();
+        let texts = headers.filter_map(|header| warning_text(header.as_bytes()));
+        Ok(Answer { body: answer, warnings: texts.map(|text| self.quoted(text)).collect() })
     }
 
     fn refusal(&self, response: &Response, body: &[u8]) -> Error {
@@ -102,6 +121,11 @@ fn is_failure(body: &[u8]) -> bool {
     body.len() <= MAX_STATUS_BYTES
         && serde_json::from_slice::<Json>(body)
             .is_ok_and(|object| object["kind"] == "Status" && object["status"] != "Success")
+}
+
+/// The API server writes each as `299 - "TEXT"`, and escapes as JSON does.
+fn warning_text(header: &[u8]) -> Option<String> {
+    serde_json::from_slice(header.strip_prefix(b"299 - ")?).ok()
 }
 
 /// The words of a `Status`, in either encoding.

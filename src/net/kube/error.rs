@@ -93,6 +93,24 @@ impl Error {
         }
     }
 
+    /// For a request about a bundle's ConfigMap, where the fix can say more.
+    pub fn about_configmap(self) -> Failure {
+        let fix = match self.last().status() {
+            _ if self.is_about_size() => {
+                "shrink the bundle, or lower --datalimit so that it is refused early: the server's \
+                 limit is the one that binds, whatever --datalimit says"
+            }
+            Some(403) => {
+                "grant this user the right that the message names (RBAC); extract needs get and \
+                 update on its ConfigMap"
+            }
+            Some(404) => "check the name and the namespace: the ConfigMap has to exist already",
+            Some(409) => "find what else keeps changing the ConfigMap, and run again",
+            _ => self.fix(),
+        };
+        Failure { fix: fix.to_owned(), ..self.into() }
+    }
+
     pub fn fix(&self) -> &'static str {
         match self {
             Self::NotInCluster => "pass --kubeconfig or set KUBECONFIG",
@@ -112,10 +130,7 @@ impl Error {
                 "install the plugin or sign in with it, until `kubectl get namespaces` works"
             }
             Self::Transport { error, .. } => transport_fix(error),
-            Self::Refused { .. } if self.is_about_size() => {
-                "shrink the bundle, or lower --datalimit so that it is refused early: the server's \
-                 limit is the one that binds, whatever --datalimit says"
-            }
+            Self::Refused { .. } if self.is_about_size() => "shrink the bundle",
             Self::Refused { status, .. } => refusal_fix(status.as_u16()),
             Self::ProxyAnswered { .. } => PROXY_FIX,
             Self::Unexpected { .. } | Self::FailureInBody { .. } => {
@@ -180,11 +195,9 @@ fn refusal_fix(status: u16) -> &'static str {
         401 => {
             "renew the token or client certificate; in a pod, check the service account and the clock"
         }
-        403 => {
-            "grant this user the right that the message names (RBAC); extract needs get and update on its ConfigMap"
-        }
-        404 => "check the name and the namespace: the ConfigMap has to exist already",
-        409 => "find what else keeps changing the ConfigMap, and run again",
+        403 => "grant this user the right that the message names (RBAC)",
+        404 => "check that what the message names exists, and that this is the right cluster",
+        409 => "find what else keeps changing that object, and run again",
         429 | 500..600 => {
             "check the health of the API server and its webhooks; CPB_API_TIMEOUT sets how long to try"
         }
