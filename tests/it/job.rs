@@ -7,7 +7,7 @@ use crate::support::cluster::ConfigMap;
 use crate::support::dist::Arch;
 use crate::support::documents::repetitive_crd;
 use crate::support::job::{BundleImage, FROM_SCRATCH, assert_unpacks, distribution, unpack};
-use crate::support::layout::{Layout, SHIPPED, opm_base};
+use crate::support::layout::{Layout, SHIPPED};
 use crate::support::node::{MEMORY_LIMIT, Node};
 use crate::support::write_with_mode;
 
@@ -95,20 +95,8 @@ fn a_catalog_pod_gets_its_content_and_reaches_the_real_opm() {
 }
 
 #[test]
-fn an_image_with_ours_as_bin_opm_hands_over_to_opm_real() {
-    let context = tempfile::tempdir().unwrap();
-    let image = opm_base(context.path(), &[Arch::host()], |files| {
-        fs::rename(files.join("bin/opm"), files.join("bin/opm.real")).unwrap();
-        fs::copy(Arch::host().binary(), files.join("bin/opm")).unwrap();
-    });
-    let node = node();
-    let served = node.run(&node.pull(&image), &[], &["/bin/opm", "serve"]).exits(42);
-    assert_eq!(served.stdout, "<serve><><pid 1>");
-}
-
-#[test]
 fn the_util_image_says_that_it_has_no_real_opm() {
     let node = node();
     let served = node.run(&node.pull(&SHIPPED.util), &[], &["/bin/opm", "serve", "/configs"]);
-    served.fails(2, &["no real opm at /bin/opm.real"]);
+    served.fails(2, &["no real opm at /bin/opm"]);
 }

@@ -11,21 +11,18 @@ use crate::base::file_error::describe;
 use crate::base::files;
 
 /// Where an opm image has it. `cpb-opm` leaves it there, and puts ours earlier in `PATH`.
-const IN_PLACE: &str = "/bin/opm";
-/// Its name, in our own directory, in an image where ours has taken its place.
-const MOVED_ASIDE: &str = "opm.real";
+const REAL_OPM: &str = "/bin/opm";
 
 /// Replaces this process, so that signals and the exit code are the real `opm`'s own. Where there
 /// is none, the failure is one of [usage](Exit::Usage).
 pub fn hand_over(arguments: &[OsString]) -> Failure {
-    let own = env::current_exe().unwrap_or_else(|_| IN_PLACE.into());
-    let beside = own.with_file_name(MOVED_ASIDE);
-    let real = if beside.exists() { &beside } else { Path::new(IN_PLACE) };
-    // A copy of ours in either place would hand over to itself for ever.
+    let real = Path::new(REAL_OPM);
+    let own = env::current_exe().unwrap_or_else(|_| real.into());
+    // Ours in that place would hand over to itself for ever.
     if !real.exists() || files::is_same(&own, real) {
         let cause = format!(
-            "this opm is cpb, which only does `opm alpha bundle extract`, and there is no real opm at {} or {IN_PLACE}",
-            beside.display()
+            "this opm is cpb, which only does `opm alpha bundle extract`, and there is no real \
+             opm at {REAL_OPM}"
         );
         return Failure::new(
             Exit::Usage,
@@ -34,6 +31,6 @@ pub fn hand_over(arguments: &[OsString]) -> Failure {
         );
     }
     let error = Command::new(real).arg0("opm").args(arguments).exec();
-    let cause = format!("cannot run the real opm, {}: {}", real.display(), describe(&error));
+    let cause = format!("cannot run the real opm, {REAL_OPM}: {}", describe(&error));
     Failure::new(Exit::Other, cause, "build the opm image on a base for this node's architecture")
 }
