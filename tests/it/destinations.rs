@@ -181,6 +181,21 @@ fn whole_keeps_metadata_and_tests_and_its_absence_is_told() {
 }
 
 #[test]
+fn whole_keeps_a_script_executable_and_a_private_file_private() {
+    let sandbox = Sandbox::with_bundle();
+    for (name, mode) in [("image/tests/run.sh", 0o700), ("image/tests/token", 0o600)] {
+        sandbox.write(name, "#!/bin/sh\n");
+        sandbox.chmod(name, mode);
+    }
+    sandbox.tool("tar -cf image.tar image");
+    for source in ["image", "image.tar"] {
+        sandbox.run(&format!("cpb --from {source} --whole out")).succeeds();
+        assert_eq!(sandbox.mode("out/tests/run.sh"), 0o700);
+        assert_eq!(sandbox.mode("out/tests/token"), 0o600);
+    }
+}
+
+#[test]
 fn a_destination_of_format_1_is_replaced() {
     let sandbox = Sandbox::with_bundle();
     sandbox.write("out/.cpb-files", "manifests/old.yaml\0metadata/annotations.yaml\0");

@@ -1,5 +1,8 @@
 //! `extract -z` and `cpb fit` on bundles above the limit.
 
+use std::os::unix::fs::{MetadataExt, chown};
+
+use nix::unistd::{getegid, geteuid, getgroups};
 use serde_json::Value;
 
 use crate::reencoding::objects;
@@ -277,6 +280,26 @@ fn in_place_gives_what_a_copy_would_hold_and_then_changes_nothing() {
         assert_eq!(sandbox.list("image"), sandbox.list("copy"));
         assert_eq!(sandbox.mode("image/manifests/larges.yaml"), 0o664);
     }
+}
+
+#[test]
+fn in_place_keeps_the_owner_and_the_group() {
+    let sandbox = oversize_bundle();
+    let path = sandbox.path("image/manifests/larges.yaml");
+    let owner = another_owner();
+    chown(&path, Some(owner.0), Some(owner.1)).unwrap();
+    sandbox.run("cpb fit --in-place image").succeeds().prints("with 1 file re-");
+    let fitted = path.metadata().unwrap();
+    assert_eq!((fitted.uid(), fitted.gid()), owner);
+}
+
+/// Root can give a file to anybody, and others only to another of their own groups.
+fn another_owner() -> (u32, u32) {
+    if geteuid().is_root() {
+        return (1234, 5678);
+    }
+    let group = getgroups().unwrap().into_iter().find(|&group| group != getegid());
+    (geteuid().as_raw(), group.expect("root, or a user in two groups").as_raw())
 }
 
 #[test]

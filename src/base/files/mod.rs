@@ -5,6 +5,8 @@ mod lock;
 mod mount;
 mod partial;
 mod remove;
+#[cfg(feature = "network")]
+mod replace;
 mod update;
 
 use std::fs::{self, File, FileTimes, Metadata, Permissions};
@@ -22,18 +24,17 @@ pub use lock::Lock;
 pub use mount::is_mount_point;
 pub use partial::Partial;
 pub use remove::remove;
+#[cfg(feature = "network")]
+pub use replace::{replace, write_replacement};
 pub use update::Update;
 
 use crate::base::file_error::{Action, FileError, OnPath};
 
-/// Fails if the name is taken, as it may be on a file system that ignores case.
-pub fn write_new(path: &Path, content: &[u8], mode: Option<u32>) -> io::Result<File> {
-    let mut file = File::create_new(path)?;
-    file.write_all(content)?;
-    if let Some(mode) = mode {
-        file.set_permissions(Permissions::from_mode(mode))?;
-    }
-    Ok(file)
+/// Fails if the name is taken, as it may be on a file system that ignores case. As with `cp`, the
+/// umask applies to the mode.
+pub fn write_new(path: &Path, content: &[u8], mode: Option<u32>) -> io::Result<()> {
+    let mode = mode.unwrap_or(0o666);
+    File::options().write(true).create_new(true).mode(mode).open(path)?.write_all(content)
 }
 
 /// One file, link or directory of a tree, and where it goes.

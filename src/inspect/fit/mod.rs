@@ -49,9 +49,7 @@ pub fn in_place<'b>(bundle: &'b Bundle, options: &Options) -> Result<Estimate<'b
     let staged = |path: &Path| stage.join(path.file_name().unwrap_or_default());
     for (path, file) in &reencoded {
         let content = Form::Reencoded.content(bundle, file)?;
-        let written = files::write_new(&staged(path), &content, bundle.tree().mode(path));
-        // It is about to be the only copy.
-        written.and_then(|file| file.sync_all()).on(Action::Write, path)?;
+        files::write_replacement(&staged(path), &content, path).on(Action::Write, path)?;
     }
     for path in reencoded.keys() {
         fs::rename(staged(path), path).on(Action::Write, path)?;

@@ -86,7 +86,7 @@ fn write(
                         .read(&real, limits::FILE_BYTES)
                         .map_err(|error| unreadable(&shown, error))?,
                 };
-                files::write_new(&to, &content, tree.mode(&real)).map(drop)
+                files::write_new(&to, &content, tree.mode(&real))
             }
             Entry::Link(target) => symlink(target, &to),
             Entry::Special(kind) => return Err(Flaw::NotAFile(kind).at(&shown).into()),

@@ -21,12 +21,16 @@ pub fn copy_to(
     extras: &[(PathBuf, File)],
     destination: &Path,
 ) -> Result<(), Failure> {
-    let manifests = bundle.files.iter().map(|file| (Path::new(MANIFESTS).join(file.name()), file));
-    let files: Vec<_> = manifests
-        .chain([(Path::new(METADATA).join(ANNOTATIONS), &bundle.annotations_file)])
-        .chain(extras.iter().map(|(name, file)| (name.clone(), file)))
-        .collect();
-    let names = || files.iter().map(|(name, _)| name);
+    // The next step reads the first two kinds, perhaps as another user. An extra may be a script.
+    let mut files = Vec::new();
+    for file in &bundle.files {
+        files.push((Path::new(MANIFESTS).join(file.name()), file, None));
+    }
+    files.push((Path::new(METADATA).join(ANNOTATIONS), &bundle.annotations_file, None));
+    for (name, file) in extras {
+        files.push((name.clone(), file, bundle.mode(file)));
+    }
+    let names = || files.iter().map(|(name, ..)| name);
 
     let update = Update::begin(destination)?;
     let recorded = read_record(update.directory())?;
@@ -41,9 +45,9 @@ pub fn copy_to(
             .on(Action::Write, &destination.join(directory))?;
     }
     let mut content = Vec::new();
-    for (name, file) in &files {
+    for (name, file, mode) in &files {
         bundle.read_into(file, &mut content)?;
-        files::write_new(&stage.join(name), &content, None)
+        files::write_new(&stage.join(name), &content, *mode)
             .on(Action::Write, &destination.join(name))?;
     }
     // Its name sorts first, so it is in place for as long as any file that it lists.
