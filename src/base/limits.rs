@@ -34,9 +34,6 @@ pub const YAML_VALUES: u64 = 1_000_000;
 /// The text that all aliases of one YAML document stand for.
 pub const YAML_ALIAS_BYTES: u64 = 64 * MIB;
 
-/// The signatures that are checked in the search for a chain of certificates, as in Go.
-pub const CHAIN_SIGNATURES: usize = 100;
-
 /// One answer of an API server.
 pub const RESPONSE_BYTES: u64 = 32 * MIB;
 /// The pages of one list of an API server.

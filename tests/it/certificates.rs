@@ -1,4 +1,4 @@
-//! Which servers are trusted. kubectl is asked about each one too, so every verdict is Go's.
+//! Which servers are trusted. kubectl is asked about each one too, so each difference is known.
 
 use std::io::{BufRead, BufReader};
 use std::net::TcpListener;
@@ -11,7 +11,9 @@ use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{ServerConfig, ServerConnection};
 use serde_json::{Value, json};
 
+use crate::containers_config::LIBRARIES;
 use crate::support::authority::{AUTHORITY, Certificate, SERVER};
+use crate::support::jail::Jail;
 use crate::support::{Outcome, Run, Sandbox, cluster, mock};
 
 /// `openssl s_server`, which shows any chain and answers any request with a page.
@@ -109,6 +111,14 @@ impl Case {
         assert!(!by_go, "kubectl accepts it");
         assert_one_sentence(ours, words);
     }
+
+    /// A difference on purpose, which the manual lists.
+    #[track_caller]
+    fn is_refused_unlike_go(&self, words: &str) {
+        let (by_go, ours) = self.connect();
+        assert!(by_go, "kubectl refuses it too");
+        assert_one_sentence(ours, words);
+    }
 }
 
 #[track_caller]
@@ -129,6 +139,11 @@ fn server_marked_as_authority() -> Certificate {
     server().with(AUTHORITY)
 }
 
+fn constrained(rules: &str) -> Certificate {
+    authority().with(&format!("nameConstraints=critical,{rules}"))
+}
+
+const RULED_OUT: &str = "has name constraints that rule out a name below it";
 const UNKNOWN: &str = "it is signed by an unknown authority";
 
 #[test]
@@ -171,15 +186,54 @@ fn a_server_and_a_client_may_have_p521_keys() {
 }
 
 #[test]
-fn a_server_marked_as_an_authority_is_held_to_all_else() {
+fn a_server_marked_as_an_authority_has_to_be_trusted_itself() {
     let case = Case::new(&[authority(), authority(), server_marked_as_authority()]);
+    case.is_refused_unlike_go("it is marked as an authority (CA:TRUE), and is not itself among");
+    let case = case.with("certificate-authority", "2.crt");
     case.is_accepted();
     let case = case.named("other.test");
     case.is_refused("not valid for name \"other.test\", only for 127.0.0.1, *.cpb.test");
-    authority().issue(&case.sandbox, "0", "0");
-    case.named("a.cpb.test").is_refused(UNKNOWN);
-    Case::new(&[authority(), server_marked_as_authority().expired()])
-        .is_refused("it expired at 2001");
+
+    // As a registry with a certificate from `openssl req -x509` is met for the first time.
+    let case = Case::new(&[server_marked_as_authority()]);
+    authority().issue(&case.sandbox, "other", "other");
+    case.with("certificate-authority", "other.crt").is_refused(UNKNOWN);
+}
+
+#[test]
+fn a_root_that_was_renewed_with_its_key_counts_beside_the_expired_one() {
+    let case = Case::new(&[authority().expired(), server()]);
+    case.sandbox.tool("openssl x509 -in 0.crt -signkey 0.key -days 2 -out renewed.crt");
+    let [expired, renewed] = ["0.crt", "renewed.crt"].map(|name| case.sandbox.read(name));
+    for bundle in [format!("{expired}{renewed}"), format!("{renewed}{expired}")] {
+        case.sandbox.write("0.crt", bundle);
+        case.is_accepted();
+    }
+}
+
+#[test]
+fn an_untrusted_root_that_the_server_shows_is_unknown_whatever_else_it_is() {
+    for root in [Certificate::new(""), authority().expired()] {
+        let case = Case::new(&[root, server()]).serving("-cert_chain 0.crt");
+        authority().issue(&case.sandbox, "other", "other");
+        case.with("certificate-authority", "other.crt").is_refused(UNKNOWN);
+    }
+}
+
+#[test]
+fn the_systems_authorities_are_those_of_its_directory_unless_a_file_is_named() {
+    let case = Case::new(&[authority(), server()]);
+    let server = Server::start(&case.sandbox, &case.server_flags);
+    case.sandbox.write("config", cluster::kubeconfig(json!({"server": server.url}), json!({})));
+    let extract = |file| {
+        let jail = Jail::new(&case.sandbox).with(LIBRARIES).binary_at("/cpb").bundle_image("image");
+        jail.read_only("0.crt", "/etc/ssl/certs/ours.pem")
+            .read_only("config", "/config")
+            .env("SSL_CERT_FILE", file)
+            .run("/cpb extract -k /config -c name")
+    };
+    extract("").fails(6, &["answered with something other than a ConfigMap"]);
+    extract("/missing.pem").fails(6, &[UNKNOWN]);
 }
 
 #[test]
@@ -228,7 +282,7 @@ fn each_authority_has_to_have_the_right_to_sign() {
             .is_refused(&format!("intermediate certificate {words}"));
     }
     let last = || Certificate::new("basicConstraints=CA:TRUE,pathlen:0");
-    Case::new(&[authority(), last(), server_marked_as_authority()]).is_accepted();
+    Case::new(&[authority(), last(), server()]).is_accepted();
     Case::new(&[last(), authority(), server()]).is_refused("allows fewer authorities");
     Case::new(&[authority(), last(), authority(), server()]).is_refused("allows fewer authorities");
 }
@@ -238,14 +292,15 @@ fn a_certificate_of_version_1_may_be_a_root_and_nothing_else() {
     let old = || Certificate::new("");
     let case = Case::new(&[old(), server()]);
     // Newer releases of OpenSSL write version 3 alone.
-    if case.sandbox.tool("openssl x509 -in 0.crt -text").stdout.contains("Version: 1") {
+    let is_old = case.sandbox.tool("openssl x509 -in 0.crt -text").stdout.contains("Version: 1");
+    if is_old {
         case.is_accepted();
     } else {
         case.is_refused("may not sign");
     }
-    Case::new(&[authority(), old(), server()]).is_refused("may not sign");
+    Case::new(&[authority(), old(), server()]).is_refused("an intermediate certificate ");
     let case = Case::new(&[authority(), old()]);
-    case.is_refused("it has no subject alternative name");
+    case.is_refused(if is_old { "it is older than version 3" } else { "no subject alternative" });
     case.with("certificate-authority", Value::Null)
         .with("insecure-skip-tls-verify", true)
         .is_accepted();
@@ -260,50 +315,100 @@ fn names_and_their_constraints_follow_go() {
         case.is_refused("not valid for name");
         case
     });
-    let constrained = |rules| {
-        let root = authority().with(&format!("nameConstraints=critical,{rules}"));
-        Case::new(&[root, authority(), server_marked_as_authority()])
-    };
-    constrained("permitted;DNS:cpb.test,permitted;IP:127.0.0.0/255.0.0.0").is_accepted();
-    constrained("permitted;DNS:pb.test").is_refused("may not vouch for the name *.cpb.test");
-    constrained("excluded;DNS:.test").is_refused("may not vouch for the name *.cpb.test");
-    constrained("permitted;IP:192.0.2.0/255.255.255.0").is_refused("the name 127.0.0.1");
+    Case::new(&[authority(), Certificate::new("keyUsage=digitalSignature")])
+        .is_refused("it has no subject alternative name");
+    for (rules, words) in [
+        ("permitted;DNS:cpb.test,permitted;IP:127.0.0.0/255.0.0.0", None),
+        ("permitted;DNS:pb.test", Some(RULED_OUT)),
+        ("excluded;DNS:.test", Some(RULED_OUT)),
+        ("permitted;IP:192.0.2.0/255.255.255.0", Some(RULED_OUT)),
+    ] {
+        let root = constrained(rules);
+        for chain in [[root.clone(), authority(), server()], [authority(), root, server()]] {
+            match words {
+                Some(words) => Case::new(&chain).is_refused(words),
+                None => Case::new(&chain).is_accepted(),
+            }
+        }
+    }
+}
+
+#[test]
+fn a_domain_that_is_excluded_with_a_final_dot_gets_no_token() {
+    let api = || Certificate::new("subjectAltName=DNS:api.corp.test");
+    let excluding = || constrained("excluded;DNS:corp.test.");
+    for (chain, words) in [
+        (vec![excluding(), api()], "a domain that ends in a dot"),
+        (vec![authority(), excluding(), api()], "a domain that ends in a dot"),
+        (vec![constrained("excluded;DNS:corp.test"), api()], RULED_OUT),
+    ] {
+        // The handshake fails, so no request is ever written.
+        Case::new(&chain).named("api.corp.test").is_refused(words);
+    }
+    let elsewhere = constrained("excluded;DNS:other.test");
+    Case::new(&[elsewhere, api()]).named("api.corp.test").is_accepted();
 }
 
 #[test]
 fn the_servers_own_certificate_is_held_to_gos_rules() {
-    let for_any_use = server().with("extendedKeyUsage=anyExtendedKeyUsage");
-    Case::new(&[authority(), for_any_use]).is_accepted();
     for (certificate, words) in [
         (server().dated("20990101000000Z", "20990102000000Z"), "not valid before 2099-01-01"),
         (server().with("extendedKeyUsage=clientAuth"), "it is not meant for servers"),
         (server().with("1.2.3.4=critical,DER:0500"), "it has a critical extension"),
+        (server().expired(), "it expired at 2001-01-01"),
         (server().hash("sha1"), "such as SHA-1"),
     ] {
         Case::new(&[authority(), certificate]).is_refused(words);
     }
+}
+
+#[test]
+fn what_go_accepts_and_webpki_does_not_gets_one_true_sentence() {
     let policy = "certificatePolicies=1.2.3.4";
-    let demanding =
-        authority().with("policyConstraints=critical,requireExplicitPolicy:0").with(policy);
-    Case::new(&[authority(), demanding.clone(), server().with(policy)]).is_accepted();
-    // Go checks policies since 1.24, so kubectl may or may not.
-    let (_, ours) = Case::new(&[authority(), demanding, server()]).connect();
-    assert_one_sentence(ours, "requires one certificate policy");
+    let demanding = |how| {
+        authority().with(&format!("policyConstraints={how}requireExplicitPolicy:0")).with(policy)
+    };
+    let with_names = |names| Certificate::new(&format!("subjectAltName=IP:127.0.0.1,{names}"));
+    let long_chain = |authorities| [vec![authority(); authorities], vec![server()]].concat();
+    for (chain, words) in [
+        (
+            vec![authority(), server().with("extendedKeyUsage=anyExtendedKeyUsage")],
+            "its extended key usage lacks serverAuth",
+        ),
+        (
+            vec![authority(), demanding("critical,"), server().with(policy)],
+            "an intermediate certificate has a critical extension that cpb does not process",
+        ),
+        (
+            vec![constrained("permitted;email:cpb.test"), with_names("email:a@cpb.test")],
+            "on other names than DNS names and IP addresses",
+        ),
+        (
+            vec![constrained("permitted;DNS:cpb.test"), with_names("DNS:a-.cpb.test")],
+            "has a malformed DNS name",
+        ),
+        (long_chain(8), "more than 6 intermediate certificates"),
+    ] {
+        Case::new(&chain).is_refused_unlike_go(words);
+    }
+    Case::new(&[authority(), with_names("DNS:*.test")])
+        .named("api.test")
+        .is_refused_unlike_go("it is for *.test, and a wildcard counts only with two labels");
+    Case::new(&long_chain(7)).is_accepted();
+    Case::new(&[demanding("critical,"), demanding(""), server().with(policy)]).is_accepted();
 }
 
 #[test]
 fn what_is_too_weak_gets_one_true_sentence() {
-    for (chain, words) in [
-        ([authority(), server().key("rsa:1024")], "it has an RSA key of 1024 bits"),
-        (
-            [authority().key("rsa:1024"), server()],
-            "authority's certificate has an RSA key of 1024 bits",
-        ),
+    let weak = || authority().key("rsa:1024");
+    for (chain, whose) in [
+        (vec![authority(), server().key("rsa:1024")], "it"),
+        (vec![weak(), server()], "authority's certificate"),
+        (vec![authority(), weak(), server()], "intermediate certificate"),
     ] {
-        let (by_go, ours) = Case::new(&chain).connect();
-        assert!(by_go, "this is a difference on purpose");
-        assert_one_sentence(ours, words);
+        Case::new(&chain).is_refused_unlike_go(&format!("{whose} has an RSA key of 1024 bits"));
     }
+    Case::new(&[authority().key("P-224"), server()]).is_refused_unlike_go("is none of RSA, P-256");
     let case = Case::new(&[authority(), server()]).serving("-tls1_1");
     case.is_refused("neither TLS 1.3 nor a secure form of TLS 1.2");
 }
@@ -311,7 +416,7 @@ fn what_is_too_weak_gets_one_true_sentence() {
 /// OpenSSL will not serve with a key that is not its certificate's, so rustls plays the impostor.
 #[test]
 fn a_server_has_to_hold_the_key_of_its_certificate() {
-    let case = Case::new(&[authority(), server_marked_as_authority()]);
+    let case = Case::new(&[authority(), server()]);
     server().issue(&case.sandbox, "other", "0");
     #[allow(deprecated)]
     let provider = Arc::new(rustls::crypto::ring::default_provider());

@@ -15,6 +15,9 @@ use crate::support::{Outcome, Run, Sandbox, saved_forms, write_with_mode};
 
 const CONTAINERS: &str = "home/.config/containers";
 
+/// Options of bubblewrap with which a binary that is not static runs too.
+pub const LIBRARIES: &str = "--ro-bind-try /lib /lib --ro-bind-try /lib64 /lib64";
+
 /// A site behind an air gap, whose registry holds `team/bundle:v1`.
 struct Site {
     sandbox: Sandbox,

@@ -3,8 +3,7 @@
 use rustls::crypto::CryptoProvider;
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 
-use super::certificate::Certificate;
-use super::{BadSetting, p521, pem};
+use super::{BadSetting, fields, p521, pem};
 
 /// A client certificate and its key, as PEM text.
 #[derive(Clone)]
@@ -22,8 +21,8 @@ impl Identity {
             .or_else(|| provider.key_provider.load_private_key(key).ok())
             .ok_or(BadSetting::ClientKey)?;
         // Any other complaint about the certificate is the server's to make.
-        if let Some((own, public)) = Certificate::parse(own).zip(key.public_key())
-            && !public.ends_with(own.key.bytes)
+        if let Some((own, public)) = fields::public_key(own).zip(key.public_key())
+            && own != public
         {
             return Err(BadSetting::KeyMismatch);
         }

@@ -1,18 +1,14 @@
-//! Starts TLS sessions with whatever server Go's `crypto/tls` would, but for weak keys.
-//!
-//! rustls speaks the protocol. Certificates are verified here, by Go's rules: rustls's own verifier
-//! refuses servers that clusters have, and does not look at a trusted authority's dates or rights.
+//! Starts TLS sessions. rustls speaks the protocol, and webpki verifies chains of certificates.
 
-mod certificate;
-mod chain;
-mod der;
+mod explain;
+mod fields;
 mod identity;
-mod names;
 mod p521;
 mod pem;
 mod signature;
 mod trust;
 mod untrusted;
+mod verifier;
 
 use std::sync::Arc;
 
@@ -23,7 +19,7 @@ pub use identity::Identity;
 pub use trust::Trust;
 pub use untrusted::Untrusted;
 
-use trust::Verifier;
+use verifier::Verifier;
 
 #[derive(Clone, Default)]
 pub struct Tls {
@@ -63,8 +59,10 @@ impl Tls {
         #[allow(deprecated)]
         let mut provider = rustls::crypto::ring::default_provider();
         provider.kx_groups.push(&p521::Group);
-        let verifier = Verifier::new(&self.trust, provider.signature_verification_algorithms.all)?;
-        let identity = self.identity.as_ref().map(|it| it.load(&provider)).transpose()?;
+        let of_ring = provider.signature_verification_algorithms.all;
+        let algorithms = [of_ring, &signature::BEYOND_RING].concat();
+        let verifier = Verifier { trusted: self.trust.certificates()?, algorithms };
+        let identity = self.identity.as_ref().map(|own| own.load(&provider)).transpose()?;
         let builder = ClientConfig::builder_with_provider(provider.into())
             .with_safe_default_protocol_versions()?
             .dangerous()
