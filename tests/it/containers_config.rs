@@ -1,5 +1,6 @@
-//! `registries.conf`, `certs.d` and credential helpers. skopeo is given the same files each time,
-//! and has to come to the same end.
+//! `registries.conf`, `certs.d` and credential helpers. skopeo is given the same files, and has
+//! to come to the same end. Which files count is not asked of it: that changed in containers/image
+//! 5.40, and distributions ship older ones.
 
 use std::process::Command;
 use std::{env, fs};
@@ -9,6 +10,7 @@ use serde_json::{Value, json};
 use crate::registries::{pull, serve, with_password, with_pushed};
 use crate::sources::assert_example_copied;
 use crate::support::authority::{AUTHORITY, Certificate, SERVER};
+use crate::support::jail::Jail;
 use crate::support::mock::{Mock, Reply};
 use crate::support::registry::Registry;
 use crate::support::{Outcome, Run, Sandbox, saved_forms, write_with_mode};
@@ -200,6 +202,136 @@ fn files_add_up_and_read_the_same_however_they_were_saved() {
         {
             site.sandbox.write("named.conf", saved);
             named().succeeds();
+        }
+    }
+}
+
+/// Pulls as the user with this id, in a root whose settings are those of the sandbox's `root/`.
+fn pull_as(sandbox: &Sandbox, uid: u32, options: &str, image: &str) -> Outcome {
+    let mut jail = Jail::new(sandbox).with(LIBRARIES).binary_at("/cpb").volume("out", "/out");
+    for top in ["/home", "/etc", "/usr/share"] {
+        jail = jail.read_only(sandbox.mkdir(&format!("root{top}")), top);
+    }
+    let jail = jail.with(&format!("--uid {uid} --dev /dev {options}")).env("HOME", "/home");
+    jail.run(&format!("/cpb --from {image} /out/bundle"))
+}
+
+/// The file whose rule applies. Each of them blocks the registry, and the error names it.
+#[track_caller]
+fn assert_decided_by(sandbox: &Sandbox, uid: u32, options: &str, file: &str) {
+    pull_as(sandbox, uid, &format!("--unshare-net {options}"), "far.cpb.test/bundle:v1")
+        .fails(6, &[&format!("is blocked in {file}")]);
+}
+
+const BLOCKED: &str = "[[registry]]\nlocation = 'far.cpb.test'\nblocked = true\n";
+
+#[test]
+fn the_systems_mirror_serves_beside_a_users_own_file() {
+    let site = Site::new();
+    site.sandbox.write("root/home/.config/containers/registries.conf", "# Mine.\n");
+    site.sandbox.write(
+        "root/etc/containers/registries.conf.d/mirror.conf",
+        site.filled(&[BLOCKED, &mirror("HERE/team", "")].concat()),
+    );
+    pull_as(&site.sandbox, 1001, "", "far.cpb.test/bundle:v1").succeeds();
+    assert_eq!(site.sandbox.list("out/bundle/manifests").len(), 3);
+}
+
+#[test]
+fn a_file_masks_its_namesakes_further_down_the_order() {
+    let for_root = [
+        "/home/.config/containers/registries.conf.d/a.conf",
+        "/etc/containers/registries.rootful.conf.d/a.conf",
+        "/etc/containers/registries.conf.d/a.conf",
+        "/usr/share/containers/registries.rootful.conf.d/a.conf",
+        "/usr/share/containers/registries.conf.d/a.conf",
+    ];
+    let for_user = [
+        "/home/.config/containers/registries.conf.d/a.conf",
+        "/etc/containers/registries.rootless.conf.d/1001/a.conf",
+        "/etc/containers/registries.rootless.conf.d/a.conf",
+        "/etc/containers/registries.conf.d/a.conf",
+        "/usr/share/containers/registries.rootless.conf.d/1001/a.conf",
+        "/usr/share/containers/registries.rootless.conf.d/a.conf",
+        "/usr/share/containers/registries.conf.d/a.conf",
+    ];
+    let main_files = [
+        "/home/.config/containers/registries.conf",
+        "/etc/containers/registries.conf",
+        "/usr/share/containers/registries.conf",
+    ];
+    for (uid, options, drop_ins) in [
+        (0, "", &for_root[..]),
+        (1001, "", &for_user),
+        (0, "--setenv _CONTAINERS_ROOTLESS_UID 1001", &for_user),
+    ] {
+        let sandbox = Sandbox::new();
+        for file in for_root.iter().chain(&for_user).chain(&main_files) {
+            sandbox.write(&format!("root{file}"), BLOCKED);
+        }
+        for file in drop_ins.iter().chain(&main_files) {
+            assert_decided_by(&sandbox, uid, options, file);
+            sandbox.remove(&format!("root{file}"));
+        }
+    }
+}
+
+#[test]
+fn drop_ins_apply_by_name_and_the_variables_replace_or_follow_them() {
+    let sandbox = Sandbox::new();
+    let early = "/home/.config/containers/registries.conf.d/10.conf";
+    let late = "/usr/share/containers/registries.conf.d/20.conf";
+    for file in [early, late, "/etc/named.conf", "/etc/last.conf"] {
+        sandbox.write(&format!("root{file}"), BLOCKED);
+    }
+    assert_decided_by(&sandbox, 1001, "", late);
+    let named = "--setenv CONTAINERS_REGISTRIES_CONF /etc/named.conf";
+    let last = "--setenv CONTAINERS_REGISTRIES_CONF_OVERRIDE /etc/last.conf";
+    assert_decided_by(&sandbox, 1001, named, "/etc/named.conf");
+    assert_decided_by(&sandbox, 1001, last, "/etc/last.conf");
+    assert_decided_by(&sandbox, 1001, &format!("{named} {last}"), "/etc/last.conf");
+
+    for nothing in ["/dev/null", "/gone"] {
+        sandbox.link("root/etc/containers/registries.conf.d/20.conf", nothing);
+        assert_decided_by(&sandbox, 1001, "", early);
+        sandbox.remove("root/etc/containers/registries.conf.d/20.conf");
+    }
+
+    // What cannot be read may hold a ban. A home that is somebody else's holds nothing of ours.
+    sandbox.chmod("root/home/.config", 0);
+    assert_decided_by(&sandbox, 1001, "", late);
+    sandbox.chmod("root/home/.config", 0o755);
+    sandbox.chmod("root/etc/containers/registries.conf.d", 0);
+    let refused = pull_as(&sandbox, 1001, "--unshare-net", "far.cpb.test/bundle:v1");
+    sandbox.chmod("root/etc/containers/registries.conf.d", 0o755);
+    refused.fails(6, &["cannot read /etc/containers/registries.conf.d: Permission denied"]);
+}
+
+#[test]
+fn the_first_certs_d_that_has_the_host_applies() {
+    let for_root = [
+        "/home/.config/containers/certs.d",
+        "/etc/containers/certs.rootful.d",
+        "/etc/containers/certs.d",
+        "/usr/share/containers/certs.rootful.d",
+        "/etc/docker/certs.d",
+    ];
+    let for_user = [
+        "/etc/containers/certs.rootless.d/1001",
+        "/etc/containers/certs.rootless.d",
+        "/usr/share/containers/certs.rootless.d",
+        "/usr/share/containers/certs.d",
+    ];
+    for (uid, tops, others) in [(0, &for_root[..], for_user[1]), (1001, &for_user, for_root[1])] {
+        let sandbox = Sandbox::new();
+        // A key without its certificate is refused by name.
+        for top in tops.iter().chain([&others]) {
+            sandbox.write(&format!("root{top}/far.cpb.test/lone.key"), "");
+        }
+        for top in tops {
+            pull_as(&sandbox, uid, "--unshare-net", "far.cpb.test/bundle:v1")
+                .fails(6, &[&format!("{top}/far.cpb.test/lone.key: ")]);
+            sandbox.remove(&format!("root{top}/far.cpb.test"));
         }
     }
 }

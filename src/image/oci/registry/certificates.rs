@@ -1,5 +1,6 @@
 //! The TLS settings for one registry: `--ca-file`, and its directory in `certs.d`.
 
+use std::io::ErrorKind;
 use std::path::Path;
 
 use super::{Error, places};
@@ -18,12 +19,17 @@ pub fn for_registry(registry: &str, ca_file: Option<&Path>) -> Result<Tls, Error
         authorities.push(pem);
     }
     if let Some(directory) = places::certificates_directory(registry) {
-        for file in places::files_in(&directory, "crt")? {
-            authorities.push(read(&file)?);
+        let files = |extension| match places::files_in(&directory, extension) {
+            // Docker's are often closed to all but root.
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => Ok(Vec::new()),
+            files => files,
+        };
+        for file in files("crt")?.iter().filter(|file| file.exists()) {
+            authorities.push(read(file)?);
         }
-        let halves = [places::files_in(&directory, "cert")?, places::files_in(&directory, "key")?];
+        let halves = [files("cert")?, files("key")?];
         for half in halves.iter().flatten() {
-            let [certificate, key] = ["cert", "key"].map(|it| half.with_extension(it));
+            let [certificate, key] = ["cert", "key"].map(|kind| half.with_extension(kind));
             if !(certificate.exists() && key.exists()) {
                 let rule = "a client's NAME.cert and NAME.key come as a pair, and an authority's \
                             certificate is named NAME.crt";

@@ -1,5 +1,6 @@
-//! Where podman, skopeo and Docker keep their settings.
+//! Where podman, skopeo and Docker keep their settings. The order is that of containers/image 5.40.
 
+use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -20,46 +21,78 @@ pub fn auth_files() -> Vec<PathBuf> {
         Some(directory) => directory.join("containers/auth.json"),
         None => format!("/run/containers/{}/auth.json", getuid()).into(),
     };
-    let podman = users_own().map(|directory| directory.join("auth.json"));
+    let podman =
+        variable_or_home("XDG_CONFIG_HOME", ".config").map(|at| at.join("containers/auth.json"));
     let docker = variable_or_home("DOCKER_CONFIG", ".docker").map(|at| at.join("config.json"));
     [Some(runtime), podman, docker].into_iter().flatten().collect()
 }
 
-/// By containers-registries.conf.d(5): one main file and then its drop-ins, of which the last wins.
+/// Every `registries.conf` that applies. A later one wins.
 pub fn registries_files() -> Result<Vec<PathBuf>, FileError> {
-    if let Some(file) = variable("CONTAINERS_REGISTRIES_CONF") {
-        return Ok(vec![file]);
-    }
-    let main_in =
-        |directory: &PathBuf| Some(directory.join("registries.conf")).filter(|it| it.exists());
-    // A user's own main file stands in for the system's drop-ins too.
-    let mut directories = Vec::from_iter(users_own());
-    let mut files = Vec::from_iter(directories.iter().find_map(main_in));
-    if files.is_empty() {
-        directories.splice(..0, [VENDOR.into(), SYSTEM.into()]);
-        files.extend(directories.iter().rev().find_map(main_in));
-    }
-    for directory in directories {
-        files.extend(files_in(&directory.join("registries.conf.d"), "conf")?);
-    }
+    let mut files = match variable("CONTAINERS_REGISTRIES_CONF") {
+        Some(file) => vec![file],
+        None => main_registries_file()?.into_iter().chain(registries_drop_ins()?).collect(),
+    };
+    files.extend(variable("CONTAINERS_REGISTRIES_CONF_OVERRIDE"));
     Ok(files)
+}
+
+fn main_registries_file() -> Result<Option<PathBuf>, FileError> {
+    for directory in users_own().into_iter().chain([SYSTEM, VENDOR].map(PathBuf::from)) {
+        let file = directory.join("registries.conf");
+        if file.try_exists().on(Action::Read, &file)? {
+            return Ok(Some(file));
+        }
+    }
+    Ok(None)
+}
+
+/// In the order of their names, wherever they lie. Of those with one name, only one counts.
+fn registries_drop_ins() -> Result<Vec<PathBuf>, FileError> {
+    let mut by_name = BTreeMap::new();
+    for directory in drop_in_directories("registries", ".conf.d") {
+        // One that cannot be read is an error: it may block a registry.
+        for file in files_in(&directory, "conf")? {
+            by_name.entry(file.file_name().map(ToOwned::to_owned)).or_insert(file);
+        }
+    }
+    // A link that dangles masks its namesakes, as one to /dev/null does.
+    Ok(by_name.into_values().filter(|file| !matches!(file.try_exists(), Ok(false))).collect())
 }
 
 /// The directory of containers-certs.d(5) for a host and port, if there is one.
 pub fn certificates_directory(registry: &str) -> Option<PathBuf> {
-    let tops = users_own().into_iter().chain([SYSTEM, VENDOR, "/etc/docker"].map(PathBuf::from));
-    tops.map(|top| top.join("certs.d").join(registry)).find(|directory| directory.is_dir())
+    let tops = drop_in_directories("certs", ".d").into_iter().chain(["/etc/docker/certs.d".into()]);
+    tops.map(|top| top.join(registry)).find(|directory| directory.is_dir())
 }
 
-/// Those with that extension, sorted. A directory that is absent has none.
+/// An earlier one wins.
+fn drop_in_directories(name: &str, suffix: &str) -> Vec<PathBuf> {
+    // Under `podman unshare` a user seems to be root, and this tells who it is.
+    let outer_uid = env::var("_CONTAINERS_ROOTLESS_UID").ok().and_then(|uid| uid.parse().ok());
+    let uid = outer_uid.unwrap_or(getuid().as_raw());
+    let mut directories = Vec::from_iter(users_own().map(|own| own.join(name.to_owned() + suffix)));
+    for top in [SYSTEM, VENDOR] {
+        if uid == 0 {
+            directories.push(format!("{top}/{name}.rootful{suffix}").into());
+        } else {
+            directories.push(format!("{top}/{name}.rootless{suffix}/{uid}").into());
+            directories.push(format!("{top}/{name}.rootless{suffix}").into());
+        }
+        directories.push(format!("{top}/{name}{suffix}").into());
+    }
+    directories
+}
+
+/// All but the directories with that extension, sorted. A directory that does not exist has none.
 pub fn files_in(directory: &Path, extension: &str) -> Result<Vec<PathBuf>, FileError> {
     let entries = match fs::read_dir(directory) {
-        Err(error) if is_absent(&error) => return Ok(Vec::new()),
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
         entries => entries.on(Action::Read, directory)?,
     };
     let paths = entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>();
     let mut paths = paths.on(Action::Read, directory)?;
-    paths.retain(|path| path.extension().is_some_and(|it| it == extension) && path.is_file());
+    paths.retain(|path| path.extension().is_some_and(|found| found == extension) && !path.is_dir());
     paths.sort_unstable();
     Ok(paths)
 }
@@ -72,8 +105,10 @@ pub fn is_absent(error: &io::Error) -> bool {
     )
 }
 
+/// `None` also where it is out of reach, as when a container's user has been left root's `HOME`.
 fn users_own() -> Option<PathBuf> {
-    Some(variable_or_home("XDG_CONFIG_HOME", ".config")?.join("containers"))
+    let top = variable("XDG_CONFIG_HOME").or_else(|| Some(env::home_dir()?.join(".config")))?;
+    Some(top.join("containers")).filter(|directory| directory.is_dir())
 }
 
 fn variable_or_home(name: &str, in_home: &str) -> Option<PathBuf> {
