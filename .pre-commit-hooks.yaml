@@ -2,8 +2,8 @@
   name: cpb check
   description: Tell whether the operator bundles that changed will install. Builds cpb with cargo.
   language: rust
-  entry: cpb check
-  files: (^|/)(manifests|metadata)/[^/]+$
+  entry: cpb check --changed
+  files: (^|/)(manifests|metadata)/
   # operator-sdk keeps a bundle's kustomize sources there.
   exclude: (^|/)config/manifests/
   require_serial: true
@@ -12,7 +12,7 @@
   name: cpb check
   description: The same, with the cpb that is on PATH.
   language: system
-  entry: cpb check
-  files: (^|/)(manifests|metadata)/[^/]+$
+  entry: cpb check --changed
+  files: (^|/)(manifests|metadata)/
   exclude: (^|/)config/manifests/
   require_serial: true

@@ -5,4 +5,5 @@ pub mod check;
 pub mod codes;
 pub mod doctor;
 pub mod fit;
+mod left_out;
 pub mod report;

@@ -196,7 +196,7 @@ fn what_is_no_source_says_why() {
         ("oci:gone", 4, "gone: No such file"),
         ("oci:image", 4, "it has no index.json"),
         ("oci:", 2, "the source is empty"),
-        ("Gone", 4, "neither a file nor an image reference"),
+        ("Gone:v1", 4, "neither a file nor an image reference"),
         ("docker://me:secret@localhost/a", 2, "docker://[user]@localhost/a is no image reference"),
         ("https://localhost/a", 2, "docker://REGISTRY"),
         ("docker-daemon:a:1", 2, "skopeo copy"),

@@ -2,44 +2,56 @@
 
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
-use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::image::source::Source;
-use crate::olm::bundle;
+use crate::image::source::{Source, is_named_like_an_archive};
+use crate::olm::bundle::{self, Found, LeftOut};
 
 /// A SOURCE for each bundle, once, in the order given. A directory stands for all bundles below it,
 /// and a bundle's file for that bundle. Any other argument is kept, to be opened or refused.
-pub fn named_by(arguments: &[OsString]) -> Vec<OsString> {
-    let mut seen = BTreeSet::new();
-    let sources = arguments.iter().flat_map(|argument| sources_of(argument));
-    sources
-        .filter(|source| seen.insert(Path::new(source).canonicalize().unwrap_or(source.into())))
-        .collect()
+pub fn named_by(arguments: &[OsString]) -> Found {
+    let mut all = Found::default();
+    for argument in arguments {
+        let mut found = found_in(argument);
+        if found.bundles.is_empty() && found.unreadable.is_empty() {
+            // The Job's own search then looks at all of it, hidden folders too.
+            found.left_out.retain(|&(_, reason)| reason != LeftOut::Hidden);
+            found.bundles.push(argument.into());
+        }
+        all.bundles.extend(found.bundles);
+        all.unreadable.extend(found.unreadable);
+        all.left_out.extend(found.left_out);
+    }
+    let taken = keep_each_once(&mut all.bundles);
+    all.left_out.retain(|(path, _)| !taken.contains(&real(path)));
+    all
 }
 
-fn sources_of(argument: &OsStr) -> Vec<OsString> {
-    let found = match Source::parse(argument) {
+/// The bundles that have one of these files, or had it before it was deleted.
+pub fn around(changed_files: &[OsString]) -> Found {
+    let files = changed_files.iter().map(Path::new);
+    let mut bundles = files.filter_map(bundle::find_around).collect();
+    keep_each_once(&mut bundles);
+    Found { bundles, ..Found::default() }
+}
+
+fn found_in(argument: &OsStr) -> Found {
+    match Source::parse(argument) {
         Ok(Source::Directory(directory)) => bundle::find_all(&directory),
-        Ok(Source::Tar(file)) if !is_archive(&file) => Vec::from_iter(bundle::find_around(&file)),
-        _ => Vec::new(),
-    };
-    if found.is_empty() {
-        vec![argument.into()]
-    } else {
-        found.into_iter().map(Into::into).collect()
+        Ok(Source::Tar(file)) if file.is_file() && !is_named_like_an_archive(&file) => {
+            Found { bundles: Vec::from_iter(bundle::find_around(&file)), ..Found::default() }
+        }
+        _ => Found::default(),
     }
 }
 
-/// A pipe is not looked into, since that would use up its first bytes.
-fn is_archive(file: &Path) -> bool {
-    const TAR_MAGIC: std::ops::Range<usize> = 257..262;
-    if !file.is_file() {
-        return true;
-    }
-    let mut start = Vec::new();
-    let _ = File::open(file).and_then(|it| it.take(TAR_MAGIC.end as u64).read_to_end(&mut start));
-    matches!(start[..], [0x1F, 0x8B, ..] | [0x28, 0xB5, 0x2F, 0xFD, ..])
-        || start.get(TAR_MAGIC) == Some(b"ustar")
+/// Returns their real paths.
+fn keep_each_once(sources: &mut Vec<PathBuf>) -> BTreeSet<PathBuf> {
+    let mut seen = BTreeSet::new();
+    sources.retain(|source| seen.insert(real(source)));
+    seen
+}
+
+fn real(source: &Path) -> PathBuf {
+    source.canonicalize().unwrap_or_else(|_| source.to_owned())
 }

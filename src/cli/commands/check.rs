@@ -1,11 +1,12 @@
 //! The command line of `cpb check`.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use super::cluster::Connection;
 use super::{api, bundles, output, report, source};
 use crate::base::failure::Failure;
-use crate::inspect::check::{Checker, Cluster, Report, Target};
+use crate::inspect::check::{self, Checker, Cluster, Report, Target};
 use crate::olm::release::KubeVersion;
 
 const EXAMPLES: &str = "\
@@ -20,6 +21,9 @@ pub struct Args {
     /// A bundle's directory, tar or image; a folder of bundles; or a file, for its bundle
     #[arg(required = true, value_name = "SOURCE")]
     named: Vec<OsString>,
+    /// Take each SOURCE for a file that has changed, and pass over those that belong to no bundle
+    #[arg(long)]
+    changed: bool,
     /// Judge for this release of Kubernetes [default: the newest that a bundle is meant for]
     #[arg(long, value_name = "X.Y", conflicts_with = "cluster")]
     kube_version: Option<KubeVersion>,
@@ -37,10 +41,15 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<(), Failure> {
     let checker = Checker::new(args.target()?);
-    let mut report = match &bundles::named_by(&args.named)[..] {
-        [only] => checker.one(&only.to_string_lossy(), &args.source.open(only)?),
-        several => args.check_several(checker, several),
-    }?;
+    let found =
+        if args.changed { bundles::around(&args.named) } else { bundles::named_by(&args.named) };
+    let mut report = match &found.bundles[..] {
+        [only] if found.unreadable.is_empty() => {
+            checker.one(&only.to_string_lossy(), &args.source.open(only.as_os_str())?)?
+        }
+        several => args.check_several(checker, several)?,
+    };
+    check::add_gaps(&mut report, &found);
     args.report.grade(&mut report.findings);
     report.summary.tally(&report.findings);
     args.report.deliver(report)
@@ -56,12 +65,12 @@ impl Args {
         Ok(Target::Cluster(Box::new(Cluster::new(client, retry, namespace)?)))
     }
 
-    fn check_several(&self, checker: Checker, sources: &[OsString]) -> Result<Report, Failure> {
+    fn check_several(&self, checker: Checker, sources: &[PathBuf]) -> Result<Report, Failure> {
         let total = sources.len();
         let opened = sources.iter().zip(1..).map(|(source, number)| {
             // With no name, since a line that wraps cannot be written over.
             output::status(&format!("Checking bundle {number} of {total}"));
-            (source.to_string_lossy().into_owned(), self.source.open(source))
+            (source.to_string_lossy().into_owned(), self.source.open(source.as_os_str()))
         });
         let report = checker.several(opened);
         output::status("");

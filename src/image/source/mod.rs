@@ -5,12 +5,12 @@ mod opened;
 
 use std::path::{Path, PathBuf};
 
-pub use name::Source;
+pub use name::{Source, is_named_like_an_archive};
 pub use opened::Opened;
 
 use crate::base::failure::{Exit, Failure};
 use crate::base::tree::unreadable;
-use crate::image::layers::TarFile;
+use crate::image::layers::{TarFile, open_regular};
 use crate::image::oci::{Files, Format, Listing, Settings};
 use crate::olm::configmap::StoredBundle;
 
@@ -28,6 +28,10 @@ impl Source {
     pub fn open(&self, settings: &Settings) -> Result<Opened, Failure> {
         match self {
             Self::ConfigMap { object, .. } => Opened::of_configmap(object),
+            Self::Tar(path) if name::is_named_like_a_document(path) => {
+                let opened = self.content(settings).and_then(Opened::new);
+                opened.map_err(|failure| no_source(path).unwrap_or(failure))
+            }
             _ => Opened::new(self.content(settings)?),
         }
     }
@@ -76,6 +80,16 @@ impl Source {
             }
         })
     }
+}
+
+/// For a YAML or JSON file that can be read, which nobody meant as a tar.
+fn no_source(document: &Path) -> Option<Failure> {
+    open_regular(document).ok()?;
+    Some(Failure::new(
+        Exit::BadInput,
+        format_args!("{} is neither a bundle nor a whole stored ConfigMap", document.display()),
+        "name a bundle's directory, or save its ConfigMap again with `kubectl get -o yaml`",
+    ))
 }
 
 /// For an image's archive with so many other files that it was taken for a plain tar. As that, it

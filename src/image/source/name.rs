@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::fmt;
 use std::io::{self, ErrorKind};
+use std::net::Ipv4Addr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -11,7 +12,8 @@ use crate::base::tree::unreadable;
 use crate::image::oci::{Format, Reference};
 use crate::olm::configmap;
 
-const ARCHIVE_ENDINGS: [&str; 4] = [".tar", ".tar.gz", ".tgz", ".tar.zst"];
+const ARCHIVE_EXTENSIONS: [&str; 7] = ["tar", "gz", "tgz", "zst", "zip", "xz", "bz2"];
+const DOCUMENT_EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 /// skopeo's transports that need a daemon, a storage driver or a format of its own.
 const OTHER_TRANSPORTS: [&str; 3] = ["containers-storage", "docker-daemon", "dir"];
 
@@ -72,16 +74,16 @@ impl Source {
         {
             return Ok(source);
         }
-        match text.to_str().filter(|text| !is_meant_as_path(text, &missing)).map(str::parse) {
-            Some(Ok(reference)) => {
-                Ok(Self::Registry { reference, could_be_path: !text.as_bytes().contains(&b':') })
-            }
-            Some(Err(error)) => Err(Failure::new(
+        let Some(name) = text.to_str().filter(|name| is_meant_as_image(name, &missing)) else {
+            return Err(no_such_path(path, &missing));
+        };
+        match name.parse() {
+            Ok(reference) => Ok(Self::Registry { reference, could_be_path: !name.contains(':') }),
+            Err(error) => Err(Failure::new(
                 Exit::BadInput,
                 format_args!("{} is neither a file nor an image reference", without_user(text)),
                 format_args!("check the path; in a reference, {error}"),
             )),
-            None => Err(unreadable(path, &missing)),
         }
     }
 
@@ -119,14 +121,50 @@ impl Source {
     }
 }
 
-/// A mistyped path must not become a request to Docker Hub.
-fn is_meant_as_path(text: &str, error: &io::Error) -> bool {
-    let starts_in_a_directory =
-        text.split_once('/').is_some_and(|(top, _)| Path::new(top).is_dir());
-    text.starts_with(['.', '/', '~'])
-        || text.ends_with('/')
-        || ARCHIVE_ENDINGS.iter().any(|ending| text.ends_with(ending))
-        || !text.contains(':') && (starts_in_a_directory || error.kind() != ErrorKind::NotFound)
+pub fn is_named_like_an_archive(path: &Path) -> bool {
+    has_extension(path, &ARCHIVE_EXTENSIONS)
+}
+
+pub(super) fn is_named_like_a_document(path: &Path) -> bool {
+    has_extension(path, &DOCUMENT_EXTENSIONS)
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    let own = path.extension().unwrap_or_default();
+    extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension))
+}
+
+/// A mistyped path must not become a request to a registry, so it takes a tag, a digest or a host.
+fn is_meant_as_image(name: &str, error: &io::Error) -> bool {
+    let path = Path::new(name);
+    if name.starts_with(['.', '/', '~']) || name.ends_with('/') || is_named_like_an_archive(path) {
+        return false;
+    }
+    if name.contains([':', '@']) {
+        return true;
+    }
+    let Some((top, _)) = name.split_once('/') else { return false };
+    is_host(top)
+        && error.kind() == ErrorKind::NotFound
+        && !Path::new(top).is_dir()
+        && !is_named_like_a_document(path)
+}
+
+/// A version's folder, such as `v1.2.0` or `1.0.0-rc1`, has dots too, but no top-level domain.
+fn is_host(name: &str) -> bool {
+    let is_domain = |(_, last): (&str, &str)| last.starts_with(char::is_alphabetic);
+    name == "localhost"
+        || name.parse::<Ipv4Addr>().is_ok()
+        || name.rsplit_once('.').is_some_and(is_domain)
+}
+
+fn no_such_path(path: &Path, error: &io::Error) -> Failure {
+    let mut failure = unreadable(path, error);
+    let name = path.to_string_lossy();
+    if !name.contains('.') && name.parse::<Reference>().is_ok() {
+        failure.fix += &format!("; for an image on Docker Hub, write docker://{name}");
+    }
+    failure
 }
 
 fn split_at_colon(text: &OsStr) -> (&OsStr, Option<&OsStr>) {

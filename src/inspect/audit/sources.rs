@@ -12,7 +12,8 @@ use crate::base::tree::unreadable;
 use crate::image::layers::TarFile;
 use crate::image::oci::{Listing, Reference};
 use crate::image::source::{Content, Opened, Source, refuse_image_archive};
-use crate::olm::bundle;
+use crate::inspect::left_out;
+use crate::olm::bundle::{self, Found};
 
 /// What a root file system has, and a catalog has not.
 const OF_A_ROOT: [&str; 4] = ["usr", "sbin", "etc/passwd", "etc/os-release"];
@@ -34,29 +35,34 @@ impl Audit<'_> {
     }
 
     fn add_directory(&mut self, name: &str, root: &Path) -> Result<(), Failure> {
-        let mut bundles = Vec::new();
+        let mut found = Found::default();
+        let mut catalog = None;
         if !is_root_file_system(root) {
-            bundles.extend(bundle::find_all(name.as_ref()).into_iter().map(Source::Directory));
-            if bundles.is_empty()
-                && let Some(catalog) = Catalog::in_directory(name.as_ref())
-            {
-                return self.add_catalog(catalog);
+            found = bundle::find_all(name.as_ref());
+            if found.bundles.is_empty() {
+                catalog = Catalog::in_directory(name.as_ref());
             }
         }
-        if bundles.is_empty() {
+        if found.bundles.is_empty() && catalog.is_none() {
             let files = Inventory::of_directory(root, self.inspector.for_next_image())?;
             return self.add_files(name, &files);
         }
-        self.is_alone &= bundles.len() == 1;
-        bundles.iter().try_for_each(|bundle| {
+        self.is_alone &= found.bundles.len() == 1 && found.unreadable.is_empty();
+        for (path, error) in found.unreadable {
+            self.go_on_without(&path.to_string_lossy(), error.into())?;
+        }
+        for (path, reason) in found.left_out {
+            self.report.findings.push(left_out::finding(&path, reason));
+        }
+        for bundle in found.bundles.into_iter().map(Source::Directory) {
             let (name, opened) = (bundle.to_string(), bundle.open(self.settings));
             let added = opened.and_then(|opened| self.add_operator(&name, &opened));
-            added.or_else(|failure| self.go_on_without(&name, failure))
-        })
+            added.or_else(|failure| self.go_on_without(&name, failure))?;
+        }
+        catalog.map_or(Ok(()), |catalog| self.add_catalog(catalog))
     }
 
     fn add_catalog(&mut self, catalog: Catalog) -> Result<(), Failure> {
-        self.is_alone = false;
         for (file, error) in catalog.unread {
             self.go_on_without(&file.to_string_lossy(), unreadable(&file, &error))?;
         }

@@ -27,7 +27,8 @@ use crate::base::failure::Failure;
 use crate::base::limits;
 use crate::image::source::Opened;
 use crate::inspect::codes::check as codes;
-use crate::olm::bundle;
+use crate::inspect::left_out;
+use crate::olm::bundle::{self, Found};
 use crate::olm::release::KubeVersion;
 use cache::Cache;
 use findings::Findings;
@@ -44,6 +45,24 @@ pub enum Target {
 /// One bundle, offline.
 pub fn check(source: &Opened) -> Result<Report, Failure> {
     Checker::new(Target::Newest).one("", source)
+}
+
+/// Adds what the search for the bundles could not read, or left out.
+pub fn add_gaps(report: &mut Report, found: &Found) {
+    let mut add = |path: &Path, mut finding: Finding| {
+        finding.facts.bundle = path.to_string_lossy().into_owned();
+        report.findings.push(finding);
+    };
+    for (path, error) in &found.unreadable {
+        let message = format_args!("{error}, so no bundle in it was checked");
+        let fix = "let this user read it, or name only the folders beside it";
+        add(path, codes::UNREADABLE.finding(message, fix).at(path, None));
+        let bundle = path.to_string_lossy().into_owned();
+        report.summary.bundles.push(Verdict { bundle, ..Verdict::default() });
+    }
+    for (path, reason) in &found.left_out {
+        add(path, left_out::finding(path, *reason));
+    }
 }
 
 pub struct Checker {

@@ -52,7 +52,7 @@ codes! {
     /// Only regular files can be stored. Remove it.
     Error NOT_A_FILE = "not-a-file";
 
-    /// A file cannot be read.
+    /// A file, or a folder that may hold bundles, cannot be read.
     ///
     /// Make it readable by every user (`chmod -R a+rX`), since the Job does not run as its owner.
     Error UNREADABLE = "unreadable";
@@ -420,6 +420,12 @@ codes! {
     /// OLM refuses the upgrade with `risk of data loss`. Keep the version until a release has
     /// migrated the objects and `status.storedVersions`.
     Warning UPGRADE_DROPS_VERSION = "upgrade-drops-version";
+
+    /// A folder has something that may be a bundle, and was not examined.
+    ///
+    /// It is hidden, lies inside another bundle, has no `metadata/`, or is a link that leads
+    /// nowhere or upwards. Name it as a SOURCE if it is meant too. `audit` says the same.
+    Note LEFT_OUT = "left-out";
 
     /// A manifest is of a kind that plain Kubernetes lacks.
     ///

@@ -7,6 +7,7 @@ mod find;
 mod locate;
 mod root;
 mod survey;
+mod walk;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -18,9 +19,10 @@ pub use annotations::{
 };
 pub use error::{Error, Flaw};
 pub use extras::TESTS;
-pub use find::{are_all_of_their_folders, find_all, find_around};
+pub use find::{are_all_of_their_folders, find_around};
 pub use locate::{locate, locate_within};
 pub use root::unreadable;
+pub use walk::{Found, LeftOut, find_all};
 
 use crate::base::limits;
 use crate::base::tree::{Entry, Tree};

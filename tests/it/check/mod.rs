@@ -7,6 +7,7 @@ mod objects;
 mod operator;
 mod packages;
 mod releases;
+mod search;
 
 use std::process::Command;
 

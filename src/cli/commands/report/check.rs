@@ -18,6 +18,7 @@ impl Describe for Facts {
 impl Describe for Summary {
     fn lines(&self) -> Vec<String> {
         let mut lines = match (&self.size, self.bundles.len()) {
+            (_, 0) => return vec!["None of these files belongs to a bundle.".to_owned()],
             (Some(size), _) => size_lines(size),
             (None, 1) => vec!["The size is unknown until the bundle unpacks.".to_owned()],
             (None, _) => verdict_lines(&self.bundles),
