@@ -44,7 +44,7 @@ pub fn annotations(bytes: &[u8]) {
 /// A token that is accepted is fit for a header.
 pub fn kubeconfig(bytes: &[u8]) {
     if let Ok(access) = in_file(bytes, |paths| Access::from_kubeconfig(paths, None)) {
-        assert!(access.token.iter().all(|token| !token.contains(char::is_whitespace)));
+        assert!(access.authorization.iter().all(|sent| !sent.secret.contains(char::is_whitespace)));
         drop(Client::new(access));
     }
 }

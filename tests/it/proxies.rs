@@ -1,11 +1,15 @@
 //! The proxy variables. Only the mock proxy knows the name `api.cpb.test`.
 
+use std::process::Command;
+
 use serde_json::json;
 
 use crate::api_faults::configmap;
+use crate::registries::{pull, with_pushed};
+use crate::sources::assert_example_copied;
 use crate::support::cluster::{self, ConfigMap};
 use crate::support::jail::Jail;
-use crate::support::mock::{Mock, Reply};
+use crate::support::mock::{Mock, Reply, Socks};
 use crate::support::{Outcome, Run, Sandbox};
 
 fn extract_through(variable: &str, proxy: &str, server: &str, flags: &str) -> Outcome {
@@ -56,6 +60,76 @@ fn a_proxys_refusal_blames_the_proxy_and_hides_its_password() {
         let failed = failed.fails(6, &[&format!("the proxy {}", proxy.address), "403", "NO_PROXY"]);
         assert!(!failed.stderr.contains("RBAC") && !failed.stderr.contains("hunter2"));
         assert_eq!(proxy.requests().len(), 1);
+    }
+}
+
+#[test]
+fn socks5_is_spoken_as_kubectl_speaks_it() {
+    const DOCTOR: &str = "cpb doctor -n kube-public --ignore olm-not-installed";
+    let sandbox = Sandbox::new();
+    for (start, login, server, is_in_kubeconfig) in [
+        ("socks5://", None, "https://api.cpb.test:6443", true),
+        ("socks5://", None, "https://127.0.0.1:1", true),
+        ("socks5://ann:p%40ss@", Some("ann:p@ss"), "https://[::1]:1", true),
+        ("socks5://ann:unasked@", None, "https://api.cpb.test", false),
+        ("socks5h://", None, "https://api.cpb.test", false),
+    ] {
+        let proxy = Socks::start(cluster::address(), login, 0);
+        let url = format!("{start}{}", proxy.address);
+        let (setting, variable) = if is_in_kubeconfig { (&*url, "") } else { ("", &*url) };
+        let settings = json!({
+            "server": server,
+            "certificate-authority": cluster::file("ca.crt"),
+            "tls-server-name": "localhost",
+            "proxy-url": setting,
+        });
+        let user = json!({"token": cluster::text("admin.token")});
+        let config = sandbox.write("config", cluster::kubeconfig(settings, user));
+        let mut kubectl = Command::new("kubectl");
+        kubectl.args(["get", "--raw", "/api"]).env_remove("NO_PROXY").env_remove("no_proxy");
+        for mut client in [kubectl, sandbox.command(DOCTOR)] {
+            client.env("KUBECONFIG", &config).env("HTTPS_PROXY", variable).run().succeeds();
+        }
+        let handshakes = proxy.handshakes.lock().unwrap();
+        assert_eq!(handshakes.len(), 2);
+        assert_eq!(handshakes[0], handshakes[1], "{url}");
+    }
+}
+
+#[test]
+fn a_registry_without_tls_is_reached_through_socks5() {
+    let (sandbox, registry) = with_pushed("team/bundle:v1");
+    let proxy = Socks::start(registry.address.to_string(), None, 0);
+    let mut pull = pull(&sandbox, "far.cpb.test/team/bundle:v1 --plain-http");
+    pull.env("HTTP_PROXY", format!("socks5://{}", proxy.address)).run().succeeds();
+    assert_example_copied(&sandbox);
+}
+
+#[test]
+fn a_socks_proxys_refusal_names_the_cause_and_hides_the_password() {
+    let socks = |login, code| Socks::start(cluster::address(), login, code).address;
+    for (start, proxy, words) in [
+        ("socks5://", socks(Some("u:other"), 0), "wants a user and a password"),
+        ("socks5://u:hunter2@", socks(Some("u:other"), 0), "refused the user and the password"),
+        ("socks5://u:hunter2@", socks(None, 2), "does not allow this connection"),
+        ("socks5://u:hunter2@", socks(None, 99), "does not speak SOCKS5"),
+        ("socks4://u:hunter2@", socks(None, 0), "is no http://, https:// or socks5:// URL"),
+    ] {
+        let url = format!("{start}{proxy}");
+        let failed = extract_through("HTTPS_PROXY", &url, "https://api.cpb.test", "-c name");
+        assert!(!failed.fails(6, &[words]).stderr.contains("hunter2"));
+    }
+}
+
+#[test]
+fn no_token_for_loopback_goes_through_a_proxy_in_the_clear() {
+    let (sandbox, proxy) = (Sandbox::with_bundle(), Mock::start(vec![configmap("1")]));
+    let settings = json!({"server": "http://127.0.0.1:1", "proxy-url": proxy.url()});
+    sandbox.write("config", cluster::kubeconfig(settings, json!({"token": "secret", "as": "ann"})));
+    sandbox.run("cpb extract -m image -k config -c name").succeeds();
+    assert_eq!(proxy.methods(), "GET PUT");
+    for request in proxy.requests() {
+        assert!(!request.head.contains("secret") && request.head.contains("-user: ann\r\n"));
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -9,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::support::cluster::{self, ConfigMap, kubectl};
 use crate::support::jail::Jail;
-use crate::support::{Outcome, Run, Sandbox, mock, saved_forms};
+use crate::support::{Outcome, Run, Sandbox, eventually, mock, saved_forms};
 
 struct Scene {
     sandbox: Sandbox,
@@ -30,6 +31,14 @@ impl Scene {
     fn extract_with(&self, kubeconfig: impl AsRef<[u8]>) -> Outcome {
         self.sandbox.write("kube/config", kubeconfig);
         self.sandbox.run(&format!("cpb extract -m image -k kube/config {}", self.target.flags()))
+    }
+
+    /// Reads the ConfigMap with the kubeconfig that `extract` was last given.
+    fn kubectl(&self) -> Outcome {
+        let ConfigMap { namespace, name } = &self.target;
+        let mut get =
+            kubectl(&format!("get --raw /api/v1/namespaces/{namespace}/configmaps/{name}"));
+        get.env("KUBECONFIG", self.sandbox.path("kube/config")).run()
     }
 
     fn pod(&self) -> Jail<'_> {
@@ -85,6 +94,78 @@ fn every_kind_of_credential_and_trust_works() {
 }
 
 #[test]
+fn what_kubectl_passes_over_is_no_obstacle() {
+    let scene = Scene::new();
+    for (field, value) in [("tokenFile", "gone"), ("client-key-data", "AAAA")] {
+        let mut user = admin();
+        user[field] = value.into();
+        scene.extract(trusting(), user).succeeds();
+        scene.kubectl().succeeds();
+    }
+}
+
+#[test]
+fn each_part_of_an_impersonation_reaches_the_server() {
+    let scene = Scene::new();
+    let ConfigMap { namespace, .. } = &scene.target;
+    let token = scene.target.grant_as_olm();
+    let account = format!("--serviceaccount {namespace}:default");
+    for line in [
+        format!("clusterrole {namespace} --verb impersonate --resource users,groups"),
+        format!("clusterrolebinding {namespace} --clusterrole {namespace} {account}"),
+        format!("rolebinding team -n {namespace} --clusterrole cluster-admin --group équipe"),
+    ] {
+        kubectl(&format!("create {line}")).run().succeeds();
+    }
+    let as_ann = |field: &str, value: Value| {
+        scene.extract(trusting(), json!({"token": token, "as": "ann", field: value}))
+    };
+    // Rights take a moment to come into force.
+    eventually(Duration::from_millis(100), || {
+        let outcome = as_ann("as-groups", json!(["first", "équipe", "last"]));
+        if outcome.code == Some(0) { Ok(()) } else { Err(outcome.stderr) }
+    });
+    scene.kubectl().succeeds();
+    for (field, value, words) in [
+        ("as-groups", json!(["other"]), "User \"ann\" cannot get"),
+        ("as-uid", json!("id-7"), "\"id-7\" is forbidden"),
+        ("as-user-extra", json!({"cpb.test/a%b": ["c"]}), "\"userextras/cpb.test/a%b\""),
+    ] {
+        as_ann(field, value).fails(6, &[words]);
+        scene.kubectl().logs(words);
+    }
+}
+
+#[test]
+fn an_impersonation_that_cannot_be_sent_is_never_dropped() {
+    let scene = Scene::new();
+    for (mut user, words) in [
+        (json!({"as-groups": ["viewers"]}), "no user in `as`"),
+        (json!({"as-uid": "7"}), "no user in `as`"),
+        (json!({"as-user-extra": {"a": ["b"]}}), "no user in `as`"),
+        (json!({"as": " "}), "has an as that is blank"),
+        (json!({"as": "a\r\nb"}), "unfit for a header"),
+        (json!({"as": ["ann"]}), "is not text"),
+        (json!({"as": "ann", "as-groups": "viewers"}), "as-groups that is not a list"),
+        (json!({"as": "ann", "as-user-extra": ["a"]}), "not a map of lists"),
+    ] {
+        user["token"] = cluster::text("admin.token").into();
+        scene.extract(trusting(), user).fails(6, &[words]);
+    }
+    assert!(scene.target.files().is_empty());
+}
+
+/// The API server has no passwords any more, but gateways in front of it do.
+#[test]
+fn a_password_is_sent_and_never_quoted() {
+    let scene = Scene::new();
+    let gateway = mock::Mock::start(vec![mock::Reply::status(401, "YW5uOmh1bnRlcjI= is wrong")]);
+    let user = json!({"username": "ann", "password": "hunter2"});
+    scene.extract(json!({"server": gateway.url()}), user).fails(6, &["[token] is wrong"]);
+    assert!(gateway.requests()[0].head.contains("authorization: Basic YW5uOmh1bnRlcjI=\r\n"));
+}
+
+#[test]
 fn an_rsa_client_certificate_of_version_1_works() {
     let scene = Scene::new();
     scene
@@ -137,6 +218,7 @@ fn bad_settings_fail_at_once_and_name_the_cause() {
         (json!({"server": "ftp://localhost"}), admin(), "no http(s) URL"),
         (trusting(), json!({"token": "wrong"}), "401 Unauthorized"),
         (trusting(), json!({"token": "a\r\nX-Evil: b"}), "characters that no token has"),
+        (trusting(), json!({"auth-provider": {"name": "gcp"}}), "dropped for an exec plugin"),
         (trusting(), json!({}), "403 Forbidden"),
         (trusting(), certificate("AAAA"), "the client key is no unencrypted"),
         (trusting(), certificate(&data("server.key")), "does not belong"),
@@ -162,10 +244,19 @@ fn kubectl_proxy_is_a_way_round_exec_plugins() {
     let scene = Scene::new();
     let mut proxy = kubectl("proxy --port 0").stdout(Stdio::piped()).spawn().unwrap();
     let banner = BufReader::new(proxy.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-    let server = format!("http://{}", banner.rsplit(' ').next().unwrap());
-    let outcome = scene.extract(json!({"server": server}), json!({"exec": {"command": "aws"}}));
+    let address = banner.rsplit(' ').next().unwrap();
+    let settings = json!({"server": format!("http://{address}")});
+    let outcome = scene.extract(settings.clone(), json!({"exec": {"command": "aws"}}));
+    let as_another = scene.extract(settings, json!({"as": "ann"}));
+    // With no scheme, and a user that is not there.
+    let bare = cluster::kubeconfig(json!({"server": address}), json!({}));
+    let bare = scene.extract_with(bare.replace(r#""user": "u""#, r#""user": "gone""#));
+    let by_go = scene.kubectl();
     proxy.kill().and_then(|()| proxy.wait()).unwrap();
     outcome.succeeds();
+    as_another.fails(6, &["User \"ann\" cannot get"]);
+    by_go.succeeds();
+    bare.succeeds();
     assert_eq!(scene.target.files().len(), 3);
 }
 

@@ -54,11 +54,11 @@ impl Dialer {
             }
             None => Wire::connect(target, deadline)?,
         };
+        if let Some(proxy) = proxy.filter(|proxy| !proxy.forwards_to(target)) {
+            proxy.open_tunnel(&mut wire, target)?;
+        }
         if !target.is_tls {
             return Ok(wire);
-        }
-        if let Some(proxy) = proxy {
-            proxy.open_tunnel(&mut wire, target)?;
         }
         wire.start_tls(self.tls.to_server(&target.host)?)
     }
@@ -86,7 +86,7 @@ impl Connector for Dialer {
         })?;
         let proxy = self.proxies.for_target(&target)?;
         let wire = self.dial(&target, proxy.as_ref(), self.timer.end_of_wait())?;
-        let forward_by = proxy.filter(|_| !target.is_tls);
+        let forward_by = proxy.filter(|proxy| proxy.forwards_to(&target));
         let config = details.config;
         let buffers = LazyBuffers::new(config.input_buffer_size(), config.output_buffer_size());
         Ok(Some(Connection {

@@ -16,11 +16,14 @@ pub struct Endpoint {
 impl Endpoint {
     /// `None` unless it is an `http` or `https` URL with a host and a valid port.
     pub fn of(url: &Uri) -> Option<Self> {
-        let (is_tls, default_port) = match url.scheme_str()? {
-            "https" => (true, 443),
-            "http" => (false, 80),
-            _ => return None,
-        };
+        match url.scheme_str()? {
+            "https" => Self::of_any_scheme(url, 443, true),
+            "http" => Self::of_any_scheme(url, 80, false),
+            _ => None,
+        }
+    }
+
+    pub(super) fn of_any_scheme(url: &Uri, default_port: u16, is_tls: bool) -> Option<Self> {
         let host = url.host().filter(|host| !host.is_empty())?;
         let port = match url.authority()?.as_str().rsplit('@').next()?.strip_prefix(host)? {
             "" | ":" => default_port,

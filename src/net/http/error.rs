@@ -26,6 +26,8 @@ pub enum Error {
     ProxyUnreachable { proxy: Endpoint, reason: Box<Error> },
     #[error("the proxy {proxy} refused the connection with status {status}")]
     ProxyRefused { proxy: Endpoint, status: u16 },
+    #[error("the proxy {proxy} {problem}")]
+    SocksRefused { proxy: Endpoint, problem: &'static str, is_transient: bool },
     #[error("its answer is above the limit of {0} bytes")]
     TooLarge(u64),
     #[error("its answer is not HTTP: {0}")]
@@ -47,6 +49,7 @@ impl Error {
             Self::Connection(_) | Self::Timeout => true,
             Self::ProxyUnreachable { reason, .. } => reason.is_transient(),
             Self::ProxyRefused { status, .. } => *status >= 500 || *status == 429,
+            Self::SocksRefused { is_transient, .. } => *is_transient,
             _ => false,
         }
     }

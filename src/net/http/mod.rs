@@ -6,6 +6,7 @@ mod endpoint;
 mod error;
 mod no_proxy;
 mod proxy;
+mod socks;
 mod timeouts;
 mod tls;
 mod wire;

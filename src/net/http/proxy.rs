@@ -7,9 +7,11 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use percent_encoding::percent_decode_str;
 
+use super::socks::{self, Login};
 use super::{Endpoint, Error, Uri, no_proxy};
 
 const MAX_REPLY_BYTES: usize = 16 << 10;
+const SOCKS_PORT: u16 = 1080;
 
 /// It has no `Debug`, because a proxy's URL may hold a password.
 #[derive(Clone, Default)]
@@ -43,41 +45,56 @@ impl Proxies {
             return Ok(None);
         }
         let url = if target.is_tls { &self.for_https } else { &self.for_http };
-        url.as_deref().map(Proxy::parse).transpose()
+        let Some(url) = url else { return Ok(None) };
+        let problem = "the proxy setting is no http://, https:// or socks5:// URL";
+        Proxy::parse(url).map(Some).ok_or_else(|| Error::Setting(problem.to_owned()))
     }
 }
 
 pub struct Proxy {
     pub endpoint: Endpoint,
-    /// A whole header line, or nothing.
-    authorization: String,
+    is_socks: bool,
+    login: Option<Login>,
 }
 
 impl Proxy {
-    fn parse(url: &str) -> Result<Self, Error> {
+    fn parse(url: &str) -> Option<Self> {
         let url = url.trim();
         let url = if url.contains("://") { url.to_owned() } else { format!("http://{url}") };
-        let parsed = url.parse::<Uri>().ok().and_then(|url| Some((Endpoint::of(&url)?, url)));
-        let (endpoint, url) = parsed.ok_or_else(|| {
-            Error::Setting("the proxy setting is not an http:// or https:// URL".to_owned())
-        })?;
-        let user = url.authority().and_then(|authority| authority.as_str().rsplit_once('@'));
-        let authorization = user.map_or_else(String::new, |(user, _)| {
-            let separator = if user.contains(':') { "" } else { ":" };
-            let decoded: Vec<_> = percent_decode_str(user).chain(separator.bytes()).collect();
-            format!("Proxy-Authorization: Basic {}\r\n", BASE64_STANDARD.encode(decoded))
+        let url: Uri = url.parse().ok()?;
+        let is_socks = matches!(url.scheme_str()?.to_lowercase().as_str(), "socks5" | "socks5h");
+        let endpoint = if is_socks {
+            Endpoint::of_any_scheme(&url, SOCKS_PORT, false)?
+        } else {
+            Endpoint::of(&url)?
+        };
+        let login = url.authority()?.as_str().rsplit_once('@').map(|(login, _)| {
+            let (user, password) = login.split_once(':').unwrap_or((login, ""));
+            let [user, password] = [user, password].map(|text| percent_decode_str(text).collect());
+            Login { user, password }
         });
-        Ok(Self { endpoint, authorization })
+        Some(Self { endpoint, is_socks, login })
     }
 
-    /// Asks for a tunnel to `target`, as TLS needs.
+    /// Whether it is handed each request for `target`, where it is otherwise asked for a tunnel.
+    pub fn forwards_to(&self, target: &Endpoint) -> bool {
+        !self.is_socks && !target.is_tls
+    }
+
     pub fn open_tunnel(
         &self,
         wire: &mut (impl Read + Write),
         target: &Endpoint,
     ) -> Result<(), Error> {
+        if self.is_socks {
+            let connected = socks::connect(wire, &self.endpoint, self.login.as_ref(), target);
+            return connected.map_err(|error| match error {
+                Error::Connection(_) | Error::Timeout => self.unreachable(error),
+                refusal => refusal,
+            });
+        }
         let request =
-            format!("CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n{}\r\n", self.authorization);
+            format!("CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n{}\r\n", self.authorization());
         match exchange(wire, &request).map_err(|reason| self.unreachable(reason))? {
             200..300 => Ok(()),
             status => Err(Error::ProxyRefused { proxy: self.endpoint.clone(), status }),
@@ -90,11 +107,18 @@ impl Proxy {
         let (line, headers) = request.split_at(after(b'\n'));
         let (method, path) = line.split_at(after(b' ').min(line.len()));
         let origin = format!("http://{target}");
-        [method, origin.as_bytes(), path, self.authorization.as_bytes(), headers].concat()
+        [method, origin.as_bytes(), path, self.authorization().as_bytes(), headers].concat()
     }
 
     pub fn unreachable(&self, reason: Error) -> Error {
         Error::ProxyUnreachable { proxy: self.endpoint.clone(), reason: Box::new(reason) }
+    }
+
+    /// A whole header line, or nothing.
+    fn authorization(&self) -> String {
+        let Some(Login { user, password }) = &self.login else { return String::new() };
+        let encoded = BASE64_STANDARD.encode([user, &b":"[..], password].concat());
+        format!("Proxy-Authorization: Basic {encoded}\r\n")
     }
 }
 

@@ -3,11 +3,15 @@
 use std::env;
 use std::path::Path;
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+
 use super::Error;
 use crate::base::file_error::{Action, OnPath};
 use crate::base::limits;
 use crate::base::text;
 use crate::base::tree::read_file;
+use crate::net::http::header::HeaderMap;
 use crate::net::http::{Endpoint, Proxies, Tls, Trust, Uri};
 
 const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -15,9 +19,20 @@ const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 /// It has no `Debug`, so that the token cannot slip into a message.
 pub struct Access {
     pub server: Server,
-    pub token: Option<String>,
+    pub authorization: Option<Authorization>,
+    /// The headers that name whom we act as.
+    pub impersonation: HeaderMap,
     pub tls: Tls,
     pub proxies: Proxies,
+    /// Signs in anew, for a run that outlasts its credentials.
+    pub renew: Option<Box<dyn Fn() -> Result<Self, Error>>>,
+}
+
+/// The two words of that header.
+#[derive(PartialEq)]
+pub struct Authorization {
+    pub scheme: &'static str,
+    pub secret: String,
 }
 
 pub struct Server {
@@ -55,17 +70,27 @@ impl Access {
         };
         Ok(Self {
             server,
-            token: Some(token_in(&mounted("token")?)?),
+            authorization: Some(Authorization::bearer(&mounted("token")?)?),
+            impersonation: HeaderMap::new(),
             tls: Tls { trust: Trust::Only(mounted("ca.crt")?), ..Tls::default() },
             proxies: Proxies::from_environment(),
+            renew: Some(Box::new(Self::in_cluster)),
         })
     }
 }
 
-/// The token in a file or a field, which has to be fit for a header.
-pub fn token_in(bytes: &[u8]) -> Result<String, Error> {
-    let text = text::decode(bytes).map_err(|_| Error::BadToken)?;
-    let token = text.trim();
-    let is_fit = !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic());
-    is_fit.then(|| token.to_owned()).ok_or(Error::BadToken)
+impl Authorization {
+    /// From the token in a file or a field, which has to be fit for a header.
+    pub fn bearer(bytes: &[u8]) -> Result<Self, Error> {
+        let text = text::decode(bytes).map_err(|_| Error::BadToken)?;
+        let token = text.trim();
+        if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
+            return Err(Error::BadToken);
+        }
+        Ok(Self { scheme: "Bearer", secret: token.to_owned() })
+    }
+
+    pub fn basic(user: &str, password: &str) -> Self {
+        Self { scheme: "Basic", secret: BASE64_STANDARD.encode(format!("{user}:{password}")) }
+    }
 }

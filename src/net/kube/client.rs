@@ -1,7 +1,10 @@
 //! Requests to one API server.
 
+use std::cell::{Cell, RefCell};
+
 use serde_json::Value as Json;
 
+use super::access::Authorization;
 use super::protobuf::Message;
 use super::{Access, Error};
 use crate::base::limits;
@@ -25,20 +28,24 @@ pub(super) struct Answer {
 }
 
 pub struct Client {
+    session: RefCell<Session>,
+}
+
+/// One sign-in, and the connections that were made with it.
+struct Session {
     access: Access,
     http: http::Client,
+    /// The server has taken its credentials, so a 401 means that they have run out.
+    was_accepted: Cell<bool>,
 }
 
 impl Client {
     pub fn new(access: Access) -> Result<Self, Error> {
-        let http = http::Client::new(&access.tls, access.proxies.clone());
-        let http = http
-            .map_err(|error| Error::Transport { server: access.server.endpoint.clone(), error })?;
-        Ok(Self { access, http })
+        Ok(Self { session: RefCell::new(Session::new(access)?) })
     }
 
     pub fn server(&self) -> Endpoint {
-        self.access.server.endpoint.clone()
+        self.session.borrow().server()
     }
 
     pub(super) fn exchange(
@@ -60,11 +67,61 @@ impl Client {
         body: Option<&Body>,
         timeouts: Timeouts,
     ) -> Result<Answer, Error> {
+        let ask = || self.session.borrow().answer(method.clone(), path, accept, body, timeouts);
+        let answer = ask();
+        if answer.as_ref().is_err_and(|error| error.status() == Some(401)) {
+            let renewed = self.session.borrow().renewed()?;
+            if let Some(session) = renewed {
+                self.session.replace(session);
+                return ask();
+            }
+        }
+        answer
+    }
+}
+
+impl Session {
+    fn new(access: Access) -> Result<Self, Error> {
+        let http = http::Client::new(&access.tls, access.proxies.clone());
+        let http = http
+            .map_err(|error| Error::Transport { server: access.server.endpoint.clone(), error })?;
+        Ok(Self { access, http, was_accepted: Cell::new(false) })
+    }
+
+    fn server(&self) -> Endpoint {
+        self.access.server.endpoint.clone()
+    }
+
+    /// `None` unless the credentials were good once, and there are new ones for the same server.
+    fn renewed(&self) -> Result<Option<Self>, Error> {
+        let old = &self.access;
+        let (true, Some(renew)) = (self.was_accepted.take(), &old.renew) else {
+            return Ok(None);
+        };
+        let new = renew()?;
+        let is_new = new.authorization != old.authorization || new.tls.identity != old.tls.identity;
+        if !is_new || new.server.url != old.server.url {
+            return Ok(None);
+        }
+        Self::new(new).map(Some)
+    }
+
+    fn answer(
+        &self,
+        method: Method,
+        path: &str,
+        accept: &str,
+        body: Option<&Body>,
+        timeouts: Timeouts,
+    ) -> Result<Answer, Error> {
         let failed = |error| Error::Transport { server: self.server(), error };
         let url = format!("{}{path}", self.access.server.url);
         let mut request = Request::builder().method(method).uri(url).header(header::ACCEPT, accept);
-        if let Some(token) = &self.access.token {
-            request = request.header(header::AUTHORIZATION, format!("Bearer {token}"));
+        if let Some(Authorization { scheme, secret }) = &self.access.authorization {
+            request = request.header(header::AUTHORIZATION, format!("{scheme} {secret}"));
+        }
+        for (name, value) in &self.access.impersonation {
+            request = request.header(name, value);
         }
         if let Some(body) = body {
             request = request.header(header::CONTENT_TYPE, body.media_type);
@@ -78,6 +135,7 @@ impl Client {
         if !status.is_success() {
             return Err(self.refusal(&response, &answer.unwrap_or_default()));
         }
+        self.was_accepted.set(true);
         let answer = answer.map_err(failed)?;
         // A log may hold anything.
         if accept != "*/*" && is_failure(&answer) {
@@ -94,8 +152,8 @@ impl Client {
         let own_words = status_message(body);
         // Plain HTTP has no tunnel, so a proxy's refusal looks like any other response.
         if own_words.is_none()
-            && !server.is_tls
             && let Ok(Some(proxy)) = self.access.proxies.for_target(&server)
+            && proxy.forwards_to(&server)
         {
             return Error::ProxyAnswered { server, proxy: proxy.endpoint, status };
         }
@@ -106,8 +164,8 @@ impl Client {
 
     /// A server's words, fit for a message of ours.
     fn quoted(&self, mut words: String) -> String {
-        if let Some(token) = &self.access.token {
-            words = words.replace(token, "[token]");
+        if let Some(authorization) = &self.access.authorization {
+            words = words.replace(&authorization.secret, "[token]");
         }
         if words.is_empty() {
             words.push_str("no message");

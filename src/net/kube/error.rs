@@ -26,8 +26,15 @@ pub enum Error {
     BadToken,
     #[error("kubeconfig {}: {problem}", file.display())]
     Kubeconfig { file: PathBuf, problem: String },
-    #[error("kubeconfig {}: {user} signs in with {method}, which this command does not support", file.display())]
-    UnsupportedSignIn { file: PathBuf, user: String, method: &'static str },
+    #[error(
+        "kubeconfig {}: {user} signs in with an exec plugin, which this command does not support",
+        file.display()
+    )]
+    UnsupportedSignIn { file: PathBuf, user: String },
+    #[error("kubeconfig {}: the OIDC token of {user} {problem}", file.display())]
+    Oidc { file: PathBuf, user: String, problem: String, is_renewable: bool },
+    #[error("kuberc {}: {problem}", file.display())]
+    Kuberc { file: PathBuf, problem: String },
     #[error("kubeconfig {}: the exec plugin {command:?} {problem}", file.display())]
     Plugin { file: PathBuf, command: String, problem: String },
     #[error("cannot talk to the API server at {server}: {error}")]
@@ -50,8 +57,9 @@ pub enum Error {
 
 type Status = http::StatusCode;
 
-const PROXY_FIX: &str =
-    "add the API server's address or the service CIDR to NO_PROXY, or allow it at the proxy";
+const PROXY_FIX: &str = "check the proxy in the kubeconfig's proxy-url or in HTTPS_PROXY, and that \
+                         it allows the API server; to go round the latter, add the server's \
+                         address or the service CIDR to NO_PROXY";
 
 impl Error {
     /// The HTTP status with which the API server refused.
@@ -126,6 +134,17 @@ impl Error {
             Self::UnsupportedSignIn { .. } => {
                 "run `kubectl proxy`, and use a kubeconfig whose server is http://127.0.0.1:8001"
             }
+            Self::Oidc { is_renewable: true, .. } => {
+                "run `kubectl get --raw /version` with the same kubeconfig and context, which \
+                 renews the token and saves it there"
+            }
+            Self::Oidc { .. } => {
+                "sign in with your identity provider again, and save the new token with `kubectl \
+                 config set-credentials USER --auth-provider-arg=id-token=TOKEN`"
+            }
+            Self::Kuberc { .. } => {
+                "correct that file; add a plugin that you trust to credentialPluginAllowlist"
+            }
             Self::Plugin { .. } => {
                 "install the plugin or sign in with it, until `kubectl get namespaces` works"
             }
@@ -178,7 +197,9 @@ fn transport_fix(error: &http::Error) -> &'static str {
             "give the cluster's own certificate authority, and tls-server-name if the address is not \
              in the certificate"
         }
-        http::Error::ProxyUnreachable { .. } | http::Error::ProxyRefused { .. } => PROXY_FIX,
+        http::Error::ProxyUnreachable { .. }
+        | http::Error::ProxyRefused { .. }
+        | http::Error::SocksRefused { .. } => PROXY_FIX,
         http::Error::Setting(_) => "correct that setting in the kubeconfig or the environment",
         http::Error::NotTls
         | http::Error::Tls(_)

@@ -8,13 +8,15 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value as Json, json};
 
-use super::access::token_in;
+use super::access::Authorization;
 use super::setting::as_text;
-use super::{Access, Error};
+use super::{Access, Error, kuberc};
 use crate::net::child;
 use crate::net::http::{Identity, Trust};
 
 const CLUSTER_EXTENSION: &str = "client.authentication.k8s.io/exec";
+const CLUSTER_FIELDS: [&str; 5] =
+    ["server", "tls-server-name", "insecure-skip-tls-verify", "proxy-url", "disable-compression"];
 
 pub struct Plugin<'f> {
     pub file: &'f Path,
@@ -34,10 +36,10 @@ impl Plugin<'_> {
             return Err(self.failed("answered with another apiVersion than the kubeconfig gives"));
         }
         let field = |name| as_text(&credential["status"][name]).map(String::into_bytes);
-        access.token = field("token").as_deref().map(token_in).transpose()?;
+        access.authorization = field("token").as_deref().map(Authorization::bearer).transpose()?;
         access.tls.identity = (field("clientCertificateData").zip(field("clientKeyData")))
             .map(|(certificate, key)| Identity { certificate, key });
-        if access.token.is_none() && access.tls.identity.is_none() {
+        if access.authorization.is_none() && access.tls.identity.is_none() {
             return Err(self.failed("gave neither a token nor a client certificate with its key"));
         }
         Ok(())
@@ -46,10 +48,12 @@ impl Plugin<'_> {
     fn command(&self, access: &Access, cluster: &Json) -> Result<Command, Error> {
         let program = self.text("command").ok_or_else(|| self.failed("has no command"))?;
         // A path is relative to the kubeconfig, and a bare name is looked up in PATH.
-        let mut command = match self.file.parent().filter(|_| program.contains('/')) {
-            Some(directory) => Command::new(directory.join(program)),
-            None => Command::new(program),
+        let program = match self.file.parent().filter(|_| program.contains('/')) {
+            Some(directory) => directory.join(program),
+            None => program.into(),
         };
+        kuberc::ensure_allowed(&program)?;
+        let mut command = Command::new(program);
         let list = |field: &str| self.settings[field].as_array().into_iter().flatten();
         let text = |value| as_text(value).unwrap_or_default();
         command.args(list("args").map(text));
@@ -102,7 +106,7 @@ impl Plugin<'_> {
 
 fn cluster_info(access: &Access, cluster: &Json) -> Json {
     let mut info = json!({});
-    for field in ["server", "tls-server-name", "insecure-skip-tls-verify", "proxy-url"] {
+    for field in CLUSTER_FIELDS {
         if let Some(value) = cluster.get(field) {
             info[field] = value.clone();
         }

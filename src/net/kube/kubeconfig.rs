@@ -2,30 +2,23 @@
 
 use std::path::{Path, PathBuf};
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use serde_json::Value as Json;
 
-use super::access::{Server, token_in};
-use super::exec::Plugin;
-use super::setting::as_text;
-use super::{Access, Error};
+use super::access::Server;
+use super::setting::{Section, as_text, invalid};
+use super::user::{self, Plugins};
+use super::{Access, Error, impersonation};
 use crate::base::file_error::{Action, OnPath};
 use crate::base::limits;
 use crate::base::tree::read_file;
 use crate::base::yaml;
-use crate::net::http::{Identity, Proxies, Tls, Trust};
+use crate::net::http::header::HeaderMap;
+use crate::net::http::{Proxies, Tls, Trust};
 
 /// One context of a kubeconfig, signed in.
 pub struct Context {
     pub access: Access,
     pub namespace: Option<String>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Plugins {
-    Run,
-    Refuse,
 }
 
 impl Access {
@@ -45,25 +38,28 @@ impl Context {
 
     fn load(paths: &[PathBuf], name: Option<&str>, plugins: Plugins) -> Result<Self, Error> {
         let files = Files::read(paths)?;
-        let context = files.section("context", &files.context_name(name)?)?;
+        let name = files.context_name(name)?;
+        let context = files.section("context", &name)?;
         let cluster = files.section("cluster", &context.required("cluster")?)?;
-        let mut access = cluster.to_access()?;
-        if let Some(user) = context.text("user")? {
-            files.section("user", &user)?.sign_in(&mut access, &cluster, plugins)?;
+        let mut access = access_to(&cluster)?;
+        match context.text("user")?.map(|user| files.section("user", &user)) {
+            Some(Ok(user)) => {
+                access.impersonation = impersonation::headers(&user)?;
+                user::sign_in(&user, &cluster, plugins, &mut access)?;
+            }
+            // Over plain HTTP, as to `kubectl proxy`, kubectl needs no user.
+            Some(Err(missing)) if access.server.endpoint.is_tls => return Err(missing),
+            _ => {}
         }
+        // By name, since the current context may be another by then.
+        let paths = paths.to_vec();
+        access.renew = Some(Box::new(move || Ok(Self::load(&paths, Some(&name), plugins)?.access)));
         Ok(Self { access, namespace: context.text("namespace")? })
     }
 }
 
 /// Never empty.
 struct Files<'p>(Vec<(&'p Path, Json)>);
-
-/// The top of a file, or the settings of one cluster, user or context.
-struct Section<'f> {
-    file: &'f Path,
-    title: String,
-    fields: &'f Json,
-}
 
 impl<'p> Files<'p> {
     fn read(paths: &'p [PathBuf]) -> Result<Self, Error> {
@@ -99,110 +95,30 @@ impl<'p> Files<'p> {
     }
 }
 
-impl Section<'_> {
-    fn to_access(&self) -> Result<Access, Error> {
-        let is_insecure = self.text("insecure-skip-tls-verify")?.is_some_and(|flag| flag == "true");
-        let trust = match (self.data_or_file("certificate-authority")?, is_insecure) {
-            (Some(_), true) => {
-                return Err(
-                    self.invalid("has both a certificate authority and insecure-skip-tls-verify")
-                );
-            }
-            (Some(pem), false) => Trust::Only(pem),
-            (None, true) => Trust::Anyone,
-            (None, false) => Trust::System,
-        };
-        let url = self.required("server")?;
-        let url = if url.contains("://") { url } else { format!("https://{url}") };
-        Ok(Access {
-            server: Server::parse(&url)
-                .ok_or_else(|| self.invalid("has a server that is no http(s) URL"))?,
-            token: None,
-            tls: Tls { trust, identity: None, server_name: self.text("tls-server-name")? },
-            proxies: self
-                .text("proxy-url")?
-                .map_or_else(Proxies::from_environment, Proxies::always),
-        })
-    }
-
-    fn sign_in(&self, access: &mut Access, cluster: &Self, plugins: Plugins) -> Result<(), Error> {
-        let endpoint = &access.server.endpoint;
-        // Credentials never cross a network in the clear.
-        if !endpoint.is_tls && !endpoint.is_loopback() {
-            return Ok(());
+fn access_to(cluster: &Section) -> Result<Access, Error> {
+    let is_insecure = cluster.text("insecure-skip-tls-verify")?.is_some_and(|flag| flag == "true");
+    let trust = match (cluster.data_or_file("certificate-authority")?, is_insecure) {
+        (Some(_), true) => {
+            return Err(
+                cluster.invalid("has both a certificate authority and insecure-skip-tls-verify")
+            );
         }
-        if self.text("as")?.is_some() {
-            // Going on would act with the wider rights of the one who impersonates.
-            return Err(self.unsupported("impersonation (as)"));
-        }
-        let token = self.file("tokenFile")?.or(self.text("token")?.map(String::into_bytes));
-        access.token = token.as_deref().map(token_in).transpose()?;
-        access.tls.identity =
-            match (self.data_or_file("client-certificate")?, self.data_or_file("client-key")?) {
-                (Some(certificate), Some(key)) => Some(Identity { certificate, key }),
-                (None, None) => None,
-                _ => return Err(self.invalid("needs both a client certificate and a client key")),
-            };
-        if access.token.is_some() || access.tls.identity.is_some() || !endpoint.is_tls {
-            return Ok(());
-        }
-        if plugins == Plugins::Run && !self.fields["exec"].is_null() {
-            let plugin = Plugin { file: self.file, settings: &self.fields["exec"] };
-            return plugin.sign_in(access, cluster.fields);
-        }
-        let methods = [
-            ("exec", "an exec plugin"),
-            ("auth-provider", "an auth provider"),
-            ("username", "a password"),
-        ];
-        match methods.into_iter().find(|(field, _)| !self.fields[field].is_null()) {
-            Some((_, method)) => Err(self.unsupported(method)),
-            None => Ok(()),
-        }
+        (Some(pem), false) => Trust::Only(pem),
+        (None, true) => Trust::Anyone,
+        (None, false) => Trust::System,
+    };
+    let mut url = cluster.required("server")?;
+    if !url.contains("://") {
+        // For kubectl a bare HOST:PORT has no TLS. A cluster with settings for TLS is kept to it.
+        url.insert_str(0, if matches!(trust, Trust::System) { "http://" } else { "https://" });
     }
-
-    /// No message quotes a value: it may be a secret.
-    fn text(&self, field: &str) -> Result<Option<String>, Error> {
-        match &self.fields[field] {
-            Json::Array(_) | Json::Object(_) => {
-                Err(self.invalid(&format!("has a {field} that is not text")))
-            }
-            value => Ok(as_text(value)),
-        }
-    }
-
-    fn required(&self, field: &str) -> Result<String, Error> {
-        self.text(field)?.ok_or_else(|| self.invalid(&format!("has no {field}")))
-    }
-
-    /// The content of the file that `field` names, relative to the kubeconfig.
-    fn file(&self, field: &str) -> Result<Option<Vec<u8>>, Error> {
-        let Some(name) = self.text(field)? else {
-            return Ok(None);
-        };
-        let path = self.file.parent().unwrap_or(self.file).join(name);
-        Ok(Some(read_file(&path, limits::SETTINGS_BYTES).on(Action::Read, &path)?))
-    }
-
-    fn data_or_file(&self, field: &str) -> Result<Option<Vec<u8>>, Error> {
-        let Some(data) = self.text(&format!("{field}-data"))? else {
-            return self.file(field);
-        };
-        let decoded = BASE64_STANDARD.decode(data.split_whitespace().collect::<String>());
-        decoded
-            .map(Some)
-            .map_err(|_| self.invalid(&format!("has a {field}-data that is not base64")))
-    }
-
-    fn invalid(&self, problem: &str) -> Error {
-        invalid(self.file, format!("{} {problem}", self.title))
-    }
-
-    fn unsupported(&self, method: &'static str) -> Error {
-        Error::UnsupportedSignIn { file: self.file.to_owned(), user: self.title.clone(), method }
-    }
-}
-
-fn invalid(file: &Path, problem: impl ToString) -> Error {
-    Error::Kubeconfig { file: file.to_owned(), problem: problem.to_string() }
+    Ok(Access {
+        server: Server::parse(&url)
+            .ok_or_else(|| cluster.invalid("has a server that is no http(s) URL"))?,
+        authorization: None,
+        impersonation: HeaderMap::new(),
+        tls: Tls { trust, identity: None, server_name: cluster.text("tls-server-name")? },
+        proxies: cluster.text("proxy-url")?.map_or_else(Proxies::from_environment, Proxies::always),
+        renew: None,
+    })
 }

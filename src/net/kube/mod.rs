@@ -6,10 +6,14 @@ mod configmaps;
 mod dry_run;
 mod error;
 mod exec;
+mod impersonation;
 mod kubeconfig;
+mod kuberc;
+mod oidc;
 mod protobuf;
 mod read;
 mod setting;
+mod user;
 
 pub use access::Access;
 pub use client::Client;

@@ -148,6 +148,59 @@ pub fn tap(target: String) -> (u16, Arc<Mutex<Vec<u8>>>) {
     (port, traffic)
 }
 
+/// A SOCKS5 proxy that leads to one address, whatever it is asked for.
+pub struct Socks {
+    pub address: SocketAddr,
+    /// What each client has sent before its tunnel was opened.
+    pub handshakes: Arc<Mutex<Vec<Vec<u8>>>>,
+}
+
+impl Socks {
+    /// `login` is the `USER:PASSWORD` that it demands, and `code` its answer to a request.
+    pub fn start(target: String, login: Option<&'static str>, code: u8) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let socks = Self { address: listener.local_addr().unwrap(), handshakes: Arc::default() };
+        let handshakes = socks.handshakes.clone();
+        serve(listener, move |client| {
+            let mut heard = Vec::new();
+            // `None` for a field that starts with its length.
+            let mut read = |known: Option<u8>| {
+                let mut length = [known.unwrap_or_default()];
+                if known.is_none() {
+                    (&client).read_exact(&mut length)?;
+                }
+                let mut field = vec![0; length[0].into()];
+                (&client).read_exact(&mut field)?;
+                heard.extend(&field);
+                io::Result::Ok(field)
+            };
+            let method = if login.is_some() { 2 } else { 0 };
+            read(Some(1))?;
+            if !read(None)?.contains(&method) {
+                return (&client).write_all(&[5, 255]);
+            }
+            (&client).write_all(&[5, method])?;
+            if let Some(login) = login {
+                read(Some(1))?;
+                if [read(None)?, read(None)?].join(&b':') != login.as_bytes() {
+                    return (&client).write_all(&[1, 1]);
+                }
+                (&client).write_all(&[1, 0])?;
+            }
+            match read(Some(4))?[3] {
+                1 => read(Some(4))?,
+                4 => read(Some(16))?,
+                _ => read(None)?,
+            };
+            read(Some(2))?;
+            handshakes.lock().unwrap().push(heard);
+            (&client).write_all(&[5, code, 0, 1, 0, 0, 0, 0, 0, 0])?;
+            if code == 0 { splice(client, &target) } else { Ok(()) }
+        });
+        socks
+    }
+}
+
 pub fn serve(
     listener: TcpListener,
     handle: impl Fn(TcpStream) -> io::Result<()> + Send + Sync + 'static,

@@ -163,9 +163,9 @@ fn transport_fix(error: &http::Error) -> &'static str {
         }
         http::Error::Tls(_) => "check the TLS settings of the registry, and of any proxy before it",
         http::Error::NotTls => "pass --plain-http if the registry has no TLS",
-        http::Error::ProxyUnreachable { .. } | http::Error::ProxyRefused { .. } => {
-            "check HTTPS_PROXY, or add the registry to NO_PROXY"
-        }
+        http::Error::ProxyUnreachable { .. }
+        | http::Error::ProxyRefused { .. }
+        | http::Error::SocksRefused { .. } => "check HTTPS_PROXY, or add the registry to NO_PROXY",
         http::Error::Setting(_) => {
             "correct the proxy variable, or the client certificate in certs.d"
         }

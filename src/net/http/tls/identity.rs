@@ -6,7 +6,7 @@ use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use super::{BadSetting, fields, p521, pem};
 
 /// A client certificate and its key, as PEM text.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Identity {
     pub certificate: Vec<u8>,
     pub key: Vec<u8>,
