@@ -387,6 +387,10 @@ fn what_go_accepts_and_webpki_does_not_gets_one_true_sentence() {
             vec![constrained("permitted;DNS:cpb.test"), with_names("DNS:a-.cpb.test")],
             "has a malformed DNS name",
         ),
+        (
+            vec![Certificate::new("basicConstraints=CA:TRUE,pathlen:256"), server()],
+            "authority's certificate is malformed, or has a rare field that cpb cannot read",
+        ),
         (long_chain(8), "more than 6 intermediate certificates"),
     ] {
         Case::new(&chain).is_refused_unlike_go(words);
