@@ -1,6 +1,7 @@
 //! What any program of this kind needs. Nothing here knows of OLM.
 
 pub mod clock;
+pub mod credentials;
 pub mod elf;
 pub mod failure;
 pub mod file_error;

@@ -1,14 +1,12 @@
 //! `doctor`: tells why an install is stuck.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{fs, thread};
 
 use super::cluster::{self, Connection};
-use super::{api, output, report};
+use super::{api, dump_file, output, report};
 use crate::base::failure::{Exit, Failure};
-use crate::base::file_error::{Action, FileError, OnPath};
-use crate::base::files::Partial;
 use crate::base::text::listed;
 use crate::inspect::codes::Severity;
 use crate::inspect::codes::doctor::NOT_SEEN;
@@ -43,7 +41,8 @@ pub struct Args {
     /// Read a saved dump: a file, a folder, or - for standard input; may be repeated
     #[arg(long, value_name = "PATH", conflicts_with_all = ["kubeconfig", "context"])]
     from: Vec<PathBuf>,
-    /// Write what was read, without environment values, secrets or bundle data, for --from
+    /// Write what the findings rest on, with credentials masked, for --from. With -, the dump goes
+    /// to standard output, and the report to standard error
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
     #[command(flatten)]
@@ -88,12 +87,10 @@ impl Args {
     }
 
     fn save(&self, snapshot: &Snapshot) -> Result<(), Failure> {
-        let Some((path, text)) = self.save.as_deref().zip(snapshot.to_saved_text()) else {
-            return Ok(());
-        };
-        write_whole(path, &text).map_err(|error| {
-            Failure::new(Exit::Usage, error, "give --save a file that you may write")
-        })
+        match &self.save {
+            Some(path) => dump_file::write(path, &doctor::saved_dump(snapshot)),
+            None => Ok(()),
+        }
     }
 
     fn wait(&self, limit: Duration) -> Result<(), Failure> {
@@ -171,15 +168,4 @@ fn awaited(report: &Report) -> Option<String> {
     let is_blind = report.findings.iter().any(|it| it.code == NOT_SEEN);
     (is_blind || report.summary.installs().next().is_none())
         .then(|| "a Subscription to be seen".to_owned())
-}
-
-fn write_whole(path: &Path, text: &str) -> Result<(), FileError> {
-    // A device or a pipe, such as /dev/stdout, cannot be replaced.
-    if fs::metadata(path).is_ok_and(|it| !it.is_file()) {
-        return fs::write(path, text).on(Action::Write, path);
-    }
-    let path = &fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let partial = Partial::beside(path)?;
-    fs::write(partial.path(), text).on(Action::Write, path)?;
-    partial.rename_to(path)
 }

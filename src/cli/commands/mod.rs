@@ -7,6 +7,7 @@ mod check;
 mod cluster;
 mod copy;
 mod doctor;
+mod dump_file;
 mod explain;
 mod extract;
 mod fit;

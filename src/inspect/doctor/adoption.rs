@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::cluster::objects::{Role, Template};
-use super::cluster::{ADMISSION, Kind, Snapshot};
+use super::cluster::{ADMISSION, CpbPod, Kind, Snapshot, UnpackPods};
 
 /// From this Kubernetes 1.x, MutatingAdmissionPolicy is `v1`, and on by default.
 const POLICIES_SINCE: u32 = 36;
@@ -66,14 +66,12 @@ impl Adoption {
         let policy = policies.get(&Kind::MutatingAdmissionPolicy);
         let is_bound = policies.contains_key(&Kind::MutatingAdmissionPolicyBinding);
         let patched = catalog_operator.and_then(|it| it.util_image.clone()).filter(|it| is_cpb(it));
-        let pods = || snapshot.pods.values().filter(|pod| pod.role == Role::Unpack);
-        let newest = pods().max_by_key(|pod| pod.created).map(|pod| &*pod.template);
-        let newest = newest.filter(|it| runs_cpb(it));
-        let in_pod = newest.and_then(|it| it.image_of("util")).map(str::to_owned);
+        let pods = unpack_pods(snapshot);
+        let in_pod = pods.newest.as_ref().and_then(|pod| pod.image.clone());
 
         let was_asked = snapshot.coverage.served.contains_key(&Kind::MutatingAdmissionPolicy);
         let by_policy = if suggested == Way::PolicyV1beta1 { suggested } else { Way::Policy };
-        let (way, image) = match (policy, newest) {
+        let (way, image) = match (policy, &pods.newest) {
             (Some(image), _) if is_bound => (Some(by_policy), image.clone()),
             _ if policies.contains_key(&Kind::ClusterPolicy) => (Some(Way::Kyverno), in_pod),
             _ if patched.is_some() => (Some(Way::Patch), patched),
@@ -84,8 +82,7 @@ impl Adoption {
             }
             _ => (None, None),
         };
-        let is_known =
-            way.is_some() || (was_asked && catalog_operator.is_some()) || pods().next().is_some();
+        let is_known = way.is_some() || (was_asked && catalog_operator.is_some()) || pods.count > 0;
         Self {
             in_use: is_known.then_some(way.is_some()),
             way,
@@ -93,9 +90,25 @@ impl Adoption {
             suggested,
             lacks_binding: policy.is_some() && !is_bound,
             opted_out_namespaces: snapshot.opted_out.iter().cloned().collect(),
-            pods: pods().count(),
-            pods_with_cpb: pods().filter(|pod| runs_cpb(&pod.template)).count(),
+            pods: pods.count,
+            pods_with_cpb: pods.with_cpb,
         }
+    }
+}
+
+pub fn unpack_pods(snapshot: &Snapshot) -> UnpackPods {
+    if let Some(saved) = &snapshot.coverage.unpack_pods {
+        return saved.clone();
+    }
+    let pods = || snapshot.pods.values().filter(|pod| pod.role == Role::Unpack);
+    let newest = pods().max_by_key(|pod| pod.created).filter(|pod| runs_cpb(&pod.template));
+    UnpackPods {
+        count: pods().count(),
+        with_cpb: pods().filter(|pod| runs_cpb(&pod.template)).count(),
+        newest: newest.map(|pod| CpbPod {
+            image: pod.template.image_of("util").map(str::to_owned),
+            is_adopted: pod.template.is_adopted,
+        }),
     }
 }
 

@@ -63,7 +63,7 @@ fn what_is_wanted(snapshot: &Snapshot) -> Wanted {
 
 fn check_bundles(snapshot: &mut Snapshot, wanted: BTreeSet<Id>) {
     for (id, configmap) in snapshot.take_bundles().into_iter().filter(|it| wanted.contains(&it.0)) {
-        snapshot.flaws.insert(id, flaws_in(&configmap));
+        snapshot.flaws.insert(id, flaws_in(&configmap).into_iter().map(Flaw::masked).collect());
     }
 }
 

@@ -12,6 +12,7 @@ mod finding;
 mod fix;
 mod install;
 mod pod;
+mod save;
 mod stages;
 mod summary;
 
@@ -20,6 +21,7 @@ pub use cluster::{Choice, Kind, Recording, Snapshot};
 pub use examine::{read_cluster, read_dumps};
 pub use finding::{Facts, JobFacts, NodeFacts, Progress, Stage};
 pub use fix::Kubectl;
+pub use save::saved_dump;
 pub use summary::{InstallLine, State, Summary};
 
 use super::report;

@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 use super::access::Authorization;
 use super::protobuf::Message;
 use super::{Access, Error};
+use crate::base::credentials::masked;
 use crate::base::limits;
 use crate::base::text;
 use crate::net::http::{self, Endpoint, Method, Request, Response, Timeouts, header};
@@ -170,7 +171,7 @@ impl Session {
         if words.is_empty() {
             words.push_str("no message");
         }
-        text::shortened(&words, MAX_MESSAGE_BYTES).into_owned()
+        text::shortened(&masked(&words), MAX_MESSAGE_BYTES).into_owned()
     }
 }
 

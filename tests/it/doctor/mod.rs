@@ -3,6 +3,7 @@
 mod adoption;
 mod annotation;
 mod causes;
+mod credentials;
 mod dumps;
 mod edited;
 mod history;
@@ -12,6 +13,7 @@ mod load;
 mod olm;
 mod refusals;
 mod reports;
+mod saving;
 mod sign_in;
 mod stages;
 mod state;

@@ -36,7 +36,7 @@ fn unresolved(install: &Install, message: &str) -> Vec<Value> {
 }
 
 /// A CSV that has waited this long for a pod whose container is in this state.
-fn installing(install: &Install, age: u64, container: Value, more: &[Value]) -> Vec<Value> {
+pub fn installing(install: &Install, age: u64, container: Value, more: &[Value]) -> Vec<Value> {
     let created = |object| with(object, "metadata.creationTimestamp", ago(age));
     let csv = with(
         install.csv("Installing", "InstallWaiting", "not available"),

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::kinds::Kind;
 use super::objects::Id;
 use crate::base::clock;
+use crate::base::credentials::masked;
 
 /// The installs that the user asked about.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -29,7 +30,7 @@ impl Choice {
 }
 
 /// `--save` stores this as it is, so its fields keep their names.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Coverage {
     pub choice: Choice,
@@ -48,9 +49,35 @@ pub struct Coverage {
     pub unseen: Vec<String>,
     /// Those of them at which the server failed, which no lack of rights explains.
     pub failures: Vec<String>,
+    /// Set in a saved dump, which may hold only some of the pods that were seen.
+    pub unpack_pods: Option<UnpackPods>,
+}
+
+/// What the unpack pods show of whether cpb is in use.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct UnpackPods {
+    pub count: usize,
+    pub with_cpb: usize,
+    /// Set if the newest one runs cpb.
+    pub newest: Option<CpbPod>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct CpbPod {
+    pub image: Option<String>,
+    pub is_adopted: bool,
 }
 
 impl Coverage {
+    /// `unseen` and `failures` quote a server, or a dump.
+    pub fn mask_credentials(&mut self) {
+        for line in self.unseen.iter_mut().chain(&mut self.failures) {
+            *line = masked(line).into_owned();
+        }
+    }
+
     pub fn count(&self, kind: Kind) -> usize {
         self.examined.get(&kind).copied().unwrap_or_default()
     }

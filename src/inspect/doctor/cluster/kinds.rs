@@ -35,14 +35,10 @@ pub struct Row {
     pub resource: &'static str,
     /// Whether a verdict may be wrong without it. Many clusters lack the others.
     pub is_essential: bool,
-    /// What `--save` keeps beside the metadata: paths, which pass through lists.
+    /// What `--save` keeps beside the metadata: paths, which pass through lists. `spec:pod`
+    /// stands for what is read of a pod's `spec`.
     pub fields: &'static str,
 }
-
-/// What is kept of a pod's `spec`, in a pod or in a template, where a row says `spec:pod`.
-pub const POD_SPEC: &str = "nodeName serviceAccountName \
-    initContainers.name initContainers.image initContainers.command initContainers.args \
-    containers.name containers.image containers.command containers.args";
 
 const OLM: &str = "apis/operators.coreos.com/v1alpha1";
 const OLM_V1: &str = "apis/olm.operatorframework.io/v1";

@@ -233,6 +233,7 @@ impl<'a> Reader<'a> {
             coverage.unseen.push("subscriptions: no such resource, so OLM is not installed".into());
         }
         coverage.unseen.extend(refusals.chain(self.unread_logs));
+        coverage.mask_credentials();
         // "Nothing is wrong" would be a guess.
         if [Kind::Job, Kind::Pod, Kind::Subscription]
             .iter()

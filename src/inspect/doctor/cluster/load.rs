@@ -119,6 +119,7 @@ impl Loader {
                 infer_lists(coverage);
             }
         }
+        coverage.mask_credentials();
         self.snapshot
     }
 
@@ -187,10 +188,7 @@ fn piped_input() -> Result<impl Read, Failure> {
 
 impl Sink for Loader {
     fn object(&mut self, object: &Json) -> Result<(), Flaw> {
-        let is_kept = match Kind::of(object) {
-            Some(kind) => self.snapshot.add(kind, object),
-            None => self.snapshot.restore(object, &mut self.saved).is_some(),
-        };
+        let is_kept = self.snapshot.add_from_dump(object, &mut self.saved);
         self.kept += usize::from(is_kept);
         if self.kept > limits::DUMP_KEPT_OBJECTS { Err(Flaw::TooManyObjects) } else { Ok(()) }
     }

@@ -7,6 +7,7 @@ mod live;
 mod load;
 mod logs;
 pub mod objects;
+mod recording;
 mod save;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,10 +15,11 @@ use std::rc::Rc;
 
 use serde_json::Value as Json;
 
-pub use coverage::{Choice, Coverage};
+pub use coverage::{Choice, Coverage, CpbPod, UnpackPods};
 pub use kinds::{ADMISSION, Kind};
 pub use live::Reader;
-pub use save::Recording;
+pub use recording::Recording;
+pub use save::{Item, Part};
 
 use crate::base::limits;
 use objects::{
@@ -26,7 +28,7 @@ use objects::{
 };
 
 /// The name of each policy in `deploy/`, and of the binding.
-const POLICY_NAME: &str = "cpb-unpack";
+pub const POLICY_NAME: &str = "cpb-unpack";
 /// The label with which a namespace opts out of that policy, and its value.
 const OPT_OUT: (&str, &str) = ("cpb.unpack", "disabled");
 

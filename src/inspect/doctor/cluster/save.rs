@@ -1,102 +1,90 @@
-//! `--save`: what was read, as a dump that holds only the fields that a diagnosis needs.
+//! The format of a saved dump: a list of objects, and of some kinds of our own.
 //!
-//! Fields are kept by name and never dropped by name, so no new field can carry a secret along.
-
-use std::fmt::Write;
+//! What a release has saved opens in every later one, so no kind or field changes its meaning.
 
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::Snapshot;
 use super::coverage::Coverage;
-use super::kinds::{Kind, POD_SPEC};
-use super::objects::{ANNOTATIONS, Fields, Id, is_telling_word};
+use super::kinds::Kind;
+use super::objects::{Fields, Flaw, Id};
+use crate::base::credentials::masked;
 
 /// That of the objects which hold what is no object of the cluster.
 const OWN_API: &str = "cpb/v1";
-const METADATA: &str =
-    "name namespace uid creationTimestamp deletionTimestamp labels ownerReferences";
 
-/// The objects so far, as lines of a JSON list.
-#[derive(Default)]
-pub struct Recording(String);
-
-impl Recording {
-    pub(super) fn add(&mut self, kind: Kind, object: &Json) {
-        let row = kind.row();
-        let version = row.api.split_once('/').map_or("", |(_, version)| version);
-        let mut kept = json!({"apiVersion": version, "kind": row.name});
-        copy_all(&object["metadata"], &mut kept["metadata"], METADATA);
-        for key in ANNOTATIONS {
-            if let Some(value) = object["metadata"]["annotations"].get(key) {
-                kept["metadata"]["annotations"][key] = value.clone();
-            }
-        }
-        copy_all(object, &mut kept, row.fields);
-        self.push(&kept);
-    }
-
-    fn push(&mut self, object: &Json) {
-        let _ = writeln!(self.0, "{object},");
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Part {
+    Object(Kind),
+    /// Of the pod with the same name.
+    Log,
+    /// What `check` found in the ConfigMap with the same name.
+    Check,
 }
 
-fn copy_all(from: &Json, to: &mut Json, paths: &str) {
-    paths.split_whitespace().for_each(|path| copy(from, to, path));
-}
-
-fn copy(from: &Json, to: &mut Json, path: &str) {
-    if let Json::Array(items) = from {
-        if to.is_null() {
-            *to = vec![json!({}); items.len()].into();
-        }
-        let pairs = items.iter().zip(to.as_array_mut().into_iter().flatten());
-        return pairs
-            .filter(|(from, _)| from.is_object())
-            .for_each(|(from, to)| copy(from, to, path));
-    }
-    let (step, rest) = path.split_once('.').unwrap_or((path, ""));
-    let key = step.trim_end_matches(":pod");
-    let Some(value) = from.get(key).filter(|value| !value.is_null()) else { return };
-    match step {
-        "spec:pod" => copy_all(value, &mut to[key], POD_SPEC),
-        "command" | "args" => to[key] = telling_words(value),
-        _ if rest.is_empty() => to[key] = value.clone(),
-        _ => copy(value, &mut to[key], rest),
-    }
-}
-
-/// A command line may hold a password.
-fn telling_words(command: &Json) -> Json {
-    let words: Vec<_> = command.list("").iter().filter_map(Json::as_str).collect();
-    (0..words.len()).filter(|&place| is_telling_word(&words, place)).map(|it| words[it]).collect()
-}
+/// One entry of a dump.
+pub type Item = (Part, Id);
 
 impl Snapshot {
-    /// `None` unless it was made with a [`Recording`].
-    pub fn to_saved_text(&self) -> Option<String> {
-        let own = |kind: &str, id: &Id, content: Json| {
-            let metadata = json!({"namespace": id.namespace, "name": id.name});
-            json!({"apiVersion": OWN_API, "kind": kind, "metadata": metadata, "content": content})
-        };
-        let mut rest = Recording::default();
-        self.logs.iter().for_each(|(pod, log)| rest.push(&own("Log", pod, json!(log))));
-        self.flaws.iter().for_each(|(id, flaws)| rest.push(&own("Check", id, json!(flaws))));
-        let coverage = own("Coverage", &Id::new("", "doctor"), json!(self.coverage));
-        let (objects, rest) = (&self.recording.as_ref()?.0, rest.0);
-        let head = r#"{"apiVersion":"v1","kind":"List","items":["#;
-        Some(format!("{head}\n{objects}{rest}{coverage}\n]}}\n"))
+    /// A dump of these items. It holds no object unless the snapshot has a recording.
+    pub fn dump_of<'i>(
+        &self,
+        items: impl Iterator<Item = &'i Item>,
+        coverage: &Coverage,
+    ) -> String {
+        let mut text = "{\"apiVersion\":\"v1\",\"kind\":\"List\",\"items\":[\n".to_owned();
+        for line in items.filter_map(|item| self.line_of(item)) {
+            text += &line;
+            text += ",\n";
+        }
+        text + &own("Coverage", &Id::new("", "doctor"), json!(coverage)) + "\n]}\n"
     }
 
-    /// Takes back one of the objects that [`Self::to_saved_text`] added, if it is one.
-    pub(super) fn restore(&mut self, object: &Json, saved: &mut Vec<Coverage>) -> Option<()> {
+    /// What opening such a dump gives.
+    pub fn reopened<'i>(&self, items: impl Iterator<Item = &'i Item>, coverage: &Coverage) -> Self {
+        let mut snapshot = Self::default();
+        for line in items.filter_map(|item| self.line_of(item)) {
+            let object: Json = serde_json::from_str(&line).unwrap_or_default();
+            snapshot.add_from_dump(&object, &mut Vec::new());
+        }
+        Self { coverage: coverage.clone(), ..snapshot }
+    }
+
+    fn line_of(&self, (part, id): &Item) -> Option<String> {
+        match part {
+            Part::Object(kind) => self.recording.as_ref()?.0.get(&(*kind, id.clone())).cloned(),
+            Part::Log => Some(own("Log", id, json!(self.logs.get(id)?))),
+            Part::Check => Some(own("Check", id, json!(self.flaws.get(id)?))),
+        }
+    }
+
+    /// Returns whether the object was kept. The coverage of a saved dump is added to `saved`.
+    pub(super) fn add_from_dump(&mut self, object: &Json, saved: &mut Vec<Coverage>) -> bool {
+        match Kind::of(object) {
+            Some(kind) => self.add(kind, object),
+            None => self.restore(object, saved).is_some(),
+        }
+    }
+
+    /// Masks again, since an earlier release may have saved the dump.
+    fn restore(&mut self, object: &Json, saved: &mut Vec<Coverage>) -> Option<()> {
         let content = object.get("content").filter(|_| object["apiVersion"] == OWN_API)?;
         match object.str("/kind") {
-            "Log" => _ = self.logs.insert(Id::of(object), content.as_str()?.to_owned()),
-            "Check" => _ = self.flaws.insert(Id::of(object), Vec::deserialize(content).ok()?),
+            "Log" => _ = self.logs.insert(Id::of(object), masked(content.as_str()?).into_owned()),
+            "Check" => {
+                let flaws = Vec::<Flaw>::deserialize(content).ok()?;
+                self.flaws.insert(Id::of(object), flaws.into_iter().map(Flaw::masked).collect());
+            }
             "Coverage" => saved.push(Coverage::deserialize(content).ok()?),
             _ => return None,
         }
         Some(())
     }
+}
+
+fn own(kind: &str, id: &Id, content: Json) -> String {
+    let metadata = json!({"namespace": id.namespace, "name": id.name});
+    json!({"apiVersion": OWN_API, "kind": kind, "metadata": metadata, "content": content})
+        .to_string()
 }

@@ -20,6 +20,8 @@ mod unseen;
 mod v1;
 mod verdicts;
 
+pub use operator::{events_of_replica_sets, pods_of_deployment};
+pub use unpack::{Unpack, all_unpacks};
 pub use v1::{chosen_extensions, judge_extension};
 pub use verdicts::{Verdicts, Wanted};
 

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
-use crate::inspect::doctor::cluster::objects::{About, Csv, Id, Labels, Pod, stem};
-use crate::inspect::doctor::cluster::within;
+use crate::inspect::doctor::cluster::objects::{About, Csv, Event, Id, Labels, Pod, stem};
+use crate::inspect::doctor::cluster::{Snapshot, within};
 use crate::inspect::doctor::context::Context;
 use crate::inspect::doctor::finding::{Finding, Stage};
 use crate::inspect::doctor::pod::{self, Origin, Owner};
@@ -22,12 +22,23 @@ pub fn finding(context: &Context, csv: &Csv) -> Option<Finding> {
     csv.deployments.iter().find_map(of_deployment)
 }
 
+/// The pods that have the name and the labels which a Deployment gives to its own.
+pub fn pods_of_deployment<'s>(
+    snapshot: &'s Snapshot,
+    deployment: &Id,
+    selector: &Labels,
+) -> Vec<&'s Pod> {
+    let start = format!("{}-", deployment.name);
+    let named = within(&snapshot.pods, &deployment.namespace, stem(&start));
+    named.filter(|pod| pod.template.labels.include(selector)).collect()
+}
+
 /// Those that are not ready, the newest first. One that has ended counts only if none has followed.
 fn pods<'s>(context: &Context<'s>, csv: &Csv, deployment: &Id, selector: &Labels) -> Vec<&'s Pod> {
-    let start = format!("{}-", deployment.name);
     let has_rolled_out = context.has_lasted(csv.created, TIME_TO_ROLL_OUT);
-    let mut pods: Vec<_> = within(&context.snapshot.pods, &deployment.namespace, stem(&start))
-        .filter(|pod| !pod.is_ready && !pod.is_deleted && pod.template.labels.include(selector))
+    let mut pods: Vec<_> = pods_of_deployment(context.snapshot, deployment, selector)
+        .into_iter()
+        .filter(|pod| !pod.is_ready && !pod.is_deleted)
         .filter(|pod| pod.created >= csv.created || (has_rolled_out && !pod.has_ended()))
         .filter(|pod| !pod.has_ended() || pod.created >= csv.unwell_since)
         .collect();
@@ -40,18 +51,26 @@ fn pods<'s>(context: &Context<'s>, csv: &Csv, deployment: &Id, selector: &Labels
     pods
 }
 
+/// A ReplicaSet is named after its Deployment, with a hash.
+pub fn events_of_replica_sets<'s>(
+    snapshot: &'s Snapshot,
+    deployment: &Id,
+) -> impl Iterator<Item = &'s Event> + use<'s> {
+    let start = Id::new(&deployment.namespace, &format!("{}-", deployment.name));
+    let hash_start = start.name.len();
+    snapshot.events_about(start).filter(move |event| {
+        event.kind == About::ReplicaSet && !event.about.name[hash_start..].contains('-')
+    })
+}
+
 fn refusal(context: &Context, csv: &Csv, id: &Id) -> Option<Finding> {
     let (snapshot, whose) = (context.snapshot, (Owner::Operator, Stage::Pods));
     if let Some(deployment) = snapshot.deployments.get(id) {
         let words = (Origin::Status, deployment.refusal.as_ref()?);
         return pod::refusal(context, whose, ("Deployment", id), csv.unwell_since, words);
     }
-    // A ReplicaSet is named after its Deployment, with a hash.
-    let start = Id::new(&id.namespace, &format!("{}-", id.name));
-    let is_own = |name: &str| !name[start.name.len()..].contains('-');
-    let events = snapshot.events_about(start.clone()).filter(|it| it.kind == About::ReplicaSet);
-    let event = events
-        .filter(|it| is_own(&it.about.name) && it.last_seen >= csv.unwell_since)
+    let event = events_of_replica_sets(snapshot, id)
+        .filter(|event| event.last_seen >= csv.unwell_since)
         .max_by_key(|it| it.last_seen)?;
     pod::refusal(
         context,

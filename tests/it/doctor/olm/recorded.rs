@@ -6,6 +6,7 @@ use std::{env, fs};
 use serde_json::Value;
 
 use crate::doctor::codes;
+use crate::doctor::saving::assert_saved_alike_for_each_choice;
 use crate::support::Sandbox;
 
 fn folder() -> PathBuf {
@@ -53,6 +54,7 @@ fn outside_dumps_get_their_known_verdicts() {
         let line = format!("cpb doctor --strict -o json --from {}/{name}.yaml", folder.display());
         let outcome = Sandbox::new().run(&line).exits((case["stuck"] == true).into());
         assert_eq!(codes(&outcome).len(), usize::from(case["stuck"] == true), "{name}");
+        assert_saved_alike_for_each_choice(&fs::read(folder.join(format!("{name}.yaml"))).unwrap());
         let said = outcome.json()["findings"].to_string().to_lowercase();
         for (list, is_wanted) in [("words", true), ("never", false)] {
             for words in case[list].as_array().unwrap() {

@@ -6,36 +6,55 @@ use std::path::Path;
 
 use super::input::Input;
 use super::{Error, Flaw, Sink};
+use crate::base::credentials::masked;
 use crate::base::limits::{self, LOG_TAIL_BYTES};
 
 const START: &str = "==== START logs for container ";
 const END: &str = "==== END logs for container ";
 
+/// More than is kept, so that a long line is masked before it is cut.
+const WINDOW_BYTES: usize = 2 * LOG_TAIL_BYTES;
+
 #[derive(Default)]
-pub struct Tail(Vec<u8>);
+pub struct Tail {
+    bytes: Vec<u8>,
+    lacks_start: bool,
+}
 
 impl Tail {
     pub fn push(&mut self, bytes: &[u8]) {
-        self.0.extend_from_slice(bytes);
-        if self.0.len() > 2 * LOG_TAIL_BYTES {
-            self.0.drain(..self.0.len() - LOG_TAIL_BYTES);
+        self.bytes.extend_from_slice(bytes);
+        if self.bytes.len() > 2 * WINDOW_BYTES {
+            self.bytes.drain(..self.bytes.len() - WINDOW_BYTES);
+            self.lacks_start = true;
         }
     }
 
+    /// With its credentials masked.
     pub fn into_text(self) -> String {
-        String::from_utf8_lossy(&self.0[self.0.len().saturating_sub(LOG_TAIL_BYTES)..]).into_owned()
+        let window = String::from_utf8_lossy(&self.bytes);
+        let text = masked(&window);
+        // A torn first line may hold a credential without its name.
+        let whole_lines = if self.lacks_start {
+            text.split_once('\n').map_or("", |(_, rest)| rest)
+        } else {
+            &text
+        };
+        let start = whole_lines.len().saturating_sub(LOG_TAIL_BYTES);
+        whole_lines[whole_lines.ceil_char_boundary(start)..].to_owned()
     }
 }
 
 pub fn tail_of_file(path: &Path) -> io::Result<String> {
     let mut file = File::open(path)?;
     // The first two bytes may be a byte-order mark. After them, two bytes a character at most.
-    let most = 2 * LOG_TAIL_BYTES as u64;
+    let most = 2 * WINDOW_BYTES as u64;
     let mut bytes = Vec::new();
     file.by_ref().take(2).read_to_end(&mut bytes)?;
-    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(most).max(2) & !1))?;
+    let start = file.metadata()?.len().saturating_sub(most).max(2) & !1;
+    file.seek(SeekFrom::Start(start))?;
     file.take(most + 1).read_to_end(&mut bytes)?;
-    let mut tail = Tail::default();
+    let mut tail = Tail { lacks_start: start > 2, ..Tail::default() };
     tail.push(encoding_rs::UTF_8.decode(&bytes).0.as_bytes());
     Ok(tail.into_text())
 }

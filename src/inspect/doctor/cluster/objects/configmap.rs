@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::{Fields, Id, PACKAGE_ANNOTATION, is_hashed};
+use crate::base::credentials::masked;
 use crate::olm::configmap::SOURCE_IMAGE;
 use crate::olm::last_failure::LastFailure;
 
@@ -33,7 +34,7 @@ impl ConfigMap {
     pub fn of(configmap: &Json) -> Option<Self> {
         let id = Id::of(configmap);
         let owner = configmap.entry("/metadata/ownerReferences", "kind", "CatalogSource");
-        let last_failure = LastFailure::of(configmap);
+        let last_failure = Self::last_failure(configmap);
         (is_hashed(&id.name) || owner.is_some() || last_failure.is_some()).then(|| Self {
             id,
             created: configmap.time("/metadata/creationTimestamp"),
@@ -42,5 +43,21 @@ impl ConfigMap {
             bundle_image: configmap.annotation(SOURCE_IMAGE),
             last_failure,
         })
+    }
+
+    /// Masked field by field: masking the annotation's text could break its JSON.
+    pub fn last_failure(configmap: &Json) -> Option<LastFailure> {
+        let failure = LastFailure::of(configmap)?;
+        Some(LastFailure {
+            message: masked(&failure.message).into_owned(),
+            bundle_image: failure.bundle_image.map(|image| masked(&image).into_owned()),
+            ..failure
+        })
+    }
+}
+
+impl Flaw {
+    pub fn masked(self) -> Self {
+        Self { message: masked(&self.message).into_owned(), ..self }
     }
 }

@@ -16,6 +16,7 @@ pub enum About {
 
 #[derive(Debug)]
 pub struct Event {
+    pub id: Id,
     pub about: Id,
     pub about_uid: Option<String>,
     pub kind: About,
@@ -45,6 +46,7 @@ impl Event {
         let counts = ["/series/count", "/count", "/deprecatedCount"];
         let container = about.str("/fieldPath").split(['{', '}']).nth(1);
         Some(Self {
+            id: Id::of(event),
             about: match kind {
                 About::Namespace => Id::new(about.str("/name"), ""),
                 _ => Id { name: about.text("/name"), ..Id::of(event) },

@@ -35,11 +35,12 @@ pub use plan::InstallPlan;
 pub use pod::{Pod, Role, State};
 pub use policy::NetworkPolicy;
 pub use subscription::Subscription;
-pub use template::{CATALOG_OPERATOR, OLM_OPERATOR, Template, is_telling_word};
+pub use template::{CATALOG_OPERATOR, OLM_OPERATOR, Template, telling_words};
 
 use crate::base::clock;
+use crate::base::credentials::masked;
 use crate::base::text;
-use crate::olm::{configmap::SOURCE_IMAGE, last_failure};
+use crate::olm::configmap::SOURCE_IMAGE;
 
 /// On the Jobs of OLM 0.26 and later, and from 0.32 on their pods. Its value is the ConfigMap's name.
 pub const UNPACK_LABEL: &str = "operatorframework.io/bundle-unpack-ref";
@@ -52,8 +53,8 @@ pub const NO_GLOBAL_ANNOTATION: &str =
     "olm.operatorframework.io/exclude-global-namespace-resolution";
 const PACKAGE_ANNOTATION: &str = "operators.operatorframework.io.bundle.package.v1";
 const ADOPTED_ANNOTATION: &str = "cpb.adoptedBy";
-/// All that are read, and so all that `--save` keeps.
-pub const ANNOTATIONS: [&str; 8] = [
+/// All that are read as text, and so kept by `--save`.
+pub const ANNOTATIONS: [&str; 7] = [
     WAKE_ANNOTATION,
     RETRY_ANNOTATION,
     TIMEOUT_ANNOTATION,
@@ -61,7 +62,6 @@ pub const ANNOTATIONS: [&str; 8] = [
     PACKAGE_ANNOTATION,
     ADOPTED_ANNOTATION,
     SOURCE_IMAGE,
-    last_failure::ANNOTATION,
 ];
 
 /// Twice what the kubelet keeps of a termination message.
@@ -150,8 +150,9 @@ pub trait Fields {
         self.at(pointer).as_str().unwrap_or_default()
     }
 
+    /// Fit for a report: without credentials, and of bounded length.
     fn text(&self, pointer: &str) -> String {
-        text::shortened(self.str(pointer), MAX_TEXT_BYTES).into_owned()
+        text::shortened(&masked(self.str(pointer)), MAX_TEXT_BYTES).into_owned()
     }
 
     fn optional(&self, pointer: &str) -> Option<String> {
@@ -176,7 +177,7 @@ pub trait Fields {
     }
 
     fn annotation(&self, key: &str) -> Option<String> {
-        self.at("/metadata/annotations")[key].as_str().map(str::to_owned)
+        self.at("/metadata/annotations")[key].as_str().map(|value| masked(value).into_owned())
     }
 
     fn labels(&self, pointer: &str) -> Labels {

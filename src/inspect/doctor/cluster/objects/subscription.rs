@@ -6,6 +6,7 @@ use serde_json::Value as Json;
 
 use super::{Fields, Id, Reason, WAKE_ANNOTATION};
 use crate::base::clock;
+use crate::base::credentials::masked;
 use crate::base::text::shortened;
 
 /// The resolver lists every version of a package twice, and the cause may stand between the lists.
@@ -42,7 +43,7 @@ impl Subscription {
         let holding = conditions.filter(|condition| condition["status"] == "True");
         let words = |it: &Json| Reason {
             code: it.text("/reason"),
-            message: shortened(it.str("/message"), MAX_MESSAGE_BYTES).into_owned(),
+            message: shortened(&masked(it.str("/message")), MAX_MESSAGE_BYTES).into_owned(),
         };
         Self {
             id: Id::of(subscription),

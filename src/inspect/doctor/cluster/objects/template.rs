@@ -3,6 +3,7 @@
 use serde_json::Value as Json;
 
 use super::{ADOPTED_ANNOTATION, Fields, Labels, UNPACK_LABEL};
+use crate::base::credentials::masked;
 
 pub const CATALOG_OPERATOR: &str = "catalog-operator";
 pub const OLM_OPERATOR: &str = "olm-operator";
@@ -85,15 +86,21 @@ fn as_flag(word: &str) -> Option<(&str, Option<&str>)> {
 fn flag(words: &[&str], name: &str) -> Option<String> {
     words.iter().enumerate().rev().find_map(|(place, word)| {
         let (_, joined) = as_flag(word).filter(|flag| flag.0 == name)?;
-        joined.or(words.get(place + 1).copied()).map(str::to_owned)
+        joined.or(words.get(place + 1).copied()).map(|value| masked(value).into_owned())
     })
 }
 
-/// Whether [`Template::of`] reads this word of a command line.
-pub fn is_telling_word(words: &[&str], place: usize) -> bool {
-    let known = |word| as_flag(word).filter(|(name, _)| FLAGS.contains(name));
-    words.windows(EXTRACT.len()).take(2).any(|it| it == EXTRACT)
-        || words == ["opm"]
-        || known(words[place]).is_some()
-        || (place > 0 && known(words[place - 1]).is_some_and(|(_, joined)| joined.is_none()))
+/// A container's command line, cut down to what [`Template::of`] reads. The rest may be secret.
+pub fn telling_words(container: &Json) -> Vec<String> {
+    let words = command(container);
+    let joined = |name: &str| Some(format!("--{name}={}", flag(&words, name)?));
+    if !words.get(1..).is_some_and(|rest| rest.starts_with(&EXTRACT)) {
+        return FLAGS.into_iter().filter_map(joined).collect();
+    }
+    let mut telling: Vec<_> = ["opm"].into_iter().chain(EXTRACT).map(str::to_owned).collect();
+    telling.extend(flag(&words, "c").map(|configmap| format!("-c={configmap}")));
+    if words.contains(&"-z") {
+        telling.push("-z".to_owned());
+    }
+    telling
 }

@@ -16,6 +16,7 @@ mod trouble;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use groups::of as all_unpacks;
 pub use owners::packages_in;
 pub use progress::Unpack;
 

@@ -1,0 +1,420 @@
+//! Masks the credentials in other programs' words, such as logs and the messages of a server.
+//!
+//! A credential is known by what stands before it, so mask a text before you shorten it.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+const MASK: &str = "***";
+
+/// How the name of a credential ends, in lower case and without `_` and `-`.
+const CREDENTIALS: [&str; 12] = [
+    "password",
+    "passwd",
+    "passphrase",
+    "token",
+    "apikey",
+    "accesskey",
+    "accountkey",
+    "secretkey",
+    "privatekey",
+    "keydata",
+    "clientsecret",
+    "authorization",
+];
+/// These are a credential's name as a last word, but also end a clause: "no such secret: NAME".
+const AMBIGUOUS: [&str; 9] =
+    ["secret", "credential", "credentials", "signature", "cookie", "auth", "pass", "pwd", "sig"];
+/// What precedes the credential in an `Authorization` header.
+const SCHEMES: [&str; 4] = ["bearer ", "basic ", "token ", "negotiate "];
+const PLAIN_VALUES: [&str; 6] = ["true", "false", "null", "nil", "<nil>", "none"];
+/// What follows a flag in a sentence about it.
+const PROSE: [&str; 12] =
+    ["and", "cannot", "flag", "if", "is", "must", "not", "option", "or", "string", "to", "was"];
+/// From this length, a word is a token whatever it consists of.
+const TOKEN_BYTES: usize = 20;
+/// No search for a credential that may not be there goes further, so that time stays linear.
+const LOOKAHEAD_BYTES: usize = 1024;
+
+/// The text with `***` in the place of each credential. Masking it again changes nothing.
+pub fn masked(text: &str) -> Cow<'_, str> {
+    let mut result = String::new();
+    let (mut copied, mut place) = (0, 0);
+    while let Some(gap) = text[place..].find(is_in_name) {
+        let (before, rest) = text.split_at(place + gap);
+        let (name, after) =
+            rest.split_at(rest.find(|next| !is_in_name(next)).unwrap_or(rest.len()));
+        place = text.len() - after.len();
+        if let Some(credential) = (Word { before, name, after }).credential() {
+            let Range { start, end } = range_in(text, credential);
+            result.push_str(&text[copied..start]);
+            result.push_str(MASK);
+            (copied, place) = (end, end);
+        }
+    }
+    if copied == 0 { Cow::Borrowed(text) } else { Cow::Owned(result + &text[copied..]) }
+}
+
+fn is_in_name(character: char) -> bool {
+    character.is_ascii_alphanumeric() || matches!(character, '_' | '-' | '.')
+}
+
+/// Where a slice of `text` lies in it.
+fn range_in(text: &str, slice: &str) -> Range<usize> {
+    let start = slice.as_ptr().addr() - text.as_ptr().addr();
+    start..start + slice.len()
+}
+
+/// A word, and all the text around it.
+struct Word<'t> {
+    before: &'t str,
+    name: &'t str,
+    after: &'t str,
+}
+
+#[derive(PartialEq)]
+enum Meaning {
+    Credential,
+    Ambiguous,
+}
+
+impl<'t> Word<'t> {
+    /// The credential that this word is, or introduces.
+    fn credential(&self) -> Option<&'t str> {
+        if self.name.starts_with("eyJ") && self.name.matches('.').count() >= 2 {
+            // A JSON Web Token, such as a service account's.
+            return Some(self.name.trim_end_matches('.'));
+        }
+        // Most fields of an object are one word.
+        if self.after.is_empty() {
+            return None;
+        }
+        let found = match self.after.strip_prefix("://") {
+            Some(address) => in_url(self.name, address),
+            None => (self.in_private_key())
+                .or_else(|| self.in_mysql_address())
+                .or_else(|| self.after_bearer())
+                .or_else(|| self.value()),
+        };
+        found.filter(|value| !value.is_empty() && !is_among(value, &PLAIN_VALUES))
+    }
+
+    fn in_private_key(&self) -> Option<&'t str> {
+        if !self.name.ends_with("-----BEGIN") {
+            return None;
+        }
+        let (label, _) = ahead(self.after).split_once("-----")?;
+        let body = self.after[label.len()..].trim_start_matches('-');
+        label.contains("PRIVATE KEY").then(|| body.split("-----END").next())?
+    }
+
+    /// Go's driver takes `USER:PASSWORD@tcp(HOST)/DATABASE`.
+    fn in_mysql_address(&self) -> Option<&'t str> {
+        let rest = until_space(ahead(self.after.strip_prefix(':')?));
+        let (password, _) = rest.split_once("@tcp(").or_else(|| rest.split_once("@unix("))?;
+        Some(password)
+    }
+
+    /// Not in "invalid bearer token", nor in the challenge `Bearer realm="URL"`.
+    fn after_bearer(&self) -> Option<&'t str> {
+        if !self.name.eq_ignore_ascii_case("bearer") {
+            return None;
+        }
+        let token = bare_value(ahead(self.after.strip_prefix(' ')?));
+        looks_random(token).then(|| bare_value(&self.after[1..]))
+    }
+
+    fn meaning(&self) -> Option<Meaning> {
+        let letters = self.name.bytes().rev().filter(|byte| !matches!(byte, b'_' | b'-'));
+        let ends_in = |ending: &str| {
+            let last = letters.clone().take(ending.len()).map(|byte| byte.to_ascii_lowercase());
+            last.eq(ending.bytes().rev())
+        };
+        if CREDENTIALS.into_iter().any(ends_in) {
+            return Some(Meaning::Credential);
+        }
+        // "bypass" does not end in the word "pass", as `DB_PASS` and `dbPass` do.
+        let ending = AMBIGUOUS.into_iter().find(|ending| ends_in(ending))?;
+        let (start, last_word) = self.name.split_at(self.name.len() - ending.len());
+        let is_joined = start.ends_with(|last: char| last.is_ascii_alphabetic())
+            && !(start.ends_with(char::is_lowercase) && last_word.starts_with(char::is_uppercase));
+        (!is_joined).then_some(Meaning::Ambiguous)
+    }
+
+    /// The value, if this word names a credential.
+    fn value(&self) -> Option<&'t str> {
+        // Most words are followed by no value, and that is quicker to see than what they mean.
+        let next = self.after.trim_start_matches([' ', '\t']);
+        if !self.name.starts_with('-') && !next.starts_with(['=', ':', ',', '\\', '"', '\'']) {
+            return None;
+        }
+        let meaning = self.meaning()?;
+        let rest = self.after.trim_start_matches(['\\', '"', '\'']);
+        let is_quoted = rest.len() < self.after.len();
+        if let Some(next) = rest.strip_prefix(',') {
+            return self.next_in_list(next.trim_start_matches(' '), is_quoted);
+        }
+        let spaced = rest.trim_start_matches([' ', '\t']);
+        if let Some(value) = spaced.strip_prefix("=>").or_else(|| spaced.strip_prefix('=')) {
+            // In logfmt, `token= user=me` has an empty token.
+            let is_spaced = spaced.len() < rest.len();
+            return self.assigned(if is_spaced { value.trim_start_matches(' ') } else { value });
+        }
+        if let Some(value) = spaced.strip_prefix(':') {
+            let unpadded = value.trim_start_matches([' ', '\t']);
+            let content = unpadded.strip_prefix('[').unwrap_or(unpadded);
+            return match quoted_value(content) {
+                Some(value) if is_quoted => Some(value),
+                _ if meaning == Meaning::Ambiguous && !self.is_identifier() => None,
+                // "failed to get token: " may be followed by a quoted error.
+                Some(value) => (self.is_field() || !value.contains(' ')).then_some(value),
+                None => self.after_colon(content, unpadded.len() < value.len()),
+            };
+        }
+        if !self.name.starts_with('-') || is_quoted || spaced.len() == rest.len() {
+            return None;
+        }
+        let value = quoted_value(spaced).or_else(|| Some(bare_value(spaced)))?;
+        (!spaced.starts_with('-') && !is_among(value, &PROSE)).then_some(value)
+    }
+
+    /// `"--password", "VALUE"`, and a container's `{Name: "PASSWORD", Value: "VALUE"}`.
+    fn next_in_list(&self, next: &'t str, is_quoted: bool) -> Option<&'t str> {
+        if self.name.starts_with('-') {
+            return quoted_value(next).filter(|value| is_quoted && !value.starts_with('-'));
+        }
+        let field = without_prefix(next.trim_start_matches(['\\', '"']), "value")?;
+        let value =
+            field.trim_start_matches(['\\', '"']).strip_prefix(':')?.trim_start_matches(' ');
+        quoted_value(value).or_else(|| Some(value_until(value, ',')))
+    }
+
+    fn assigned(&self, value: &'t str) -> Option<&'t str> {
+        // Elsewhere, a password may hold these.
+        let separator = match self.before.chars().next_back() {
+            Some('?' | '&') => '&',
+            Some(';') => ';',
+            _ => ' ',
+        };
+        quoted_value(value).or_else(|| Some(value_until(without_scheme(value), separator)))
+    }
+
+    /// A colon also joins the clauses of an error, an image and its tag, and a host and its port.
+    fn after_colon(&self, rest: &'t str, is_padded: bool) -> Option<&'t str> {
+        let credential = without_scheme(rest);
+        if credential.len() < rest.len() && without_suffix(self.name, "authorization").is_some() {
+            return Some(bare_value(credential));
+        }
+        let value = bare_value(ahead(rest));
+        let following = &rest[value.len()..];
+        let is_part_of_name = self.before.ends_with('/') || self.before.ends_with(':');
+        let is_clause = following.starts_with(':') || value.starts_with(['/', '{']);
+        if is_part_of_name || is_clause || value.contains("://") || value.contains("@sha") {
+            return None;
+        }
+        let is_credential = if is_padded {
+            let is_last = following.is_empty() || following.starts_with(['\r', '\n', ',', '}']);
+            looks_random(value) || (is_last && self.is_field())
+        } else {
+            self.name.contains(char::is_uppercase) || !self.name.contains(['-', '.'])
+        };
+        is_credential.then(|| bare_value(rest))
+    }
+
+    /// Whether it is spelled as no word of a sentence is: `DB_PASS`, `apiKey`.
+    fn is_identifier(&self) -> bool {
+        self.name.contains('_') || self.name.chars().skip(1).any(char::is_uppercase)
+    }
+
+    /// Whether it more likely names a setting than ends a clause.
+    fn is_field(&self) -> bool {
+        let before = self.before.trim_end_matches([' ', '\t', '-']);
+        let starts_line = before.is_empty() || before.ends_with('\n');
+        starts_line || self.is_identifier() || without_suffix(self.name, "password").is_some()
+    }
+}
+
+/// `address` follows `SCHEME://`.
+fn in_url<'t>(scheme: &str, address: &'t str) -> Option<&'t str> {
+    let address = until_space(ahead(address)).split(['"', '<', '>']).next()?;
+    let address = address.split("://").next()?;
+    let authority = address.split(['/', '?', '#']).next()?;
+    let is_port = |text: &str| text.parse::<u16>().is_ok();
+    // A password may hold a bare `/` or `@`: that is just when a program logs its URL.
+    let has_password = !authority.starts_with('[')
+        && authority.split_once(':').is_some_and(|(_, rest)| !is_port(rest));
+    let searched = if has_password { address } else { authority };
+    let mut signs = searched.rmatch_indices('@').map(|(place, _)| place);
+    let login = &searched[..signs.find(|&place| !starts_with_digest(&searched[place + 1..]))?];
+    // A token may stand in the place of the user.
+    match login.split_once(':') {
+        Some((user, password)) if user.len() < TOKEN_BYTES && !password.is_empty() => {
+            Some(password)
+        }
+        Some(_) => Some(login),
+        None => (scheme.ends_with("http") || scheme.ends_with("https") || looks_random(login))
+            .then_some(login),
+    }
+}
+
+fn starts_with_digest(text: &str) -> bool {
+    ["sha256:", "sha384:", "sha512:"].iter().any(|algorithm| text.starts_with(algorithm))
+}
+
+/// What stands between the quotes with which `text` starts. They may be escaped, as in JSON that
+/// is itself quoted. A value that is not closed runs to the end of its line.
+fn quoted_value(text: &str) -> Option<&str> {
+    let unescaped = text.trim_start_matches('\\');
+    let escapes = text.len() - unescaped.len();
+    let quote = unescaped.chars().next().filter(|first| matches!(first, '"' | '\''))?;
+    let content = &unescaped[1..];
+    // In `Get "URL?token=": EOF`, the quote closes something else.
+    if [" ", ": ", ",\"", ", "].iter().any(|follower| content.starts_with(follower)) {
+        return Some(&content[..0]);
+    }
+    let mut backslashes = 0;
+    for (place, character) in content.char_indices() {
+        if character == quote && backslashes % (2 * escapes + 2) == escapes {
+            return Some(&content[..place - escapes]);
+        }
+        if character == '\n' {
+            return Some(&content[..place]);
+        }
+        backslashes = if character == '\\' { backslashes + 1 } else { 0 };
+    }
+    Some(content)
+}
+
+fn bare_value(text: &str) -> &str {
+    value_until(text, ' ')
+}
+
+/// Without the punctuation of the sentence around it.
+fn value_until(text: &str, separator: char) -> &str {
+    let is_end = |next: char| next.is_whitespace() || next == '"' || next == separator;
+    let value = text.split(is_end).next().unwrap_or(text);
+    value.trim_end_matches([',', ';', ':', ')', ']', '}', '\'', '\\'])
+}
+
+/// Whether it is unlike a word, and unlike an HTTP status.
+fn looks_random(value: &str) -> bool {
+    let has_digit = value.contains(|character: char| character.is_ascii_digit());
+    value.len() >= TOKEN_BYTES || (value.len() >= 6 && has_digit)
+}
+
+fn without_scheme(value: &str) -> &str {
+    SCHEMES.iter().find_map(|scheme| without_prefix(value, scheme)).unwrap_or(value)
+}
+
+fn without_prefix<'t>(text: &'t str, prefix: &str) -> Option<&'t str> {
+    let (start, rest) = text.split_at_checked(prefix.len())?;
+    start.eq_ignore_ascii_case(prefix).then_some(rest)
+}
+
+fn without_suffix<'t>(text: &'t str, suffix: &str) -> Option<&'t str> {
+    let (rest, end) = text.split_at_checked(text.len().checked_sub(suffix.len())?)?;
+    end.eq_ignore_ascii_case(suffix).then_some(rest)
+}
+
+fn is_among(value: &str, words: &[&str]) -> bool {
+    words.iter().any(|word| word.eq_ignore_ascii_case(value))
+}
+
+fn until_space(text: &str) -> &str {
+    text.split(char::is_whitespace).next().unwrap_or(text)
+}
+
+fn ahead(text: &str) -> &str {
+    &text[..text.floor_char_boundary(LOOKAHEAD_BYTES)]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `@@` stands for the credential.
+    const SPELLINGS: &str = r#"
+        dial postgres://admin:@@@db:5432/app failed
+        redis://:@@@cache,amqp://guest:@@@queue
+        Get "https://@@@git.example/repo": EOF
+        docker://me:@@@registry.example/app@sha256:0a1b
+        open root:@@@tcp(db:3306)/app
+        Get "https://s3.example/blob?X-Amz-Signature=@@&ns=quay.io&access_token=@@": 403 Forbidden
+        password=@@ Token=@@, DB_PASSWORD=@@ PGPASSWORD=@@ apiKey=@@ DB_PASS=@@ secret=@@
+        Server=db;Pwd=@@;Database=app
+        password="@@" token='@@' aws_secret_access_key = @@ :password => "@@"
+        msg="bad config: token=\"@@\"" level=error
+        {"password":"@@","user":"me","client_secret": "@@","auth":"@@","X-Auth-Token":["@@"]}
+        "{\"token\":\"@@\",\"user\":\"me\"}" {'password': '@@'}
+        {User:me Password:@@} map[token:@@ user:me]
+        password: @@
+        signing in with token: @@ as me
+        Authorization: Bearer @@
+        Authorization:[Basic @@] authorization=Bearer @@ sent bearer @@
+        run --db-password @@ --token=@@ -password "@@" ["--token", "@@"]
+        EnvVar{Name:"DB_PASSWORD", Value:"@@"} {"name":"API_TOKEN","value":"@@"}
+        -----BEGIN EC PRIVATE KEY-----@@-----END EC PRIVATE KEY-----"#;
+
+    const ORDINARY: &str = r#"
+        docker://app@sha256:0a1b docker://app:v1@sha256:0a1b docker://host:5000/app@sha256:0a1b
+        quay.io/org/token:v1.2.3 vault-token:v1.2.3 external-secret:v1@sha256:0a1b auth:5000/app
+        ssh://git@host/repo https://host:8443/@scope/name https://[::1]:443/a@b me@example.com
+        failed to fetch anonymous token: unexpected status: 401 Unauthorized
+        failed to fetch oauth token: 403 Forbidden
+        failed to get token: x509: certificate signed by unknown authority
+        failed to get token: Unauthorized
+        failed to get token: "401 Unauthorized"
+        open /var/run/secrets/kubernetes.io/serviceaccount/token: no such file or directory
+        invalid username/password: unauthorized: authentication required
+        pull access denied, may require authorization: server message: insufficient_scope
+        MountVolume.SetUp failed for volume "api-token" : secret "api-token" not found
+        couldn't find key password in Secret apps/db-1; no such secret: etcd-certs-1
+        invalid bearer token, no basic auth credentials, Bearer realm="https://auth.example/token"
+        automountServiceAccountToken: false, token=true, bypass=1 secrets=10 token= user=me
+        Get "https://host/?token=": dial tcp: i/o timeout
+        flag --token is required; User "system:serviceaccount:token:default" cannot get
+        {"Secret":{"name":"db"},"secretName":"db","token":""}"#;
+
+    #[test]
+    fn each_spelling_loses_its_credential_and_nothing_else() {
+        for line in SPELLINGS.lines() {
+            let wanted = line.replace("@@", MASK);
+            assert_eq!(masked(&line.replace("@@", "hunter2")), wanted);
+            assert_eq!(masked(&wanted), wanted);
+        }
+    }
+
+    #[test]
+    fn a_credential_may_hold_punctuation() {
+        for (text, wanted) in [
+            ("postgres://me:a/b@c#d@db/app", "postgres://me:***@db/app"),
+            (r#"password="a \" b" next"#, r#"password="***" next"#),
+            ("password=a&b;c,d next", "password=*** next"),
+            ("token=\"cut off\nnext", "token=\"***\nnext"),
+            ("got eyJhbGci.eyJzdWIi.c2ln.", "got ***."),
+        ] {
+            assert_eq!(masked(text), wanted);
+        }
+    }
+
+    #[test]
+    fn ordinary_messages_stay() {
+        for line in ORDINARY.lines() {
+            assert_eq!(masked(line), line);
+        }
+    }
+
+    #[test]
+    fn no_text_makes_it_panic() {
+        let pieces = Vec::from_iter(SPELLINGS.split_inclusive(|next| !is_in_name(next)));
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..20_000 {
+            let mut text = String::new();
+            for _ in 0..rng.usize(..12) {
+                text += pieces[rng.usize(..pieces.len())];
+                text += ["", "", "", "é", "\u{2003}", "\\"][rng.usize(..6)];
+            }
+            assert!(masked(&text) == text || masked(&text).contains(MASK));
+        }
+    }
+}

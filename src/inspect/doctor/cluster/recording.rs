@@ -1,0 +1,117 @@
+//! The objects that were read, each cut down to the fields that a diagnosis needs.
+//!
+//! Fields are kept by name and never dropped by name, so no new field can carry a secret along.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value as Json, json};
+
+use super::OPT_OUT;
+use super::kinds::Kind;
+use super::objects::{ANNOTATIONS, ConfigMap, Fields, Id, Template, UNPACK_LABEL, telling_words};
+use crate::base::credentials::masked;
+
+const METADATA: &str = "name namespace uid creationTimestamp deletionTimestamp \
+    ownerReferences.kind ownerReferences.name ownerReferences.uid";
+/// All that are read of anything but a pod, which a selector may pick by any label.
+const LABELS: [&str; 5] =
+    [UNPACK_LABEL, OPT_OUT.0, "olm.owner", "kubernetes.io/os", "kubernetes.io/arch"];
+
+/// Each object as one line of JSON.
+#[derive(Default)]
+pub struct Recording(pub(super) BTreeMap<(Kind, Id), String>);
+
+impl Recording {
+    pub(super) fn add(&mut self, kind: Kind, object: &Json) {
+        let row = kind.row();
+        let version = row.api.split_once('/').map_or("", |(_, version)| version);
+        let mut kept = json!({"apiVersion": version, "kind": row.name});
+        kept["metadata"] = metadata(kind, &object["metadata"]);
+        copy_all(object, &mut kept, row.fields);
+        mask(&mut kept);
+        if let Some((failure, fields)) = ConfigMap::last_failure(object).zip(kept.as_object_mut()) {
+            failure.apply_to(fields);
+        }
+        self.0.insert((kind, Id::of(object)), kept.to_string());
+    }
+}
+
+fn metadata(kind: Kind, whole: &Json) -> Json {
+    let mut kept = json!({});
+    copy_all(whole, &mut kept, METADATA);
+    for (field, keys) in [("annotations", &ANNOTATIONS[..]), ("labels", &LABELS)] {
+        for key in keys {
+            if let Some(value) = whole[field].get(key) {
+                kept[field][key] = value.clone();
+            }
+        }
+    }
+    if kind == Kind::Pod {
+        copy(whole, &mut kept, "labels");
+    }
+    kept
+}
+
+fn copy_all(from: &Json, to: &mut Json, paths: &str) {
+    for path in paths.split_whitespace() {
+        copy(from, to, path);
+    }
+}
+
+fn copy(from: &Json, to: &mut Json, path: &str) {
+    if let Json::Array(items) = from {
+        if to.is_null() {
+            *to = vec![json!({}); items.len()].into();
+        }
+        for (from, to) in items.iter().zip(to.as_array_mut().into_iter().flatten()) {
+            if from.is_object() {
+                copy(from, to, path);
+            }
+        }
+        return;
+    }
+    let (step, rest) = path.split_once('.').unwrap_or((path, ""));
+    let key = step.trim_end_matches(":pod");
+    let Some(value) = from.get(key).filter(|value| !value.is_null()) else { return };
+    match step {
+        "spec:pod" => to[key] = pod_spec(from),
+        _ if rest.is_empty() => to[key] = value.clone(),
+        _ => copy(value, &mut to[key], rest),
+    }
+}
+
+fn pod_spec(pod: &Json) -> Json {
+    let mut kept = json!({});
+    for field in ["nodeName", "serviceAccountName"] {
+        if let Some(value) = pod["spec"].get(field) {
+            kept[field] = value.clone();
+        }
+    }
+    for list in ["initContainers", "containers"] {
+        if let Some(containers) = pod["spec"][list].as_array() {
+            kept[list] = containers.iter().map(container).collect();
+        }
+    }
+    // An unpack pod with no `pull` container names its bundle in a variable alone.
+    let template = Template::of(pod);
+    if template.configmap.is_some()
+        && template.image_of("pull").is_none()
+        && let Some((image, first)) = template.bundle_image.zip(kept.pointer_mut("/containers/0"))
+    {
+        first["env"] = json!([{"name": "CONTAINER_IMAGE", "value": image}]);
+    }
+    kept
+}
+
+fn container(whole: &Json) -> Json {
+    json!({"name": whole.str("/name"), "image": whole.str("/image"), "args": telling_words(whole)})
+}
+
+fn mask(value: &mut Json) {
+    match value {
+        Json::String(text) => *text = masked(text).into_owned(),
+        Json::Array(items) => items.iter_mut().for_each(mask),
+        Json::Object(fields) => fields.values_mut().for_each(mask),
+        _ => {}
+    }
+}
