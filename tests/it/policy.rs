@@ -21,15 +21,18 @@ struct Cluster {
 }
 
 impl Cluster {
-    /// Starts one, and applies the policy with the line that the README prints.
-    fn adopt() -> Self {
+    fn start() -> Self {
         let mut script = Command::new(in_repository("ci/cluster"));
         script.args(["--policies", "sh", "-c", "echo $CPB_TEST_CLUSTER/kubeconfig; exec cat"]);
         let mut script = script.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let first_line = BufReader::new(script.stdout.take().unwrap()).lines().next();
         let kubeconfig = first_line.expect("an API server").unwrap().into();
-        let cluster = Self { _script: script, kubeconfig };
+        Self { _script: script, kubeconfig }
+    }
 
+    /// Starts one, and applies the policy with the line that the README prints.
+    fn adopt() -> Self {
+        let cluster = Self::start();
         let readme = read("README.md");
         let line = readme.lines().find(|line| line.contains("deploy/policy.yaml |")).unwrap();
         let mut shell = Command::new("sh");
@@ -130,6 +133,65 @@ fn the_two_policies_differ_in_their_api_version_alone() {
     let objects = |path| read(path).split_once("\napiVersion").unwrap().1.to_owned();
     let as_beta = objects("deploy/policy.yaml").replace("k8s.io/v1\n", "k8s.io/v1beta1\n");
     assert_eq!(as_beta, objects("deploy/policy-v1beta1.yaml"));
+}
+
+/// So what the tests here show of the one holds for the expressions of the other.
+#[test]
+fn kyvernos_policy_has_the_rules_of_the_admission_policy() {
+    let rules = |path| {
+        let text = read(path);
+        text[text.find("  variables:").unwrap()..].split("---").next().unwrap().to_owned()
+    };
+    assert_eq!(rules("deploy/kyverno.yaml"), rules("deploy/policy.yaml"));
+}
+
+/// No Kyverno runs here. Its kind is served without a schema, and the API server runs its rules.
+#[test]
+fn doctor_knows_kyvernos_policy_and_its_rules_adopt_a_pod() {
+    let cluster = Cluster::start();
+    let anything = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+    let schema = json!({"openAPIV3Schema": anything});
+    let definition = json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": "mutatingpolicies.policies.kyverno.io"},
+        "spec": {
+            "group": "policies.kyverno.io",
+            "scope": "Cluster",
+            "names": {"kind": "MutatingPolicy", "plural": "mutatingpolicies"},
+            "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
+        },
+    });
+    for line in ["create -f -", "wait --for condition=Established -f -"] {
+        with_input(cluster.kubectl(line), definition.to_string()).succeeds();
+    }
+    let mut stored = eventually(EACH_SECOND, || {
+        let created = cluster.kubectl("create -o json -f deploy/kyverno.yaml").run();
+        if created.code == Some(0) { Ok(created.json()) } else { Err(created.stderr) }
+    });
+    let sandbox = Sandbox::new();
+    let shown = sandbox.command("cpb doctor").env("KUBECONFIG", &cluster.kubeconfig).run();
+    shown.prints(&format!("by the Kyverno policy cpb-unpack ({})", Tools::OF_POLICY.util));
+
+    let spec = stored["spec"].as_object_mut().unwrap();
+    assert_eq!(spec.remove("autogen").unwrap()["podControllers"]["controllers"], json!([]));
+    spec.remove("evaluation");
+    let native = read(cluster.policy());
+    let (_, binding) = native.split_once("---\n").unwrap();
+    let api = binding.lines().next().unwrap().trim_start_matches("apiVersion: ");
+    let policy = json!({
+        "apiVersion": api,
+        "kind": "MutatingAdmissionPolicy",
+        "metadata": {"name": "cpb-unpack"},
+        "spec": spec,
+    });
+    for text in [&policy.to_string(), binding] {
+        with_input(cluster.kubectl("create -f -"), text).succeeds();
+    }
+    cluster.wait_until_pods_get(Tools::OF_POLICY);
+    Tools::OF_POLICY.assert_in(&cluster.admit(&changed(&[NO_LABELS])));
+    cluster
+        .assert_left_alone("someone's Job", &changed(&[NO_LABELS, (OWNER_NAME, json!("nightly"))]));
 }
 
 #[test]

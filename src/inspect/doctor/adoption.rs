@@ -54,7 +54,7 @@ impl Way {
             Some(Some(ADMISSION)) => Self::Policy,
             Some(Some(_)) => Self::PolicyV1beta1,
             None if version >= Some(POLICIES_SINCE) => Self::Policy,
-            _ if api(Kind::ClusterPolicy).flatten().is_some() => Self::Kyverno,
+            _ if api(Kind::MutatingPolicy).flatten().is_some() => Self::Kyverno,
             _ => Self::Patch,
         }
     }
@@ -73,6 +73,10 @@ impl Adoption {
         let by_policy = if suggested == Way::PolicyV1beta1 { suggested } else { Way::Policy };
         let (way, image) = match (policy, &pods.newest) {
             (Some(image), _) if is_bound => (Some(by_policy), image.clone()),
+            _ if let Some(image) = policies.get(&Kind::MutatingPolicy) => {
+                (Some(Way::Kyverno), image.clone())
+            }
+            // What cpb 0.2.0 shipped for Kyverno.
             _ if policies.contains_key(&Kind::ClusterPolicy) => (Some(Way::Kyverno), in_pod),
             _ if patched.is_some() => (Some(Way::Patch), patched),
             // Where the setting cannot be seen, the last pod tells.

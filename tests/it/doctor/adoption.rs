@@ -27,12 +27,15 @@ fn the_way_in_use_is_named() {
     };
     let [policy, binding] = ["MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding"]
         .map(|kind| named("admissionregistration.k8s.io/v1", kind));
+    let image = json!([{"name": "image", "expression": "'r.example/cpb:2'"}]);
+    let kyverno = with(named("policies.kyverno.io/v1", "MutatingPolicy"), "spec.variables", image);
     let stock = install.pod(0, "extract", exited(0, ""));
     let adopted = with(stock.clone(), "metadata.annotations", json!({"cpb.adoptedBy": "policy"}));
     for (objects, way, words) in [
         (vec![policy.clone(), binding], json!("policy"), "cpb is in use, by the admission policy"),
         (vec![adopted], json!("policy"), "1 of 1 unpack pod had it"),
         (vec![policy], json!(null), "has no binding"),
+        (vec![kyverno], json!("kyverno"), "by the Kyverno policy cpb-unpack (r.example/cpb:2)"),
         (vec![named("kyverno.io/v1", "ClusterPolicy")], json!("kyverno"), "by the Kyverno policy"),
         (
             vec![operator(&["--util-image", "olm:1", "--util-image=r.example/cpb:1"])],

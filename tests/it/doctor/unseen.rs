@@ -49,6 +49,13 @@ fn a_cluster_without_olm_is_said_to_be_so() {
 }
 
 #[test]
+fn kyvernos_policy_is_offered_only_where_kyverno_serves_its_kind() {
+    let offered = |absent| against_fault(absent, 404, "-o json").json()["cpb"]["suggested"].take();
+    assert_eq!(offered(&["admissionregistration"]), "kyverno");
+    assert_eq!(offered(&["admissionregistration", "policies.kyverno.io"]), "patch");
+}
+
+#[test]
 fn waiting_for_nothing_is_no_success() {
     against_fault(&[], 200, "--wait 1s").fails(1, &["after 1s", "a Subscription to be seen"]);
     against_fault(&[], 200, "--wait 5").fails(2, &["90s or 5m"]);

@@ -213,10 +213,9 @@ fn adoption(cpb: &Adoption) -> String {
             None => return "Whether cpb is in use could not be seen".to_owned(),
             Some(_) => "is not in use",
         };
-        let offer = cpb
-            .suggested
-            .file()
-            .map_or("patch the catalog operator".to_owned(), |file| format!("apply {file}"));
+        let offer = cpb.suggested.file().map_or("patch the catalog operator".to_owned(), |file| {
+            format!("apply {file} with your registry in it")
+        });
         return format!("cpb {state}; to adopt it here, {offer}");
     };
     let way = match way {

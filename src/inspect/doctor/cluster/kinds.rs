@@ -26,6 +26,7 @@ pub enum Kind {
     MutatingAdmissionPolicy,
     MutatingAdmissionPolicyBinding,
     ClusterPolicy,
+    MutatingPolicy,
 }
 
 pub struct Row {
@@ -59,7 +60,7 @@ macro_rules! rows {
 }
 
 /// In the order of [`Kind`].
-pub static KINDS: [Row; 19] = rows! {
+pub static KINDS: [Row; 20] = rows! {
     Job, "apis/batch/v1", "jobs", true,
         "spec.ttlSecondsAfterFinished spec.template.metadata.labels spec.template.spec:pod status";
     Pod, "api/v1", "pods", true,
@@ -101,6 +102,7 @@ pub static KINDS: [Row; 19] = rows! {
     MutatingAdmissionPolicy, ADMISSION, "mutatingadmissionpolicies", false, "spec.variables";
     MutatingAdmissionPolicyBinding, ADMISSION, "mutatingadmissionpolicybindings", false, "";
     ClusterPolicy, "apis/kyverno.io/v1", "clusterpolicies", false, "";
+    MutatingPolicy, "apis/policies.kyverno.io/v1", "mutatingpolicies", false, "spec.variables";
 };
 
 impl Kind {

@@ -121,8 +121,9 @@ impl<'a> Reader<'a> {
                 self.list(Query(kind, List { api: ADMISSION_BETA, ..list }), None)?;
             }
         }
-        let Query(kind, list) = Query::all(Kind::ClusterPolicy);
-        self.list(Query(kind, List { fields, ..list }), None)?;
+        for kind in [Kind::MutatingPolicy, Kind::ClusterPolicy] {
+            self.list(Query(kind, List { fields, ..Query::all(kind).1 }), None)?;
+        }
         if !self.snapshot.cpb_policies.is_empty() {
             self.list(Query::few(Kind::Namespace, &format!("{}={}", OPT_OUT.0, OPT_OUT.1)), None)?;
         }

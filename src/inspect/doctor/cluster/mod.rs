@@ -129,10 +129,12 @@ impl Snapshot {
             }
             Kind::MutatingAdmissionPolicy
             | Kind::MutatingAdmissionPolicyBinding
-            | Kind::ClusterPolicy => {
+            | Kind::ClusterPolicy
+            | Kind::MutatingPolicy => {
                 (id.name == POLICY_NAME).then_some(())?;
                 let variable = object.entry("/spec/variables", "name", "image");
-                let image = variable.map(|it| it.str("/expression").trim_matches('\'').to_owned());
+                let image = variable
+                    .map(|variable| variable.text("/expression").trim_matches('\'').to_owned());
                 self.cpb_policies.insert(kind, image);
             }
         }
