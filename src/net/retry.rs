@@ -10,6 +10,10 @@ use crate::base::text::counted;
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 /// With less time left, no attempt is started.
 const SHORTEST_ATTEMPT: Duration = Duration::from_millis(100);
+/// What a request gets however little is left of a [`Wait`]. A healthy server needs much less.
+const LEAST_PATIENCE: Duration = Duration::from_secs(3);
+/// How long a server that keeps answering is listened to after the end of a [`Wait`].
+const OVERTIME: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Copy)]
 pub struct Retry<'r> {
@@ -20,6 +24,28 @@ pub struct Retry<'r> {
     pub first_pause: Duration,
     /// Told of each error that will be retried, and of the pause before that.
     pub report: &'r dyn Fn(&dyn std::error::Error, Duration),
+    /// That of the whole command, which cuts `timeout` short.
+    pub wait: Option<Wait>,
+}
+
+/// The time that a command has for all its requests. They may overrun it a little, so that even the
+/// shortest wait gets one whole look at a healthy server.
+#[derive(Clone, Copy)]
+pub struct Wait {
+    pub start: Instant,
+    pub limit: Duration,
+}
+
+impl Wait {
+    pub fn left(self) -> Duration {
+        self.limit.saturating_sub(self.start.elapsed())
+    }
+
+    fn time_for_request(self) -> Duration {
+        let with_overtime =
+            self.limit.saturating_add(OVERTIME).saturating_sub(self.start.elapsed());
+        self.left().max(LEAST_PATIENCE).min(with_overtime)
+    }
 }
 
 /// What the loop has to know of an error.
@@ -47,7 +73,13 @@ pub struct Attempts {
 impl Retry<'_> {
     /// One attempt, for what is not worth waiting for.
     pub fn never(timeout: Duration) -> Self {
-        Self { timeout, most_attempts: 1, first_pause: Duration::ZERO, report: &|_, _| {} }
+        Self {
+            timeout,
+            most_attempts: 1,
+            first_pause: Duration::ZERO,
+            report: &|_, _| {},
+            wait: None,
+        }
     }
 
     pub fn run<T, E: Retryable>(&self, task: impl FnMut(Timeouts) -> Result<T, E>) -> Result<T, E> {
@@ -57,9 +89,14 @@ impl Retry<'_> {
     /// For a task that shares the budget with others, such as one page of a list.
     pub fn run_until<T, E: Retryable>(
         &self,
-        deadline: Instant,
+        mut deadline: Instant,
         mut task: impl FnMut(Timeouts) -> Result<T, E>,
     ) -> Result<T, E> {
+        let mut budget = self.timeout;
+        if let Some(wait) = self.wait {
+            budget = budget.min(wait.time_for_request());
+            deadline = deadline.min(Instant::now() + budget);
+        }
         // A dead connection must not use up the budget, but a slow server has to get its turn.
         let share = self.most_attempts.clamp(1, 4) as u32;
         let mut silence = (self.timeout / share).max(Duration::from_secs(1));
@@ -77,7 +114,7 @@ impl Retry<'_> {
             let pause = pause.max(error.retry_after().unwrap_or_default());
             let is_out_of_time = pause + SHORTEST_ATTEMPT >= left;
             if is_out_of_time || count >= self.most_attempts {
-                let within = is_out_of_time.then_some(self.timeout);
+                let within = is_out_of_time.then_some(budget);
                 return Err(error.after(Attempts { count, within }));
             }
             if error.is_timeout() {

@@ -29,6 +29,7 @@ pub fn retry() -> Result<Retry<'static>, Failure> {
         most_attempts: usize::MAX,
         first_pause: Duration::from_millis(100),
         report: &|error, pause| console::warn(format_args!("{error}; trying again in {pause:.1?}")),
+        wait: None,
     })
 }
 

@@ -1,14 +1,17 @@
 //! kubectl's flags, for the commands with which people look at a cluster.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::api;
 use crate::base::failure::Failure;
-use crate::net::kube::{self, Access, Client, Context, Retry};
+use crate::base::limits;
+use crate::base::tree::read_file;
+use crate::net::kube::{Access, Client, Context, Retry};
 
 /// Somebody is waiting at a terminal.
 const ATTEMPTS: usize = 3;
+const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 
 #[derive(clap::Args)]
 #[group(id = "kubectl")]
@@ -25,28 +28,61 @@ pub struct Args {
 pub struct Connection {
     pub client: Client,
     pub retry: Retry<'static>,
-    /// That of the kubeconfig's context.
+    /// That of the kubeconfig's context, or else of the pod that we run in.
     pub namespace: Option<String>,
 }
 
 impl Args {
     pub fn connect(&self) -> Result<Connection, Failure> {
         let retry = Retry { most_attempts: ATTEMPTS, ..api::retry()? };
-        let Context { access, namespace } = self.sign_in()?;
+        let Context { access, namespace } = match &self.kubeconfigs()[..] {
+            [] => Context { access: Access::in_cluster()?, namespace: None },
+            files => Context::sign_in(files, self.context.as_deref())?,
+        };
+        let namespace = namespace.or_else(namespace_of_pod);
         Ok(Connection { client: Client::new(access)?, retry, namespace })
     }
 
-    /// In kubectl's order: the flag, `KUBECONFIG`, the default file, the pod's service account.
-    fn sign_in(&self) -> Result<Context, kube::Error> {
-        let mut files =
-            self.kubeconfig.clone().map_or_else(api::kubeconfig_variable, |file| vec![file]);
-        if files.is_empty() {
-            let default = env::home_dir().map(|home| home.join(".kube/config"));
-            files.extend(default.filter(|file| file.exists() || self.context.is_some()));
-        }
-        if files.is_empty() {
-            return Ok(Context { access: Access::in_cluster()?, namespace: None });
-        }
-        Context::sign_in(&files, self.context.as_deref())
+    pub fn uses_account_of_pod(&self) -> bool {
+        self.kubeconfigs().is_empty()
     }
+
+    /// In kubectl's order: the flag, `KUBECONFIG`, the default file. With none of them, the pod's
+    /// service account is used.
+    fn kubeconfigs(&self) -> Vec<PathBuf> {
+        if let Some(file) = &self.kubeconfig {
+            return vec![file.clone()];
+        }
+        let mut files = api::kubeconfig_variable();
+        let is_named = !files.is_empty();
+        if !is_named {
+            files.extend(env::home_dir().map(|home| home.join(".kube/config")));
+        }
+        // Outside a pod, the error about a missing file tells more.
+        let must_exist = self.context.is_some() || (is_named && !is_in_pod());
+        if !must_exist {
+            files.retain(|file| file.exists());
+        }
+        files
+    }
+}
+
+/// As client-go decides it.
+fn is_in_pod() -> bool {
+    let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
+    is_set("KUBERNETES_SERVICE_HOST")
+        && is_set("KUBERNETES_SERVICE_PORT")
+        && Path::new(SERVICE_ACCOUNT).join("token").is_file()
+}
+
+fn namespace_of_pod() -> Option<String> {
+    if !is_in_pod() {
+        return None;
+    }
+    if let Some(name) = env::var("POD_NAMESPACE").ok().filter(|name| !name.is_empty()) {
+        return Some(name);
+    }
+    let file = Path::new(SERVICE_ACCOUNT).join("namespace");
+    let content = read_file(&file, limits::SETTINGS_BYTES).ok()?;
+    Some(String::from_utf8_lossy(&content).trim().to_owned()).filter(|name| !name.is_empty())
 }

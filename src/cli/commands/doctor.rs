@@ -10,11 +10,12 @@ use crate::base::failure::{Exit, Failure};
 use crate::base::text::listed;
 use crate::inspect::codes::Severity;
 use crate::inspect::codes::doctor::NOT_SEEN;
-use crate::inspect::doctor::{self, Choice, Kubectl, Recording, Report, Snapshot, State};
+use crate::inspect::doctor::{self, Choice, Home, Kubectl, Recording, Report, Snapshot, State};
+use crate::net::retry::{Retry, Wait};
 
 const SAVING_A_DUMP: &str = "\
-Where cpb cannot reach the cluster, this saves a dump for --from. Unlike --save, it holds the
-environment variables of every pod:
+Where cpb cannot reach the cluster, this saves a dump for --from. It holds the environment variables
+of every pod, so share only what `cpb doctor --from dump.yaml --save FILE` makes of it:
   kubectl get subscriptions.operators.coreos.com,installplans,clusterserviceversions,\
 operatorgroups,catalogsources,deployments,jobs,pods,events,nodes,networkpolicies -A -o yaml >dump.yaml";
 
@@ -29,7 +30,8 @@ pub struct Args {
     /// Only the installs whose Subscription or catalog is in this namespace
     #[arg(short, long, value_parser = api::object_name)]
     namespace: Option<String>,
-    /// All namespaces, which is the default; it wins over -n, as in kubectl
+    /// All namespaces, which is the default unless a pod's account may read only its own; it wins
+    /// over -n, as in kubectl
     #[arg(short = 'A', long)]
     all_namespaces: bool,
     /// Only the Subscription of this name; may be repeated
@@ -59,7 +61,7 @@ fn duration(text: &str) -> Result<Duration, String> {
 pub fn run(args: Args) -> Result<(), Failure> {
     let snapshot = match (args.from.as_slice(), args.wait) {
         ([], Some(limit)) => return args.wait(limit),
-        ([], None) => args.read(&args.cluster.connect()?)?,
+        ([], None) => args.read(&args.cluster.connect()?, None)?,
         (paths, _) => doctor::read_dumps(args.empty_snapshot(), paths)?,
     };
     args.save(&snapshot)?;
@@ -73,11 +75,21 @@ impl Args {
         Snapshot::new(choice, self.save.as_ref().map(|_| Recording::default()))
     }
 
-    fn read(
-        &self,
-        Connection { client, retry, namespace }: &Connection,
-    ) -> Result<Snapshot, Failure> {
-        doctor::read_cluster(self.empty_snapshot(), client, retry, namespace.as_deref())
+    fn read(&self, connection: &Connection, wait: Option<Wait>) -> Result<Snapshot, Failure> {
+        let home = Home {
+            namespace: connection.namespace.as_deref().unwrap_or("default"),
+            is_enough: !self.all_namespaces && self.cluster.uses_account_of_pod(),
+        };
+        let retry = Retry { wait, ..connection.retry };
+        let snapshot =
+            doctor::read_cluster(self.empty_snapshot(), &connection.client, &retry, home);
+        snapshot.map_err(|failure| match wait {
+            Some(wait) if failure.exit == Exit::Api && wait.left().is_zero() => {
+                let limit = humantime::format_duration(wait.limit);
+                Failure { cause: format!("--wait {limit} is up: {}", failure.cause), ..failure }
+            }
+            _ => failure,
+        })
     }
 
     fn diagnose(&self, snapshot: &Snapshot) -> Report {
@@ -94,8 +106,9 @@ impl Args {
     }
 
     fn wait(&self, limit: Duration) -> Result<(), Failure> {
-        let (start, mut connection) = (Instant::now(), self.cluster.connect()?);
-        let mut snapshot = self.read(&connection)?;
+        let wait = Wait { start: Instant::now(), limit };
+        let mut connection = self.cluster.connect()?;
+        let mut snapshot = self.read(&connection, Some(wait))?;
         let mut suspect: Option<(String, Instant)> = None;
         loop {
             let mut report = self.diagnose(&snapshot);
@@ -113,19 +126,19 @@ impl Args {
                 .filter(|it| Some(&it.0) == cause)
                 .or(cause.map(|it| (it.clone(), Instant::now())));
             let is_certain = suspect.as_ref().is_some_and(|it| it.1.elapsed() >= SETTLING);
-            let left = limit.saturating_sub(start.elapsed());
+            let left = wait.left();
             let Some(awaited) = awaited.as_ref().filter(|_| !is_certain && !left.is_zero()) else {
                 output::status("");
                 self.save(&snapshot)?;
                 self.report.deliver(report)?;
                 return awaited.map_or(Ok(()), |awaited| Err(time_is_up(limit, &awaited)));
             };
-            output::status(&format!("{} s: waiting for {awaited}", start.elapsed().as_secs()));
+            output::status(&format!("{} s: waiting for {awaited}", wait.start.elapsed().as_secs()));
             thread::sleep(PAUSE.min(left));
             // An API server may restart, and a token expire, while an operator is installed.
-            snapshot = match self.read(&connection) {
+            snapshot = match self.read(&connection, Some(wait)) {
                 Ok(next) => next,
-                Err(failure) if failure.exit != Exit::Api || start.elapsed() >= limit => {
+                Err(failure) if failure.exit != Exit::Api || wait.left().is_zero() => {
                     output::status("");
                     return Err(failure);
                 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde_json::Value as Json;
 
 use super::cluster::objects::{Flaw, Id};
-use super::cluster::{Kind, Reader, Snapshot};
+use super::cluster::{Home, Kind, Reader, Snapshot};
 use super::context::Context;
 use super::fix::Kubectl;
 use super::stages::{self, Wanted};
@@ -19,12 +19,12 @@ use crate::net::kube::{Client, Retry};
 /// Of bundles, and of packages. Each is a request, and a bundle may take a second to check.
 const MOST_SINGLE_OBJECTS: usize = 20;
 
-/// Fills `empty`, which holds the user's choice. `home` is the kubeconfig's namespace.
+/// Fills `empty`, which holds the user's choice.
 pub fn read_cluster(
     empty: Snapshot,
     client: &Client,
     retry: &Retry,
-    home: Option<&str>,
+    home: Home,
 ) -> Result<Snapshot, Failure> {
     let mut reader = Reader::new(client, retry, empty);
     reader.read_installs(home)?;

@@ -17,7 +17,7 @@ mod stages;
 mod summary;
 
 pub use adoption::{Adoption, Way};
-pub use cluster::{Choice, Kind, Recording, Snapshot};
+pub use cluster::{Choice, Home, Kind, Recording, Snapshot};
 pub use examine::{read_cluster, read_dumps};
 pub use finding::{Facts, JobFacts, NodeFacts, Progress, Stage};
 pub use fix::Kubectl;

@@ -7,6 +7,7 @@ mod credentials;
 mod dumps;
 mod edited;
 mod history;
+mod in_pod;
 mod limits;
 mod live;
 mod load;
@@ -19,6 +20,7 @@ mod stages;
 mod state;
 mod unseen;
 mod unstarted;
+mod waiting;
 
 use serde_json::{Value, json};
 

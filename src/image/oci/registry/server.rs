@@ -82,8 +82,13 @@ impl Server {
         let report = &|error: &dyn std::error::Error, pause| {
             (self.report)(Event::Retry { error, pause });
         };
-        let retry =
-            Retry { timeout: self.timeout, most_attempts, first_pause: FIRST_PAUSE, report };
+        let retry = Retry {
+            timeout: self.timeout,
+            most_attempts,
+            first_pause: FIRST_PAUSE,
+            report,
+            wait: None,
+        };
         let result = retry.run_until(deadline, task);
         let has_given_up = matches!(result, Err(Error::GaveUp { .. }));
         self.health.replace(if has_given_up { Health::Failing } else { Health::Good });

@@ -18,6 +18,14 @@ const OLM_ITSELF: &str = "app in (catalog-operator,olm-operator)";
 
 pub type Namespaces = BTreeSet<String>;
 
+/// The namespace that kubectl would use.
+#[derive(Clone, Copy)]
+pub struct Home<'a> {
+    pub namespace: &'a str,
+    /// Whether it is chosen, as by `-n`, where its Subscriptions may be listed and not all others.
+    pub is_enough: bool,
+}
+
 /// Some objects of a kind.
 #[derive(Clone, Copy)]
 struct Query<'a>(Kind, List<'a>);
@@ -63,14 +71,22 @@ impl<'a> Reader<'a> {
         Self { client, retry, snapshot, refusals: BTreeMap::new(), unread_logs: Vec::new() }
     }
 
-    /// Reads what shows how far each install has got. `home` is the kubeconfig's namespace.
+    /// Reads what shows how far each install has got.
     ///
     /// Each kind comes after those that refer to it, so that no reference is newer than its target.
-    pub fn read_installs(&mut self, home: Option<&str>) -> Result<(), Failure> {
-        let chosen = self.snapshot.coverage.choice.namespace.clone();
-        let own = Namespaces::from([chosen.as_deref().or(home).unwrap_or("default").to_owned()]);
+    pub fn read_installs(&mut self, home: Home) -> Result<(), Failure> {
+        let asked = self.snapshot.coverage.choice.namespace.as_deref();
+        let own = Namespaces::from([asked.unwrap_or(home.namespace).to_owned()]);
         // Even for one namespace: the Subscriptions that wait on its catalog may be anywhere.
         self.list_everywhere(Query::all(Kind::Subscription), &own)?;
+        let coverage = &mut self.snapshot.coverage;
+        if home.is_enough
+            && coverage.has_all(Kind::Subscription, home.namespace)
+            && !coverage.has_all(Kind::Subscription, "")
+        {
+            coverage.choice.namespace.get_or_insert_with(|| home.namespace.to_owned());
+        }
+        let chosen = coverage.choice.namespace.clone();
         let Snapshot { subscriptions, coverage, .. } = &self.snapshot;
         let chosen_ones =
             subscriptions.values().filter(|it| coverage.choice.has_namespace(&it.id.namespace));
@@ -177,7 +193,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn read_logs(&mut self, pods: Vec<Id>) {
-        self.unread_logs = logs::read(self.client, &mut self.snapshot, pods);
+        self.unread_logs = logs::read(self.client, self.retry.wait, &mut self.snapshot, pods);
     }
 
     fn list_everywhere(&mut self, query: Query, fallback: &Namespaces) -> Result<(), kube::Error> {

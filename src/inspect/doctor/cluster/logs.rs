@@ -8,6 +8,7 @@ use super::dump::Tail;
 use super::objects::Id;
 use crate::base::text::counted;
 use crate::net::kube::{self, Client, Retry};
+use crate::net::retry::Wait;
 
 /// The kubelet of a broken node may never answer.
 const ONE_LOG: Duration = Duration::from_secs(5);
@@ -21,7 +22,13 @@ enum Obstacle {
 }
 
 /// Returns what could not be read, and why.
-pub fn read(client: &Client, snapshot: &mut Snapshot, pods: Vec<Id>) -> Vec<String> {
+pub fn read(
+    client: &Client,
+    wait: Option<Wait>,
+    snapshot: &mut Snapshot,
+    pods: Vec<Id>,
+) -> Vec<String> {
+    let once = Retry { wait, ..Retry::never(ONE_LOG) };
     let deadline = Instant::now() + ALL_LOGS;
     let mut obstacles: Vec<(Obstacle, String)> = Vec::new();
     let mut misses = Vec::new();
@@ -32,7 +39,7 @@ pub fn read(client: &Client, snapshot: &mut Snapshot, pods: Vec<Id>) -> Vec<Stri
             misses.push(reason.clone());
         } else if Instant::now() > deadline {
             misses.push("there was no time left; narrow the search with -n".to_owned());
-        } else if let Err(error) = read_one(client, snapshot, pod) {
+        } else if let Err(error) = read_one(client, &once, snapshot, pod) {
             let obstacle = match error.last().status() {
                 Some(403) => Some(namespace),
                 Some(500..) | None => Some(node),
@@ -49,18 +56,17 @@ pub fn read(client: &Client, snapshot: &mut Snapshot, pods: Vec<Id>) -> Vec<Stri
     BTreeSet::from_iter(misses.iter().map(String::as_str)).into_iter().map(describe).collect()
 }
 
-fn read_one(client: &Client, snapshot: &mut Snapshot, pod: Id) -> Result<(), kube::Error> {
+fn read_one(
+    client: &Client,
+    retry: &Retry,
+    snapshot: &mut Snapshot,
+    pod: Id,
+) -> Result<(), kube::Error> {
     if let Some(container) = snapshot.logged_container(&pod).map(str::to_owned) {
         let ill = snapshot.pods.get(&pod).and_then(|pod| pod.ill_container());
         let previous = ill.is_some_and(|container| container.runs_again);
         let mut tail = Tail::default();
-        tail.push(&client.log(
-            &pod.namespace,
-            &pod.name,
-            &container,
-            previous,
-            &Retry::never(ONE_LOG),
-        )?);
+        tail.push(&client.log(&pod.namespace, &pod.name, &container, previous, retry)?);
         snapshot.add_log(pod, &container, tail.into_text());
     }
     Ok(())

@@ -17,7 +17,7 @@ use serde_json::Value as Json;
 
 pub use coverage::{Choice, Coverage, CpbPod, UnpackPods};
 pub use kinds::{ADMISSION, Kind};
-pub use live::Reader;
+pub use live::{Home, Reader};
 pub use recording::Recording;
 pub use save::{Item, Part};
 
