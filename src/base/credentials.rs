@@ -8,7 +8,7 @@ use std::ops::Range;
 const MASK: &str = "***";
 
 /// How the name of a credential ends, in lower case and without `_` and `-`.
-const CREDENTIALS: [&str; 12] = [
+const CREDENTIALS: [&str; 16] = [
     "password",
     "passwd",
     "passphrase",
@@ -18,6 +18,10 @@ const CREDENTIALS: [&str; 12] = [
     "accountkey",
     "secretkey",
     "privatekey",
+    "encryptionkey",
+    "signingkey",
+    "secretkeybase",
+    "tokenvalue",
     "keydata",
     "clientsecret",
     "authorization",
@@ -89,10 +93,10 @@ impl<'t> Word<'t> {
         if self.after.is_empty() {
             return None;
         }
-        let found = match self.after.strip_prefix("://") {
+        let found = match ["://", r":\/\/"].iter().find_map(|mark| self.after.strip_prefix(mark)) {
             Some(address) => in_url(self.name, address),
             None => (self.in_private_key())
-                .or_else(|| self.in_mysql_address())
+                .or_else(|| self.in_bare_address())
                 .or_else(|| self.after_bearer())
                 .or_else(|| self.value()),
         };
@@ -108,11 +112,14 @@ impl<'t> Word<'t> {
         label.contains("PRIVATE KEY").then(|| body.split("-----END").next())?
     }
 
-    /// Go's driver takes `USER:PASSWORD@tcp(HOST)/DATABASE`.
-    fn in_mysql_address(&self) -> Option<&'t str> {
-        let rest = until_space(ahead(self.after.strip_prefix(':')?));
-        let (password, _) = rest.split_once("@tcp(").or_else(|| rest.split_once("@unix("))?;
-        Some(password)
+    /// `USER:PASSWORD@HOST:PORT` with no scheme, and MySQL's `USER:PASSWORD@tcp(HOST)`.
+    fn in_bare_address(&self) -> Option<&'t str> {
+        let rest = bare_value(ahead(self.after.strip_prefix(':')?));
+        let (password, host) = rest.rsplit_once('@')?;
+        let has_port = host.split('/').next()?.split_once(':').is_some_and(|(_, end)| is_port(end));
+        let is_address = has_port || host.starts_with("tcp(") || host.starts_with("unix(");
+        // In `LABEL:URL`, the scheme introduces the password.
+        (is_address && !starts_with_digest(host) && !password.contains("://")).then_some(password)
     }
 
     /// Not in "invalid bearer token", nor in the challenge `Bearer realm="URL"`.
@@ -120,12 +127,19 @@ impl<'t> Word<'t> {
         if !self.name.eq_ignore_ascii_case("bearer") {
             return None;
         }
-        let token = bare_value(ahead(self.after.strip_prefix(' ')?));
-        looks_random(token).then(|| bare_value(&self.after[1..]))
+        let rest = self.after.strip_prefix(' ')?;
+        let token = bare_value(ahead(rest));
+        let is_prose = ["token", "auth", "scheme", "header"]
+            .iter()
+            .any(|word| without_prefix(token, word).is_some());
+        let is_header = self.name == "Bearer" && !is_prose && !is_among(token, &PROSE);
+        let is_token = (is_header || looks_random(token)) && !token.contains("=\"");
+        is_token.then(|| bare_value(rest))
     }
 
     fn meaning(&self) -> Option<Meaning> {
-        let letters = self.name.bytes().rev().filter(|byte| !matches!(byte, b'_' | b'-'));
+        let name = self.name.trim_end_matches(|last: char| last.is_ascii_digit());
+        let letters = name.bytes().rev().filter(|byte| !matches!(byte, b'_' | b'-'));
         let ends_in = |ending: &str| {
             let last = letters.clone().take(ending.len()).map(|byte| byte.to_ascii_lowercase());
             last.eq(ending.bytes().rev())
@@ -135,7 +149,7 @@ impl<'t> Word<'t> {
         }
         // "bypass" does not end in the word "pass", as `DB_PASS` and `dbPass` do.
         let ending = AMBIGUOUS.into_iter().find(|ending| ends_in(ending))?;
-        let (start, last_word) = self.name.split_at(self.name.len() - ending.len());
+        let (start, last_word) = name.split_at(name.len() - ending.len());
         let is_joined = start.ends_with(|last: char| last.is_ascii_alphabetic())
             && !(start.ends_with(char::is_lowercase) && last_word.starts_with(char::is_uppercase));
         (!is_joined).then_some(Meaning::Ambiguous)
@@ -236,10 +250,9 @@ impl<'t> Word<'t> {
 
 /// `address` follows `SCHEME://`.
 fn in_url<'t>(scheme: &str, address: &'t str) -> Option<&'t str> {
-    let address = until_space(ahead(address)).split(['"', '<', '>']).next()?;
+    let address = until_space(ahead(address)).split('"').next()?;
     let address = address.split("://").next()?;
     let authority = address.split(['/', '?', '#']).next()?;
-    let is_port = |text: &str| text.parse::<u16>().is_ok();
     // A password may hold a bare `/` or `@`: that is just when a program logs its URL.
     let has_password = !authority.starts_with('[')
         && authority.split_once(':').is_some_and(|(_, rest)| !is_port(rest));
@@ -255,6 +268,10 @@ fn in_url<'t>(scheme: &str, address: &'t str) -> Option<&'t str> {
         None => (scheme.ends_with("http") || scheme.ends_with("https") || looks_random(login))
             .then_some(login),
     }
+}
+
+fn is_port(text: &str) -> bool {
+    text.parse::<u16>().is_ok()
 }
 
 fn starts_with_digest(text: &str) -> bool {
@@ -291,8 +308,12 @@ fn bare_value(text: &str) -> &str {
 
 /// Without the punctuation of the sentence around it.
 fn value_until(text: &str, separator: char) -> &str {
-    let is_end = |next: char| next.is_whitespace() || next == '"' || next == separator;
-    let value = text.split(is_end).next().unwrap_or(text);
+    let is_end = |&(place, next): &(usize, char)| match next {
+        // Before a letter or a digit, it closes nothing.
+        '"' => !text[place + 1..].starts_with(char::is_alphanumeric),
+        _ => next.is_whitespace() || next == separator,
+    };
+    let value = text.char_indices().find(is_end).map_or(text, |(end, _)| &text[..end]);
     value.trim_end_matches([',', ';', ':', ')', ']', '}', '\'', '\\'])
 }
 
@@ -338,7 +359,8 @@ mod tests {
         redis://:@@@cache,amqp://guest:@@@queue
         Get "https://@@@git.example/repo": EOF
         docker://me:@@@registry.example/app@sha256:0a1b
-        open root:@@@tcp(db:3306)/app
+        open root:@@@tcp(db:3306)/app by me:@@@proxy:3128, or https:\/\/me:@@@host
+        password2=@@ SECRET_KEY_BASE=@@
         Get "https://s3.example/blob?X-Amz-Signature=@@&ns=quay.io&access_token=@@": 403 Forbidden
         password=@@ Token=@@, DB_PASSWORD=@@ PGPASSWORD=@@ apiKey=@@ DB_PASS=@@ secret=@@
         Server=db;Pwd=@@;Database=app
@@ -370,6 +392,7 @@ mod tests {
         MountVolume.SetUp failed for volume "api-token" : secret "api-token" not found
         couldn't find key password in Secret apps/db-1; no such secret: etcd-certs-1
         invalid bearer token, no basic auth credentials, Bearer realm="https://auth.example/token"
+        Bearer token is missing for system:admin@example.com, so Bearer authentication failed
         automountServiceAccountToken: false, token=true, bypass=1 secrets=10 token= user=me
         Get "https://host/?token=": dial tcp: i/o timeout
         flag --token is required; User "system:serviceaccount:token:default" cannot get
@@ -389,7 +412,8 @@ mod tests {
         for (text, wanted) in [
             ("postgres://me:a/b@c#d@db/app", "postgres://me:***@db/app"),
             (r#"password="a \" b" next"#, r#"password="***" next"#),
-            ("password=a&b;c,d next", "password=*** next"),
+            ("sent Bearer letters", "sent Bearer ***"),
+            ("password=a&b;c,d\"e next", "password=*** next"),
             ("token=\"cut off\nnext", "token=\"***\nnext"),
             ("got eyJhbGci.eyJzdWIi.c2ln.", "got ***."),
         ] {
