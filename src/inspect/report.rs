@@ -49,6 +49,10 @@ impl Code {
 }
 
 impl<Facts> Finding<Facts> {
+    pub fn with_severity(self, severity: Severity) -> Self {
+        Self { severity, ..self }
+    }
+
     pub fn at(self, file: &Path, line: Option<usize>) -> Self {
         Self { file: Some(file.to_string_lossy().into_owned()), line, ..self }
     }

@@ -11,4 +11,5 @@ pub mod names;
 pub mod plan;
 pub mod release;
 pub mod types;
+pub mod unpacker;
 pub mod version;

@@ -290,6 +290,21 @@ fn doctor_shows_that_the_policy_is_in_use() {
 }
 
 #[test]
+fn check_judges_for_cpb_unless_the_namespace_has_opted_out() {
+    let sandbox = Sandbox::with_bundle();
+    sandbox.mkdir("image/manifests/crds");
+    let namespace = unique_name("check");
+    let check = || {
+        let mut check = sandbox.command(&format!("cpb check image --cluster -n {namespace}"));
+        check.env("KUBECONFIG", &ADOPTED.kubeconfig).run()
+    };
+    ADOPTED.kubectl(&format!("create namespace {namespace}")).run().succeeds();
+    check().succeeds().prints("warning[empty-subdirectory]").prints("for cpb's unpack Job");
+    ADOPTED.kubectl(&format!("label namespace {namespace} cpb.unpack=disabled")).run().succeeds();
+    check().fails(1, &["empty-subdirectory"]).prints("for stock OLM's unpack Job");
+}
+
+#[test]
 fn the_job_itself_is_not_changed() {
     let template = ADOPTED.admit(&JOB)["spec"]["template"].take();
     assert!(template["metadata"]["labels"][UNPACK_LABEL].is_string());

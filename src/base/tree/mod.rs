@@ -24,6 +24,31 @@ pub enum Entry {
     Special(&'static str),
 }
 
+/// Who may do what with a file or a directory.
+#[derive(Clone, Copy)]
+pub struct Access {
+    pub mode: u16,
+    pub uid: u32,
+    pub gid: u32,
+}
+
+impl Access {
+    /// That of a directory that no layer of an image describes.
+    pub const IMPLIED: Self = Self { mode: 0o755, uid: 0, gid: 0 };
+
+    /// The three bits of the mode that apply to this user.
+    pub fn rights_of(self, uid: u32, groups: &[u32]) -> u16 {
+        let shift = if self.uid == uid {
+            6
+        } else if groups.contains(&self.gid) {
+            3
+        } else {
+            0
+        };
+        self.mode >> shift & 0o7
+    }
+}
+
 pub trait Tree {
     /// What is at `path`, without following a link there.
     fn entry(&self, path: &Path) -> io::Result<Entry>;
@@ -53,6 +78,11 @@ pub trait Tree {
 
     /// A regular file's permission bits.
     fn mode(&self, file: &Path) -> Option<u32>;
+
+    /// That of what is at `path`, in a tree that records owners as an image does.
+    fn access(&self, _path: &Path) -> Option<Access> {
+        None
+    }
 
     /// Follows every link in `path` inside this tree. The entry is never a link.
     fn resolve(&self, path: &Path) -> io::Result<(PathBuf, Entry)> {

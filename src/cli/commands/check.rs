@@ -3,17 +3,21 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
 use super::cluster::Connection;
 use super::{api, bundles, output, report, source};
 use crate::base::failure::Failure;
+use crate::cli::console;
 use crate::inspect::check::{self, Checker, Cluster, Report, Target};
 use crate::olm::release::KubeVersion;
+use crate::olm::unpacker::Unpacker;
 
 const EXAMPLES: &str = "\
 Examples:
   cpb check ./bundle
   cpb check --cluster -n operators docker://registry.example/my-bundle:v1
-  cpb check --kube-version 1.30 --deny too-large-for-stock-olm operators/";
+  cpb check --kube-version 1.30 --unpacker cpb operators/";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -27,6 +31,9 @@ pub struct Args {
     /// Judge for this release of Kubernetes [default: the newest that a bundle is meant for]
     #[arg(long, value_name = "X.Y", conflicts_with = "cluster")]
     kube_version: Option<KubeVersion>,
+    /// Judge for these programs in the unpack Job [default: stock, or those of the --cluster]
+    #[arg(long, value_parser = unpacker_parser())]
+    unpacker: Option<Unpacker>,
     /// Also send each object to a cluster as a dry run, which changes nothing
     #[arg(long)]
     cluster: bool,
@@ -39,8 +46,15 @@ pub struct Args {
     source: source::Args,
 }
 
+fn unpacker_parser() -> impl TypedValueParser<Value = Unpacker> {
+    let named = |name: String| if name == "cpb" { Unpacker::Cpb } else { Unpacker::Stock };
+    PossibleValuesParser::new(["stock", "cpb"]).map(named)
+}
+
 pub fn run(args: Args) -> Result<(), Failure> {
-    let checker = Checker::new(args.target()?);
+    let target = args.target()?;
+    let unpacker = args.unpacker.unwrap_or_else(|| unpacker_of(&target));
+    let checker = Checker::new(target, unpacker);
     let found =
         if args.changed { bundles::around(&args.named) } else { bundles::named_by(&args.named) };
     let mut report = match &found.bundles[..] {
@@ -53,6 +67,18 @@ pub fn run(args: Args) -> Result<(), Failure> {
     args.report.grade(&mut report.findings);
     report.summary.tally(&report.findings);
     args.report.deliver(report)
+}
+
+/// Stock is the stricter of the two, so it passes nothing that would fail.
+fn unpacker_of(target: &Target) -> Unpacker {
+    let Target::Cluster(cluster) = target else { return Unpacker::Stock };
+    cluster.unpacker().unwrap_or_else(|error| {
+        console::warn(format_args!(
+            "judging for stock OLM, as the cluster did not tell whether it unpacks with cpb \
+             (--unpacker does): {error}"
+        ));
+        Unpacker::Stock
+    })
 }
 
 impl Args {

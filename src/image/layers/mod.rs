@@ -14,7 +14,7 @@ mod tar_file;
 mod zstd;
 
 pub use compression::ExpansionBudget;
-pub use overlay::{Access, Kind, Overlay};
+pub use overlay::{Kind, Overlay};
 pub use shared::SharedLayers;
 pub use snapshot::Snapshot;
 pub use stack::{Consume, Layers, Passing};

@@ -4,8 +4,9 @@ use std::ffi::OsStr;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 
+use super::Overlay;
 use super::tar::{Member, MemberKind};
-use super::{Access, Overlay};
+use crate::base::tree::Access;
 use crate::base::tree::Entry;
 
 pub struct Recording<F> {

@@ -13,7 +13,7 @@ use super::tar::{self, MemberKind};
 use super::{ExpansionBudget, Kind, Layers, Overlay};
 use crate::base::failure::Failure;
 use crate::base::limits;
-use crate::base::tree::{Entry, Tree, over_limit};
+use crate::base::tree::{Access, Entry, Tree, over_limit};
 
 const HELD_BYTES: u64 = 32 * limits::MIB;
 /// What holding a file costs beside its content.
@@ -144,6 +144,10 @@ impl Tree for Snapshot {
 
     fn mode(&self, file: &Path) -> Option<u32> {
         Some(self.overlay.file(file).ok()?.1.mode)
+    }
+
+    fn access(&self, path: &Path) -> Option<Access> {
+        Some(self.overlay.node(path).ok()?.access)
     }
 
     fn find(&self, directory: &Path, name: &str) -> Vec<PathBuf> {

@@ -79,7 +79,7 @@ pub struct Config {
 }
 
 /// How a container of the image starts.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
 pub struct Process {
     #[serde(deserialize_with = "or_default")]

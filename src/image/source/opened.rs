@@ -1,5 +1,6 @@
 //! A source as one file tree, and the bundle in it.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::{Content, refuse_image_archive};
@@ -7,7 +8,7 @@ use crate::base::elf::Arch;
 use crate::base::failure::Failure;
 use crate::base::tree::{Entry, Host, Tree};
 use crate::image::layers::{Layers, Snapshot};
-use crate::image::oci::{self, Image, Listing};
+use crate::image::oci::{self, Image, Listing, Process};
 use crate::olm::bundle::{self, Bundle};
 use crate::olm::configmap::StoredBundle;
 
@@ -21,8 +22,8 @@ pub struct Opened {
     pub is_image: bool,
     /// Whether it is an index of images, with none for linux/amd64.
     pub lacks_amd64: bool,
-    /// Whether it is an image without the label by which `opm` knows a bundle.
-    pub lacks_label: bool,
+    /// Those of an image.
+    pub labels: BTreeMap<String, String>,
 }
 
 impl Opened {
@@ -30,56 +31,44 @@ impl Opened {
         Self::new(Content::ConfigMap(StoredBundle::new(configmap)?))
     }
 
-    /// An image's layers, with the working directory that its config states.
-    pub fn of_image(layers: Box<dyn Layers>, directory: &Path) -> Result<Self, Failure> {
-        let (tree, stated) = (Box::new(Snapshot::new(layers)?), Path::new("/").join(directory));
+    pub fn of_image(layers: Box<dyn Layers>, process: Process) -> Result<Self, Failure> {
+        let tree = Box::new(Snapshot::new(layers)?);
+        let stated = Path::new("/").join(process.working_dir);
         let working_directory = tree.resolve(&stated).map_or(stated, |(real, _)| real);
-        Ok(Self {
-            tree,
-            working_directory,
-            is_on_host: false,
-            is_image: true,
-            lacks_amd64: false,
-            lacks_label: false,
-        })
+        let files = Self::of_files(tree, working_directory);
+        Ok(Self { is_image: true, labels: process.labels, ..files })
     }
 
     pub fn new(content: Content) -> Result<Self, Failure> {
-        let (tree, working_directory): (Box<dyn Tree>, _) = match content {
-            Content::Directory(working_directory) => {
-                return Ok(Self {
-                    tree: Box::new(Host),
-                    working_directory,
-                    is_on_host: true,
-                    is_image: false,
-                    lacks_amd64: false,
-                    lacks_label: false,
-                });
+        Ok(match content {
+            Content::Directory(directory) => {
+                Self { is_on_host: true, ..Self::of_files(Box::new(Host), directory) }
             }
             Content::Tar(tar) => {
                 let tree = Snapshot::new(Box::new(tar.clone()))?;
                 refuse_image_archive(&tar, |path| tree.entry(path).is_ok())?;
                 let top = sole_directory(&tree).unwrap_or_else(|| "/".into());
-                (Box::new(tree), top)
+                Self::of_files(Box::new(tree), top)
             }
             Content::Images(listing) => {
                 let image = nearest_image(&listing)?;
-                let directory = image.config.process.working_dir.clone();
-                let lacks_amd64 = lacks_amd64(&listing);
-                let lacks_label = !image.config.process.labels.contains_key(bundle::PACKAGE_KEY);
-                let opened = Self::of_image(Box::new(image), &directory)?;
-                return Ok(Self { lacks_amd64, lacks_label, ..opened });
+                let process = image.config.process.clone();
+                let opened = Self::of_image(Box::new(image), process)?;
+                Self { lacks_amd64: lacks_amd64(&listing), ..opened }
             }
-            Content::ConfigMap(stored) => (Box::new(stored), "/".into()),
-        };
-        Ok(Self {
+            Content::ConfigMap(stored) => Self::of_files(Box::new(stored), "/".into()),
+        })
+    }
+
+    fn of_files(tree: Box<dyn Tree>, working_directory: PathBuf) -> Self {
+        Self {
             tree,
             working_directory,
             is_on_host: false,
             is_image: false,
             lacks_amd64: false,
-            lacks_label: false,
-        })
+            labels: BTreeMap::new(),
+        }
     }
 
     /// The bundle that the Job's copy step would find.

@@ -58,8 +58,8 @@ impl SmallLayers {
         if is_small {
             self.fetch(&image)?;
         }
-        let directory = image.config.process.working_dir.clone();
-        let opened = Opened::of_image(Box::new(self.with(image)), &directory)?;
+        let process = image.config.process.clone();
+        let opened = Opened::of_image(Box::new(self.with(image)), process)?;
         let is_bundle = is_labelled && starts_nothing
             || bundle::locate(&*opened.tree, &opened.working_directory).is_ok();
         Ok(is_bundle.then_some(opened))

@@ -27,16 +27,15 @@ pub fn findings(
     let mut add_ons = BTreeSet::new();
     let mut findings = Vec::from_iter(too_old(manifests, target));
     if target.kube_version() >= CHECKS_CA {
-        findings.extend(manifests.crds.iter().filter_map(|(file, crd)| {
-            let place = crd.false_ca.as_ref()?;
+        for (file, crd) in &manifests.crds {
+            let Some(place) = &crd.false_ca else { continue };
             let message = "the caBundle holds no certificate, so since Kubernetes 1.31 the CRD is \
                            never established, and OLM waits for it";
             let finding =
                 place.finding(codes::CRD_NOT_ESTABLISHED, message, "remove it: OLM sets its own");
-            Some(
-                Finding { severity: Severity::Warning, ..finding }.at(&file.path, Some(place.line)),
-            )
-        }));
+            let finding = failing_from(CHECKS_CA, finding, target, meant_for);
+            findings.push(finding.at(&file.path, Some(place.line)));
+        }
     }
     for (file, api @ Api { kind, version, place }) in &manifests.apis {
         let (group, bare_version) = version.split_once('/').unwrap_or_default();
@@ -69,16 +68,23 @@ fn built_in(api: &Api, target: &Target, meant_for: Targets) -> Option<Finding> {
     }
     let removed_in = served.removed_in.filter(|&removed_in| removed_in <= release)?;
     let message = format!("{version} {name} was removed in Kubernetes {removed_in}");
-    let mut finding = place.finding(
-        codes::REMOVED_API,
-        message,
-        format_args!("migrate it to {}", known[0].api_version),
-    );
-    if matches!(target, Target::Newest) && meant_for.newest.is_some_and(|it| it < removed_in) {
+    let fix = format_args!("migrate it to {}", known[0].api_version);
+    let finding = place.finding(codes::REMOVED_API, message, fix);
+    Some(failing_from(removed_in, finding, target, meant_for))
+}
+
+/// What fails from `release` on is a warning for a bundle that is only meant for older ones.
+fn failing_from(
+    release: KubeVersion,
+    mut finding: Finding,
+    target: &Target,
+    meant_for: Targets,
+) -> Finding {
+    if matches!(target, Target::Newest) && meant_for.newest.is_some_and(|newest| newest < release) {
         finding.severity = Severity::Warning;
-        finding.message += &format!(", so the bundle installs only where {OPENSHIFT_KEY} says");
+        finding.message += &format!("; the bundle installs only where {OPENSHIFT_KEY} says");
     }
-    Some(finding)
+    finding
 }
 
 fn add_on(
@@ -108,18 +114,19 @@ fn add_on(
 fn too_old(manifests: &Manifests, target: &Target) -> Option<Finding> {
     let (file, csv) = manifests.csv()?;
     let (least, place) = csv.min_kube_version.as_ref()?;
-    let (actual, severity) = match target {
-        Target::Newest => return None,
-        // Whether its patch release is new enough is not known.
-        Target::Release(KubeVersion(minor)) => {
-            (Version::new(1, (*minor).into(), u64::MAX), Severity::Warning)
-        }
-        Target::Cluster(cluster) => (cluster.version.clone(), Severity::Error),
-    };
     let release = target.kube_version();
+    let (actual, fix) = match target {
+        Target::Cluster(cluster) => {
+            (cluster.version.clone(), "upgrade the cluster, or lower minKubeVersion")
+        }
+        // Whether its patch release is new enough is not known.
+        _ => (
+            Version::new(1, release.0.into(), u64::MAX),
+            "lower minKubeVersion, or name a newer release with --kube-version",
+        ),
+    };
     let message =
         format!("the operator needs Kubernetes {least}, so it would stay Pending on {release}");
-    let fix = "upgrade the cluster, or lower minKubeVersion";
-    let finding = Finding { severity, ..place.finding(codes::KUBE_TOO_OLD, message, fix) };
+    let finding = place.finding(codes::KUBE_TOO_OLD, message, fix);
     least.cmp_precedence(&actual).is_gt().then(|| finding.at(&file.path, Some(place.line)))
 }

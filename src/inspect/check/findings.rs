@@ -6,7 +6,7 @@ use std::fmt::Display;
 use super::Finding;
 use crate::base::text::shortened;
 use crate::base::yaml::{Kind, Value};
-use crate::inspect::codes::Code;
+use crate::inspect::codes::{Code, Severity};
 use crate::olm::field::Field;
 
 const MOST_PATH_BYTES: usize = 400;
@@ -15,7 +15,8 @@ const MOST_VALUE_BYTES: usize = 100;
 pub struct Findings {
     list: Vec<Finding>,
     most_of_a_code: usize,
-    counts: BTreeMap<&'static str, usize>,
+    /// By severity too, so that no number of warnings crowds out an error.
+    counts: BTreeMap<(&'static str, Severity), usize>,
 }
 
 impl Findings {
@@ -23,13 +24,18 @@ impl Findings {
         Self { list: Vec::new(), most_of_a_code, counts: BTreeMap::new() }
     }
 
-    /// `finding` is called only if there is room.
+    /// `finding` is called only if there is room, and has the code's own severity.
     pub fn add(&mut self, code: Code, finding: impl FnOnce() -> Finding) {
-        let count = self.counts.entry(code.name).or_default();
-        *count += 1;
-        if *count <= self.most_of_a_code {
+        if self.count(code, code.severity) {
             self.list.push(finding());
         }
+    }
+
+    /// Tells whether there is room for one more.
+    fn count(&mut self, code: Code, severity: Severity) -> bool {
+        let count = self.counts.entry((code.name, severity)).or_default();
+        *count += 1;
+        *count <= self.most_of_a_code
     }
 
     pub fn list(&self) -> &[Finding] {
@@ -39,7 +45,8 @@ impl Findings {
     /// The last of each code tells how many were left out.
     pub fn into_list(mut self) -> Vec<Finding> {
         for finding in self.list.iter_mut().rev() {
-            let count = self.counts.remove(finding.code.name).unwrap_or_default();
+            let count =
+                self.counts.remove(&(finding.code.name, finding.severity)).unwrap_or_default();
             if count > self.most_of_a_code {
                 let more = count - self.most_of_a_code;
                 finding.message += &format!(" (and {more} more of this kind, not listed)");
@@ -51,7 +58,11 @@ impl Findings {
 
 impl Extend<Finding> for Findings {
     fn extend<I: IntoIterator<Item = Finding>>(&mut self, findings: I) {
-        findings.into_iter().for_each(|finding| self.add(finding.code, || finding));
+        for finding in findings {
+            if self.count(finding.code, finding.severity) {
+                self.list.push(finding);
+            }
+        }
     }
 }
 
@@ -81,15 +92,25 @@ pub fn brief(text: &str) -> String {
     shortened(text, 253).into_owned()
 }
 
+/// For a value that is not to be printed.
+pub fn kind_of(value: Value) -> &'static str {
+    match value.kind() {
+        Kind::Null => "empty",
+        Kind::Bool => "a boolean",
+        Kind::Int | Kind::Float => "a number",
+        Kind::String => "some other text",
+        Kind::List => "a list",
+        Kind::Map => "a map",
+    }
+}
+
 /// A value as a message names it.
 pub fn shown(value: Value) -> String {
     let written = shortened(value.as_written().unwrap_or_default(), MOST_VALUE_BYTES);
     match value.kind() {
-        Kind::Null => "empty".to_owned(),
         Kind::Bool => format!("the boolean {written}"),
         Kind::Int | Kind::Float => format!("the number {written}"),
         Kind::String => format!("{written:?}"),
-        Kind::List => "a list".to_owned(),
-        Kind::Map => "a map".to_owned(),
+        Kind::Null | Kind::List | Kind::Map => kind_of(value).to_owned(),
     }
 }

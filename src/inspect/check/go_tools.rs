@@ -1,5 +1,6 @@
 //! What cpb's Job takes and OLM's own Go tools do not. Most clusters run those.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::Finding;
@@ -7,17 +8,29 @@ use super::channels::at_annotation;
 use super::findings::brief;
 use crate::base::tree::Entry;
 use crate::image::source::Opened;
-use crate::inspect::codes::check as codes;
-use crate::olm::bundle::{ANNOTATIONS, Bundle, File, PACKAGE_KEY, RECORD};
+use crate::inspect::codes::{Severity, check as codes};
+use crate::job::extract::pack::{self, Warning};
+use crate::olm::bundle::{Bundle, File, Oddity};
+use crate::olm::names::Form;
+use crate::olm::unpacker::Unpacker;
 
-const FAILS: &str = "on which stock OLM's unpack Job fails";
+pub const FAILS: &str = "on which stock OLM's unpack Job fails";
+
+/// What only they refuse is a warning for a cluster that unpacks with cpb.
+pub fn graded(finding: Finding, unpacker: Unpacker) -> Finding {
+    match unpacker {
+        Unpacker::Stock => finding,
+        Unpacker::Cpb => finding.with_severity(Severity::Warning),
+    }
+}
 
 pub fn findings(bundle: &Bundle, source: &Opened) -> Vec<Finding> {
     let mut findings = Vec::new();
     for odd in &bundle.annotations.odd_keys {
-        let (flaw, fix) = match odd.is_repeated {
-            true => ("is repeated", "keep one of the lines"),
-            false => ("is a list or a map", "write one string, in quotes"),
+        let (flaw, fix) = match odd.oddity {
+            Oddity::Repeated => ("is repeated", "keep one of the lines"),
+            Oddity::NotText => ("is a list or a map", "write one string, in quotes"),
+            Oddity::EmptyPath => ("is empty", "write manifests/"),
         };
         let key = brief(&odd.key);
         let finding = codes::STOCK_ANNOTATION.finding(format_args!("{key} {flaw}, {FAILS}"), fix);
@@ -29,23 +42,11 @@ pub fn findings(bundle: &Bundle, source: &Opened) -> Vec<Finding> {
         findings.push(codes::EMPTY_SUBDIRECTORY.finding(message, "remove it").at(directory, None));
     }
     findings.extend(links(bundle));
-    findings.extend(other_annotations(bundle, source));
+    findings.extend(keys(bundle));
     if source.is_image && source.working_directory != Path::new("/") {
         let directory = source.working_directory.display();
         let message = format_args!("the image has the WORKDIR {directory}, {FAILS}");
         findings.push(codes::WORKDIR.finding(message, "remove WORKDIR from its Dockerfile"));
-    }
-    if source.lacks_label {
-        findings.push(codes::NO_LABEL.finding(
-            "the image has no package label, so `opm render` says \"image type could not be determined\"",
-            format_args!("add LABEL {PACKAGE_KEY}=PACKAGE to its Dockerfile"),
-        ));
-    }
-    if source.lacks_amd64 {
-        findings.push(codes::NO_AMD64.finding(
-            "the image's index has no linux/amd64, so neither opm nor an amd64 node can pull it",
-            "push one image with no index, which serves every platform, or add linux/amd64",
-        ));
     }
     findings
 }
@@ -65,25 +66,28 @@ fn links(bundle: &Bundle) -> Vec<Finding> {
     linked.filter(|file| file.content != file.path).filter(dangles).map(finding).collect()
 }
 
-/// The Go copy step decodes every file of that name, and goes by the last.
-fn other_annotations(bundle: &Bundle, source: &Opened) -> Vec<Finding> {
-    let (tree, root) = (bundle.tree(), bundle.root());
-    let is_left_out_of_image = |path: &Path| {
-        let mut above = path.ancestors().take_while(|&directory| directory != root);
-        above.any(|it| {
-            it.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
-                || tree.entry(&it.join(RECORD)).is_ok()
-        })
-    };
-    let top = if source.is_image { &source.working_directory } else { root };
-    let others = tree.find(top, ANNOTATIONS).into_iter().filter(|path| {
-        // One among the manifests has a finding of its own.
-        *path != bundle.annotations_file.path
-            && *path != bundle.annotations_file.content
-            && !path.starts_with(&bundle.manifests_directory)
-            && (source.is_image || !is_left_out_of_image(path))
-    });
-    let message = "there is a second annotations.yaml, which stock OLM's unpack Job may take for the bundle's";
-    let fix = "rename it, or keep it out of the image";
-    others.map(|path| codes::SECOND_ANNOTATIONS.finding(message, fix).at(&path, None)).collect()
+/// `opm` replaces illegal characters, and does nothing more to make a key legal or distinct.
+fn keys(bundle: &Bundle) -> Vec<Finding> {
+    let keyed = pack::keyed_files(bundle);
+    let mut files_by_key: BTreeMap<String, usize> = BTreeMap::new();
+    for (file, _) in &keyed {
+        *files_by_key.entry(pack::stock_key(&file.name())).or_default() += 1;
+    }
+    let mut findings = Vec::new();
+    for (file, key) in keyed.into_iter().filter(|(file, key)| file.name() != **key) {
+        let (name, stock_key) = (file.name(), pack::stock_key(&file.name()));
+        let shown = name.display();
+        let (severity, message) = if !Form::DataKey.allows(&stock_key) {
+            (Severity::Error, format!("{shown} gives no legal ConfigMap key, {FAILS}"))
+        } else if files_by_key[&stock_key] > 1 {
+            let loss = "with another file, so stock OLM loses one of them";
+            (Severity::Error, format!("{shown} shares the key {stock_key} {loss}"))
+        } else {
+            (Severity::Warning, Warning::Renamed { path: name.into(), key }.to_string())
+        };
+        let fix = "give it a name of its own from letters, digits, '-', '_' and '.'";
+        let finding = codes::RENAMED_KEY.finding(message, fix);
+        findings.push(finding.with_severity(severity).at(&file.path, None));
+    }
+    findings
 }

@@ -39,7 +39,6 @@ pub fn read<'b>(
     findings: &mut Findings,
 ) -> Result<Manifests<'b>, Stop> {
     let mut keyed = pack::keyed_files(bundle);
-    findings.extend(unpacking::of_keys(bundle, &keyed));
     keyed.sort_by(|(_, one), (_, other)| one.cmp(other));
     let mut manifests = Manifests { is_incomplete: bundle.lacks_files, ..Manifests::default() };
     for (file, key) in keyed {

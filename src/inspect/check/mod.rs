@@ -7,10 +7,12 @@ mod channels;
 mod cluster;
 mod findings;
 mod go_tools;
+mod image;
 mod manifests;
 mod object;
 mod operator;
 mod opm;
+mod other_annotations;
 mod package;
 mod size;
 mod summary;
@@ -30,6 +32,7 @@ use crate::inspect::codes::check as codes;
 use crate::inspect::left_out;
 use crate::olm::bundle::{self, Found};
 use crate::olm::release::KubeVersion;
+use crate::olm::unpacker::Unpacker;
 use cache::Cache;
 use findings::Findings;
 use package::Release;
@@ -42,9 +45,13 @@ pub enum Target {
     Cluster(Box<Cluster>),
 }
 
-/// One bundle, offline.
+/// For a bundle that is unpacked and gets no InstallPlan, on a release that is not known.
 pub fn check(source: &Opened) -> Result<Report, Failure> {
-    Checker::new(Target::Newest).one("", source)
+    let mut report = Checker::new(Target::Newest, Unpacker::Cpb).one("", source)?;
+    // These stop a bundle before it is unpacked, or after its plan is made.
+    let beside_the_point = [codes::LOOSE_VERSION, codes::KUBE_TOO_OLD, codes::CRD_NOT_ESTABLISHED];
+    report.findings.retain(|finding| !beside_the_point.contains(&finding.code));
+    Ok(report)
 }
 
 /// Adds what the search for the bundles could not read, or left out.
@@ -67,6 +74,7 @@ pub fn add_gaps(report: &mut Report, found: &Found) {
 
 pub struct Checker {
     target: Target,
+    unpacker: Unpacker,
     cache: Cache,
     working_directory: PathBuf,
 }
@@ -86,9 +94,9 @@ struct Checked {
 }
 
 impl Checker {
-    pub fn new(target: Target) -> Self {
+    pub fn new(target: Target, unpacker: Unpacker) -> Self {
         let working_directory = env::current_dir().unwrap_or_default();
-        Self { target, cache: Cache::default(), working_directory }
+        Self { target, unpacker, cache: Cache::default(), working_directory }
     }
 
     pub fn one(mut self, name: &str, source: &Opened) -> Result<Report, Failure> {
@@ -134,8 +142,8 @@ impl Checker {
         };
         let verdict = |bundle| Verdict { bundle, ..Verdict::default() };
         let bundles = bundles.into_iter().map(verdict).collect();
-        let summary = Summary { size, kube_version: self.target.kube_version(), cluster, bundles };
-        Report { summary, findings }
+        let (kube_version, unpacker) = (self.target.kube_version(), self.unpacker);
+        Report { summary: Summary { size, kube_version, unpacker, cluster, bundles }, findings }
     }
 
     fn bundle(&mut self, name: &str, source: &Opened, wants_size: bool) -> Result<Checked, Stop> {
@@ -148,14 +156,19 @@ impl Checker {
         let mut findings = Findings::new(limits::FINDINGS_IN_A_BUNDLE);
         let mut checked = Checked::default();
         if let Some((bundle, unpacks)) = unpacking::survey(source, &mut findings)? {
-            let Self { target, cache, .. } = self;
+            let (target, cache, unpacker) = (&mut self.target, &mut self.cache, self.unpacker);
             let manifests = manifests::read(&bundle, wants_size, target, cache, &mut findings)?;
             findings.extend(channels::findings(&bundle));
             findings.extend(operator::findings(&bundle, &manifests));
             findings.extend(apis::findings(&bundle, &manifests, target).map_err(Stop::Cluster)?);
             findings.extend(opm::findings(&bundle));
-            findings.extend(go_tools::findings(&bundle, source));
-            match size::judge(&bundle, &manifests, wants_size) {
+            findings.extend(image::findings(&bundle, &manifests, source));
+            let mut of_go_tools = go_tools::findings(&bundle, source);
+            of_go_tools.extend(other_annotations::findings(&bundle, source));
+            for finding in of_go_tools {
+                findings.extend([go_tools::graded(finding, unpacker)]);
+            }
+            match size::judge(&bundle, &manifests, unpacker, wants_size) {
                 Ok((size, about_size)) => {
                     let directory = &bundle.manifests_directory;
                     findings.extend(about_size.into_iter().map(|it| it.at(directory, None)));

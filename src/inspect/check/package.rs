@@ -8,9 +8,9 @@ use super::Finding;
 use super::channels::at_annotation;
 use super::findings::{Place, brief};
 use super::manifests::Manifests;
-use super::object::{Crd, Lineage};
+use super::object::{Crd, Lineage, Selector};
 use crate::base::text::listed;
-use crate::inspect::codes::{Code, check as codes};
+use crate::inspect::codes::{Code, Severity, check as codes};
 use crate::olm::bundle::{Bundle, DEFAULT_CHANNEL_KEY};
 use crate::olm::version;
 
@@ -152,58 +152,86 @@ impl<'r> Package<'r> {
     }
 
     /// Those that it names, and the newest in its skip range. With neither, catalogs go by version.
-    fn predecessors(&self, new: &Release) -> Vec<&'r Release> {
+    fn predecessors(&self, new: &Release) -> Vec<Predecessor<'r>> {
         let Lineage { name, version, replaces, skips, skip_range, .. } = &new.lineage;
-        let named = replaces.iter().chain(skips).filter(|(it, _)| it != name);
-        let mut found: Vec<_> =
-            named.filter_map(|(it, _)| self.by_name.get(it.as_str())).copied().collect();
+        let mut found = Vec::new();
+        for (named, _) in replaces.iter().chain(skips).filter(|(named, _)| named != name) {
+            let old = self.by_name.get(named.as_str());
+            found.extend(old.map(|&release| Predecessor { release, is_certain: true }));
+        }
         let is_before = |old: &&Release| {
-            old.lineage.version.as_ref().zip(version.as_ref()).is_some_and(
-                |(old_version, version)| {
-                    old_version < version
-                        && match skip_range.as_str() {
-                            "" => replaces.is_none() && old.shares_a_channel(new),
-                            range => version::is_within(range, old_version),
-                        }
-                },
-            )
+            let Some((old_version, version)) = old.lineage.version.as_ref().zip(version.as_ref())
+            else {
+                return false;
+            };
+            old_version < version
+                && match skip_range.as_str() {
+                    "" => replaces.is_none() && old.shares_a_channel(new),
+                    range => version::is_within(range, old_version),
+                }
         };
-        found.extend(
-            self.by_name.values().copied().filter(is_before).max_by_key(|it| &it.lineage.version),
-        );
+        let earlier = self.by_name.values().copied().filter(is_before);
+        let newest = earlier.max_by_key(|old| &old.lineage.version);
+        // Of a part of a package, it is not known which bundles one catalog has together.
+        let is_certain = self.is_whole && !skip_range.is_empty();
+        found.extend(newest.map(|release| Predecessor { release, is_certain }));
         found
     }
 }
 
+struct Predecessor<'r> {
+    release: &'r Release,
+    /// Whether the new bundle declares the upgrade. A catalog may or may not have any other.
+    is_certain: bool,
+}
+
+impl Predecessor<'_> {
+    fn severity(&self) -> Severity {
+        if self.is_certain { Severity::Error } else { Severity::Warning }
+    }
+}
+
 /// One finding for each Deployment and each CRD, about the first predecessor that it breaks with.
-fn upgrades(predecessors: &[&Release], new: &Release) -> Vec<Finding> {
-    let selectors = new.lineage.selectors.iter().filter_map(|selector| {
-        let (old, was) = predecessors.iter().find_map(|old| {
-            let was = old.lineage.selectors.iter().find(|it| it.deployment == selector.deployment)?;
-            (was.text != selector.text).then_some((&old.lineage.name, was))
-        })?;
-        let message = format!(
-            "an upgrade from {old} fails: the selector of the Deployment {} cannot be changed, but goes from {} to {}",
-            selector.deployment,
-            brief(&was.text),
-            brief(&selector.text)
-        );
-        let fix = "keep the old selector, or give the Deployment a new name";
-        Some(new.in_csv(&selector.place, codes::UPGRADE_CHANGES_SELECTOR, message, fix))
-    });
-    let crds = new.crds.iter().filter_map(|(name, (file, crd))| {
-        let (old, dropped) = predecessors.iter().find_map(|old| {
-            let stored = old.crds.get(name)?.1.versions.iter().find(|it| it.is_stored)?;
-            crd.version(&stored.name).is_none().then_some((&old.lineage.name, &stored.name))
-        })?;
-        let message = format!(
-            "an upgrade from {old} fails: it stores {name} as {dropped}, which this CRD drops"
-        );
-        let fix = format_args!(
-            "keep {dropped} in spec.versions until a release has migrated its objects"
-        );
-        let finding = crd.versions_place.finding(codes::UPGRADE_DROPS_VERSION, message, fix);
-        Some(finding.at(file, Some(crd.versions_place.line)))
-    });
-    selectors.chain(crds).collect()
+fn upgrades(predecessors: &[Predecessor], new: &Release) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for selector in &new.lineage.selectors {
+        findings.extend(predecessors.iter().find_map(|old| changed_selector(old, new, selector)));
+    }
+    for (file, crd) in new.crds.values() {
+        findings.extend(predecessors.iter().find_map(|old| dropped_version(old, file, crd)));
+    }
+    findings
+}
+
+fn changed_selector(old: &Predecessor, new: &Release, selector: &Selector) -> Option<Finding> {
+    let Lineage { name, selectors, .. } = &old.release.lineage;
+    let was = selectors.iter().find(|was| was.deployment == selector.deployment)?;
+    if was.text == selector.text {
+        return None;
+    }
+    let message = format!(
+        "an upgrade from {name} fails: the selector of the Deployment {} cannot be changed, but \
+         goes from {} to {}",
+        selector.deployment,
+        brief(&was.text),
+        brief(&selector.text)
+    );
+    let fix = "keep the old selector, or give the Deployment a new name";
+    let finding = new.in_csv(&selector.place, codes::UPGRADE_CHANGES_SELECTOR, message, fix);
+    Some(finding.with_severity(old.severity()))
+}
+
+fn dropped_version(old: &Predecessor, file: &Path, crd: &Crd) -> Option<Finding> {
+    let (_, was) = old.release.crds.get(&crd.name)?;
+    let stored = &was.versions.iter().find(|version| version.is_stored)?.name;
+    if crd.version(stored).is_some() {
+        return None;
+    }
+    let message = format!(
+        "an upgrade from {} fails: it stores {} as {stored}, which this CRD drops",
+        old.release.lineage.name, crd.name
+    );
+    let fix = format!("keep {stored} in spec.versions until a release has migrated its objects");
+    let finding = crd.versions_place.finding(codes::UPGRADE_DROPS_VERSION, message, fix);
+    Some(finding.with_severity(old.severity()).at(file, Some(crd.versions_place.line)))
 }

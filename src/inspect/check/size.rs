@@ -6,15 +6,16 @@ use std::cmp::Reverse;
 use libdeflater::{CompressionLvl, Compressor};
 use serde::Serialize;
 
-use super::Finding;
 use super::cache::Compressed;
 use super::manifests::Manifests;
+use super::{Finding, go_tools};
 use crate::inspect::codes::check as codes;
 use crate::job::extract::pack::{self, Packed, stock};
 use crate::olm::bundle::{self, Bundle, OPENSHIFT_KEY};
 use crate::olm::configmap::{DATA_LIMIT, stored_bytes_of_gzip};
 use crate::olm::etcd;
 use crate::olm::release::{KubeVersion, Targets};
+use crate::olm::unpacker::Unpacker;
 
 const NEAR_BYTES: u64 = (DATA_LIMIT * 90).div_ceil(100);
 const FIRST_WITH_GZIP: KubeVersion = KubeVersion::of_openshift(9);
@@ -46,6 +47,7 @@ pub struct FileSize {
 pub fn judge(
     bundle: &Bundle,
     manifests: &Manifests,
+    unpacker: Unpacker,
     wants_size: bool,
 ) -> Result<(Option<Size>, Vec<Finding>), bundle::Error> {
     let raw_bytes = manifests.stored.iter().map(|(file, ..)| file.bytes).sum();
@@ -70,7 +72,10 @@ pub fn judge(
     };
     let findings = match refusal(&packed) {
         Some(refusal) => vec![refusal],
-        None => size.on_stock_olm().into_iter().chain(needs_gzip(bundle, raw_bytes)).collect(),
+        None => {
+            let on_stock = size.on_stock_olm().map(|finding| go_tools::graded(finding, unpacker));
+            on_stock.into_iter().chain(needs_gzip(bundle, raw_bytes)).collect()
+        }
     };
     Ok((Some(size), findings))
 }
@@ -144,12 +149,13 @@ impl Size {
             ));
         }
         let percent = self.stock_bytes * 100 / self.limit;
-        (self.stock_bytes >= NEAR_BYTES).then(|| {
-            codes::NEAR_LIMIT.finding(
-                format_args!("the bundle takes {percent}% of the size limit on stock OLM"),
-                "shrink the largest files or the icon, or make room with `cpb fit --all SOURCE DEST`",
-            )
-        })
+        let mut message = format!("the bundle takes {percent}% of the size limit on stock OLM");
+        if self.stock_bytes > stock::safe_bytes(self.limit) {
+            message += ", by an estimate that is too close to tell whether it fits";
+        }
+        let fix = "shrink the largest files or the icon, or make room with `cpb fit --all SOURCE \
+                   DEST`";
+        (self.stock_bytes >= NEAR_BYTES).then(|| codes::NEAR_LIMIT.finding(message, fix))
     }
 }
 

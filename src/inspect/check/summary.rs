@@ -8,6 +8,7 @@ use super::Size;
 use crate::inspect::codes::{Code, Severity};
 use crate::inspect::report;
 use crate::olm::release::KubeVersion;
+use crate::olm::unpacker::Unpacker;
 
 pub type Report = report::Report<Summary, Facts>;
 pub type Finding = report::Finding<Facts>;
@@ -17,6 +18,7 @@ pub struct Summary {
     /// None for several bundles, and for one that does not unpack.
     pub size: Option<Size>,
     pub kube_version: KubeVersion,
+    pub unpacker: Unpacker,
     /// The API server that was asked.
     pub cluster: Option<String>,
     pub bundles: Vec<Verdict>,

@@ -95,21 +95,23 @@ codes! {
 
     /// A container sets `runAsNonRoot`, but its user is root or has no number.
     ///
-    /// The kubelet refuses it with `CreateContainerConfigError`, unless the cluster assigns a user,
-    /// as OpenShift does. Give the image a numeric `USER`, or the container a `runAsUser`.
-    Warning ROOT_REFUSED = "root-refused";
+    /// The kubelet refuses it with `CreateContainerConfigError`. Give the image a numeric `USER`,
+    /// or the container a `runAsUser`. OpenShift assigns a user to a pod that names none, so there
+    /// it is a warning: for a bundle with `com.redhat.openshift.versions` among its annotations or
+    /// labels.
+    Error ROOT_REFUSED = "root-refused";
+
+    /// A program or a library cannot be loaded by a kernel with 64 KiB pages.
+    ///
+    /// Nearly all ppc64le nodes have such pages. Link it with `-Wl,-z,max-page-size=65536`. It is a
+    /// warning on arm64, where only some nodes do.
+    Error NEEDS_SMALL_PAGES = "needs-small-pages";
 
     /// The start needs a CPU with x86-64-v3 or later.
     ///
     /// Older servers, and virtual machines with a default CPU model, stop it at once. Build for
     /// x86-64-v2 on a base image that needs no more, or list the image as `linux/amd64/v3`.
     Warning NEEDS_NEWER_CPU = "needs-newer-cpu";
-
-    /// A program or a library cannot be loaded by a kernel with 64 KiB pages.
-    ///
-    /// Nearly all ppc64le nodes have such pages, and some arm64 nodes. Link it with
-    /// `-Wl,-z,max-page-size=65536`.
-    Warning NEEDS_SMALL_PAGES = "needs-small-pages";
 
     /// An npm package has its compiled part for other CPUs alone.
     ///

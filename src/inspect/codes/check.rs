@@ -226,7 +226,8 @@ codes! {
     /// The API server would store a CRD, but never serve it.
     ///
     /// OLM waits for it. Give it names that no other CRD of its group has, and remove a placeholder
-    /// `caBundle`, which is a warning.
+    /// `caBundle`, which Kubernetes took before 1.31. That one is a warning where
+    /// `com.redhat.openshift.versions` ends earlier, unless a release is named.
     Error CRD_NOT_ESTABLISHED = "crd-not-established";
 
     /// `opm render` cannot read the bundle's metadata or find its manifests.
@@ -248,10 +249,10 @@ codes! {
     /// install what serves it first.
     Error MISSING_API = "missing-api";
 
-    /// The cluster is older than the operator's `minKubeVersion`.
+    /// The release that is judged for is older than the operator's `minKubeVersion`.
     ///
-    /// The operator stays Pending. Upgrade the cluster, or lower the field. With `--kube-version`
-    /// it is a warning, since the bundle is sound for the releases that it names.
+    /// The operator stays Pending. Upgrade the cluster, name a newer release with `--kube-version`,
+    /// or lower the field.
     Error KUBE_TOO_OLD = "kube-too-old";
 
     /// The cluster refuses an object that OLM would create.
@@ -260,11 +261,115 @@ codes! {
     /// of CEL rules. Correct what its message names.
     Error REFUSED_BY_CLUSTER = "refused-by-cluster";
 
+    /// The operator's pods violate a level of Pod Security that the namespace has.
+    ///
+    /// OLM creates the Deployment, which then gets no pod. Set what the finding names in the
+    /// `securityContext`, or use a namespace with a lower level. It is a warning where the
+    /// namespace only warns.
+    Error VIOLATES_POD_SECURITY = "violates-pod-security";
+
     /// A CRD drops a version that the cluster has stored objects in.
     ///
     /// OLM refuses the update with `risk of data loss`. Keep the version, or migrate the objects
     /// and take it out of the CRD's `status.storedVersions`.
     Error DROPS_STORED_VERSION = "drops-stored-version";
+
+    /// A file's name is no legal ConfigMap key, or collides with another.
+    ///
+    /// Stock OLM lets files with one key overwrite each other, and fails on a key that is too long
+    /// or starts with `..`. Name each file with letters, digits, `-`, `_` and `.` alone. It is a
+    /// warning where only the key changes, and with `--unpacker cpb`.
+    Error RENAMED_KEY = "renamed-key";
+
+    /// The Job's user may not read a file of the image.
+    ///
+    /// Run `chmod -R a+rX` on the bundle before you build its image. It is a warning for a
+    /// directory or a tar, whose image is yet to be built, and where only OpenShift's users are
+    /// shut out.
+    Error PRIVATE_FILE = "private-file";
+
+    /// A manifest is named `annotations.yaml`.
+    ///
+    /// Every file of that name is left out of the ConfigMap, and stock OLM's Job fails on one that
+    /// holds no annotations. Rename it. It is a warning where the Job goes on.
+    Error NOT_STORED = "not-stored";
+
+    /// Only cpb's unpack Job can store the bundle.
+    ///
+    /// OLM's own tools refuse it. Publish the copy that `cpb fit` writes. It is a warning with
+    /// `--unpacker cpb`.
+    Error TOO_LARGE_FOR_STOCK_OLM = "too-large-for-stock-olm";
+
+    /// OLM would create the ClusterServiceVersion, but the operator would not start.
+    ///
+    /// The InstallPlan completes all the same. Correct the field that the finding names: a
+    /// `minKubeVersion` needs three numbers, a container a name and an image, a selector its pod's
+    /// labels, and a webhook a name of its own.
+    Error WILL_NOT_START = "will-not-start";
+
+    /// The operator's version is missing, or it or `olm.skipRange` is not strictly semantic.
+    ///
+    /// OLM forgives a `v`, leading zeros and a missing number, but `opm` neither validates nor
+    /// serves a catalog that has such a bundle. Write it as `1.2.0`. For the range it is a warning,
+    /// since a file-based catalog has its own.
+    Error LOOSE_VERSION = "loose-version";
+
+    /// `annotations.yaml` repeats a key, gives one a list or a map, or has an empty manifests
+    /// directory.
+    ///
+    /// Stock OLM's unpack Job fails on it. Give each key once, with one string. It is a warning
+    /// with `--unpacker cpb`.
+    Error STOCK_ANNOTATION = "stock-annotation";
+
+    /// The manifests directory has an empty subdirectory.
+    ///
+    /// Stock OLM's unpack Job fails on it. Remove it. It is a warning with `--unpacker cpb`.
+    Error EMPTY_SUBDIRECTORY = "empty-subdirectory";
+
+    /// A link leads out of the manifests directory, or `annotations.yaml` is a link.
+    ///
+    /// Stock OLM copies the link without its target, and then fails. Replace it with a copy of its
+    /// content. It is a warning with `--unpacker cpb`.
+    Error LINK_LEAVES_MANIFESTS = "link-leaves-manifests";
+
+    /// There is a second `annotations.yaml`.
+    ///
+    /// Stock OLM's unpack Job fails on one that holds no annotations, and takes the manifests from
+    /// where the last one says. Rename it, or keep it out of the image. It is a warning where that
+    /// does no harm, and with `--unpacker cpb`.
+    Error SECOND_ANNOTATIONS = "second-annotations";
+
+    /// The bundle's image has a WORKDIR.
+    ///
+    /// Stock OLM copies the bundle to a directory below it, where the next step does not look.
+    /// Remove it from the Dockerfile. It is a warning with `--unpacker cpb`.
+    Error WORKDIR = "workdir";
+
+    /// The bundle's image has no package label.
+    ///
+    /// `opm render` does not take it for a bundle, so it gets into no catalog. Repeat the
+    /// annotations as labels in the Dockerfile.
+    Error NO_LABEL = "no-label";
+
+    /// The bundle's image is an index without linux/amd64.
+    ///
+    /// No amd64 node can pull it, nor `opm` on one. A bundle has nothing to run, so push one image
+    /// with no index. It is a warning where the operator's labels claim other CPUs alone.
+    Error NO_AMD64 = "no-amd64";
+
+    /// A Deployment's selector differs from that of an earlier version.
+    ///
+    /// Kubernetes does not let a selector change, so the upgrade fails. Keep the old selector, or
+    /// give the Deployment a new name. It is a warning where the upgrade is only inferred from the
+    /// versions.
+    Error UPGRADE_CHANGES_SELECTOR = "upgrade-changes-selector";
+
+    /// A CRD drops the version that an earlier bundle stores its objects in.
+    ///
+    /// OLM refuses the upgrade with `risk of data loss`. Keep the version until a release has
+    /// migrated the objects and `status.storedVersions`. It is a warning where the upgrade is only
+    /// inferred from the versions.
+    Error UPGRADE_DROPS_VERSION = "upgrade-drops-version";
 
     /// The default channel is not among the bundle's channels.
     ///
@@ -292,39 +397,11 @@ codes! {
     /// OLM skips it. Give it an `apiVersion` and a `kind`, or remove it.
     Warning SKIPPED_VALUE = "skipped-value";
 
-    /// A file's name is no legal ConfigMap key, or collides with another.
-    ///
-    /// Stock OLM lets files with one key overwrite each other. Name each file with letters, digits,
-    /// `-`, `_` and `.` alone.
-    Warning RENAMED_KEY = "renamed-key";
-
-    /// Only its owner may read a file.
-    ///
-    /// The Job runs as another user. Run `chmod -R a+rX` on the bundle before you build its image.
-    Warning PRIVATE_FILE = "private-file";
-
-    /// A manifest is named `annotations.yaml`.
-    ///
-    /// Every file of that name is left out of the ConfigMap. Rename it.
-    Warning NOT_STORED = "not-stored";
-
     /// The bundle takes 90% of the size limit or more on stock OLM.
     ///
     /// The next release may not fit. Shrink the largest files or the icon, or make room with `cpb
     /// fit --all`.
     Warning NEAR_LIMIT = "near-limit";
-
-    /// Only cpb's unpack Job can store the bundle.
-    ///
-    /// Most clusters run OLM's own tools, which refuse it. Publish the copy that `cpb fit` writes.
-    Warning TOO_LARGE_FOR_STOCK_OLM = "too-large-for-stock-olm";
-
-    /// OLM would create the ClusterServiceVersion, but the operator would not start.
-    ///
-    /// The InstallPlan completes all the same. Correct the field that the finding names: a
-    /// `minKubeVersion` needs three numbers, a container a name and an image, a selector its pod's
-    /// labels, and a webhook a name of its own.
-    Error WILL_NOT_START = "will-not-start";
 
     /// The bundle is in no channel.
     ///
@@ -332,58 +409,11 @@ codes! {
     /// `operators.operatorframework.io.bundle.channels.v1` in `annotations.yaml`.
     Warning NO_CHANNEL = "no-channel";
 
-    /// The operator's version is missing, or it or `olm.skipRange` is not strictly semantic.
-    ///
-    /// OLM forgives a `v`, leading zeros and a missing number, but `opm validate` refuses a catalog
-    /// that has such a bundle. Write it as `1.2.0`.
-    Warning LOOSE_VERSION = "loose-version";
-
     /// `dependencies.yaml` or `properties.yaml` cannot be decoded.
     ///
     /// `opm` leaves it out without a word, so OLM installs the operator without its dependencies.
     /// Correct the YAML, and put nothing above its `---`.
     Warning IGNORED_METADATA = "ignored-metadata";
-
-    /// `annotations.yaml` repeats a key, or gives one a list or a map.
-    ///
-    /// cpb's unpack Job takes it, but that of stock OLM, which most clusters run, fails. Give each
-    /// key once, with one string.
-    Warning STOCK_ANNOTATION = "stock-annotation";
-
-    /// The manifests directory has an empty subdirectory.
-    ///
-    /// cpb's unpack Job ignores it, but that of stock OLM fails. Remove it.
-    Warning EMPTY_SUBDIRECTORY = "empty-subdirectory";
-
-    /// A link leads out of the manifests directory, or `annotations.yaml` is a link.
-    ///
-    /// Stock OLM copies the link without its target, and then fails. Replace it with a copy of its
-    /// content.
-    Warning LINK_LEAVES_MANIFESTS = "link-leaves-manifests";
-
-    /// There is a second `annotations.yaml`.
-    ///
-    /// Stock OLM decodes every file of that name in the image, and goes by the last. Rename it, or
-    /// keep it out of the image.
-    Warning SECOND_ANNOTATIONS = "second-annotations";
-
-    /// The bundle's image has a WORKDIR.
-    ///
-    /// Stock OLM copies the bundle to a directory below it, where the next step does not look.
-    /// Remove it from the Dockerfile.
-    Warning WORKDIR = "workdir";
-
-    /// The bundle's image has no package label.
-    ///
-    /// `opm render` does not take it for a bundle. Repeat the annotations as labels in the
-    /// Dockerfile.
-    Warning NO_LABEL = "no-label";
-
-    /// The bundle's image is an index without linux/amd64.
-    ///
-    /// `opm` and amd64 nodes cannot pull it. A bundle has nothing to run, so push one image with no
-    /// index.
-    Warning NO_AMD64 = "no-amd64";
 
     /// The cluster lacks an API that the operator requires.
     ///
@@ -409,23 +439,17 @@ codes! {
     /// to the bundle, or tell users to change channels.
     Warning UPGRADE_UNREACHABLE = "upgrade-unreachable";
 
-    /// A Deployment's selector differs from that of an earlier version.
-    ///
-    /// Kubernetes does not let a selector change, so the upgrade fails. Keep the old selector, or
-    /// give the Deployment a new name.
-    Warning UPGRADE_CHANGES_SELECTOR = "upgrade-changes-selector";
-
-    /// A CRD drops the version that an earlier bundle stores its objects in.
-    ///
-    /// OLM refuses the upgrade with `risk of data loss`. Keep the version until a release has
-    /// migrated the objects and `status.storedVersions`.
-    Warning UPGRADE_DROPS_VERSION = "upgrade-drops-version";
-
     /// A folder has something that may be a bundle, and was not examined.
     ///
     /// It is hidden, lies inside another bundle, has no `metadata/`, or is a link that leads
     /// nowhere or upwards. Name it as a SOURCE if it is meant too. `audit` says the same.
     Note LEFT_OUT = "left-out";
+
+    /// The cluster takes an object, but with a warning.
+    ///
+    /// The finding has its words, such as those of a deprecation, or of a policy that is not
+    /// enforced. Heed them before the cluster is upgraded or the policy enforced.
+    Note CLUSTER_WARNING = "cluster-warning";
 
     /// A manifest is of a kind that plain Kubernetes lacks.
     ///

@@ -26,9 +26,12 @@ pub struct Collection<'c> {
 }
 
 pub enum Outcome {
-    Accepted,
+    /// With these warnings.
+    Accepted(Vec<String>),
     /// It is valid, and its name is taken.
     Exists,
+    /// What it was to update has been changed or deleted since it was read.
+    Outdated,
     /// By validation or admission, in these words.
     Refused(String),
 }
@@ -68,13 +71,17 @@ impl Client {
             .collect())
     }
 
+    /// `None` where there is no such object, or no such API.
     pub fn current(
         &self,
         collection: &Collection,
         name: &str,
         retry: &Retry,
-    ) -> Result<Json, Error> {
-        self.document(&format!("{}/{}", collection.path(), encoded(name)), retry)
+    ) -> Result<Option<Json>, Error> {
+        match self.document(&format!("{}/{}", collection.path(), encoded(name)), retry) {
+            Err(error) if error.status() == Some(404) => Ok(None),
+            answer => answer.map(Some),
+        }
     }
 
     pub fn try_create(
@@ -110,17 +117,20 @@ impl Client {
     ) -> Result<Outcome, Error> {
         let body = Body { media_type: JSON, bytes: object.to_string().into_bytes() };
         let path = format!("{path}{DRY_RUN}");
+        let is_the_object = |answer: &[u8]| {
+            serde_json::from_slice::<Json>(answer).is_ok_and(|json| json["kind"] == object["kind"])
+        };
         retry.run(|timeouts| {
-            match self.exchange(method.clone(), &path, JSON, Some(&body), timeouts) {
-                Ok(answer)
-                    if serde_json::from_slice::<Json>(&answer)
-                        .is_ok_and(|it| it["kind"] == object["kind"]) =>
-                {
-                    Ok(Outcome::Accepted)
-                }
+            match self.answer(method.clone(), &path, JSON, Some(&body), timeouts) {
+                Ok(answer) if is_the_object(&answer.body) => Ok(Outcome::Accepted(answer.warnings)),
                 Ok(_) => Err(Error::Unexpected { server: self.server(), expected: "the object" }),
                 Err(error) if method == Method::POST && error.status() == Some(409) => {
                     Ok(Outcome::Exists)
+                }
+                Err(error)
+                    if method == Method::PUT && matches!(error.status(), Some(404 | 409)) =>
+                {
+                    Ok(Outcome::Outdated)
                 }
                 Err(Error::Refused { status, message, .. })
                     if is_about_object(status.as_u16(), &message) =>

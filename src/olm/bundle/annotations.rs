@@ -10,7 +10,7 @@ use crate::base::yaml::{self, Value};
 
 pub const PREFIX: &str = "operators.operatorframework.io.bundle.";
 
-const MANIFESTS_KEY: &str = "operators.operatorframework.io.bundle.manifests.v1";
+pub const MANIFESTS_KEY: &str = "operators.operatorframework.io.bundle.manifests.v1";
 pub const PACKAGE_KEY: &str = "operators.operatorframework.io.bundle.package.v1";
 pub const CHANNELS_KEY: &str = "operators.operatorframework.io.bundle.channels.v1";
 pub const DEFAULT_CHANNEL_KEY: &str = "operators.operatorframework.io.bundle.channel.default.v1";
@@ -33,12 +33,20 @@ pub struct Annotations {
     pub odd_keys: Vec<OddKey>,
 }
 
-/// A key that is repeated or holds no text, which harms none of the six.
+/// A key that harms none of the six values, but on which the Go tools fail.
 #[derive(Debug)]
 pub struct OddKey {
     pub key: String,
     pub line: usize,
-    pub is_repeated: bool,
+    pub oddity: Oddity,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Oddity {
+    Repeated,
+    NotText,
+    /// The manifests directory, which cpb then takes for the usual one.
+    EmptyPath,
 }
 
 #[derive(Debug)]
@@ -61,32 +69,45 @@ impl Annotations {
             |error: yaml::Error| Flaw::InvalidYaml(error.message).on_line(path, error.line);
         let text = text::decode(bytes).map_err(|error| invalid(error.into()))?;
         let document = yaml::read(&text).map_err(invalid)?;
-        let entries: Vec<_> = (document.root().entries_as_written().into_iter())
-            .filter(|&(key, _)| key == "annotations")
-            .flat_map(|(_, section)| section.entries_as_written())
-            .collect();
+        let mut annotations = Self { is_read: true, ..Self::default() };
+        let (mut entries, mut seen) = (Vec::new(), BTreeSet::new());
+        for (key, section) in document.root().entries_as_written() {
+            if key == "annotations" {
+                entries.extend(section.entries_as_written());
+            }
+            if !seen.insert(key) {
+                annotations.add_odd_key(key, section, Oddity::Repeated);
+            }
+        }
         if entries.is_empty() {
             return Err(Flaw::NoAnnotations.at(path));
         }
-        let mut annotations = Self { is_read: true, ..Self::default() };
-        let mut seen = BTreeSet::new();
+        seen.clear();
         for (key, value) in entries {
-            let (line, text, is_repeated) = (value.line(), value.as_written(), !seen.insert(key));
+            let is_repeated = !seen.insert(key);
             let known = KEYS.into_iter().find(|&known| key == known);
-            let added = known.map_or(Ok(()), |known| annotations.add(known, value));
-            let has_room = flaws.len() + annotations.odd_keys.len() < limits::FINDINGS_IN_A_FILE;
-            match added {
-                Err(flaw) if has_room || flaws.is_empty() => flaws.push(flaw.on_line(path, line)),
-                Ok(()) if has_room && (is_repeated || text.is_none()) => {
-                    annotations.odd_keys.push(OddKey { key: key.to_owned(), line, is_repeated });
+            if let Some(Err(flaw)) = known.map(|known| annotations.add(known, value)) {
+                if flaws.len() < limits::FINDINGS_IN_A_FILE {
+                    flaws.push(flaw.on_line(path, value.line()));
                 }
-                _ => {}
+            } else if is_repeated {
+                annotations.add_odd_key(key, value, Oddity::Repeated);
+            } else if value.as_written().is_none() {
+                annotations.add_odd_key(key, value, Oddity::NotText);
+            } else if key == MANIFESTS_KEY && annotations.get(key).is_empty() {
+                annotations.add_odd_key(key, value, Oddity::EmptyPath);
             }
             if key == OPENSHIFT_KEY {
-                annotations.openshift_versions = text.unwrap_or_default().to_owned();
+                annotations.openshift_versions = value.as_written().unwrap_or_default().to_owned();
             }
         }
         Ok(annotations)
+    }
+
+    fn add_odd_key(&mut self, key: &str, value: Value, oddity: Oddity) {
+        if self.odd_keys.len() < limits::FINDINGS_IN_A_FILE {
+            self.odd_keys.push(OddKey { key: key.to_owned(), line: value.line(), oddity });
+        }
     }
 
     fn add(&mut self, key: &'static str, value: Value) -> Result<(), Flaw> {
@@ -133,7 +154,7 @@ impl Annotations {
     }
 
     /// The manifests directory, relative to the bundle's root even when it starts with `/`.
-    pub(super) fn manifests_directory(&self, path: &Path) -> Result<PathBuf, Error> {
+    pub fn manifests_directory(&self, path: &Path) -> Result<PathBuf, Error> {
         let Some(Annotation { text, line }) =
             self.known.get(MANIFESTS_KEY).filter(|annotation| !annotation.text.is_empty())
         else {

@@ -15,7 +15,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 pub use annotations::{
-    Annotations, CHANNELS_KEY, DEFAULT_CHANNEL_KEY, OPENSHIFT_KEY, PACKAGE_KEY, PREFIX,
+    Annotations, CHANNELS_KEY, DEFAULT_CHANNEL_KEY, MANIFESTS_KEY, OPENSHIFT_KEY, Oddity,
+    PACKAGE_KEY, PREFIX,
 };
 pub use error::{Error, Flaw};
 pub use extras::TESTS;

@@ -175,15 +175,20 @@ fn a_big_endian_root_is_followed_as_under_qemu() {
 }
 
 #[test]
-fn a_program_for_some_nodes_alone_is_a_warning() {
-    let (root, manager) = (Root::new(Arch::ARM64), json!(["/manager"]));
-    let source = "int count = 1; void _start() { count++; }";
-    for (page, expected) in [(65536, &[][..]), (4096, &["needs-small-pages /manager"])] {
-        root.compile("/manager", source, &format!("-static -Wl,-z,max-page-size={page}"));
-        assert_eq!(findings(&root.audit(&manager, "")), expected);
+fn a_program_for_small_pages_is_a_warning_on_arm64_and_an_error_on_ppc64le() {
+    let (source, manager) = ("int count = 1; void _start() { count++; }", json!(["/manager"]));
+    for (arch, code) in [(Arch::ARM64, 0), (Arch::PPC64LE, 1)] {
+        let root = Root::new(arch);
+        root.compile("/manager", source, "-static -Wl,-z,max-page-size=65536");
+        assert!(findings(&root.audit(&manager, "")).is_empty());
+        root.compile("/manager", source, "-static -Wl,-z,max-page-size=4096");
+        assert_eq!(findings(&root.audit(&manager, "").exits(code)), ["needs-small-pages /manager"]);
     }
+}
 
-    let root = Root::new(Arch::AMD64);
+#[test]
+fn a_program_for_some_nodes_alone_is_a_warning() {
+    let (root, manager) = (Root::new(Arch::AMD64), json!(["/manager"]));
     let note = |levels| {
         format!(
             r#"__attribute__((section(".note.gnu.property"), aligned(8), used))

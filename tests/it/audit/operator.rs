@@ -197,6 +197,24 @@ fn a_container_starts_as_its_pod_says() {
 }
 
 #[test]
+fn root_is_refused_unless_openshift_assigns_a_user() {
+    let (site, arch) = (Site::new(), Arch::host().name);
+    let process = json!({"Entrypoint": ["/staff/true"]});
+    let image = site.push("manager", arch, process, |_| vec![users::layer()]);
+    for (is_for_openshift, user, code) in [(false, None, 1), (true, None, 0), (true, Some(0), 1)] {
+        let security = json!({"runAsNonRoot": true, "runAsUser": user});
+        let container = json!({"name": "manager", "image": image, "securityContext": security});
+        site.add_bundle("bundle", &csv("a.v1", arch, container, &[]));
+        if is_for_openshift {
+            let line = b"  com.redhat.openshift.versions: v4.16\n";
+            site.sandbox
+                .write("bundle/metadata/annotations.yaml", [&annotations()[..], line].concat());
+        }
+        assert_eq!(findings(&site.audit("bundle -o json").exits(code)), ["root-refused"]);
+    }
+}
+
+#[test]
 fn what_cannot_be_read_is_reported_and_stops_nothing() {
     let site = Site::new();
     let arm = site.push("arm", "arm64", json!({"Cmd": ["/a"]}), |_| vec![base()]);

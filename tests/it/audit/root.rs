@@ -52,9 +52,10 @@ impl Root {
     pub fn compile(&self, path: &str, source: &str, flags: &str) {
         self.sandbox.write("source.c", source);
         self.write(path, "");
+        let cpu = if self.arch == Arch::PPC64LE { "powerpc64le" } else { self.arch.rust };
         let compiler = match self.arch == Arch::host() {
             true => "cc -fPIC -Wl,--no-as-needed".to_owned(),
-            false => format!("zig cc -target {}-linux-gnu -fPIC -O1 -nostdlib", self.arch.rust),
+            false => format!("zig cc -target {cpu}-linux-gnu -fPIC -O1 -nostdlib"),
         };
         let line = format!("{compiler} source.c -o root{path} {flags}");
         let mut words = line.split_whitespace();

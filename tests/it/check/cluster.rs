@@ -1,26 +1,31 @@
 //! `check --cluster`, against the real API server.
 
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::process::Stdio;
+use std::sync::Mutex;
+
 use serde_json::{Value, json};
 
 use super::{CSV, EXTRA, SERVICE, assert_says, check, check_with, crd, edit};
 use crate::support::cluster::{self, ConfigMap, kubectl, kubectl_with_input, unique_name};
 use crate::support::mock::{Mock, Reply};
-use crate::support::{Run, Sandbox};
+use crate::support::{EACH_SECOND, Process, Run, Sandbox, eventually};
 
 /// The example bundle, and a namespace to try it in.
-struct Trial {
-    sandbox: Sandbox,
-    place: ConfigMap,
+pub struct Trial {
+    pub sandbox: Sandbox,
+    pub place: ConfigMap,
 }
 
 impl Trial {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self { sandbox: Sandbox::with_bundle(), place: ConfigMap::create() }
     }
 
     /// Other tests may or may not have given the server OLM's CRDs.
     #[track_caller]
-    fn gives(&self, expected: &[&str]) -> Value {
+    pub fn gives(&self, expected: &[&str]) -> Value {
         let (kubeconfig, namespace) = (cluster::file("kubeconfig"), &self.place.namespace);
         let flags = format!("--kubeconfig {} -n {namespace}", kubeconfig.display());
         check_with(&self.sandbox, &format!("image --cluster {flags} --ignore no-olm"), expected)
@@ -157,6 +162,47 @@ fn a_request_that_gets_no_answer_about_the_bundle_is_no_verdict() {
     sandbox
         .run(&format!("cpb check image --cluster {admin} -n absent"))
         .fails(6, &["absent", "with -n"]);
+}
+
+#[test]
+fn what_changes_while_it_is_tried_is_read_again() {
+    let trial = Trial::new();
+    let (sandbox, namespace) = (&trial.sandbox, trial.place.namespace.clone());
+    edit(sandbox, CSV, "app.kubernetes.io/name", "app");
+    let kubectl_there = move |line: &str| {
+        kubectl(&format!("{line} -n {namespace}")).run().succeeds();
+    };
+    kubectl_there("create deployment snapshot-operator --image a");
+
+    // kubectl signs in and passes each request on, after a change that is always just in time.
+    let changes = Mutex::new(vec![
+        "delete deployment snapshot-operator",
+        "annotate deployment snapshot-operator a=1",
+        "annotate deployment snapshot-operator b=1",
+        "annotate deployment snapshot-operator c=1",
+        "annotate deployment snapshot-operator d=1",
+    ]);
+    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let mut proxy = kubectl(&format!("proxy --port {port}"));
+    let _proxy = Process::start(proxy.stdout(Stdio::null()));
+    eventually(EACH_SECOND, || TcpStream::connect(("127.0.0.1", port)).map_err(|e| e.to_string()));
+    let mock = Mock::answering(TcpListener::bind("127.0.0.1:0").unwrap(), move |_, request| {
+        if request.head.starts_with("PUT /apis/apps/") {
+            kubectl_there(changes.lock().unwrap().pop().unwrap());
+        }
+        let mut server = TcpStream::connect(("127.0.0.1", port)).unwrap();
+        let head = request.head.replacen("\r\n", "\r\nConnection: close\r\n", 1);
+        server.write_all(&[head.as_bytes(), &request.body].concat()).unwrap();
+        let mut answer = Vec::new();
+        server.read_to_end(&mut answer).unwrap();
+        Reply::Raw(answer)
+    });
+    sandbox.write("config", cluster::kubeconfig(json!({"server": mock.url()}), json!({})));
+    let flags = format!("--kubeconfig config -n {} --ignore no-olm", trial.place.namespace);
+    check_with(sandbox, &format!("image --cluster {flags}"), &[]);
+    let requests = mock.requests();
+    let updates = requests.iter().filter(|request| request.head.starts_with("PUT /apis/apps/"));
+    assert_eq!(updates.count(), 5);
 }
 
 #[test]

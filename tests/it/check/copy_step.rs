@@ -1,10 +1,11 @@
-//! What the Job's copy step refuses, and what only the Go tools do.
+//! What the Job's copy step refuses, and what an image needs for it.
 
 use serde_json::{Value, json};
+use tar::EntryType;
 
-use super::{ACCOUNT, ANNOTATIONS, CSV, EXTRA, assert_says, check, check_with, edit};
+use super::{ACCOUNT, ANNOTATIONS, CSV, assert_says, check, check_with, edit};
 use crate::support::handmade::{Handmade, Layer};
-use crate::support::{Sandbox, noise};
+use crate::support::{PREFIX, Sandbox, noise};
 
 #[test]
 fn all_flaws_are_listed_in_one_run() {
@@ -44,47 +45,64 @@ fn a_missing_part_is_named_and_nothing_that_follows_from_it() {
 }
 
 #[test]
-fn what_only_the_go_tools_refuse_is_a_warning() {
-    type Damage = fn(&Sandbox);
-    let cases: [(Damage, &str); 6] = [
-        (
-            |s| edit(s, ANNOTATIONS, "annotations:\n", "annotations:\n  a: b\n  a: b\n"),
-            "stock-annotation",
-        ),
-        (
-            |s| edit(s, ANNOTATIONS, "annotations:\n", "annotations:\n  a: [b]\n"),
-            "stock-annotation",
-        ),
-        (|s| _ = s.mkdir("image/manifests/crds"), "empty-subdirectory"),
-        (|s| s.link(EXTRA, "../account.yaml"), "link-leaves-manifests"),
-        (|s| s.link(EXTRA, s.path(super::SERVICE)), "link-leaves-manifests"),
-        (|s| _ = s.write("image/tests/annotations.yaml", "a: b"), "second-annotations"),
-    ];
-    for (damage, code) in cases {
-        let sandbox = Sandbox::with_bundle();
-        sandbox.write("image/account.yaml", ACCOUNT);
-        sandbox.link("image/manifests/beside.yaml", "snapshot-operator-metrics_v1_service.yaml");
-        damage(&sandbox);
-        check(&sandbox, &[&format!("warning {code}")]);
-    }
-}
-
-#[test]
 fn an_image_is_to_have_a_label_and_no_workdir_and_an_index_is_to_have_amd64() {
     let sandbox = Sandbox::new();
     let (layout, layers) = (Handmade(&sandbox), [Layer::bundle("").tar()]);
     layout.list(&[layout.image("amd64", json!({}), &layers)]);
-    check_with(&sandbox, "oci:layout", &["warning no-label"]);
+    check_with(&sandbox, "oci:layout", &["error no-label"]);
     let image = |arch, mut process: Value| {
         process["Labels"] = json!({"operators.operatorframework.io.bundle.package.v1": "a"});
         layout.image(arch, process, &layers)
     };
     layout.list(&[image("amd64", json!({"WorkingDir": "/manifests"}))]);
-    check_with(&sandbox, "oci:layout", &["warning workdir"]);
+    check_with(&sandbox, "oci:layout", &["error workdir"]);
+    check_with(&sandbox, "oci:layout --unpacker cpb", &["warning workdir"]);
     layout.list(&[layout.index(&[image("arm64", json!({})), image("s390x", json!({}))])]);
-    check_with(&sandbox, "oci:layout", &["warning no-amd64"]);
+    check_with(&sandbox, "oci:layout", &["error no-amd64"]);
     layout.list(&[layout.index(&[image("arm64", json!({})), image("amd64", json!({}))])]);
     check_with(&sandbox, "oci:layout", &[]);
+}
+
+fn labelled_image(sandbox: &Sandbox, arch: &str, layer: Layer) -> Value {
+    let process = json!({"Labels": {format!("{PREFIX}package.v1"): "a"}});
+    Handmade(sandbox).image(arch, process, &[layer.tar()])
+}
+
+#[test]
+fn an_index_needs_no_amd64_for_an_operator_that_claims_other_cpus() {
+    let sandbox = Sandbox::with_bundle();
+    let labels = "  labels: {operatorframework.io/arch.arm64: supported}\n  annotations:\n";
+    let csv = sandbox.read(CSV).replacen("  annotations:\n", labels, 1);
+    let layer = Layer::bundle("").file(CSV.trim_start_matches("image/"), csv);
+    let layout = Handmade(&sandbox);
+    layout.list(&[layout.index(&[labelled_image(&sandbox, "arm64", layer)])]);
+    check_with(&sandbox, "oci:layout", &["warning no-amd64"]);
+}
+
+#[test]
+fn an_image_has_its_bundle_at_the_top_and_open_to_the_jobs_user() {
+    let sandbox = Sandbox::new();
+    let with = |kind, name, mode| Layer::bundle("").entry(kind, name, "", mode, &[]);
+    let account = |mode| {
+        Layer::bundle("").entry(
+            EntryType::Regular,
+            "manifests/a.yaml",
+            "",
+            mode,
+            ACCOUNT.as_bytes(),
+        )
+    };
+    for (layer, expected) in [
+        (Layer::bundle("operator/"), &["error opm-refuses"][..]),
+        (account(0o600), &["error private-file"]),
+        (account(0o640), &[]),
+        (with(EntryType::Directory, "metadata", 0o700), &["error private-file"]),
+        (with(EntryType::Directory, "metadata", 0o711), &[]),
+        (with(EntryType::Directory, "manifests", 0o711), &["error private-file"]),
+    ] {
+        Handmade(&sandbox).list(&[labelled_image(&sandbox, "amd64", layer)]);
+        check_with(&sandbox, "oci:layout --unpacker cpb", expected);
+    }
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! `cpb check`.
 
+mod admission;
 mod cluster;
 mod copy_step;
+mod go_tools;
 mod memory;
 mod objects;
 mod operator;
@@ -164,7 +166,7 @@ fn each_fault_has_its_code_file_and_line() {
         ),
         (
             |s| _ = s.write("image/manifests/annotations.yaml", "kind: A"),
-            "warning not-stored",
+            "error not-stored",
             "image/manifests/annotations.yaml",
             None,
         ),
@@ -243,20 +245,21 @@ fn a_bundle_above_one_mebibyte_is_judged_for_each_kind_of_olm() {
     check(&sandbox, &[]);
 
     let sandbox = oversize_bundle();
-    let report = check(&sandbox, &["warning too-large-for-stock-olm", "note needs-gzip"]);
+    let report = check(&sandbox, &["error too-large-for-stock-olm", "note needs-gzip"]);
     assert_says(&report["findings"][0], &["cpb fit"]);
-    check_with(
-        &sandbox,
-        "image --ignore needs-gzip --deny too-large-for-stock-olm",
-        &["error too-large-for-stock-olm"],
-    );
+    assert_eq!(report["unpacker"], "stock");
+    let for_cpb = "image --ignore needs-gzip --unpacker cpb";
+    let report = check_with(&sandbox, for_cpb, &["warning too-large-for-stock-olm"]);
+    assert_eq!(report["unpacker"], "cpb");
+    let denied = format!("{for_cpb} --deny too-large-for-stock-olm");
+    check_with(&sandbox, &denied, &["error too-large-for-stock-olm"]);
     // Among several, sizes are measured only as far as the verdict needs.
     sandbox.add_bundle("small");
     edit(&sandbox, "small/metadata/annotations.yaml", "snapshot-operator", "other");
     check_with(
         &sandbox,
         "image small --ignore replaces-unknown",
-        &["warning too-large-for-stock-olm", "note needs-gzip"],
+        &["error too-large-for-stock-olm", "note needs-gzip"],
     );
     sandbox.run("cpb fit --all image fitted").succeeds();
     sandbox.run("cpb check --strict fitted").succeeds();
@@ -264,7 +267,7 @@ fn a_bundle_above_one_mebibyte_is_judged_for_each_kind_of_olm() {
     sandbox.write(EXTRA, repetitive_crd("huges", 400, 30));
     check(
         &sandbox,
-        &["error object-too-large", "warning too-large-for-stock-olm", "note needs-gzip"],
+        &["error object-too-large", "error too-large-for-stock-olm", "note needs-gzip"],
     );
     sandbox.write(EXTRA, format!("{ACCOUNT}data: x{}\n", noise(1, 1_100_000)));
     check(&sandbox, &["error too-large"]);
@@ -290,6 +293,26 @@ fn near_the_limit_it_warns_and_lists_the_icon() {
         &["error cannot-open", "warning near-limit", "warning replaces-unknown"],
     );
     sandbox.run("cpb check image").succeeds().prints("(the icon").prints("[###################.]");
+}
+
+#[test]
+fn no_value_of_a_secret_is_printed() {
+    let sandbox = Sandbox::with_bundle();
+    for (fields, key) in [
+        ("stringData: {pin: 86753091}", "stringData[pin]"),
+        ("stringData: {pin: [86753091]}", "stringData[pin]"),
+        ("stringData: pin=86753091", "stringData"),
+        ("StringData: {pin: 8675309.1}", "StringData[pin]"),
+        ("data: {pin: '86753091!'}", "data[pin]"),
+        ("data: 86753091", "data"),
+    ] {
+        let secret = format!("apiVersion: v1\nkind: Secret\nmetadata: {{name: a}}\n{fields}\n");
+        sandbox.write(EXTRA, secret);
+        for format in ["text", "json", "github", "sarif"] {
+            let checked = sandbox.run(&format!("cpb check image -o {format}")).exits(1).prints(key);
+            assert!(!format!("{checked:?}").contains("8675309"), "{checked:?}");
+        }
+    }
 }
 
 #[test]

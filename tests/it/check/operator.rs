@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{ANNOTATIONS, CRD, CSV, EXTRA, SERVICE, assert_says, check, check_with, crd, edit};
+use super::{ANNOTATIONS, CRD, CSV, EXTRA, SERVICE, assert_says, check, crd, edit};
 use crate::support::Sandbox;
 
 const ARGS: &str = "args: [--metrics-bind-address=:8443]";
@@ -49,7 +49,7 @@ fn each_flaw_has_its_code_line_and_field() {
             7,
             "metadata.annotations[olm.skipRange]",
         ),
-        ("version: 1.2.0", "version: v1.2", "warning loose-version", 24, "spec.version"),
+        ("version: 1.2.0", "version: v1.2", "error loose-version", 24, "spec.version"),
         ("apiVersion: operators.coreos.com/v1alpha1", "#", "error missing-field", 2, "apiVersion"),
         ("  install:", "  instal:", "error missing-field", 18, "spec.install"),
         (
@@ -237,16 +237,6 @@ fn a_crd_has_to_become_established() {
         sandbox.write(EXTRA, crd(name, "").replace("kind: Other", "kind: Other, shortNames: [ss]"));
         check(&sandbox, expected);
     }
-    sandbox.remove(EXTRA);
-    let conversion = "  conversion:
-    strategy: Webhook
-    webhook:
-      conversionReviewVersions: [v1]
-      clientConfig: {caBundle: Cg==, service: {name: a, namespace: b}}
-  scope:";
-    edit(&sandbox, CRD, "  scope:", conversion);
-    check(&sandbox, &["warning crd-not-established"]);
-    check_with(&sandbox, "image --kube-version 1.30", &[]);
 }
 
 #[test]

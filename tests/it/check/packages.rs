@@ -110,7 +110,10 @@ fn an_upgrade_that_cannot_work_is_named_however_it_is_declared() {
         edit(&sandbox, &file("1.2.0", CSV), "app.kubernetes.io/name", "app");
         edit(&sandbox, &file("1.1.0", CSV), "version: v1\n", "version: v1beta1\n");
         edit(&sandbox, &file("1.1.0", CRD), "name: v1\n", "name: v1beta1\n");
-        let labels = ["warning upgrade-changes-selector", "warning upgrade-drops-version"];
+        let labels = match to {
+            "" => ["warning upgrade-changes-selector", "warning upgrade-drops-version"],
+            _ => ["error upgrade-changes-selector", "error upgrade-drops-version"],
+        };
         let findings = &check_with(&sandbox, PACKAGE, &labels)["findings"];
         assert_says(&findings[0], &["from snapshot-operator.v1.1.0", "to app=snapshot-operator"]);
         assert_says(&findings[1], &["as v1beta1"]);

@@ -1,7 +1,11 @@
 //! APIs that come and go with the releases of Kubernetes.
 
-use super::{ANNOTATIONS, EXTRA, assert_says, check, check_with, crd, edit};
-use crate::support::Sandbox;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+
+use super::{ANNOTATIONS, CSV, EXTRA, assert_says, check, check_with, crd, edit};
+use crate::support::cluster::{self, kubectl, unique_name};
+use crate::support::{EACH_SECOND, Run, Sandbox, eventually};
 
 fn with_object(api_version: &str, kind: &str) -> Sandbox {
     let sandbox = Sandbox::with_bundle();
@@ -15,7 +19,7 @@ fn a_removed_api_is_an_error_unless_the_bundle_is_meant_for_older_releases() {
     let sandbox = with_object("policy/v1beta1", "PodDisruptionBudget");
     assert_says(&check(&sandbox, &["error removed-api"])["findings"][0], &["1.25", "policy/v1"]);
     check_with(&sandbox, "image --kube-version 1.25", &["error removed-api"]);
-    check_with(&sandbox, "image --kube-version v1.24.3", &["warning kube-too-old"]);
+    check_with(&sandbox, "image --kube-version v1.24.3", &["error kube-too-old"]);
     sandbox.run("cpb check image --kube-version 4.12").fails(2, &["such as 1.34"]);
 
     let limited = "annotations:\n  com.redhat.openshift.versions: v4.6-v4.12\n";
@@ -24,6 +28,58 @@ fn a_removed_api_is_an_error_unless_the_bundle_is_meant_for_older_releases() {
     edit(&sandbox, ANNOTATIONS, "v4.12", "v4.11");
     check(&sandbox, &["warning removed-api"]);
     check_with(&sandbox, "image --kube-version 1.34", &["error removed-api"]);
+}
+
+#[test]
+fn a_min_kube_version_above_the_release_is_an_error() {
+    let sandbox = Sandbox::with_bundle();
+    edit(&sandbox, CSV, "minKubeVersion: 1.25.0", "minKubeVersion: 1.99.2");
+    assert_says(&check(&sandbox, &["error kube-too-old"])["findings"][0], &["--kube-version"]);
+    check_with(&sandbox, "image --kube-version 1.99", &[]);
+}
+
+/// A bundle with a CRD of a group of its own, whose conversion webhook has this `caBundle`.
+fn with_ca_bundle(pem: &str) -> Sandbox {
+    let sandbox = Sandbox::with_bundle();
+    let conversion = format!(
+        "  conversion:
+    strategy: Webhook
+    webhook:
+      conversionReviewVersions: [v1]
+      clientConfig: {{caBundle: '{}', service: {{name: a, namespace: b}}}}
+",
+        BASE64_STANDARD.encode(pem)
+    );
+    sandbox
+        .write(EXTRA, crd(&format!("others.{}.example", unique_name("group")), "") + &conversion);
+    sandbox
+}
+
+#[test]
+fn a_placeholder_ca_bundle_is_an_error_where_the_crd_is_never_established() {
+    let armoured = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n";
+    for (pem, is_established) in
+        [("\n", false), (armoured, false), ("", true), (&cluster::text("ca.crt"), true)]
+    {
+        let sandbox = with_ca_bundle(pem);
+        let expected: &[_] = if is_established { &[] } else { &["error crd-not-established"] };
+        check(&sandbox, expected);
+
+        let file = sandbox.path(EXTRA);
+        kubectl("create -f").arg(&file).run().succeeds();
+        let reason = if is_established { "InitialNamesAccepted" } else { "InvalidCABundle" };
+        eventually(EACH_SECOND, || {
+            let mut get = kubectl("get -o jsonpath={.status.conditions[*].reason} -f");
+            let reasons = get.arg(&file).run().stdout;
+            if reasons.contains(reason) { Ok(()) } else { Err(reasons) }
+        });
+    }
+    let sandbox = with_ca_bundle("\n");
+    check_with(&sandbox, "image --kube-version 1.30", &[]);
+    let limited = "annotations:\n  com.redhat.openshift.versions: v4.12-v4.17\n";
+    edit(&sandbox, ANNOTATIONS, "annotations:\n", limited);
+    check(&sandbox, &["warning crd-not-established"]);
+    check_with(&sandbox, "image --kube-version 1.31", &["error crd-not-established"]);
 }
 
 #[test]

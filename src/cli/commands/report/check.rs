@@ -4,6 +4,7 @@ use super::Describe;
 use crate::base::text::{counted, listed};
 use crate::cli::commands::size_table;
 use crate::inspect::check::{Facts, Size, Summary, Verdict};
+use crate::olm::unpacker::Unpacker;
 
 const FILES_SHOWN: usize = 5;
 const CODES_SHOWN: usize = 5;
@@ -23,12 +24,16 @@ impl Describe for Summary {
             (None, 1) => vec!["The size is unknown until the bundle unpacks.".to_owned()],
             (None, _) => verdict_lines(&self.bundles),
         };
+        let job = match self.unpacker {
+            Unpacker::Stock => "stock OLM's unpack Job",
+            Unpacker::Cpb => "cpb's unpack Job",
+        };
+        let release = self.kube_version;
         lines.push(match &self.cluster {
             Some(server) => format!(
-                "Tried on Kubernetes {} at {server}; nothing was changed.",
-                self.kube_version
+                "Tried on Kubernetes {release} at {server}, for {job}; nothing was changed."
             ),
-            None => format!("Judged offline, for Kubernetes {}.", self.kube_version),
+            None => format!("Judged offline, for Kubernetes {release} and {job}."),
         });
         lines
     }

@@ -5,8 +5,9 @@ use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use super::{Access, DirectoryId, Kind, Node, Overlay, Place};
+use super::{DirectoryId, Kind, Node, Overlay, Place};
 use crate::base::limits::{TREE_ENTRIES, TREE_NAME_BYTES};
+use crate::base::tree::Access;
 use crate::base::tree::{Entry, is_past_limit, past_limit};
 use crate::image::layers::tar::{Member, MemberKind};
 

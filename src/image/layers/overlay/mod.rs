@@ -10,7 +10,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use crate::base::limits::{LINK_HOPS, TREE_STEP_BYTES, TREE_STEPS};
-use crate::base::tree::{Entry, link_loop, past_limit, steps_reversed};
+use crate::base::tree::{Access, Entry, link_loop, past_limit, steps_reversed};
 use nodes::Nodes;
 
 type DirectoryId = u32;
@@ -32,14 +32,6 @@ pub struct Node<F> {
     pub layer: u16,
     pub access: Access,
     pub kind: Kind<F>,
-}
-
-/// Who may do what with a file or a directory.
-#[derive(Clone, Copy)]
-pub struct Access {
-    pub mode: u16,
-    pub uid: u32,
-    pub gid: u32,
 }
 
 #[derive(Clone)]
@@ -70,11 +62,6 @@ impl<F> Default for Overlay<F> {
         let (nodes, steps) = Default::default();
         Self { nodes, floors: vec![0], layer: 0, entries: 0, name_bytes: 0, steps }
     }
-}
-
-impl Access {
-    /// That of a directory that no layer describes.
-    const IMPLIED: Self = Self { mode: 0o755, uid: 0, gid: 0 };
 }
 
 impl<F> Kind<F> {

@@ -1,12 +1,13 @@
 //! The findings about what a ClusterServiceVersion's labels claim.
 
-use super::csv::{ARCH_LABEL, Csv};
+use super::csv::Csv;
 use super::{Planned, Used};
 use crate::base::elf::Arch;
 use crate::base::text::listed;
 use crate::inspect::audit::images::Named;
 use crate::inspect::audit::{Finding, Wanted};
 use crate::inspect::codes::audit as codes;
+use crate::olm::kinds::ARCH_LABEL;
 
 impl Planned {
     /// What the CSV leaves unexamined.

@@ -9,10 +9,11 @@ use crate::base::yaml::{Document, Value};
 use crate::image::source::Opened;
 use crate::inspect::audit::content::UNKNOWN;
 use crate::inspect::audit::start::{Container, Security};
+use crate::olm::bundle::OPENSHIFT_KEY;
+use crate::olm::kinds::ARCH_LABEL;
 use crate::olm::manifest::{Undecodable, decode};
 
 const KIND: &str = "ClusterServiceVersion";
-pub const ARCH_LABEL: &str = "operatorframework.io/arch.";
 
 pub struct Csv {
     pub name: String,
@@ -36,6 +37,8 @@ impl Csv {
     /// Of several, OLM keeps the one that it reads last.
     pub fn of(name: &str, opened: &Opened) -> Result<Self, Failure> {
         let bundle = opened.bundle()?;
+        let is_for_openshift = !bundle.annotations.openshift_versions.is_empty()
+            || opened.labels.contains_key(OPENSHIFT_KEY);
         for file in bundle.files.iter().rev() {
             if let Some(document) = as_csv(&bundle.read(file)?) {
                 let base = if opened.is_on_host {
@@ -43,17 +46,15 @@ impl Csv {
                 } else {
                     "/".into()
                 };
-                return Ok(Self::new(
-                    document.root(),
-                    file.path.strip_prefix(base).unwrap_or(&file.path),
-                ));
+                let path = file.path.strip_prefix(base).unwrap_or(&file.path);
+                return Ok(Self::new(document.root(), path, is_for_openshift));
             }
         }
         let cause = format!("the bundle {name} has no {KIND} that can be read");
         Err(Failure::new(Exit::BadInput, cause, "run cpb check on it, which tells why"))
     }
 
-    fn new(csv: Value, file: &Path) -> Self {
+    fn new(csv: Value, file: &Path, is_for_openshift: bool) -> Self {
         let labels = csv.at(&["metadata", "labels"]);
         let arches = || {
             labels.entries().filter_map(|(key, value)| Some((key.strip_prefix(ARCH_LABEL)?, value)))
@@ -66,7 +67,8 @@ impl Csv {
             for spec in pod.get("initContainers").items().chain(pod.get("containers").items()) {
                 let name =
                     format!("{}/{}", text_of(deployment.get("name")), text_of(spec.get("name")));
-                mentions.extend(mention(spec.get("image"), Some((name, container(spec, pod)))));
+                let container = container(spec, pod, is_for_openshift);
+                mentions.extend(mention(spec.get("image"), Some((name, container))));
                 let is_related = |it: &Value| text_of(it.get("name")).starts_with("RELATED_IMAGE_");
                 related
                     .extend(spec.get("env").items().filter(is_related).map(|it| it.get("value")));
@@ -101,7 +103,7 @@ fn mention(image: Value, container: Option<(String, Container)>) -> Option<Menti
     Some(Mention { image: name.to_owned(), line: image.line(), container })
 }
 
-fn container(spec: Value, pod: Value) -> Container {
+fn container(spec: Value, pod: Value, is_for_openshift: bool) -> Container {
     let texts = |list: Value| list.items().map(text_of).collect();
     let variable = |entry: Value| {
         let is_given = entry.get("valueFrom").is_null();
@@ -119,6 +121,7 @@ fn container(spec: Value, pod: Value) -> Container {
         run_as_group: id(setting("runAsGroup")),
         more_groups: more_groups.filter_map(id).collect(),
         run_as_non_root: setting("runAsNonRoot").as_bool() == Some(true),
+        is_for_openshift,
         forbids_escalation: own.get("allowPrivilegeEscalation").as_bool() == Some(false),
         added_capabilities: texts(own.at(&["capabilities", "add"])),
         dropped_capabilities: texts(own.at(&["capabilities", "drop"])),

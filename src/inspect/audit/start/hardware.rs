@@ -5,7 +5,8 @@ use std::path::Path;
 use super::Trace;
 use crate::base::elf::Arch;
 use crate::base::elf::load::Program;
-use crate::inspect::codes::{Code, audit as codes};
+use crate::inspect::audit::Finding;
+use crate::inspect::codes::{Severity, audit as codes};
 
 /// RHEL 9 itself needs the level below.
 const FIRST_RARE_LEVEL: u8 = 3;
@@ -20,20 +21,25 @@ impl Trace<'_> {
             );
             let fix = "build for x86-64-v2 (for Go, GOAMD64=v2) on a base image that needs no more, \
                        or tell users which nodes it takes";
-            self.warn_once(codes::NEEDS_NEWER_CPU, path, message, fix);
+            self.report_once(codes::NEEDS_NEWER_CPU.finding(message, fix).at(path, None));
         }
         if [Arch::ARM64, Arch::PPC64LE].contains(&self.subject.arch) && !program.fits_large_pages {
             let message = format!(
                 "{platform} cannot start on a kernel with 64 KiB pages: {shown} is laid out for smaller ones"
             );
             let fix = "link it with -Wl,-z,max-page-size=65536";
-            self.warn_once(codes::NEEDS_SMALL_PAGES, path, message, fix);
+            let mut finding = codes::NEEDS_SMALL_PAGES.finding(message, fix).at(path, None);
+            // Most arm64 kernels have 4 KiB pages, and hardly any for ppc64le.
+            if self.subject.arch == Arch::ARM64 {
+                finding.severity = Severity::Warning;
+            }
+            self.report_once(finding);
         }
     }
 
-    fn warn_once(&mut self, code: Code, path: &Path, message: String, fix: &str) {
-        if self.start.findings.iter().all(|finding| finding.code != code) {
-            self.start.findings.push(code.finding(message, fix).at(path, None));
+    fn report_once(&mut self, finding: Finding) {
+        if self.start.findings.iter().all(|earlier| earlier.code != finding.code) {
+            self.start.findings.push(finding);
         }
     }
 }

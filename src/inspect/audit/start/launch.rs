@@ -28,6 +28,8 @@ pub struct Security {
     pub run_as_group: Option<u32>,
     pub more_groups: Vec<u32>,
     pub run_as_non_root: bool,
+    /// OpenShift gives a user to each pod that names none.
+    pub is_for_openshift: bool,
     pub forbids_escalation: bool,
     pub added_capabilities: Vec<String>,
     pub dropped_capabilities: Vec<String>,

@@ -21,7 +21,7 @@ pub use launch::{Container, Security};
 use super::content::UNKNOWN;
 use super::{Finding, Subject};
 use crate::image::oci::Process;
-use crate::inspect::codes::{Code, audit as codes};
+use crate::inspect::codes::{Code, Severity, audit as codes};
 use exec::{Call, Caller};
 use launch::Environment;
 use user::{Unresolved, User};
@@ -118,7 +118,12 @@ impl Trace<'_> {
         let message =
             format!("the container sets runAsNonRoot, but on {} {reason}", self.subject.platform);
         let fix = "give the image a numeric USER other than 0, or the container such a runAsUser";
-        self.start.findings.push(codes::ROOT_REFUSED.finding(message, fix));
+        let mut finding: Finding = codes::ROOT_REFUSED.finding(message, fix);
+        if pod.is_for_openshift && pod.run_as_user.is_none() {
+            finding.severity = Severity::Warning;
+            finding.message += ", so it starts only where OpenShift assigns it a user";
+        }
+        self.start.findings.push(finding);
     }
 
     /// A runtime makes a working directory that is missing.

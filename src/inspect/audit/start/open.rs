@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::user::Right;
 use super::{Ended, Trace};
-use crate::image::layers::{Access, Kind};
+use crate::base::tree::Access;
+use crate::image::layers::Kind;
 use crate::inspect::audit::content::Content;
 use crate::inspect::codes::audit as codes;
 

@@ -1,7 +1,7 @@
 //! Who a container runs as, after runc's `GetExecUser`, and what the kernel lets them do.
 
 use super::launch::Security;
-use crate::image::layers::Access;
+use crate::base::tree::Access;
 use crate::inspect::audit::inventory::Inventory;
 
 /// In the order of their bits.
@@ -59,12 +59,7 @@ impl User {
     }
 
     pub fn may(&self, right: Right, access: Access) -> bool {
-        let class = match () {
-            _ if access.uid == self.uid => 6,
-            _ if self.groups.contains(&access.gid) => 3,
-            _ => 0,
-        };
-        access.mode >> class & right as u16 != 0
+        access.rights_of(self.uid, &self.groups) & right as u16 != 0
             || self.overrides_modes() && (right == Right::Read || access.mode & 0o111 != 0)
     }
 

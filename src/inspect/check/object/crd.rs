@@ -5,6 +5,7 @@ use crate::base::limits;
 use crate::base::text::shortened;
 use crate::inspect::check::findings::{Place, brief};
 use crate::inspect::codes::check as codes;
+use crate::net::http::Trust;
 use crate::olm::field::Field;
 use crate::olm::names::Form;
 use crate::olm::types::decode_base64;
@@ -59,9 +60,8 @@ impl Crd {
         let aliases = [names.get("kind").text(), names.get("singular").text()].into_iter();
         let aliases = aliases.chain(names.get("shortNames").texts()).filter(|it| !it.is_empty());
         let ca = object.get("spec.conversion.webhook.clientConfig.caBundle");
-        let is_false = decode_base64(ca.text()).is_some_and(|pem| {
-            !pem.is_empty() && !String::from_utf8_lossy(&pem).contains("BEGIN CERTIFICATE")
-        });
+        let is_false = decode_base64(ca.text())
+            .is_some_and(|pem| !pem.is_empty() && Trust::ensure_authority(&pem).is_err());
         Self {
             name: brief(&format!("{}.{group}", object.get("spec.names.plural").text())),
             group,

@@ -3,6 +3,7 @@
 use crate::inspect::check::findings::{Place, brief};
 use crate::job::extract::pack::stock;
 use crate::olm::field::Field;
+use crate::olm::kinds::ARCH_LABEL;
 use crate::olm::version::{self, Version};
 
 /// Only one whose JSON etcd would store is read into this, which bounds it.
@@ -10,6 +11,7 @@ pub struct Csv {
     pub lineage: Lineage,
     pub owned: Vec<CrdUse>,
     pub min_kube_version: Option<(Version, Place)>,
+    pub claims_amd64: bool,
     /// What the icons take in stock OLM's ConfigMap, where sizes are wanted.
     pub icon_bytes: u64,
 }
@@ -57,9 +59,15 @@ impl Csv {
             lineage: Lineage::of(object),
             owned: spec.get("customresourcedefinitions.owned").items().map(owned).collect(),
             min_kube_version: min_kube_version(&least).map(|it| (it, Place::of(&least))),
+            claims_amd64: claims_amd64(&object.get("metadata.labels")),
             icon_bytes: if icon.is_empty() { 0 } else { stock::stored_size(icon.as_bytes()) },
         }
     }
+}
+
+fn claims_amd64(labels: &Field) -> bool {
+    labels.key(&format!("{ARCH_LABEL}amd64")).text() == "supported"
+        || !labels.entries().any(|(key, _)| key.starts_with(ARCH_LABEL))
 }
 
 /// OLM's parser for this one takes leading zeros, but wants all three numbers.

@@ -2,7 +2,6 @@
 
 use super::Judge;
 use crate::base::yaml::Kind;
-use crate::inspect::check::findings::shown;
 use crate::inspect::codes::check as codes;
 use crate::olm::field::Field;
 use crate::olm::types::{Scalar, Struct, Type, WhenAbsent};
@@ -85,15 +84,14 @@ fn wrong_scalar(judge: &mut Judge, field: &Field, scalar: Scalar) -> bool {
         (Scalar::Version, _) => "write three numbers; anything further goes after a '-' or a '+'",
         _ => "write such a value",
     };
-    // The value may be a Secret's.
-    let found = if scalar == Scalar::Bytes { "something else".into() } else { shown(field.value) };
+    let found = judge.shown(field);
     let problem = format!("must be {}, but is {found}", scalar.expectation());
     judge.undecodable(code, field, &problem, fix);
     false
 }
 
 fn wrong_type(judge: &mut Judge, field: &Field, expected: &str, fix: &str) -> bool {
-    let problem = format!("must be {expected}, but is {}", shown(field.value));
+    let problem = format!("must be {expected}, but is {}", judge.shown(field));
     judge.undecodable(codes::WRONG_TYPE, field, &problem, fix);
     false
 }

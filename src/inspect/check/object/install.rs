@@ -7,7 +7,7 @@ use super::rbac::{self, Scope};
 use super::{Judge, csv, metadata, webhooks};
 use crate::base::yaml::Kind;
 use crate::inspect::check::findings::{Place, shown};
-use crate::inspect::codes::check as codes;
+use crate::inspect::codes::{Severity, check as codes};
 use crate::olm::field::Field;
 use crate::olm::kinds::OLM_API;
 use crate::olm::names::Form;
@@ -62,7 +62,7 @@ fn versions(judge: &mut Judge, spec: &Field) {
     let (stated, least) = (spec.get("version"), spec.get("minKubeVersion"));
     let is_forgiven = !stated.is_set() || version::parse_tolerantly(stated.text()).is_some();
     if is_forgiven && stated.text().parse::<Version>().is_err() {
-        let outcome = "`opm validate` would refuse a catalog with this bundle";
+        let outcome = "`opm` would neither validate nor serve a catalog with this bundle";
         let problem = format_args!("is {}", shown(stated.value));
         let fix = "write three numbers, such as 1.2.0, with no v and no leading zeros";
         judge.report(codes::LOOSE_VERSION, outcome, &stated, problem, fix);
@@ -90,9 +90,12 @@ fn versions(judge: &mut Judge, spec: &Field) {
 
 fn skip_range(judge: &mut Judge, range: &Field) {
     if !range.text().is_empty() && version::is_no_range(range.text()) {
-        let outcome = "OLM would skip nothing, and `opm validate` refuse the catalog";
+        // A file-based catalog has ranges of its own, so the bundle may install all the same.
+        let message = "olm.skipRange is no range, so OLM would skip nothing, and `opm` refuse a \
+                       catalog that repeats it";
         let fix = "write three numbers in each version and no v, as in >=1.0.0 <1.2.0";
-        judge.report(codes::LOOSE_VERSION, outcome, range, "is no range", fix);
+        let finding = Place::of(range).finding(codes::LOOSE_VERSION, message, fix);
+        judge.findings.extend([finding.with_severity(Severity::Warning)]);
     }
 }
 

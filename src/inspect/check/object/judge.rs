@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use crate::base::limits;
 use crate::base::text::listed;
-use crate::inspect::check::findings::{Findings, Place, brief, shown};
+use crate::inspect::check::findings::{Findings, Place, brief, kind_of, shown};
 use crate::inspect::codes::{Code, check as codes};
 use crate::olm::field::Field;
 use crate::olm::names::Form;
@@ -28,6 +28,11 @@ impl Judge {
         let own = std::mem::replace(&mut self.subject, subject);
         rules(self);
         self.subject = own;
+    }
+
+    /// Reports end up in the logs of CI, so of a Secret they tell no value.
+    pub fn shown(&self, field: &Field) -> String {
+        if self.subject == "Secret" { kind_of(field.value).to_owned() } else { shown(field.value) }
     }
 
     /// The message is "`outcome`: `field` `problem`".

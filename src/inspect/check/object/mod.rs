@@ -16,7 +16,7 @@ mod webhooks;
 use std::rc::Rc;
 
 pub use crd::Crd;
-pub use csv::{CrdUse, Csv, Lineage};
+pub use csv::{CrdUse, Csv, Lineage, Selector};
 
 use super::Finding;
 use super::cluster::Cluster;

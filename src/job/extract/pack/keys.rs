@@ -29,14 +29,18 @@ pub fn assign(names: &[OsString]) -> Vec<String> {
     keys
 }
 
-fn legal(name: &OsStr) -> String {
+/// The key that `opm` gives, which may be taken, or one that the API server refuses.
+pub fn stock_key(name: &OsStr) -> String {
     let is_allowed =
         |character: char| character.is_ascii_alphanumeric() || "-_.".contains(character);
     // As in Go, each byte that is no UTF-8 counts as one character.
     let characters = (name.as_bytes().utf8_chunks())
         .flat_map(|chunk| chunk.valid().chars().chain(iter::repeat_n('-', chunk.invalid().len())));
-    let mut key: String =
-        characters.map(|character| if is_allowed(character) { character } else { '-' }).collect();
+    characters.map(|character| if is_allowed(character) { character } else { '-' }).collect()
+}
+
+fn legal(name: &OsStr) -> String {
+    let mut key = stock_key(name);
     if key.starts_with("..") {
         key.replace_range(..1, "-");
     }

@@ -12,6 +12,7 @@ mod warning;
 use std::collections::BTreeMap;
 
 pub use entry::{Entry, Form};
+pub use keys::stock_key;
 pub use warning::Warning;
 
 use crate::base::limits::MIB;

@@ -1,5 +1,8 @@
 //! Asks an API server what it would say to each object that OLM creates. Nothing is stored.
 
+mod pod_security;
+mod unpacker;
+
 use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
@@ -16,6 +19,10 @@ use crate::olm::plan::{self, Step};
 use crate::olm::release::KubeVersion;
 use crate::olm::types::Type;
 use crate::olm::version::Version;
+
+/// How often an object that others keep changing is read and tried again.
+const MAX_ROUNDS: usize = 20;
+const DEPLOYMENT: &str = "Deployment";
 
 pub struct Cluster {
     client: Client,
@@ -59,7 +66,7 @@ impl Cluster {
                     .iter()
                     .all(|it| it.severity != Severity::Error || it.facts.field != new.facts.field)
             };
-            findings.extend(self.try_step(step, manifest)?.filter(is_new));
+            findings.extend(self.try_step(step, manifest)?.into_iter().filter(is_new));
         }
         if kind.name == CSV {
             self.requirements(&manifest.get("spec"), &mut findings)?;
@@ -67,44 +74,77 @@ impl Cluster {
         Ok(findings.into_list())
     }
 
-    fn try_step(&mut self, step: Step, manifest: &Field) -> Result<Option<Finding>, Failure> {
-        let Step { mut object, origin } = step;
+    fn try_step(&mut self, step: Step, manifest: &Field) -> Result<Vec<Finding>, Failure> {
+        let Step { object, origin } = step;
         let text = |value: &Json| value.as_str().unwrap_or_default().to_owned();
         let [api_version, kind] = [&object["apiVersion"], &object["kind"]].map(text);
-        let name = text(&object["metadata"]["name"]);
         let Some(resource) = self.resource(&api_version, &kind)? else {
             // Any other API that is not served is reported for the bundle as a whole.
-            let message =
-                "this cluster has no OLM, so it could not judge the ClusterServiceVersion itself";
-            let fix = "use a cluster with OLM's CRDs for the whole answer";
-            return Ok(
-                (kind == CSV).then(|| Place::of(manifest).finding(codes::NO_OLM, message, fix))
-            );
+            return Ok(Vec::from_iter((kind == CSV).then(|| no_olm(manifest))));
         };
         let namespace = resource.is_namespaced.then_some(self.namespace.as_str());
         let collection =
             Collection { api_version: &api_version, plural: &resource.plural, namespace };
-        let mut outcome = self.client.try_create(&collection, &object, &self.retry);
-        // OLM then updates it, and these two kinds have rules for that.
-        if matches!(outcome, Ok(Outcome::Exists)) && matches!(&*kind, CRD | "Deployment") {
-            let current = self.client.current(&collection, &name, &self.retry)?;
-            if let Some(finding) = dropped_version(&current, manifest) {
-                return Ok(Some(finding));
-            }
-            object["metadata"]["resourceVersion"] = current["metadata"]["resourceVersion"].clone();
-            outcome = self.client.try_update(&collection, &name, &object, &self.retry);
+        let subject = format!("the {kind} {}", brief(&text(&object["metadata"]["name"])));
+        let tried = self.create_or_update(&collection, &object);
+        let (outcome, current) = tried.map_err(|error| no_answer(&subject, error))?;
+        if let Some(finding) = current.and_then(|current| dropped_version(&current, manifest)) {
+            return Ok(vec![finding]);
         }
-        let Outcome::Refused(words) = outcome.map_err(|error| self.no_answer(error))? else {
-            return Ok(None);
-        };
         let made = if origin.is_empty() { "" } else { " that OLM makes from this" };
-        let message = format!("the cluster refuses the {kind}{made}: {words}");
-        let fix = "correct what the API server's message names";
-        Ok(Some(place_of(manifest, &origin, &words).finding(
-            codes::REFUSED_BY_CLUSTER,
-            message,
-            fix,
-        )))
+        match outcome {
+            Outcome::Exists => Ok(Vec::new()),
+            Outcome::Outdated => Err(Failure::new(
+                Exit::Api,
+                format_args!("{subject} was changed {MAX_ROUNDS} times while it was being tried"),
+                "run again when what keeps changing it has settled",
+            )),
+            Outcome::Refused(words) => {
+                let message = format!("the cluster refuses the {kind}{made}: {words}");
+                let fix = "correct what the API server's message names";
+                let place = place_of(manifest, &origin, &words);
+                Ok(vec![place.finding(codes::REFUSED_BY_CLUSTER, message, fix)])
+            }
+            Outcome::Accepted(warnings) => {
+                let place = place_of(manifest, &origin, "");
+                let mut findings = Vec::new();
+                if kind == DEPLOYMENT {
+                    findings.extend(self.pod_security(&object, &warnings, &place)?);
+                }
+                for words in warnings.iter().filter(|words| is_worth_a_note(words)) {
+                    let message = format!("the cluster warns of the {kind}{made}: {words}");
+                    let fix = "heed the warning; it does not stop the install";
+                    findings.push(place.finding(codes::CLUSTER_WARNING, message, fix));
+                }
+                Ok(findings)
+            }
+        }
+    }
+
+    /// Also gives the object that it would have replaced.
+    fn create_or_update(
+        &self,
+        collection: &Collection,
+        object: &Json,
+    ) -> Result<(Outcome, Option<Json>), kube::Error> {
+        let Self { client, retry, .. } = self;
+        let name = object["metadata"]["name"].as_str().unwrap_or_default().to_owned();
+        // OLM updates what exists, and these two kinds have rules for that.
+        let has_update_rules = object["kind"] == CRD || object["kind"] == DEPLOYMENT;
+        for _ in 0..MAX_ROUNDS {
+            match client.try_create(collection, object, retry)? {
+                Outcome::Exists if has_update_rules => {}
+                outcome => return Ok((outcome, None)),
+            }
+            let Some(current) = client.current(collection, &name, retry)? else { continue };
+            let mut update = object.clone();
+            update["metadata"]["resourceVersion"] = current["metadata"]["resourceVersion"].clone();
+            match client.try_update(collection, &name, &update, retry)? {
+                Outcome::Outdated => {}
+                outcome => return Ok((outcome, Some(current))),
+            }
+        }
+        Ok((Outcome::Outdated, None))
     }
 
     fn requirements(&mut self, spec: &Field, findings: &mut Findings) -> Result<(), Failure> {
@@ -144,22 +184,50 @@ impl Cluster {
 
     fn resource(&mut self, api_version: &str, kind: &str) -> Result<Option<Resource>, Failure> {
         if !self.resources.contains_key(api_version) {
-            let served = self.client.resources(api_version, &self.retry)?;
+            let served = self.client.resources(api_version, &self.retry);
+            let served = served.map_err(|error| api_is_down(api_version, kind, error))?;
             self.resources.insert(api_version.to_owned(), served);
         }
         Ok(self.resources[api_version].iter().find(|resource| resource.kind == kind).cloned())
     }
+}
 
-    fn no_answer(&self, error: kube::Error) -> Failure {
-        let fix = match error.status() {
-            Some(403) => {
-                "sign in as a cluster administrator: a dry run needs the rights of the real request, and OLM has them all"
-            }
-            Some(404) => "name a namespace that exists, with -n",
-            _ => return error.into(),
-        };
-        Failure::new(Exit::Api, error, fix)
-    }
+fn no_olm(manifest: &Field) -> Finding {
+    let message = "this cluster has no OLM, so it could not judge the ClusterServiceVersion itself";
+    let fix = "use a cluster with OLM's CRDs for the whole answer";
+    Place::of(manifest).finding(codes::NO_OLM, message, fix)
+}
+
+/// Pod Security has a finding of its own. OLM drops unknown fields before it sends an object, and
+/// Kubernetes 1.34 wrongly warns of the formats of numbers in nearly every CRD.
+fn is_worth_a_note(warning: &str) -> bool {
+    let noise = [pod_security::WARNING, "unknown field ", "unrecognized format "];
+    !noise.iter().any(|start| warning.starts_with(start))
+}
+
+fn no_answer(subject: &str, error: kube::Error) -> Failure {
+    let fix = match error.status() {
+        Some(403) => {
+            "sign in as a cluster administrator: a dry run needs the rights of the real request, \
+             and OLM has them all"
+        }
+        Some(404) => "name a namespace that exists, with -n",
+        _ => error.fix(),
+    };
+    Failure::new(Exit::Api, format_args!("cannot try {subject}: {error}"), fix)
+}
+
+/// Where an aggregated API's own server is down, the API server says no more than 503.
+fn api_is_down(api_version: &str, kind: &str, error: kube::Error) -> Failure {
+    let fix = match (error.last().status(), api_version.split_once('/')) {
+        (Some(503), Some((group, version))) => format!(
+            "bring back what serves it: `kubectl describe apiservice {version}.{group}` tells why \
+             it is down"
+        ),
+        _ => error.fix().to_owned(),
+    };
+    let api = format!("{} {}", brief(api_version), brief(kind));
+    Failure::new(Exit::Api, format_args!("cannot tell whether {api} is served: {error}"), fix)
 }
 
 fn dropped_version(current: &Json, manifest: &Field) -> Option<Finding> {

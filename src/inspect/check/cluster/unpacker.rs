@@ -1,0 +1,82 @@
+//! Whether the cluster unpacks with cpb, in any of the ways of `deploy/`.
+
+use serde_json::Value as Json;
+
+use super::Cluster;
+use crate::net::kube::{self, Collection, List};
+use crate::olm::unpacker::{self, CATALOG_OPERATOR, OPT_OUT, POLICY_NAME, Unpacker};
+
+const ADMISSION: [&str; 2] =
+    ["admissionregistration.k8s.io/v1", "admissionregistration.k8s.io/v1beta1"];
+const KYVERNO: [(&str, &str); 4] = [
+    ("policies.kyverno.io/v1", "mutatingpolicies"),
+    ("policies.kyverno.io/v1beta1", "mutatingpolicies"),
+    ("policies.kyverno.io/v1alpha1", "mutatingpolicies"),
+    ("kyverno.io/v1", "clusterpolicies"),
+];
+
+impl Cluster {
+    pub fn unpacker(&self) -> Result<Unpacker, kube::Error> {
+        let operators = self.catalog_operators()?;
+        let is_patched = !operators.is_empty() && operators.iter().all(is_patched);
+        let is_cpb = is_patched || self.has_policy()? && !self.opts_out(&operators)?;
+        Ok(if is_cpb { Unpacker::Cpb } else { Unpacker::Stock })
+    }
+
+    fn catalog_operators(&self) -> Result<Vec<Json>, kube::Error> {
+        let fields = &format!("metadata.name={CATALOG_OPERATOR}");
+        let list = List { api: "apis/apps/v1", resource: "deployments", fields, ..List::default() };
+        let mut operators = Vec::new();
+        self.client.list(&list, None, &self.retry, &mut |found| operators.push(found.clone()))?;
+        Ok(operators)
+    }
+
+    fn has_policy(&self) -> Result<bool, kube::Error> {
+        for api_version in ADMISSION {
+            if self.has_ours(api_version, "mutatingadmissionpolicies")?
+                && self.has_ours(api_version, "mutatingadmissionpolicybindings")?
+            {
+                return Ok(true);
+            }
+        }
+        for (api_version, plural) in KYVERNO {
+            if self.has_ours(api_version, plural)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn has_ours(&self, api_version: &str, plural: &str) -> Result<bool, kube::Error> {
+        let collection = Collection { api_version, plural, namespace: None };
+        Ok(self.client.current(&collection, POLICY_NAME, &self.retry)?.is_some())
+    }
+
+    /// A Job runs in its catalog's namespace: that of the install, or OLM's global one.
+    fn opts_out(&self, operators: &[Json]) -> Result<bool, kube::Error> {
+        let mut of_catalogs = vec![self.namespace.clone()];
+        for operator in operators {
+            let stated = flag(operator, "namespace").filter(|name| !name.starts_with("$("));
+            let own = operator["metadata"]["namespace"].as_str().map(str::to_owned);
+            of_catalogs.extend(stated.or(own));
+        }
+        let labels = &format!("{}={}", OPT_OUT.0, OPT_OUT.1);
+        let list = List { api: "api/v1", resource: "namespaces", labels, ..List::default() };
+        let mut opts_out = false;
+        self.client.list(&list, None, &self.retry, &mut |namespace| {
+            opts_out |= of_catalogs.iter().any(|name| namespace["metadata"]["name"] == **name);
+        })?;
+        Ok(opts_out)
+    }
+}
+
+/// With one image alone, the Go tools still do a step of the Job.
+fn is_patched(operator: &Json) -> bool {
+    let names_cpb = |name| flag(operator, name).is_some_and(|image| unpacker::is_cpb_image(&image));
+    names_cpb("util-image") && names_cpb("opmImage")
+}
+
+fn flag(operator: &Json, name: &str) -> Option<String> {
+    let containers = operator["spec"]["template"]["spec"]["containers"].as_array()?;
+    containers.iter().find_map(|container| unpacker::flag(&unpacker::command(container), name))
+}
