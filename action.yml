@@ -12,7 +12,9 @@ inputs:
     description: Further flags, separated by white space, such as --strict
     default: ""
   sarif-file:
-    description: Write the findings to this file as SARIF, instead of annotating the run
+    description: >-
+      Write the findings to this file as SARIF, instead of annotating the run. An error still fails
+      this step, so the upload step needs the condition `!cancelled()`.
     default: ""
 
 runs:
