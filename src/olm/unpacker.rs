@@ -30,15 +30,15 @@ pub fn command(container: &Json) -> Vec<&str> {
 }
 
 /// The name of a flag as Go reads it, with the value that is joined to it.
-pub fn as_flag(word: &str) -> Option<(&str, Option<&str>)> {
+fn as_flag(word: &str) -> Option<(&str, Option<&str>)> {
     let flag = word.strip_prefix('-')?.trim_start_matches('-');
     Some(flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value))))
 }
 
 /// The last one wins.
-pub fn flag(words: &[&str], name: &str) -> Option<String> {
+pub fn flag<'w>(words: &[&'w str], name: &str) -> Option<&'w str> {
     words.iter().enumerate().rev().find_map(|(place, word)| {
         let (_, joined) = as_flag(word).filter(|flag| flag.0 == name)?;
-        joined.or(words.get(place + 1).copied()).map(str::to_owned)
+        joined.or(words.get(place + 1).copied())
     })
 }

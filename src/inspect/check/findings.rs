@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use super::Finding;
+use crate::base::credentials::masked;
 use crate::base::text::shortened;
 use crate::base::yaml::{Kind, Value};
 use crate::inspect::codes::{Code, Severity};
@@ -106,7 +107,8 @@ pub fn kind_of(value: Value) -> &'static str {
 
 /// A value as a message names it.
 pub fn shown(value: Value) -> String {
-    let written = shortened(value.as_written().unwrap_or_default(), MOST_VALUE_BYTES);
+    let written = masked(value.as_written().unwrap_or_default());
+    let written = shortened(&written, MOST_VALUE_BYTES);
     match value.kind() {
         Kind::Bool => format!("the boolean {written}"),
         Kind::Int | Kind::Float => format!("the number {written}"),

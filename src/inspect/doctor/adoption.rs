@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::cluster::objects::{Role, Template};
 use super::cluster::{ADMISSION, CpbPod, Kind, Snapshot, UnpackPods};
+use crate::olm::unpacker::is_cpb_image;
 
 /// From this Kubernetes 1.x, MutatingAdmissionPolicy is `v1`, and on by default.
 const POLICIES_SINCE: u32 = 36;
@@ -65,7 +66,8 @@ impl Adoption {
         let (policies, suggested) = (&snapshot.cpb_policies, Way::that_suits(snapshot));
         let policy = policies.get(&Kind::MutatingAdmissionPolicy);
         let is_bound = policies.contains_key(&Kind::MutatingAdmissionPolicyBinding);
-        let patched = catalog_operator.and_then(|it| it.util_image.clone()).filter(|it| is_cpb(it));
+        let patched =
+            catalog_operator.and_then(|it| it.util_image.clone()).filter(|it| is_cpb_image(it));
         let pods = unpack_pods(snapshot);
         let in_pod = pods.newest.as_ref().and_then(|pod| pod.image.clone());
 
@@ -117,11 +119,5 @@ pub fn unpack_pods(snapshot: &Snapshot) -> UnpackPods {
 }
 
 pub fn runs_cpb(unpack_pod: &Template) -> bool {
-    unpack_pod.is_adopted || unpack_pod.image_of("util").is_some_and(is_cpb)
-}
-
-/// By the names that `ci/images` gives.
-fn is_cpb(image: &str) -> bool {
-    let name = image.rsplit('/').next().and_then(|last| last.split([':', '@']).next());
-    matches!(name, Some("cpb" | "cpb-opm"))
+    unpack_pod.is_adopted || unpack_pod.image_of("util").is_some_and(is_cpb_image)
 }

@@ -5,9 +5,9 @@ use std::time::{Duration, SystemTime};
 
 use super::adoption::Adoption;
 use super::cluster::Snapshot;
-use super::cluster::objects::CATALOG_OPERATOR;
 use super::fix::Kubectl;
 use super::install::Install;
+use crate::olm::unpacker::CATALOG_OPERATOR;
 
 pub struct Context<'s> {
     pub snapshot: &'s Snapshot,

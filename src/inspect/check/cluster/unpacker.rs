@@ -54,17 +54,17 @@ impl Cluster {
 
     /// A Job runs in its catalog's namespace: that of the install, or OLM's global one.
     fn opts_out(&self, operators: &[Json]) -> Result<bool, kube::Error> {
-        let mut of_catalogs = vec![self.namespace.clone()];
+        let mut of_catalogs = vec![self.namespace.as_str()];
         for operator in operators {
             let stated = flag(operator, "namespace").filter(|name| !name.starts_with("$("));
-            let own = operator["metadata"]["namespace"].as_str().map(str::to_owned);
+            let own = operator["metadata"]["namespace"].as_str();
             of_catalogs.extend(stated.or(own));
         }
         let labels = &format!("{}={}", OPT_OUT.0, OPT_OUT.1);
         let list = List { api: "api/v1", resource: "namespaces", labels, ..List::default() };
         let mut opts_out = false;
         self.client.list(&list, None, &self.retry, &mut |namespace| {
-            opts_out |= of_catalogs.iter().any(|name| namespace["metadata"]["name"] == **name);
+            opts_out |= of_catalogs.iter().any(|name| namespace["metadata"]["name"] == *name);
         })?;
         Ok(opts_out)
     }
@@ -72,11 +72,11 @@ impl Cluster {
 
 /// With one image alone, the Go tools still do a step of the Job.
 fn is_patched(operator: &Json) -> bool {
-    let names_cpb = |name| flag(operator, name).is_some_and(|image| unpacker::is_cpb_image(&image));
+    let names_cpb = |name| flag(operator, name).is_some_and(unpacker::is_cpb_image);
     names_cpb("util-image") && names_cpb("opmImage")
 }
 
-fn flag(operator: &Json, name: &str) -> Option<String> {
+fn flag<'o>(operator: &'o Json, name: &str) -> Option<&'o str> {
     let containers = operator["spec"]["template"]["spec"]["containers"].as_array()?;
     containers.iter().find_map(|container| unpacker::flag(&unpacker::command(container), name))
 }

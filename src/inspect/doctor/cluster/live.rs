@@ -5,10 +5,11 @@ use std::time::SystemTime;
 
 use super::kinds::{ADMISSION_BETA, Kind};
 use super::objects::Id;
-use super::{OPT_OUT, POLICY_NAME, Snapshot, logs};
+use super::{Snapshot, logs};
 use crate::base::failure::{Exit, Failure};
 use crate::base::text::listed;
 use crate::net::kube::{self, Client, List, Retry};
+use crate::olm::unpacker::{OPT_OUT, POLICY_NAME};
 
 /// Where to look for OLM and its catalogs when the whole cluster may not be listed.
 const USUAL_NAMESPACES: [&str; 2] = ["olm", "openshift-marketplace"];

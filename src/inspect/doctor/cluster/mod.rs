@@ -22,15 +22,11 @@ pub use recording::Recording;
 pub use save::{Item, Part};
 
 use crate::base::limits;
+use crate::olm::unpacker::{OPT_OUT, POLICY_NAME};
 use objects::{
     CatalogSource, ConfigMap, Csv, Deployment, Event, Extension, Fields, Flaw, Id, InstallPlan,
     Job, NetworkPolicy, Node, OperatorGroup, Package, Pod, State, Subscription, Template,
 };
-
-/// The name of each policy in `deploy/`, and of the binding.
-pub const POLICY_NAME: &str = "cpb-unpack";
-/// The label with which a namespace opts out of that policy, and its value.
-const OPT_OUT: (&str, &str) = ("cpb.unpack", "disabled");
 
 /// Keyed by name, since a dump may hold an object twice.
 #[derive(Default)]

@@ -6,10 +6,10 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value as Json, json};
 
-use super::OPT_OUT;
 use super::kinds::Kind;
 use super::objects::{ANNOTATIONS, ConfigMap, Fields, Id, Template, UNPACK_LABEL, telling_words};
 use crate::base::credentials::masked;
+use crate::olm::unpacker::OPT_OUT;
 
 const METADATA: &str = "name namespace uid creationTimestamp deletionTimestamp \
     ownerReferences.kind ownerReferences.name ownerReferences.uid";

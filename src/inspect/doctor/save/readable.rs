@@ -4,10 +4,11 @@
 use std::collections::BTreeSet;
 
 use crate::inspect::doctor::cluster::objects::{About, Id, Labels, Pod, Role};
-use crate::inspect::doctor::cluster::{Item, Kind, POLICY_NAME, Part, Snapshot, within};
+use crate::inspect::doctor::cluster::{Item, Kind, Part, Snapshot, within};
 use crate::inspect::doctor::context::Context;
 use crate::inspect::doctor::fix::Kubectl;
 use crate::inspect::doctor::stages::{self, Unpack};
+use crate::olm::unpacker::POLICY_NAME;
 
 #[derive(Default)]
 pub struct Readable {

@@ -8,12 +8,13 @@ use super::stalled;
 use super::unpack::{Unpack, packages_in};
 use super::verdicts::Verdicts;
 use crate::inspect::codes::doctor as codes;
-use crate::inspect::doctor::cluster::objects::{CATALOG_OPERATOR, Id};
+use crate::inspect::doctor::cluster::objects::Id;
 use crate::inspect::doctor::cluster::within;
 use crate::inspect::doctor::context::Context;
 use crate::inspect::doctor::finding::{Finding, Progress, Stage};
 use crate::inspect::doctor::fix::{choice, in_registry, remark};
 use crate::inspect::doctor::install::Install;
+use crate::olm::unpacker::CATALOG_OPERATOR;
 
 /// OLM looks at a Job every 5 seconds.
 const TIME_TO_PLAN: Duration = Duration::from_secs(15);

@@ -4,11 +4,12 @@ use super::namespace::Namespace;
 use super::verdicts::Verdicts;
 use crate::inspect::codes::doctor as codes;
 use crate::inspect::doctor::cluster::Kind;
-use crate::inspect::doctor::cluster::objects::{CATALOG_OPERATOR, Deployment, OLM_OPERATOR, Pod};
+use crate::inspect::doctor::cluster::objects::{Deployment, OLM_OPERATOR, Pod};
 use crate::inspect::doctor::context::Context;
 use crate::inspect::doctor::finding::{Finding, Stage};
 use crate::inspect::doctor::fix::{choice, remark};
 use crate::inspect::doctor::pod::{self, Origin, Owner, PATIENCE};
+use crate::olm::unpacker::CATALOG_OPERATOR;
 
 pub fn not_installed(context: &Context) -> Option<Finding> {
     let (snapshot, coverage) = (context.snapshot, &context.snapshot.coverage);

@@ -35,7 +35,7 @@ pub use plan::InstallPlan;
 pub use pod::{Pod, Role, State};
 pub use policy::NetworkPolicy;
 pub use subscription::Subscription;
-pub use template::{CATALOG_OPERATOR, OLM_OPERATOR, Template, telling_words};
+pub use template::{OLM_OPERATOR, Template, telling_words};
 
 use crate::base::clock;
 use crate::base::credentials::masked;

@@ -4,8 +4,8 @@ use serde_json::Value as Json;
 
 use super::{ADOPTED_ANNOTATION, Fields, Labels, UNPACK_LABEL};
 use crate::base::credentials::masked;
+use crate::olm::unpacker::{self, CATALOG_OPERATOR, command};
 
-pub const CATALOG_OPERATOR: &str = "catalog-operator";
 pub const OLM_OPERATOR: &str = "olm-operator";
 const EXTRACT: [&str; 3] = ["alpha", "bundle", "extract"];
 /// The flags of the catalog operator that a diagnosis reads.
@@ -71,23 +71,8 @@ impl Template {
     }
 }
 
-fn command(container: &Json) -> Vec<&str> {
-    let words = container.list("/command").iter().chain(container.list("/args"));
-    words.filter_map(Json::as_str).collect()
-}
-
-/// The name of a flag as Go reads it, with the value that is joined to it.
-fn as_flag(word: &str) -> Option<(&str, Option<&str>)> {
-    let flag = word.strip_prefix('-')?.trim_start_matches('-');
-    Some(flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value))))
-}
-
-/// The last one wins.
 fn flag(words: &[&str], name: &str) -> Option<String> {
-    words.iter().enumerate().rev().find_map(|(place, word)| {
-        let (_, joined) = as_flag(word).filter(|flag| flag.0 == name)?;
-        joined.or(words.get(place + 1).copied()).map(|value| masked(value).into_owned())
-    })
+    unpacker::flag(words, name).map(|value| masked(value).into_owned())
 }
 
 /// A container's command line, cut down to what [`Template::of`] reads. The rest may be secret.

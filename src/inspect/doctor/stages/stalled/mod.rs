@@ -11,11 +11,12 @@ use super::namespace::Namespace;
 use super::verdicts::Verdicts;
 use super::{catalog, olm};
 use crate::inspect::codes::doctor as codes;
-use crate::inspect::doctor::cluster::objects::{CATALOG_OPERATOR, Reason};
+use crate::inspect::doctor::cluster::objects::Reason;
 use crate::inspect::doctor::finding::{Finding, Stage};
 use crate::inspect::doctor::fix::{choice, remark};
 use crate::inspect::doctor::install::Install;
 use crate::inspect::doctor::pod::PATIENCE;
+use crate::olm::unpacker::CATALOG_OPERATOR;
 
 /// For a step that takes OLM a second.
 const MOMENT: Duration = Duration::from_secs(30);
