@@ -13,7 +13,7 @@ spec:
       enabled: false
   variables:
     - name: image
-      expression: "'registry.example/olm/cpb:0.2.0'"
+      expression: "'registry.example/olm/cpb:0.3.0'"
   # If anything here fails, the pod keeps OLM's images.
   failurePolicy: Ignore
   reinvocationPolicy: Never
