@@ -2,8 +2,18 @@
 //!
 //! A credential is known by what stands before it, so mask a text before you shorten it.
 
+#[cfg(test)]
+mod tests;
+mod value;
+
 use std::borrow::Cow;
 use std::ops::Range;
+
+use value::{
+    TOKEN_BYTES, ahead, bare_value, block_value, has_digit, in_url, is_among, is_object_name,
+    is_port, looks_random, quoted_value, starts_with_digest, value_until, without_prefix,
+    without_scheme, without_suffix,
+};
 
 const MASK: &str = "***";
 
@@ -29,23 +39,47 @@ const CREDENTIALS: [&str; 16] = [
 /// These are a credential's name as a last word, but also end a clause: "no such secret: NAME".
 const AMBIGUOUS: [&str; 9] =
     ["secret", "credential", "credentials", "signature", "cookie", "auth", "pass", "pwd", "sig"];
-/// What precedes the credential in an `Authorization` header.
-const SCHEMES: [&str; 4] = ["bearer ", "basic ", "token ", "negotiate "];
-const PLAIN_VALUES: [&str; 6] = ["true", "false", "null", "nil", "<nil>", "none"];
+const PLAIN_VALUES: [&str; 10] =
+    ["true", "false", "null", "nil", "<nil>", "none", "required", "missing", "invalid", "expired"];
+/// What follows a backslash in JSON, and is no part of the name after it.
+const ESCAPES: [&str; 4] = ["n", "r", "t", "u0026"];
+/// What Go, Rust and Python print before a quoted value.
+const WRAPPERS: [&str; 3] = ["[]string{", "[", "Some("];
 /// What follows a flag in a sentence about it.
 const PROSE: [&str; 12] =
     ["and", "cannot", "flag", "if", "is", "must", "not", "option", "or", "string", "to", "was"];
-/// From this length, a word is a token whatever it consists of.
-const TOKEN_BYTES: usize = 20;
-/// No search for a credential that may not be there goes further, so that time stays linear.
-const LOOKAHEAD_BYTES: usize = 1024;
 
 /// The text with `***` in the place of each credential. Masking it again changes nothing.
 pub fn masked(text: &str) -> Cow<'_, str> {
+    // A logger may colour a name, its `=` and its value, each on its own.
+    if let Some(plain) = without_colours(text)
+        && let Cow::Owned(result) = masked_plain(&plain)
+    {
+        return result.into();
+    }
+    masked_plain(text)
+}
+
+/// `None` for a text that has none. In JSON, their first character is escaped.
+fn without_colours(text: &str) -> Option<String> {
+    let start = ["\x1b[", r"\u001b["].into_iter().find(|start| text.contains(start))?;
+    let mut pieces = text.split(start);
+    let mut plain = pieces.next()?.to_owned();
+    for piece in pieces {
+        let end = piece.trim_start_matches(|next: char| next.is_ascii_digit() || next == ';');
+        plain.push_str(end.strip_prefix('m').unwrap_or(piece));
+    }
+    Some(plain)
+}
+
+fn masked_plain(text: &str) -> Cow<'_, str> {
     let mut result = String::new();
     let (mut copied, mut place) = (0, 0);
     while let Some(gap) = text[place..].find(is_in_name) {
         let (before, rest) = text.split_at(place + gap);
+        let escape =
+            ESCAPES.iter().find(|escape| before.ends_with('\\') && rest.starts_with(*escape));
+        let (before, rest) = text.split_at(before.len() + escape.map_or(0, |escape| escape.len()));
         let (name, after) =
             rest.split_at(rest.find(|next| !is_in_name(next)).unwrap_or(rest.len()));
         place = text.len() - after.len();
@@ -98,9 +132,22 @@ impl<'t> Word<'t> {
             None => (self.in_private_key())
                 .or_else(|| self.in_bare_address())
                 .or_else(|| self.after_bearer())
+                .or_else(|| self.in_xml())
                 .or_else(|| self.value()),
         };
-        found.filter(|value| !value.is_empty() && !is_among(value, &PLAIN_VALUES))
+        found.filter(|value| !self.is_harmless(value))
+    }
+
+    /// Operators name the Secret that they miss as `secret="NAMESPACE/NAME"`.
+    fn is_harmless(&self, value: &str) -> bool {
+        let names_object = without_suffix(self.name, "secret").is_some() && is_object_name(value);
+        value.is_empty() || names_object || is_among(value, &PLAIN_VALUES)
+    }
+
+    fn in_xml(&self) -> Option<&'t str> {
+        let content = self.after.strip_prefix('>').filter(|_| self.before.ends_with('<'))?;
+        let (value, _) = ahead(content).split_once("</")?;
+        (self.meaning()? == Meaning::Credential).then_some(value)
     }
 
     fn in_private_key(&self) -> Option<&'t str> {
@@ -152,19 +199,22 @@ impl<'t> Word<'t> {
         let (start, last_word) = name.split_at(name.len() - ending.len());
         let is_joined = start.ends_with(|last: char| last.is_ascii_alphabetic())
             && !(start.ends_with(char::is_lowercase) && last_word.starts_with(char::is_uppercase));
-        (!is_joined).then_some(Meaning::Ambiguous)
+        (!is_joined || ending == "secret").then_some(Meaning::Ambiguous)
     }
 
     /// The value, if this word names a credential.
     fn value(&self) -> Option<&'t str> {
         // Most words are followed by no value, and that is quicker to see than what they mean.
         let next = self.after.trim_start_matches([' ', '\t']);
-        if !self.name.starts_with('-') && !next.starts_with(['=', ':', ',', '\\', '"', '\'']) {
+        if !self.name.starts_with('-') && !next.starts_with(['=', ':', ',', ']', '\\', '"', '\'']) {
             return None;
         }
         let meaning = self.meaning()?;
         let rest = self.after.trim_start_matches(['\\', '"', '\'']);
         let is_quoted = rest.len() < self.after.len();
+        if let Some(value) = rest.strip_prefix("]=") {
+            return self.assigned(value);
+        }
         if let Some(next) = rest.strip_prefix(',') {
             return self.next_in_list(next.trim_start_matches(' '), is_quoted);
         }
@@ -176,7 +226,8 @@ impl<'t> Word<'t> {
         }
         if let Some(value) = spaced.strip_prefix(':') {
             let unpadded = value.trim_start_matches([' ', '\t']);
-            let content = unpadded.strip_prefix('[').unwrap_or(unpadded);
+            let unwrapped = WRAPPERS.iter().find_map(|wrapper| unpadded.strip_prefix(wrapper));
+            let content = unwrapped.unwrap_or(unpadded);
             return match quoted_value(content) {
                 Some(value) if is_quoted => Some(value),
                 _ if meaning == Meaning::Ambiguous && !self.is_identifier() => None,
@@ -215,6 +266,11 @@ impl<'t> Word<'t> {
 
     /// A colon also joins the clauses of an error, an image and its tag, and a host and its port.
     fn after_colon(&self, rest: &'t str, is_padded: bool) -> Option<&'t str> {
+        if let Some(line) = block_value(rest) {
+            return self.is_field().then_some(line);
+        }
+        // In JSON, a line may end in an escape.
+        let rest = ahead(rest).find(r"\n").map_or(rest, |end| &rest[..end]);
         let credential = without_scheme(rest);
         if credential.len() < rest.len() && without_suffix(self.name, "authorization").is_some() {
             return Some(bare_value(credential));
@@ -228,11 +284,21 @@ impl<'t> Word<'t> {
         }
         let is_credential = if is_padded {
             let is_last = following.is_empty() || following.starts_with(['\r', '\n', ',', '}']);
-            looks_random(value) || (is_last && self.is_field())
+            (is_last && self.is_field()) || (looks_random(value) && !self.precedes_error(value))
         } else {
-            self.name.contains(char::is_uppercase) || !self.name.contains(['-', '.'])
+            // Not the tag in `vault-token:v1`.
+            self.name.contains(char::is_uppercase)
+                || !self.name.contains(['-', '.'])
+                || self.name.ends_with("password")
+                || self.before.ends_with("map[")
         };
         is_credential.then(|| bare_value(rest))
+    }
+
+    /// As in "failed to get token: InvalidIdentityToken", or with a code such as `AADSTS700016`.
+    fn precedes_error(&self, value: &str) -> bool {
+        let is_object_of_verb = self.before.rsplit(' ').nth(2) == Some("to");
+        is_object_of_verb && !(value.len() >= TOKEN_BYTES && has_digit(value))
     }
 
     /// Whether it is spelled as no word of a sentence is: `DB_PASS`, `apiKey`.
@@ -243,202 +309,7 @@ impl<'t> Word<'t> {
     /// Whether it more likely names a setting than ends a clause.
     fn is_field(&self) -> bool {
         let before = self.before.trim_end_matches([' ', '\t', '-']);
-        let starts_line = before.is_empty() || before.ends_with('\n');
+        let starts_line = before.is_empty() || before.ends_with('\n') || before.ends_with(r"\n");
         starts_line || self.is_identifier() || without_suffix(self.name, "password").is_some()
-    }
-}
-
-/// `address` follows `SCHEME://`.
-fn in_url<'t>(scheme: &str, address: &'t str) -> Option<&'t str> {
-    let address = until_space(ahead(address)).split('"').next()?;
-    let address = address.split("://").next()?;
-    let authority = address.split(['/', '?', '#']).next()?;
-    // A password may hold a bare `/` or `@`: that is just when a program logs its URL.
-    let has_password = !authority.starts_with('[')
-        && authority.split_once(':').is_some_and(|(_, rest)| !is_port(rest));
-    let searched = if has_password { address } else { authority };
-    let mut signs = searched.rmatch_indices('@').map(|(place, _)| place);
-    let login = &searched[..signs.find(|&place| !starts_with_digest(&searched[place + 1..]))?];
-    // A token may stand in the place of the user.
-    match login.split_once(':') {
-        Some((user, password)) if user.len() < TOKEN_BYTES && !password.is_empty() => {
-            Some(password)
-        }
-        Some(_) => Some(login),
-        None => (scheme.ends_with("http") || scheme.ends_with("https") || looks_random(login))
-            .then_some(login),
-    }
-}
-
-fn is_port(text: &str) -> bool {
-    text.parse::<u16>().is_ok()
-}
-
-fn starts_with_digest(text: &str) -> bool {
-    ["sha256:", "sha384:", "sha512:"].iter().any(|algorithm| text.starts_with(algorithm))
-}
-
-/// What stands between the quotes with which `text` starts. They may be escaped, as in JSON that
-/// is itself quoted. A value that is not closed runs to the end of its line.
-fn quoted_value(text: &str) -> Option<&str> {
-    let unescaped = text.trim_start_matches('\\');
-    let escapes = text.len() - unescaped.len();
-    let quote = unescaped.chars().next().filter(|first| matches!(first, '"' | '\''))?;
-    let content = &unescaped[1..];
-    // In `Get "URL?token=": EOF`, the quote closes something else.
-    if [" ", ": ", ",\"", ", "].iter().any(|follower| content.starts_with(follower)) {
-        return Some(&content[..0]);
-    }
-    let mut backslashes = 0;
-    for (place, character) in content.char_indices() {
-        if character == quote && backslashes % (2 * escapes + 2) == escapes {
-            return Some(&content[..place - escapes]);
-        }
-        if character == '\n' {
-            return Some(&content[..place]);
-        }
-        backslashes = if character == '\\' { backslashes + 1 } else { 0 };
-    }
-    Some(content)
-}
-
-fn bare_value(text: &str) -> &str {
-    value_until(text, ' ')
-}
-
-/// Without the punctuation of the sentence around it.
-fn value_until(text: &str, separator: char) -> &str {
-    let is_end = |&(place, next): &(usize, char)| match next {
-        // Before a letter or a digit, it closes nothing.
-        '"' => !text[place + 1..].starts_with(char::is_alphanumeric),
-        _ => next.is_whitespace() || next == separator,
-    };
-    let value = text.char_indices().find(is_end).map_or(text, |(end, _)| &text[..end]);
-    value.trim_end_matches([',', ';', ':', ')', ']', '}', '\'', '\\'])
-}
-
-/// Whether it is unlike a word, and unlike an HTTP status.
-fn looks_random(value: &str) -> bool {
-    let has_digit = value.contains(|character: char| character.is_ascii_digit());
-    value.len() >= TOKEN_BYTES || (value.len() >= 6 && has_digit)
-}
-
-fn without_scheme(value: &str) -> &str {
-    SCHEMES.iter().find_map(|scheme| without_prefix(value, scheme)).unwrap_or(value)
-}
-
-fn without_prefix<'t>(text: &'t str, prefix: &str) -> Option<&'t str> {
-    let (start, rest) = text.split_at_checked(prefix.len())?;
-    start.eq_ignore_ascii_case(prefix).then_some(rest)
-}
-
-fn without_suffix<'t>(text: &'t str, suffix: &str) -> Option<&'t str> {
-    let (rest, end) = text.split_at_checked(text.len().checked_sub(suffix.len())?)?;
-    end.eq_ignore_ascii_case(suffix).then_some(rest)
-}
-
-fn is_among(value: &str, words: &[&str]) -> bool {
-    words.iter().any(|word| word.eq_ignore_ascii_case(value))
-}
-
-fn until_space(text: &str) -> &str {
-    text.split(char::is_whitespace).next().unwrap_or(text)
-}
-
-fn ahead(text: &str) -> &str {
-    &text[..text.floor_char_boundary(LOOKAHEAD_BYTES)]
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// `@@` stands for the credential.
-    const SPELLINGS: &str = r#"
-        dial postgres://admin:@@@db:5432/app failed
-        redis://:@@@cache,amqp://guest:@@@queue
-        Get "https://@@@git.example/repo": EOF
-        docker://me:@@@registry.example/app@sha256:0a1b
-        open root:@@@tcp(db:3306)/app by me:@@@proxy:3128, or https:\/\/me:@@@host
-        password2=@@ SECRET_KEY_BASE=@@
-        Get "https://s3.example/blob?X-Amz-Signature=@@&ns=quay.io&access_token=@@": 403 Forbidden
-        password=@@ Token=@@, DB_PASSWORD=@@ PGPASSWORD=@@ apiKey=@@ DB_PASS=@@ secret=@@
-        Server=db;Pwd=@@;Database=app
-        password="@@" token='@@' aws_secret_access_key = @@ :password => "@@"
-        msg="bad config: token=\"@@\"" level=error
-        {"password":"@@","user":"me","client_secret": "@@","auth":"@@","X-Auth-Token":["@@"]}
-        "{\"token\":\"@@\",\"user\":\"me\"}" {'password': '@@'}
-        {User:me Password:@@} map[token:@@ user:me]
-        password: @@
-        signing in with token: @@ as me
-        Authorization: Bearer @@
-        Authorization:[Basic @@] authorization=Bearer @@ sent bearer @@
-        run --db-password @@ --token=@@ -password "@@" ["--token", "@@"]
-        EnvVar{Name:"DB_PASSWORD", Value:"@@"} {"name":"API_TOKEN","value":"@@"}
-        -----BEGIN EC PRIVATE KEY-----@@-----END EC PRIVATE KEY-----"#;
-
-    const ORDINARY: &str = r#"
-        docker://app@sha256:0a1b docker://app:v1@sha256:0a1b docker://host:5000/app@sha256:0a1b
-        quay.io/org/token:v1.2.3 vault-token:v1.2.3 external-secret:v1@sha256:0a1b auth:5000/app
-        ssh://git@host/repo https://host:8443/@scope/name https://[::1]:443/a@b me@example.com
-        failed to fetch anonymous token: unexpected status: 401 Unauthorized
-        failed to fetch oauth token: 403 Forbidden
-        failed to get token: x509: certificate signed by unknown authority
-        failed to get token: Unauthorized
-        failed to get token: "401 Unauthorized"
-        open /var/run/secrets/kubernetes.io/serviceaccount/token: no such file or directory
-        invalid username/password: unauthorized: authentication required
-        pull access denied, may require authorization: server message: insufficient_scope
-        MountVolume.SetUp failed for volume "api-token" : secret "api-token" not found
-        couldn't find key password in Secret apps/db-1; no such secret: etcd-certs-1
-        invalid bearer token, no basic auth credentials, Bearer realm="https://auth.example/token"
-        Bearer token is missing for system:admin@example.com, so Bearer authentication failed
-        automountServiceAccountToken: false, token=true, bypass=1 secrets=10 token= user=me
-        Get "https://host/?token=": dial tcp: i/o timeout
-        flag --token is required; User "system:serviceaccount:token:default" cannot get
-        {"Secret":{"name":"db"},"secretName":"db","token":""}"#;
-
-    #[test]
-    fn each_spelling_loses_its_credential_and_nothing_else() {
-        for line in SPELLINGS.lines() {
-            let wanted = line.replace("@@", MASK);
-            assert_eq!(masked(&line.replace("@@", "hunter2")), wanted);
-            assert_eq!(masked(&wanted), wanted);
-        }
-    }
-
-    #[test]
-    fn a_credential_may_hold_punctuation() {
-        for (text, wanted) in [
-            ("postgres://me:a/b@c#d@db/app", "postgres://me:***@db/app"),
-            (r#"password="a \" b" next"#, r#"password="***" next"#),
-            ("sent Bearer letters", "sent Bearer ***"),
-            ("password=a&b;c,d\"e next", "password=*** next"),
-            ("token=\"cut off\nnext", "token=\"***\nnext"),
-            ("got eyJhbGci.eyJzdWIi.c2ln.", "got ***."),
-        ] {
-            assert_eq!(masked(text), wanted);
-        }
-    }
-
-    #[test]
-    fn ordinary_messages_stay() {
-        for line in ORDINARY.lines() {
-            assert_eq!(masked(line), line);
-        }
-    }
-
-    #[test]
-    fn no_text_makes_it_panic() {
-        let pieces = Vec::from_iter(SPELLINGS.split_inclusive(|next| !is_in_name(next)));
-        let mut rng = fastrand::Rng::with_seed(1);
-        for _ in 0..20_000 {
-            let mut text = String::new();
-            for _ in 0..rng.usize(..12) {
-                text += pieces[rng.usize(..pieces.len())];
-                text += ["", "", "", "é", "\u{2003}", "\\"][rng.usize(..6)];
-            }
-            assert!(masked(&text) == text || masked(&text).contains(MASK));
-        }
     }
 }
