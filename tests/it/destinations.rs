@@ -187,11 +187,14 @@ fn whole_keeps_a_script_executable_and_a_private_file_private() {
         sandbox.write(name, "#!/bin/sh\n");
         sandbox.chmod(name, mode);
     }
+    sandbox.chmod("image/tests", 0o700);
     sandbox.tool("tar -cf image.tar image");
-    for source in ["image", "image.tar"] {
-        sandbox.run(&format!("cpb --from {source} --whole out")).succeeds();
+    for copy in ["--whole --from image", "--whole --from image.tar", "fit image", "fit image.tar"] {
+        sandbox.run(&format!("cpb {copy} out")).succeeds();
+        assert_eq!(sandbox.mode("out/tests"), 0o700);
         assert_eq!(sandbox.mode("out/tests/run.sh"), 0o700);
         assert_eq!(sandbox.mode("out/tests/token"), 0o600);
+        sandbox.remove("out");
     }
 }
 

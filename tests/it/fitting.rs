@@ -293,6 +293,24 @@ fn in_place_keeps_the_owner_and_the_group() {
     assert_eq!((fitted.uid(), fitted.gid()), owner);
 }
 
+#[test]
+fn in_place_keeps_an_acl() {
+    const ACL: &str = "system.posix_acl_access";
+    // Its version, then the tag, the rights and the ID of each entry: the owner, one more user,
+    // the group, the mask and the others.
+    let mut acl = 2_u32.to_le_bytes().to_vec();
+    let user = geteuid().as_raw();
+    for (tag, rights, id) in [(1, 6, !0), (2, 6, user), (4, 0, !0), (16, 6, !0), (32, 0, !0)] {
+        acl.extend([tag, 0, rights, 0]);
+        acl.extend(id.to_le_bytes());
+    }
+    let sandbox = oversize_bundle();
+    let path = sandbox.path("image/manifests/larges.yaml");
+    xattr::set(&path, ACL, &acl).unwrap();
+    sandbox.run("cpb fit --in-place image").succeeds().prints("with 1 file re-");
+    assert_eq!(xattr::get(&path, ACL).unwrap(), Some(acl));
+}
+
 /// Root can give a file to anybody, and others only to another of their own groups.
 fn another_owner() -> (u32, u32) {
     if geteuid().is_root() {

@@ -9,9 +9,9 @@ mod remove;
 mod replace;
 mod update;
 
-use std::fs::{self, File, FileTimes, Metadata, Permissions};
+use std::fs::{self, DirBuilder, File, FileTimes, Metadata, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::fs::{fchown, symlink};
 use std::path::{Path, PathBuf};
 
@@ -35,6 +35,11 @@ use crate::base::file_error::{Action, FileError, OnPath};
 pub fn write_new(path: &Path, content: &[u8], mode: Option<u32>) -> io::Result<()> {
     let mode = mode.unwrap_or(0o666);
     File::options().write(true).create_new(true).mode(mode).open(path)?.write_all(content)
+}
+
+/// Its owner may always fill it. The umask applies to the rest of the mode.
+pub fn create_directory(path: &Path, mode: Option<u32>) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(mode.unwrap_or(0o777) | 0o700).create(path)
 }
 
 /// One file, link or directory of a tree, and where it goes.

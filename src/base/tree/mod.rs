@@ -76,7 +76,7 @@ pub trait Tree {
     /// over what it may not read.
     fn find(&self, directory: &Path, name: &str) -> Vec<PathBuf>;
 
-    /// A regular file's permission bits.
+    /// The permission bits of a regular file or a directory.
     fn mode(&self, file: &Path) -> Option<u32>;
 
     /// That of what is at `path`, in a tree that records owners as an image does.

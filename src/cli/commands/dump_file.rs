@@ -26,8 +26,8 @@ pub fn write(path: &Path, dump: &str) -> Result<(), Failure> {
             Failure::new(Exit::Other, cause, "give --save a file")
         });
     }
-    write_to_path(path, dump.as_bytes())
-        .map_err(|error| Failure::new(Exit::Usage, error, "give --save a file that you may write"))
+    let fix = "give --save a file in a folder that you may write";
+    write_to_path(path, dump.as_bytes()).map_err(|error| Failure::new(Exit::Usage, error, fix))
 }
 
 fn write_to_path(path: &Path, dump: &[u8]) -> Result<(), FileError> {

@@ -19,17 +19,16 @@ const HELD_BYTES: u64 = 32 * limits::MIB;
 /// What holding a file costs beside its content.
 const OVERHEAD_BYTES: u64 = 128;
 
-/// Where a file's content is, in the order of reading; and its mode.
+/// Where a file's content is, in the order of reading.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Address {
     layer: u32,
     offset: u64,
-    mode: u32,
 }
 
 impl Address {
     fn of(layer: usize, member: &tar::Member) -> Self {
-        Self { layer: layer as u32, offset: member.offset, mode: member.mode & 0o777 }
+        Self { layer: layer as u32, offset: member.offset }
     }
 }
 
@@ -143,7 +142,8 @@ impl Tree for Snapshot {
     }
 
     fn mode(&self, file: &Path) -> Option<u32> {
-        Some(self.overlay.file(file).ok()?.1.mode)
+        let access = self.access(&self.overlay.real_path(file).ok()?)?;
+        Some(u32::from(access.mode) & 0o777)
     }
 
     fn access(&self, path: &Path) -> Option<Access> {

@@ -1,7 +1,6 @@
 //! Copies everything below a bundle's root, with new content for some manifests.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
@@ -73,7 +72,7 @@ fn write(
                 let names = tree.list(&real).map_err(|error| unreadable(&shown, error))?;
                 pending
                     .extend(names.iter().rev().map(|name| (relative.join(name), real.join(name))));
-                fs::create_dir_all(&to)
+                files::create_directory(&to, tree.mode(&real))
             }
             Entry::File { bytes } => {
                 total_bytes += bytes;

@@ -40,8 +40,12 @@ pub fn copy_to(
     refuse_strangers(update.directory(), replaced, &recorded)?;
 
     let stage = update.stage()?;
-    for directory in BTreeSet::from_iter(names().filter_map(|name| name.parent())) {
-        fs::create_dir_all(stage.join(directory))
+    let mut directories = BTreeSet::from_iter(names().flat_map(|name| name.ancestors().skip(1)));
+    directories.remove(Path::new(""));
+    for directory in directories {
+        let is_extra = directory != Path::new(MANIFESTS) && directory != Path::new(METADATA);
+        let mode = if is_extra { bundle.tree().mode(&bundle.root().join(directory)) } else { None };
+        files::create_directory(&stage.join(directory), mode)
             .on(Action::Write, &destination.join(directory))?;
     }
     let mut content = Vec::new();
