@@ -165,6 +165,8 @@ fn a_blocked_registry_is_never_asked_but_its_mirrors_are() {
     let blocked = "[[registry]]\nlocation = 'far.cpb.test'\nblocked = true\n";
     site.configure(blocked);
     site.cannot_reach("far.cpb.test/bundle:v1", &["far.cpb.test is blocked in", "registries.conf"]);
+    site.configure("[[Registry]]\nLocation = 'far.cpb.test'\nBlocked = true\n");
+    site.cannot_reach("far.cpb.test/bundle:v1", &["far.cpb.test is blocked in"]);
     site.configure(&[blocked, &mirror("HERE/team", "")].concat());
     site.reaches("far.cpb.test/bundle:v1");
     site.cannot_reach("far.cpb.test/gone:v1", &["404", "is blocked"]);

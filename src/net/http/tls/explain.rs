@@ -35,6 +35,10 @@ pub fn no_chain(
     let Ok(own) = Fields::parse(&server.der()) else {
         return Problem::Malformed.of(Role::Server);
     };
+    if error == Error::CaUsedAsEndEntity && own.is_named_as_issuer_of(&own) {
+        // OpenSSL marks a self-signed one so, and all that it lacks is trust.
+        return Problem::UnknownAuthority.of(Role::Server);
+    }
     let mut shown = parsed(intermediates);
     shown.push(own);
     let is_issuer =

@@ -31,20 +31,20 @@ impl<'t> Table<'t> {
     }
 
     pub fn has(self, key: &str) -> bool {
-        self.values.contains_key(key)
+        self.get(key).is_some()
     }
 
     pub fn text(self, key: &str) -> Result<&'t str, Invalid> {
-        self.values.get(key).map_or(Ok(""), |value| text(key, value))
+        self.get(key).map_or(Ok(""), |value| text(key, value))
     }
 
     pub fn flag(self, key: &str) -> Result<bool, Invalid> {
-        let Some(value) = self.values.get(key) else { return Ok(false) };
+        let Some(value) = self.get(key) else { return Ok(false) };
         value.get_ref().as_bool().ok_or_else(|| wrong_type(key, value, "true or false"))
     }
 
     pub fn table(self, key: &str) -> Result<Option<Self>, Invalid> {
-        self.values.get(key).map(|value| table(key, value)).transpose()
+        self.get(key).map(|value| table(key, value)).transpose()
     }
 
     pub fn texts(self, key: &str) -> Result<Vec<&'t str>, Invalid> {
@@ -59,8 +59,15 @@ impl<'t> Table<'t> {
         Invalid { offset: self.offset, problem: problem.to_owned() }
     }
 
+    /// Go's decoder takes a key in any letter case.
+    fn get(self, key: &str) -> Option<Value<'t>> {
+        let mut entries = self.values.iter();
+        let in_other_case = entries.find(|(name, _)| name.get_ref().eq_ignore_ascii_case(key));
+        self.values.get(key).or(in_other_case.map(|(_, value)| value))
+    }
+
     fn list(self, key: &str) -> Result<&'t [Spanned<DeValue<'t>>], Invalid> {
-        let Some(value) = self.values.get(key) else { return Ok(&[]) };
+        let Some(value) = self.get(key) else { return Ok(&[]) };
         let items = value.get_ref().as_array().map(|items| &items[..]);
         items.ok_or_else(|| wrong_type(key, value, "a list, or a table in double brackets"))
     }
