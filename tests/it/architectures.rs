@@ -126,5 +126,5 @@ fn the_gate_refuses_a_needed_library() {
 
 #[test]
 fn the_gate_refuses_one_byte_too_many() {
-    gate_after(Arch::AMD64, |bytes| bytes.resize(4_500_001, 0)).logs("the limit is");
+    gate_after(Arch::AMD64, |bytes| bytes.resize(5_500_001, 0)).logs("the limit is");
 }

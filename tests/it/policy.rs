@@ -290,18 +290,36 @@ fn doctor_shows_that_the_policy_is_in_use() {
 }
 
 #[test]
-fn check_judges_for_cpb_unless_the_namespace_has_opted_out() {
-    let sandbox = Sandbox::with_bundle();
+fn check_judges_for_cpb_only_where_the_policy_is_sure_to_apply() {
+    let (cluster, sandbox) = (Cluster::adopt(), Sandbox::with_bundle());
     sandbox.mkdir("image/manifests/crds");
-    let namespace = unique_name("check");
     let check = || {
-        let mut check = sandbox.command(&format!("cpb check image --cluster -n {namespace}"));
-        check.env("KUBECONFIG", &ADOPTED.kubeconfig).run()
+        sandbox.command("cpb check image --cluster").env("KUBECONFIG", &cluster.kubeconfig).run()
     };
-    ADOPTED.kubectl(&format!("create namespace {namespace}")).run().succeeds();
-    check().succeeds().prints("warning[empty-subdirectory]").prints("for cpb's unpack Job");
-    ADOPTED.kubectl(&format!("label namespace {namespace} cpb.unpack=disabled")).run().succeeds();
-    check().fails(1, &["empty-subdirectory"]).prints("for stock OLM's unpack Job");
+    let patch =
+        |kind, spec| format!("patch {kind} cpb-unpack --type merge -p {}", json!({"spec": spec}));
+    let canary = json!({"namespaceSelector": {"matchLabels": {"canary": "yes"}}});
+    let everywhere = json!({"namespaceSelector": {"matchLabels": null}});
+    let (policy, binding) = ("mutatingadmissionpolicy", "mutatingadmissionpolicybinding");
+    for (narrow, undo) in [
+        (
+            "label namespace default cpb.unpack=disabled".into(),
+            "label namespace default cpb.unpack-".into(),
+        ),
+        (
+            patch(binding, json!({"matchResources": canary})),
+            patch(binding, json!({"matchResources": null})),
+        ),
+        (
+            patch(policy, json!({"matchConstraints": canary})),
+            patch(policy, json!({"matchConstraints": everywhere})),
+        ),
+    ] {
+        cluster.kubectl(&narrow).run().succeeds();
+        check().fails(1, &["empty-subdirectory"]).prints("for stock OLM's unpack Job");
+        cluster.kubectl(&undo).run().succeeds();
+        check().succeeds().prints("warning[empty-subdirectory]").prints("for cpb's unpack Job");
+    }
 }
 
 #[test]

@@ -10,29 +10,25 @@ use crate::olm::bundle::{self, Found, LeftOut};
 /// A SOURCE for each bundle, once, in the order given. A directory stands for all bundles below it,
 /// and a bundle's file for that bundle. Any other argument is kept, to be opened or refused.
 pub fn named_by(arguments: &[OsString]) -> Found {
-    let mut all = Found::default();
-    for argument in arguments {
+    merged(arguments.iter().map(|argument| {
         let mut found = found_in(argument);
         if found.bundles.is_empty() && found.unreadable.is_empty() {
             // The Job's own search then looks at all of it, hidden folders too.
             found.left_out.retain(|&(_, reason)| reason != LeftOut::Hidden);
             found.bundles.push(argument.into());
         }
-        all.bundles.extend(found.bundles);
-        all.unreadable.extend(found.unreadable);
-        all.left_out.extend(found.left_out);
-    }
-    let taken = keep_each_once(&mut all.bundles);
-    all.left_out.retain(|(path, _)| !taken.contains(&real(path)));
-    all
+        found
+    }))
 }
 
-/// The bundles that have one of these files, or had it before it was deleted.
-pub fn around(changed_files: &[OsString]) -> Found {
-    let files = changed_files.iter().map(Path::new);
-    let mut bundles = files.filter_map(bundle::find_around).collect();
-    keep_each_once(&mut bundles);
-    Found { bundles, ..Found::default() }
+/// The bundles that have one of these paths, or had it before it was deleted; and those below them,
+/// as git names a submodule or a link in place of its files.
+pub fn around(changed: &[OsString]) -> Found {
+    merged(changed.iter().map(Path::new).map(|path| match bundle::find_around(path) {
+        Some(bundle) => Found { bundles: vec![bundle], ..Found::default() },
+        None if path.is_dir() => bundle::find_all(path),
+        None => Found::default(),
+    }))
 }
 
 fn found_in(argument: &OsStr) -> Found {
@@ -45,11 +41,16 @@ fn found_in(argument: &OsStr) -> Found {
     }
 }
 
-/// Returns their real paths.
-fn keep_each_once(sources: &mut Vec<PathBuf>) -> BTreeSet<PathBuf> {
-    let mut seen = BTreeSet::new();
-    sources.retain(|source| seen.insert(real(source)));
-    seen
+/// Has each bundle once, and leaves out none that it has.
+fn merged(parts: impl Iterator<Item = Found>) -> Found {
+    let (mut all, mut taken) = (Found::default(), BTreeSet::new());
+    for found in parts {
+        all.bundles.extend(found.bundles.into_iter().filter(|bundle| taken.insert(real(bundle))));
+        all.unreadable.extend(found.unreadable);
+        all.left_out.extend(found.left_out);
+    }
+    all.left_out.retain(|(path, _)| !taken.contains(&real(path)));
+    all
 }
 
 fn real(source: &Path) -> PathBuf {

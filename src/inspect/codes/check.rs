@@ -265,7 +265,7 @@ codes! {
     ///
     /// OLM creates the Deployment, which then gets no pod. Set what the finding names in the
     /// `securityContext`, or use a namespace with a lower level. It is a warning where the
-    /// namespace only warns.
+    /// namespace only warns, or where no pod could be tried.
     Error VIOLATES_POD_SECURITY = "violates-pod-security";
 
     /// A CRD drops a version that the cluster has stored objects in.

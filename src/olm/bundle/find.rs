@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{self, Path, PathBuf};
 
 use super::{ANNOTATIONS, Annotations, MANIFESTS, METADATA};
@@ -24,13 +25,21 @@ pub fn find_around(file: &Path) -> Option<PathBuf> {
 
 fn has_part(directory: &Path, file: &Path) -> bool {
     let annotations = directory.join(METADATA).join(ANNOTATIONS);
-    let is_annotated = annotations.symlink_metadata().is_ok();
+    // What may not be read counts, so that it is reported and not passed over.
+    let is_annotated = match annotations.symlink_metadata() {
+        Ok(_) => true,
+        Err(error) => error.kind() == ErrorKind::PermissionDenied,
+    };
     let is_below = |part: &Path| {
         let rest = file.strip_prefix(directory.join(part));
         rest.is_ok_and(|rest| !rest.iter().any(|step| step == ".."))
     };
     if [MANIFESTS, METADATA, SCORECARD].map(Path::new).into_iter().any(is_below) {
         return is_annotated || has_csv(directory);
+    }
+    if file.parent() == Some(directory) && !directory.join(MANIFESTS).exists() {
+        // A version's folder of the older, flat format.
+        return is_named_like_a_version(directory) && is_named_like_a_csv(file);
     }
     stated_manifests(&annotations).is_some_and(|manifests| is_below(&manifests))
 }
@@ -56,34 +65,36 @@ pub fn are_all_of_their_folders(bundles: &[&str]) -> bool {
     beside.all(|entry| real.contains(&entry.path()) || !is_bundle(&entry.path()))
 }
 
-/// A broken bundle counts too. `manifests/` alone is no sign of one, since projects have such
-/// directories for other ends, unless it stands where a package has its versions.
+/// A broken bundle counts too. The two folders alone are no sign of one, since projects have such
+/// for other ends, unless they stand where a package has its versions.
 pub(super) fn is_bundle(directory: &Path) -> bool {
     let has = |name: &Path| directory.join(name).symlink_metadata().is_ok();
     let (manifests, metadata) = (Path::new(MANIFESTS), Path::new(METADATA));
     if is_named_like_a_version(directory) {
-        let is_csv = |entry: fs::DirEntry| {
-            entry.file_name().to_string_lossy().ends_with(".clusterserviceversion.yaml")
-        };
+        let is_csv = |entry: fs::DirEntry| is_named_like_a_csv(&entry.path());
         has(manifests)
             || has(metadata)
             || fs::read_dir(directory).is_ok_and(|entries| entries.flatten().any(is_csv))
     } else {
-        has(&metadata.join(ANNOTATIONS)) || has(manifests) && has(metadata)
+        has(&metadata.join(ANNOTATIONS)) || has(metadata) && has_csv(directory)
     }
 }
 
 /// Whether a file in `manifests/` has that kind. It goes by the text, as the YAML may be broken.
 pub(super) fn has_csv(directory: &Path) -> bool {
-    let names_kind = |line: &str| {
-        (line.starts_with("kind:") || line.contains("\"kind\":")) && line.contains(CSV)
-    };
     let is_csv = |file: &Path| {
         let content = read_file(file, limits::FILE_BYTES).unwrap_or_default();
-        text::decode(&content).is_ok_and(|text| text.lines().any(names_kind))
+        let text = text::decode(&content).unwrap_or_default();
+        let is_json = text.trim_start().starts_with('{');
+        let mut naming_it = text.lines().filter(|line| line.contains(CSV));
+        naming_it.any(|line| line.starts_with("kind:") || is_json && line.contains("\"kind\":"))
     };
     let entries = fs::read_dir(directory.join(MANIFESTS)).into_iter().flatten().flatten();
     entries.map(|entry| entry.path()).any(|path| path.is_file() && is_csv(&path))
+}
+
+fn is_named_like_a_csv(file: &Path) -> bool {
+    file.as_os_str().as_encoded_bytes().ends_with(b".clusterserviceversion.yaml")
 }
 
 fn is_named_like_a_version(directory: &Path) -> bool {

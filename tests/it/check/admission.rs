@@ -63,14 +63,19 @@ fn a_warning_of_a_higher_level_hides_no_violation_of_the_enforced_one() {
 
 #[test]
 fn the_label_decides_where_no_pod_can_be_tried() {
-    for (enforce, severity) in [("restricted", "error"), ("baseline", "warning")] {
+    for (enforce, warn, severity, words) in [
+        ("restricted", "restricted", "error", "refuses"),
+        ("baseline", "restricted", "warning", "warns of"),
+        ("restricted", "privileged", "warning", "could not be tried"),
+    ] {
         let trial = unrestricted_trial();
         let account = "serviceAccountName: snapshot-operator\n                securityContext";
         let absent =
             account.replace("securityC", "runtimeClassName: absent\n                securityC");
         edit(&trial.sandbox, CSV, account, &absent);
-        set_levels(&trial, enforce, "restricted");
-        trial.gives(&[&format!("{severity} violates-pod-security")]);
+        set_levels(&trial, enforce, warn);
+        let report = trial.gives(&[&format!("{severity} violates-pod-security")]);
+        assert_says(&report["findings"][0], &[words]);
     }
 }
 

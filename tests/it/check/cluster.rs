@@ -150,6 +150,19 @@ fn what_is_installed_already_is_tried_as_an_upgrade() {
 }
 
 #[test]
+fn a_binding_that_exists_cannot_get_another_role() {
+    let trial = Trial::new();
+    let create =
+        format!("create rolebinding a --user a -n {} --clusterrole", trial.place.namespace);
+    kubectl(&format!("{create} view")).run().succeeds();
+    for (role, expected) in [("view", &[][..]), ("edit", &["error refused-by-cluster"])] {
+        let manifest = kubectl(&format!("{create} {role} --dry-run=client -o yaml")).run().stdout;
+        trial.sandbox.write(EXTRA, manifest);
+        trial.gives(expected);
+    }
+}
+
+#[test]
 fn a_request_that_gets_no_answer_about_the_bundle_is_no_verdict() {
     let Trial { sandbox, place } = Trial::new();
     let server = json!({"server": cluster::text("server"), "certificate-authority": cluster::file("ca.crt")});

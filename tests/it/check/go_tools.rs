@@ -55,6 +55,7 @@ fn damaged(damage: Damage) -> Sandbox {
     annotate(&sandbox, "  com.redhat.openshift.versions: v4.12\n");
     sandbox.write("image/tests/account.yaml", ACCOUNT);
     sandbox.link("image/manifests/beside.yaml", "snapshot-operator-metrics_v1_service.yaml");
+    sandbox.mkdir("image/docs/annotations.yaml");
     damage(&sandbox);
     sandbox
 }

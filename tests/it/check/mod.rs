@@ -400,8 +400,11 @@ fn public_bundles_get_the_verdict_of_the_real_programs() {
     let variable = |name| std::env::var(name).expect(name);
     let (table, folder) = (variable("CPB_VERDICTS"), variable("CPB_VERDICT_BUNDLES"));
     let table = std::fs::read_to_string(table).unwrap();
-    let report =
-        Sandbox::new().command("cpb check --kube-version 1.34 -o json").arg(&folder).run().json();
+    // The table's programs ran no Job, served no catalog, stored nothing and upgraded nothing.
+    let beyond_the_table = "--unpacker cpb --ignore loose-version,crd-not-established \
+                            --ignore upgrade-changes-selector,upgrade-drops-version";
+    let line = format!("cpb check --kube-version 1.34 -o json {beyond_the_table}");
+    let report = Sandbox::new().command(&line).arg(&folder).run().json();
     let (mut failing, mut missed, mut wronged) = (0, Vec::new(), Vec::new());
     for row in table.lines().skip(1) {
         let [name, _, _, _, verdict, ..] = row.split('\t').collect::<Vec<_>>()[..] else {

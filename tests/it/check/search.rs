@@ -133,7 +133,8 @@ fn changed_files_that_belong_to_no_bundle_are_left_alone() {
     let sandbox = with_broken_bundle("broken");
     let others = "deploy/manifests/a.yaml deploy/metadata/b.yaml v1.2/manifests/c.yaml";
     for file in others.split(' ') {
-        sandbox.write(file, "kind: Deployment\n");
+        sandbox
+            .write(file, "kind: ConfigMap\ndata: {a: '{\"kind\": \"ClusterServiceVersion\"}'}\n");
     }
     let changed = |files: &str| format!("--changed {others} {files}");
     sandbox.run(&format!("cpb check {}", changed(""))).succeeds().prints("None of these files");
@@ -143,6 +144,15 @@ fn changed_files_that_belong_to_no_bundle_are_left_alone() {
     assert_eq!(names(&report), json!(["tree/sound"]));
     let deleted = CRD.replacen("image", "broken", 1);
     check_with(&sandbox, &changed(&deleted), &["error missing-crd"]);
+    check_with(&sandbox, &changed("broken deploy"), &["error missing-crd"]);
+    for closed in [&["broken"][..], &["broken/manifests", "broken/metadata"]] {
+        closed.iter().for_each(|folder| sandbox.chmod(folder, 0o000));
+        unprivileged(&sandbox, &format!("check --changed {deleted}")).fails(1, &["unreadable"]);
+        closed.iter().for_each(|folder| sandbox.chmod(folder, 0o755));
+    }
+    let flat = "flat/1.0.0/a.clusterserviceversion.yaml";
+    sandbox.write(flat, "");
+    check_with(&sandbox, &changed(flat), &["error no-bundle"]);
     sandbox.remove("broken/metadata");
     check_with(&sandbox, &changed(&deleted), &["error no-bundle", "error missing-crd"]);
 }

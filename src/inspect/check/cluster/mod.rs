@@ -23,6 +23,9 @@ use crate::olm::version::Version;
 /// How often an object that others keep changing is read and tried again.
 const MAX_ROUNDS: usize = 20;
 const DEPLOYMENT: &str = "Deployment";
+/// OLM updates what exists, and these kinds have fields that may not change.
+const WITH_UPDATE_RULES: [&str; 5] =
+    [CRD, DEPLOYMENT, "RoleBinding", "ClusterRoleBinding", "ConfigMap"];
 
 pub struct Cluster {
     client: Client,
@@ -129,8 +132,7 @@ impl Cluster {
     ) -> Result<(Outcome, Option<Json>), kube::Error> {
         let Self { client, retry, .. } = self;
         let name = object["metadata"]["name"].as_str().unwrap_or_default().to_owned();
-        // OLM updates what exists, and these two kinds have rules for that.
-        let has_update_rules = object["kind"] == CRD || object["kind"] == DEPLOYMENT;
+        let has_update_rules = WITH_UPDATE_RULES.iter().any(|kind| object["kind"] == *kind);
         for _ in 0..MAX_ROUNDS {
             match client.try_create(collection, object, retry)? {
                 Outcome::Exists if has_update_rules => {}

@@ -33,23 +33,25 @@ impl Cluster {
 
     fn has_policy(&self) -> Result<bool, kube::Error> {
         for api_version in ADMISSION {
-            if self.has_ours(api_version, "mutatingadmissionpolicies")?
-                && self.has_ours(api_version, "mutatingadmissionpolicybindings")?
-            {
-                return Ok(true);
+            let policy = self.ours(api_version, "mutatingadmissionpolicies")?;
+            if policy.is_some_and(|policy| !is_narrowed(&policy)) {
+                let binding = self.ours(api_version, "mutatingadmissionpolicybindings")?;
+                if binding.is_some_and(|binding| binds_everywhere(&binding)) {
+                    return Ok(true);
+                }
             }
         }
         for (api_version, plural) in KYVERNO {
-            if self.has_ours(api_version, plural)? {
+            if self.ours(api_version, plural)?.is_some_and(|policy| !is_narrowed(&policy)) {
                 return Ok(true);
             }
         }
         Ok(false)
     }
 
-    fn has_ours(&self, api_version: &str, plural: &str) -> Result<bool, kube::Error> {
+    fn ours(&self, api_version: &str, plural: &str) -> Result<Option<Json>, kube::Error> {
         let collection = Collection { api_version, plural, namespace: None };
-        Ok(self.client.current(&collection, POLICY_NAME, &self.retry)?.is_some())
+        self.client.current(&collection, POLICY_NAME, &self.retry)
     }
 
     /// A Job runs in its catalog's namespace: that of the install, or OLM's global one.
@@ -68,6 +70,19 @@ impl Cluster {
         })?;
         Ok(opts_out)
     }
+}
+
+/// Whether it was changed to select by more than the opt-out, as for a trial on some namespaces.
+fn is_narrowed(policy: &Json) -> bool {
+    let constraints = &policy["spec"]["matchConstraints"];
+    [&constraints["namespaceSelector"], &constraints["objectSelector"]].iter().any(|selector| {
+        let mut expressions = selector["matchExpressions"].as_array().into_iter().flatten();
+        !selector["matchLabels"].is_null() || expressions.any(|rule| rule["key"] != OPT_OUT.0)
+    })
+}
+
+fn binds_everywhere(binding: &Json) -> bool {
+    binding["spec"]["policyName"] == POLICY_NAME && binding["spec"]["matchResources"].is_null()
 }
 
 /// With one image alone, the Go tools still do a step of the Job.
