@@ -37,7 +37,7 @@ pub struct Args {
     /// Also send each object to a cluster as a dry run, which changes nothing
     #[arg(long)]
     cluster: bool,
-    /// The namespace to try the install in [default: that of the kubeconfig's context, or the pod's]
+    /// The namespace to try the install in [default: the kubeconfig context's, or the pod's]
     #[arg(short, long, value_parser = api::object_name, requires = "cluster")]
     namespace: Option<String>,
     #[command(flatten)]

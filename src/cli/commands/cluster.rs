@@ -7,11 +7,10 @@ use super::api;
 use crate::base::failure::Failure;
 use crate::base::limits;
 use crate::base::tree::read_file;
-use crate::net::kube::{Access, Client, Context, Retry};
+use crate::net::kube::{Access, Client, Context, Retry, SERVICE_ACCOUNT};
 
 /// Somebody is waiting at a terminal.
 const ATTEMPTS: usize = 3;
-const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 
 #[derive(clap::Args)]
 #[group(id = "kubectl")]

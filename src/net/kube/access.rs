@@ -14,7 +14,7 @@ use crate::base::tree::read_file;
 use crate::net::http::header::HeaderMap;
 use crate::net::http::{Endpoint, Proxies, Tls, Trust, Uri};
 
-const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
+pub const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 
 /// It has no `Debug`, so that the token cannot slip into a message.
 pub struct Access {

@@ -15,7 +15,7 @@ mod read;
 mod setting;
 mod user;
 
-pub use access::Access;
+pub use access::{Access, SERVICE_ACCOUNT};
 pub use client::Client;
 pub use dry_run::{Collection, Outcome, Resource};
 pub use error::Error;
