@@ -85,15 +85,17 @@ fn a_private_authority_is_trusted_only_on_request() {
 }
 
 #[test]
-fn a_short_name_is_asked_of_docker_hub_through_the_proxy() {
+fn a_short_name_with_a_tag_is_asked_of_docker_hub_through_the_proxy() {
     let (sandbox, _) = with_pushed("library/bundle:latest");
     let registry = serve(&sandbox, tls_settings(&sandbox));
     let proxy = Mock::start(vec![Reply::Tunnel(registry.address.to_string())]);
     let through_proxy = |line| pull(&sandbox, line).env("HTTPS_PROXY", proxy.url()).run();
-    through_proxy("bundle --ca-file crt").succeeds();
+    through_proxy("bundle --ca-file crt").fails(4, &["write docker://bundle"]);
+    assert!(proxy.requests().is_empty());
+    through_proxy("bundle:latest --ca-file crt").succeeds();
     assert_example_copied(&sandbox);
     assert!(proxy.requests()[0].head.starts_with("CONNECT registry-1.docker.io:443 "));
-    through_proxy("typo --ca-file crt")
+    through_proxy("docker.io/typo --ca-file crt")
         .fails(6, &["docker.io/library/typo:latest", "meant a file"]);
 }
 

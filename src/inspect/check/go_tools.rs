@@ -6,6 +6,7 @@ use std::path::Path;
 use super::Finding;
 use super::channels::at_annotation;
 use super::findings::brief;
+use super::image::VOLUMES;
 use crate::base::tree::Entry;
 use crate::image::source::Opened;
 use crate::inspect::codes::{Severity, check as codes};
@@ -47,6 +48,17 @@ pub fn findings(bundle: &Bundle, source: &Opened) -> Vec<Finding> {
         let directory = source.working_directory.display();
         let message = format_args!("the image has the WORKDIR {directory}, {FAILS}");
         findings.push(codes::WORKDIR.finding(message, "remove WORKDIR from its Dockerfile"));
+    }
+    let root = bundle.root();
+    let is_hidden = VOLUMES.iter().any(|volume| root.starts_with(volume));
+    if source.is_image && root != Path::new("/") && !is_hidden {
+        let message = format!(
+            "the image has its bundle under {}, where neither `opm render` nor stock OLM's unpack \
+             Job finds its manifests",
+            root.display()
+        );
+        let finding = codes::OPM_REFUSES.finding(message, "copy it to /manifests and /metadata");
+        findings.push(finding.at(&bundle.annotations_file.path, None));
     }
     findings
 }

@@ -11,7 +11,7 @@ use crate::inspect::codes::{Severity, check as codes};
 use crate::olm::bundle::{Bundle, File, PACKAGE_KEY};
 
 /// Where OLM mounts its two empty volumes into the bundle's image.
-const VOLUMES: [&str; 2] = ["/bundle", "/util"];
+pub const VOLUMES: [&str; 2] = ["/bundle", "/util"];
 /// The Job's user and its group. OpenShift gives it any other user, with the same group.
 const JOB_USER: u32 = 1001;
 const JOB_GROUP: u32 = 0;
@@ -23,7 +23,7 @@ pub fn findings(bundle: &Bundle, manifests: &Manifests, source: &Opened) -> Vec<
     if !source.is_image {
         return files(bundle).filter_map(|file| private_before_build(bundle, file)).collect();
     }
-    let mut findings = Vec::from_iter(misplaced(bundle));
+    let mut findings = Vec::from_iter(hidden_by_volume(bundle));
     findings.extend(private_in_image(bundle));
     if !source.labels.contains_key(PACKAGE_KEY) {
         findings.push(codes::NO_LABEL.finding(
@@ -49,7 +49,7 @@ fn files<'b>(bundle: &'b Bundle) -> impl Iterator<Item = &'b File> {
     [&bundle.annotations_file].into_iter().chain(&bundle.files)
 }
 
-fn misplaced(bundle: &Bundle) -> Option<Finding> {
+fn hidden_by_volume(bundle: &Bundle) -> Option<Finding> {
     let fix = "copy it to /manifests and /metadata";
     for volume in VOLUMES {
         if let Some(file) = files(bundle).find(|file| file.path.starts_with(volume)) {
@@ -59,13 +59,7 @@ fn misplaced(bundle: &Bundle) -> Option<Finding> {
             return Some(codes::HIDDEN_BY_VOLUME.finding(message, fix).at(&file.path, None));
         }
     }
-    if bundle.root() == Path::new("/") {
-        return None;
-    }
-    let root = bundle.root().display();
-    let message =
-        format!("the image has its bundle under {root}, where `opm render` does not look");
-    Some(codes::OPM_REFUSES.finding(message, fix).at(&bundle.annotations_file.path, None))
+    None
 }
 
 /// The image may yet be built from another checkout, or with `COPY --chmod`.

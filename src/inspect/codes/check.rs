@@ -233,7 +233,8 @@ codes! {
     /// `opm render` cannot read the bundle's metadata or find its manifests.
     ///
     /// It then gets into no catalog. The usual cause is a comment above the `---` of
-    /// `annotations.yaml`: remove the `---`, or move it to the first line.
+    /// `annotations.yaml`: remove the `---`, or move it to the first line. For an image whose
+    /// bundle is not at `/`, it is a warning with `--unpacker cpb`.
     Error OPM_REFUSES = "opm-refuses";
 
     /// A manifest uses an API that Kubernetes has removed.
@@ -345,12 +346,6 @@ codes! {
     /// Remove it from the Dockerfile. It is a warning with `--unpacker cpb`.
     Error WORKDIR = "workdir";
 
-    /// The bundle's image has no package label.
-    ///
-    /// `opm render` does not take it for a bundle, so it gets into no catalog. Repeat the
-    /// annotations as labels in the Dockerfile.
-    Error NO_LABEL = "no-label";
-
     /// The bundle's image is an index without linux/amd64.
     ///
     /// No amd64 node can pull it, nor `opm` on one. A bundle has nothing to run, so push one image
@@ -414,6 +409,12 @@ codes! {
     /// `opm` leaves it out without a word, so OLM installs the operator without its dependencies.
     /// Correct the YAML, and put nothing above its `---`.
     Warning IGNORED_METADATA = "ignored-metadata";
+
+    /// The bundle's image has no package label.
+    ///
+    /// `opm render` does not take it for a bundle, though OLM installs it from a catalog that was
+    /// made of its directory. Repeat the annotations as labels in the Dockerfile.
+    Warning NO_LABEL = "no-label";
 
     /// The cluster lacks an API that the operator requires.
     ///

@@ -49,7 +49,7 @@ fn an_image_is_to_have_a_label_and_no_workdir_and_an_index_is_to_have_amd64() {
     let sandbox = Sandbox::new();
     let (layout, layers) = (Handmade(&sandbox), [Layer::bundle("").tar()]);
     layout.list(&[layout.image("amd64", json!({}), &layers)]);
-    check_with(&sandbox, "oci:layout", &["error no-label"]);
+    check_with(&sandbox, "oci:layout", &["warning no-label"]);
     let image = |arch, mut process: Value| {
         process["Labels"] = json!({"operators.operatorframework.io.bundle.package.v1": "a"});
         layout.image(arch, process, &layers)
@@ -101,7 +101,7 @@ fn an_image_has_its_bundle_at_the_top_and_open_to_the_jobs_user() {
         (with(EntryType::Directory, "manifests", 0o711), &["error private-file"]),
     ] {
         Handmade(&sandbox).list(&[labelled_image(&sandbox, "amd64", layer)]);
-        check_with(&sandbox, "oci:layout --unpacker cpb", expected);
+        check_with(&sandbox, "oci:layout", expected);
     }
 }
 
