@@ -26,8 +26,8 @@ fn names(report: &Value) -> Value {
 
 /// With no right to override a mode, even where the tests run as root, and with no network.
 fn unprivileged(sandbox: &Sandbox, arguments: &str) -> Outcome {
-    sandbox.write("cpb", std::fs::read(binary()).unwrap());
-    sandbox.chmod("cpb", 0o755);
+    // Written here, it could still be open in another test's child, and so too busy to run.
+    Command::new("cp").arg("-u").arg(binary()).arg(sandbox.path("cpb")).run().succeeds();
     let mut unshare = Command::new("unshare");
     unshare.args(["--user", "--net", "./cpb"]).args(arguments.split_whitespace());
     unshare.current_dir(sandbox.path("")).run()
