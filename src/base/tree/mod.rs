@@ -114,6 +114,10 @@ pub trait Tree {
     }
 }
 
+pub fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+}
+
 pub fn steps_reversed(path: &Path) -> Vec<OsString> {
     let steps = path.components().rev().filter(|&step| step != Component::CurDir);
     steps.map(|step| step.as_os_str().to_owned()).collect()

@@ -11,11 +11,8 @@ use nix::unistd::dup2_stdout;
 
 use crate::base::failure::{Exit, Failure};
 use crate::base::file_error::{Action, FileError, OnPath, describe};
-use crate::base::files;
+use crate::base::{files, limits};
 use crate::cli::console;
-
-/// As many as Linux follows.
-const MOST_LINKS: usize = 40;
 
 /// For `-`, standard output gets the dump and nothing else: the report goes to standard error.
 pub fn write(path: &Path, dump: &str) -> Result<(), Failure> {
@@ -56,7 +53,7 @@ fn is_open_as(path: &Path, stream: impl AsFd) -> bool {
 /// The entry of `/dev/fd` or `/proc/PID/fd` that the path is, or leads to through links.
 fn descriptor_behind(path: &Path) -> Option<PathBuf> {
     let mut path = path::absolute(path).ok()?;
-    for _ in 0..MOST_LINKS {
+    for _ in 0..limits::LINK_HOPS {
         let folder = fs::canonicalize(path.parent()?).ok()?;
         if folder == Path::new("/dev/fd") || (folder.starts_with("/proc") && folder.ends_with("fd"))
         {

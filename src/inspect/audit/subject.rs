@@ -122,6 +122,6 @@ impl Subject<'_> {
             None => ("the source".into(), "name an image, a bundle or a root file system"),
         };
         let message = format!("{holder} holds {lack}, so nothing was examined");
-        Some(Finding { severity, ..codes::NOTHING_TO_EXAMINE.finding(message, fix) })
+        Some(codes::NOTHING_TO_EXAMINE.finding(message, fix).with_severity(severity))
     }
 }

@@ -8,6 +8,7 @@ use super::findings::Findings;
 use super::object::{self, Api, Crd, Csv, Object, Role};
 use super::{Finding, Stop, Target, unpacking};
 use crate::base::failure::Failure;
+use crate::base::tree::is_hidden;
 use crate::inspect::codes::Severity;
 use crate::inspect::codes::check as codes;
 use crate::job::extract::pack;
@@ -132,7 +133,7 @@ impl<'b> Manifests<'b> {
 
 fn is_stray(name: &Path) -> bool {
     let extension = name.extension().unwrap_or_default();
-    name.to_string_lossy().starts_with('.')
+    is_hidden(name)
         || !["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 

@@ -6,6 +6,7 @@ use super::Finding;
 use super::manifests::Manifests;
 use super::object::{Crd, CrdUse};
 use crate::base::text::listed;
+use crate::base::tree::is_hidden;
 use crate::inspect::codes::check as codes;
 use crate::olm::bundle::{Bundle, File};
 
@@ -19,13 +20,13 @@ pub fn findings(bundle: &Bundle, manifests: &Manifests) -> Vec<Finding> {
         return Vec::from_iter(is_complete.then(|| finding.at(&bundle.manifests_directory, None)));
     };
     let crds: BTreeMap<_, _> = (manifests.crds.iter())
-        .filter(|(file, _)| !is_hidden(file))
+        .filter(|(file, _)| !is_hidden(&file.path))
         .map(|(_, crd)| (crd.name.as_str(), &**crd))
         .collect();
     // A CRD is listed once for each of its versions.
     let mut missing = BTreeSet::new();
     let mut findings = Vec::new();
-    let rendered = manifests.rendered_csv.iter().filter(|(first, _)| !is_hidden(first));
+    let rendered = manifests.rendered_csv.iter().filter(|(first, _)| !is_hidden(&first.path));
     for (index, (file, csv)) in manifests.csv.iter().chain(rendered).enumerate() {
         for owned in csv.iter().flat_map(|csv| &csv.owned) {
             let finding = match crds.get(owned.name.as_str()) {
@@ -38,7 +39,7 @@ pub fn findings(bundle: &Bundle, manifests: &Manifests) -> Vec<Finding> {
         }
     }
     findings.extend(shared_names(manifests));
-    if is_hidden(file) && manifests.ignored_csvs.iter().all(|other| is_hidden(other)) {
+    if is_hidden(&file.path) && manifests.ignored_csvs.iter().all(|other| is_hidden(&other.path)) {
         let message =
             "the ClusterServiceVersion is in a hidden file, which `opm render` passes over";
         findings.push(codes::NO_CSV.finding(message, "rename the file").at(&file.path, None));
@@ -67,10 +68,6 @@ fn shared_names(manifests: &Manifests) -> Vec<Finding> {
         }
     }
     findings
-}
-
-fn is_hidden(file: &File) -> bool {
-    file.name().as_encoded_bytes().starts_with(b".")
 }
 
 fn second_csv(ignored: &File, installed: &File) -> Finding {

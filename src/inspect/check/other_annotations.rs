@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::Finding;
 use super::go_tools::FAILS;
 use crate::base::limits;
-use crate::base::tree::Entry;
+use crate::base::tree::{Entry, is_hidden};
 use crate::image::source::Opened;
 use crate::inspect::codes::{Severity, check as codes};
 use crate::olm::bundle::{ANNOTATIONS, Annotations, Bundle, MANIFESTS_KEY, RECORD};
@@ -45,10 +45,8 @@ fn all_of_that_name(bundle: &Bundle, source: &Opened) -> Vec<PathBuf> {
     let mut paths = tree.find(top, ANNOTATIONS);
     paths.retain(|path| !matches!(tree.entry(path), Ok(Entry::Directory)));
     if !source.is_image {
-        let is_left_out_of_image = |directory: &Path| {
-            directory.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
-                || tree.entry(&directory.join(RECORD)).is_ok()
-        };
+        let is_left_out_of_image =
+            |directory: &Path| is_hidden(directory) || tree.entry(&directory.join(RECORD)).is_ok();
         paths.retain(|path| {
             !path.ancestors().take_while(|&up| up != root).any(is_left_out_of_image)
         });

@@ -10,6 +10,7 @@ use walkdir::WalkDir;
 use super::find::{has_csv, is_bundle};
 use crate::base::file_error::{Action, FileError};
 use crate::base::files;
+use crate::base::tree::is_hidden;
 
 #[derive(Default)]
 pub struct Found {
@@ -131,8 +132,4 @@ impl Walk {
         let error = FileError::new(Action::Read, &path, error);
         self.found.unreadable.push((path, error));
     }
-}
-
-fn is_hidden(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
