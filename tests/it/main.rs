@@ -38,6 +38,7 @@ mod reports;
 mod runner_commands;
 mod sarif;
 mod sign_in;
+mod snapshots;
 mod source_limits;
 mod sources;
 mod stalls;

@@ -16,6 +16,7 @@ pub mod registry;
 mod run;
 mod sandbox;
 pub mod scrambled;
+pub mod snapshot;
 mod store;
 pub mod unpack_job;
 mod wait;
