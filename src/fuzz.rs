@@ -7,9 +7,9 @@ use std::{env, fs, process, thread};
 
 use crate::base::failure::Failure;
 use crate::base::tree::{Entry, Tree};
+use crate::doctor::{self, Kubectl};
 use crate::image::layers::{Consume, Layers, Snapshot};
 use crate::image::oci::Reference;
-use crate::inspect::doctor::{self, Kubectl};
 use crate::net::kube::{Access, Client};
 use crate::olm::bundle::{self, Annotations, Bundle};
 use crate::olm::manifest;

@@ -6,7 +6,22 @@
 mod cli;
 
 #[cfg(feature = "network")]
-mod inspect;
+mod doctor;
+
+#[cfg(feature = "network")]
+mod audit;
+
+#[cfg(feature = "network")]
+mod check;
+
+#[cfg(feature = "network")]
+mod fit;
+
+#[cfg(feature = "network")]
+mod report;
+
+#[cfg(feature = "network")]
+mod cluster;
 
 mod job;
 

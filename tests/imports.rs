@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const LAYERS: [&str; 7] = ["cli", "inspect", "job", "image", "net", "olm", "base"];
+const LAYERS: [&str; 12] = [
+    "cli", "doctor", "audit", "check", "fit", "report", "cluster", "job", "image", "net", "olm",
+    "base",
+];
 
 type Module = Vec<String>;
 
@@ -95,7 +98,8 @@ fn no_two_modules_of_a_folder_need_each_other() {
 /// Seeding one panics where `getrandom` is refused and there is no `/dev/urandom`.
 #[test]
 fn no_layer_of_the_job_has_a_randomly_seeded_table() {
-    for path in LAYERS.into_iter().filter(|&layer| layer != "inspect").flat_map(files_of) {
+    let of_the_job = LAYERS.into_iter().skip_while(|&layer| layer != "job");
+    for path in of_the_job.chain(["cli"]).flat_map(files_of) {
         let text = fs::read_to_string(&path).unwrap();
         let found = ["HashMap", "HashSet", "RandomState"].map(|name| text.contains(name));
         assert_eq!(found, [false; 3], "{}: take a BTreeMap or a BTreeSet", path.display());

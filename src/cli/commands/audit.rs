@@ -5,8 +5,8 @@ use std::ffi::OsString;
 use clap::builder::NonEmptyStringValueParser;
 
 use super::{report, source};
+use crate::audit::{self, Allowed, Wanted};
 use crate::base::failure::Failure;
-use crate::inspect::audit::{self, Allowed, Wanted};
 
 const EXAMPLES: &str = "Examples:
   cpb audit quay.io/example/operator:v1 --platform linux/amd64,linux/arm64

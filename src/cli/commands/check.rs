@@ -8,8 +8,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use super::cluster::Connection;
 use super::{api, bundles, output, report, source};
 use crate::base::failure::Failure;
+use crate::check::{self, Checker, Cluster, Report, Target};
 use crate::cli::console;
-use crate::inspect::check::{self, Checker, Cluster, Report, Target};
 use crate::olm::release::KubeVersion;
 use crate::olm::unpacker::Unpacker;
 

@@ -8,10 +8,11 @@ use super::cluster::{self, Connection};
 use super::{api, dump_file, output, report};
 use crate::base::failure::{Exit, Failure};
 use crate::base::text::listed;
-use crate::inspect::codes::Severity;
-use crate::inspect::codes::doctor::NOT_SEEN;
-use crate::inspect::doctor::{self, Choice, Home, Kubectl, Recording, Report, Snapshot, State};
+use crate::cluster::{Choice, Home, Recording, Snapshot};
+use crate::doctor::{self, Kubectl, Report, State};
 use crate::net::retry::{Retry, Wait};
+use crate::report::codes::Severity;
+use crate::report::codes::doctor::NOT_SEEN;
 
 const SAVING_A_DUMP: &str = "\
 Where cpb cannot reach the cluster, this saves a dump for --from. It holds the environment variables

@@ -3,7 +3,7 @@
 use crate::base::failure::Failure;
 use crate::base::text::most_similar;
 use crate::cli::console;
-use crate::inspect::codes::{BY_COMMAND, Code};
+use crate::report::codes::{BY_COMMAND, Code};
 
 #[derive(clap::Args)]
 #[group(id = "explanation")]

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{api, output, size_table, source};
+use super::{api, source};
 use crate::base::failure::Failure;
 use crate::base::text::counted;
 use crate::base::yaml;
@@ -13,6 +13,7 @@ use crate::job::extract::{self, Event, Target};
 use crate::olm::bundle::Bundle;
 use crate::olm::configmap::DATA_LIMIT;
 use crate::olm::etcd;
+use crate::report::{json, size_table};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -149,7 +150,7 @@ fn preview(bundle: &Bundle, args: &Args) -> Result<(), Failure> {
     let configmap = content.to_object(&args.namespace, args.name());
     console::result(match format {
         Format::Yaml => yaml::to_block_style(&configmap),
-        Format::Json => output::json(&configmap),
+        Format::Json => json::pretty(&configmap),
     })
 }
 

@@ -4,16 +4,16 @@ use std::ffi::OsString;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use super::size_table::{self, Row};
 use super::source;
 use crate::base::failure::{Exit, Failure};
 use crate::base::files;
 use crate::base::text::counted;
 use crate::cli::console;
+use crate::fit;
 use crate::image::source::Source;
-use crate::inspect::fit;
 use crate::job::extract::pack::stock::{self, Entry, Estimate};
 use crate::olm::configmap::DATA_LIMIT;
+use crate::report::size_table::{self, Row};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -16,7 +16,6 @@ mod manual;
 mod opm;
 mod output;
 mod report;
-mod size_table;
 mod source;
 
 use std::ffi::{OsStr, OsString};

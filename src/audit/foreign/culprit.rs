@@ -1,0 +1,106 @@
+//! One foreign file, under all its names.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::Paths;
+use crate::audit::{Finding, Subject};
+use crate::base::elf::Arch;
+use crate::image::layers::Kind;
+use crate::report::codes::audit as codes;
+
+pub struct Culprit {
+    pub inode: u32,
+    pub path: PathBuf,
+    pub arch: Arch,
+    pub layer: u16,
+    pub links: Paths,
+}
+
+/// The facts about one foreign binary.
+#[derive(Serialize)]
+pub struct Foreign {
+    expected: String,
+    found: String,
+    links: Paths,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub layer: Option<String>,
+    /// Which it is, of how many.
+    #[serde(skip)]
+    pub layer_number: (usize, usize),
+}
+
+impl Foreign {
+    pub(super) fn new(subject: &Subject, found: Arch, layer: u16, links: Paths) -> Self {
+        let layers = subject.image.map_or(&[][..], |image| &image.layers);
+        Self {
+            expected: subject.arch.to_string(),
+            found: found.to_string(),
+            links,
+            layer: layers.get(usize::from(layer)).map(|layer| layer.digest.to_string()),
+            layer_number: (usize::from(layer) + 1, layers.len()),
+        }
+    }
+}
+
+impl Culprit {
+    pub fn finding(self, subject: &Subject, programs: &[u32]) -> Finding {
+        let Self { inode, path, arch, layer, links } = self;
+        let (platform, native) = (&subject.platform, subject.arch);
+        let claim = if subject.image.is_some() { "its image is" } else { "it should be" };
+        let also = links.summary().map_or_else(String::new, |names| format!(" (also {names})"));
+        let message =
+            format!("{}{also} is built for {arch}, but {claim} for {platform}", path.display());
+        let is_python = path.iter().any(|it| it == "site-packages" || it == "dist-packages");
+        let mut fix = match subject.image {
+            None => {
+                format!("build or fetch it for {native}, or pass --platform if {arch} is meant")
+            }
+            Some(_) if is_python => format!("run pip in a stage for {platform}"),
+            Some(_) => format!(
+                "build or fetch it for {native} ($TARGETARCH), and check that no FROM or \
+                 COPY --from names one platform's image"
+            ),
+        };
+        if !programs.contains(&inode) {
+            fix += "; if nothing runs it, pass --allow";
+        }
+        let mut finding: Finding = codes::FOREIGN_BINARY.finding(message, fix).at(&path, None);
+        finding.facts.foreign = Some(Foreign::new(subject, arch, layer, links));
+        finding
+    }
+}
+
+/// Links to a culprit, and links to its directory, as `/bin` often is.
+pub fn add_symbolic_links(subject: &Subject, culprits: &mut [Culprit]) -> io::Result<()> {
+    let files = subject.files;
+    let mut outcome = Ok(());
+    files.walk(Path::new("/"), |link, node| {
+        if !matches!(node.kind, Kind::Link(_)) || outcome.is_err() {
+            return;
+        }
+        let target = match files.real_path(link) {
+            Ok(target) => target,
+            Err(error) if files.is_exhausted() => return outcome = Err(error),
+            Err(_) => return,
+        };
+        if let Ok((_, facts)) = files.file(&target) {
+            if let Some(culprit) = with_inode(culprits, facts.inode) {
+                culprit.links.add(link);
+            }
+            return;
+        }
+        for Culprit { path, links, .. } in culprits.iter_mut() {
+            if path.parent() == Some(&target) {
+                links.add(&link.join(path.file_name().unwrap_or_default()));
+            }
+        }
+    })?;
+    outcome
+}
+
+pub fn with_inode(culprits: &mut [Culprit], inode: u32) -> Option<&mut Culprit> {
+    culprits.iter_mut().find(|culprit| culprit.inode == inode)
+}

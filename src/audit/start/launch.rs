@@ -1,0 +1,102 @@
+//! What a container is started with: the image's config, and what a pod puts in its place.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use crate::audit::content::UNKNOWN;
+use crate::image::oci::Process;
+
+/// What runtimes use for an image that sets none.
+pub const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
+/// The fields of a pod's container that bear on its start. The default changes nothing.
+#[derive(Clone, Default, PartialEq)]
+pub struct Container {
+    pub command: Vec<String>,
+    pub args: Vec<String>,
+    pub env: Vec<(String, String)>,
+    pub has_env_from: bool,
+    pub working_dir: Option<String>,
+    pub mounts: Vec<PathBuf>,
+    /// `None` where no pod is known.
+    pub security: Option<Security>,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Security {
+    pub run_as_user: Option<u32>,
+    pub run_as_group: Option<u32>,
+    pub more_groups: Vec<u32>,
+    pub run_as_non_root: bool,
+    /// OpenShift gives a user to each pod that names none.
+    pub is_for_openshift: bool,
+    pub forbids_escalation: bool,
+    pub added_capabilities: Vec<String>,
+    pub dropped_capabilities: Vec<String>,
+}
+
+/// What a process hands on to the next.
+pub struct Environment {
+    pub variables: HashMap<String, String>,
+    pub directory: PathBuf,
+}
+
+impl Container {
+    /// `command` replaces both `ENTRYPOINT` and `CMD`, and `args` alone only `CMD`.
+    pub fn words(&self, image: &Process) -> Vec<String> {
+        // `ENTRYPOINT [""]` is how an image drops that of its base.
+        let entrypoint = if image.entrypoint == [""] { &[][..] } else { &image.entrypoint };
+        let own = self.command.iter().chain(&self.args).map(|word| self.expand(word, &self.env));
+        match (self.command.is_empty(), self.args.is_empty()) {
+            (false, _) => own.collect(),
+            (true, false) => entrypoint.iter().cloned().chain(own).collect(),
+            (true, true) => [entrypoint, &image.cmd].concat(),
+        }
+    }
+
+    pub fn environment(&self, image: &Process) -> Environment {
+        let mut variables = HashMap::from([("PATH".to_owned(), DEFAULT_PATH.to_owned())]);
+        let pairs = image.env.iter().filter_map(|entry| entry.split_once('='));
+        variables.extend(pairs.map(|(name, value)| (name.to_owned(), value.to_owned())));
+        for (index, (name, value)) in self.env.iter().enumerate() {
+            variables.insert(name.clone(), self.expand(value, &self.env[..index]));
+        }
+        let directory = self.working_dir.as_ref().map_or(&*image.working_dir, Path::new);
+        Environment { variables, directory: Path::new("/").join(directory) }
+    }
+
+    /// As the kubelet replaces `$(NAME)`, from the pod's variables and never the image's.
+    fn expand(&self, text: &str, defined: &[(String, String)]) -> String {
+        let (mut expanded, mut rest) = (String::new(), text);
+        while let Some((before, after)) = rest.split_once('$') {
+            expanded += before;
+            if let Some((name, after)) = after.strip_prefix('(').and_then(|it| it.split_once(')')) {
+                match defined.iter().rfind(|(known, _)| known == name) {
+                    Some((_, value)) if is_plain(value, &expanded) => expanded += value,
+                    None if !self.has_env_from => expanded += &format!("$({name})"),
+                    _ => expanded += UNKNOWN,
+                }
+                rest = after;
+            } else {
+                expanded.push('$');
+                rest = after.strip_prefix('$').unwrap_or(after);
+            }
+        }
+        expanded + rest
+    }
+}
+
+/// Whether a value can be put after `so_far` as it is, and leaves a word that Linux would take.
+fn is_plain(value: &str, so_far: &str) -> bool {
+    !value.contains('$') && so_far.len() + value.len() <= super::WORD_BYTES
+}
+
+impl Environment {
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.variables.get(name).map(String::as_str)
+    }
+
+    pub fn set(&mut self, name: &str, value: &str) {
+        self.variables.insert(name.to_owned(), value.to_owned());
+    }
+}

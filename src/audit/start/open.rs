@@ -1,0 +1,100 @@
+//! Opens a file of the image as the container's user.
+
+use std::path::{Path, PathBuf};
+
+use super::user::Right;
+use super::{Ended, Trace};
+use crate::audit::content::Content;
+use crate::base::tree::Access;
+use crate::image::layers::Kind;
+use crate::report::codes::audit as codes;
+
+pub struct File<'f> {
+    /// As it was asked for, from the root.
+    pub path: PathBuf,
+    /// Behind all links.
+    pub real: PathBuf,
+    pub access: Access,
+    pub inode: u32,
+    pub content: &'f Content,
+}
+
+pub enum Closed {
+    /// Nothing is there, or no regular file.
+    Absent,
+    Denied(Denial),
+}
+
+pub struct Denial {
+    path: PathBuf,
+    right: Right,
+    /// The directory on the way that is closed, if it is not the file itself.
+    directory: Option<PathBuf>,
+    access: Access,
+}
+
+impl<'t> Trace<'t> {
+    pub(super) fn open(&self, name: &Path, right: Right) -> Result<File<'t>, Closed> {
+        let (files, path) = (self.subject.files, self.environment.directory.join(name));
+        let mut closed = None;
+        let real = files.real_path_through(&path, &mut |directory, access| {
+            // A relative name is looked up from the working directory, which root has entered.
+            let is_skipped = name.is_relative()
+                && self.environment.directory.parent().is_some_and(|it| it.starts_with(directory));
+            if closed.is_none() && !is_skipped && !self.user.may_enter(access) {
+                closed = Some((directory.to_owned(), access));
+            }
+        });
+        let real = real.map_err(|_| Closed::Absent)?;
+        let node = files.node(&real).map_err(|_| Closed::Absent)?;
+        let is_directory = name.as_os_str().as_encoded_bytes().ends_with(b"/");
+        let (Kind::File { facts, .. }, false) = (&node.kind, is_directory) else {
+            return Err(Closed::Absent);
+        };
+        let (path, access) = (path.components().collect(), node.access);
+        let (directory, access) = match closed {
+            Some((directory, access)) => (Some(directory), access),
+            None if !self.user.may(right, access) => (None, access),
+            None => {
+                return Ok(File {
+                    path,
+                    real,
+                    access,
+                    inode: facts.inode,
+                    content: &facts.content,
+                });
+            }
+        };
+        Err(Closed::Denied(Denial { path, right, directory, access }))
+    }
+
+    pub(super) fn deny(&mut self, denial: Denial) -> Ended {
+        let Denial { path, right, directory, access: Access { mode, uid, gid } } = denial;
+        let (user, shown) = (self.user.uid, path.display());
+        let verb = if right == Right::Read { "read" } else { "execute" };
+        let owned = format!("has mode {:04o} and belongs to {uid}:{gid}", mode & 0o7777);
+        let (reason, fix) = match directory {
+            Some(directory) => (
+                format!("user {user} may not reach {shown}, as {} {owned}", directory.display()),
+                "give that directory mode 0755, or move the file out of it",
+            ),
+            None => (
+                format!("user {user} may not {verb} {shown}, which {owned}"),
+                "give it mode 0755, as with COPY --chmod=0755",
+            ),
+        };
+        self.fail(codes::ENTRYPOINT_NOT_EXECUTABLE, Some(&path), reason, fix)
+    }
+
+    /// Says what is there in place of a file, in words that follow its name.
+    pub(super) fn absence(&self, name: &Path) -> String {
+        let (files, path) = (self.subject.files, self.environment.directory.join(name));
+        match files.node(&path).map(|node| &node.kind) {
+            _ if files.children(&path).is_ok() => "is no file, but a directory".into(),
+            Ok(Kind::Link(target)) => {
+                format!("is no file, but a broken link to {}", target.display())
+            }
+            _ => "is no file in the image".into(),
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Which APIs the cluster serves, and whether those that the operator requires are among them.
+
+use super::Cluster;
+use crate::base::failure::{Exit, Failure};
+use crate::check::findings::{Findings, Place, brief};
+use crate::net::kube::{self, Resource};
+use crate::olm::field::Field;
+use crate::report::codes::check as codes;
+
+impl Cluster {
+    pub fn serves(&mut self, api_version: &str, kind: &str) -> Result<bool, Failure> {
+        Ok(self.resource(api_version, kind)?.is_some())
+    }
+
+    pub(super) fn requirements(
+        &mut self,
+        spec: &Field,
+        findings: &mut Findings,
+    ) -> Result<(), Failure> {
+        for list in
+            ["nativeAPIs", "customresourcedefinitions.required", "apiservicedefinitions.required"]
+        {
+            for api in spec.get(list).items() {
+                let group = match api.get("name").text().split_once('.') {
+                    Some((_, group)) if list.starts_with("custom") => group,
+                    _ => api.get("group").text(),
+                };
+                let api_version = format!("{group}/{}", api.get("version").text());
+                let (api_version, kind) =
+                    (api_version.trim_start_matches('/'), api.get("kind").text());
+                if self.serves(api_version, kind)? {
+                    continue;
+                }
+                let (code, fix) = match list {
+                    "nativeAPIs" => {
+                        (codes::MISSING_API, "install what serves it, or remove the entry")
+                    }
+                    _ => (
+                        codes::REQUIRED_API_ABSENT,
+                        "install its operator first, or have it in a catalog that OLM can resolve \
+                         from",
+                    ),
+                };
+                let message = format!(
+                    "the operator requires {} {}, which this cluster does not serve",
+                    brief(api_version),
+                    brief(kind)
+                );
+                findings.add(code, || Place::of(&api).finding(code, message, fix));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn resource(
+        &mut self,
+        api_version: &str,
+        kind: &str,
+    ) -> Result<Option<Resource>, Failure> {
+        if !self.resources.contains_key(api_version) {
+            let served = self.client.resources(api_version, &self.retry);
+            let served = served.map_err(|error| api_is_down(api_version, kind, error))?;
+            self.resources.insert(api_version.to_owned(), served);
+        }
+        Ok(self.resources[api_version].iter().find(|resource| resource.kind == kind).cloned())
+    }
+}
+
+/// Where an aggregated API's own server is down, the API server says no more than 503.
+fn api_is_down(api_version: &str, kind: &str, error: kube::Error) -> Failure {
+    let fix = match (error.last().status(), api_version.split_once('/')) {
+        (Some(503), Some((group, version))) => format!(
+            "bring back what serves it: `kubectl describe apiservice {version}.{group}` tells why \
+             it is down"
+        ),
+        _ => error.fix().to_owned(),
+    };
+    let api = format!("{} {}", brief(api_version), brief(kind));
+    Failure::new(Exit::Api, format_args!("cannot tell whether {api} is served: {error}"), fix)
+}

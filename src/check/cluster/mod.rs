@@ -1,0 +1,215 @@
+//! Asks an API server what it would say to each object that OLM creates. Nothing is stored.
+
+mod discovery;
+mod pod_security;
+mod unpacker;
+
+use std::collections::BTreeMap;
+
+use serde_json::Value as Json;
+
+use super::Finding;
+use super::findings::{Findings, Place, brief};
+use crate::base::failure::{Exit, Failure};
+use crate::base::limits;
+use crate::net::kube::{self, Client, Collection, Outcome, Resource, Retry};
+use crate::olm::field::Field;
+use crate::olm::kinds::{CRD, CSV, Kind};
+use crate::olm::plan::{self, Step};
+use crate::olm::release::KubeVersion;
+use crate::olm::types::Type;
+use crate::olm::version::Version;
+use crate::report::codes::{Severity, check as codes};
+
+/// How often an object that others keep changing is read and tried again.
+const MAX_ROUNDS: usize = 20;
+const DEPLOYMENT: &str = "Deployment";
+/// OLM updates what exists, and these kinds have fields that may not change.
+const WITH_UPDATE_RULES: [&str; 5] =
+    [CRD, DEPLOYMENT, "RoleBinding", "ClusterRoleBinding", "ConfigMap"];
+
+pub struct Cluster {
+    client: Client,
+    retry: Retry<'static>,
+    namespace: String,
+    pub version: Version,
+    /// By `apiVersion`.
+    resources: BTreeMap<String, Vec<Resource>>,
+}
+
+impl Cluster {
+    pub fn new(client: Client, retry: Retry<'static>, namespace: String) -> Result<Self, Failure> {
+        let version = client.version(&retry)?;
+        Ok(Self { client, retry, namespace, version, resources: BTreeMap::new() })
+    }
+
+    pub fn address(&self) -> String {
+        self.client.server().to_string()
+    }
+
+    pub fn kube_version(&self) -> KubeVersion {
+        KubeVersion(self.version.minor.try_into().unwrap_or(u32::MAX))
+    }
+
+    /// It leaves out a refusal for a field that `known` has an error for.
+    pub(super) fn judge(
+        &mut self,
+        kind: &Kind,
+        type_: &Type,
+        manifest: &Field,
+        known: &[Finding],
+    ) -> Result<Vec<Finding>, Failure> {
+        let mut findings = Findings::new(limits::FINDINGS_IN_A_FILE);
+        for step in plan::steps(kind, type_, manifest, &self.namespace) {
+            let is_new = |new: &Finding| {
+                known
+                    .iter()
+                    .all(|it| it.severity != Severity::Error || it.facts.field != new.facts.field)
+            };
+            findings.extend(self.try_step(step, manifest)?.into_iter().filter(is_new));
+        }
+        if kind.name == CSV {
+            self.requirements(&manifest.get("spec"), &mut findings)?;
+        }
+        Ok(findings.into_list())
+    }
+
+    fn try_step(&mut self, step: Step, manifest: &Field) -> Result<Vec<Finding>, Failure> {
+        let Step { object, origin } = step;
+        let text = |value: &Json| value.as_str().unwrap_or_default().to_owned();
+        let [api_version, kind] = [&object["apiVersion"], &object["kind"]].map(text);
+        let Some(resource) = self.resource(&api_version, &kind)? else {
+            // Any other API that is not served is reported for the bundle as a whole.
+            return Ok(Vec::from_iter((kind == CSV).then(|| no_olm(manifest))));
+        };
+        let namespace = resource.is_namespaced.then_some(self.namespace.as_str());
+        let collection =
+            Collection { api_version: &api_version, plural: &resource.plural, namespace };
+        let subject = format!("the {kind} {}", brief(&text(&object["metadata"]["name"])));
+        let tried = self.create_or_update(&collection, &object);
+        let (outcome, current) = tried.map_err(|error| no_answer(&subject, error))?;
+        if let Some(finding) = current.and_then(|current| dropped_version(&current, manifest)) {
+            return Ok(vec![finding]);
+        }
+        let made = if origin.is_empty() { "" } else { " that OLM makes from this" };
+        match outcome {
+            Outcome::Exists => Ok(Vec::new()),
+            Outcome::Outdated => Err(Failure::new(
+                Exit::Api,
+                format_args!("{subject} was changed {MAX_ROUNDS} times while it was being tried"),
+                "run again when what keeps changing it has settled",
+            )),
+            Outcome::Refused(words) => {
+                let message = format!("the cluster refuses the {kind}{made}: {words}");
+                let fix = "correct what the API server's message names";
+                let place = place_of(manifest, &origin, &words);
+                Ok(vec![place.finding(codes::REFUSED_BY_CLUSTER, message, fix)])
+            }
+            Outcome::Accepted(warnings) => {
+                let place = place_of(manifest, &origin, "");
+                let mut findings = Vec::new();
+                if kind == DEPLOYMENT {
+                    findings.extend(self.pod_security(&object, &warnings, &place)?);
+                }
+                for words in warnings.iter().filter(|words| is_worth_a_note(words)) {
+                    let message = format!("the cluster warns of the {kind}{made}: {words}");
+                    let fix = "heed the warning; it does not stop the install";
+                    findings.push(place.finding(codes::CLUSTER_WARNING, message, fix));
+                }
+                Ok(findings)
+            }
+        }
+    }
+
+    /// Also gives the object that it would have replaced.
+    fn create_or_update(
+        &self,
+        collection: &Collection,
+        object: &Json,
+    ) -> Result<(Outcome, Option<Json>), kube::Error> {
+        let Self { client, retry, .. } = self;
+        let name = object["metadata"]["name"].as_str().unwrap_or_default().to_owned();
+        let has_update_rules = WITH_UPDATE_RULES.iter().any(|kind| object["kind"] == *kind);
+        for _ in 0..MAX_ROUNDS {
+            match client.try_create(collection, object, retry)? {
+                Outcome::Exists if has_update_rules => {}
+                outcome => return Ok((outcome, None)),
+            }
+            let Some(current) = client.current(collection, &name, retry)? else { continue };
+            let mut update = object.clone();
+            update["metadata"]["resourceVersion"] = current["metadata"]["resourceVersion"].clone();
+            match client.try_update(collection, &name, &update, retry)? {
+                Outcome::Outdated => {}
+                outcome => return Ok((outcome, Some(current))),
+            }
+        }
+        Ok((Outcome::Outdated, None))
+    }
+}
+
+fn no_olm(manifest: &Field) -> Finding {
+    let message = "this cluster has no OLM, so it could not judge the ClusterServiceVersion itself";
+    let fix = "use a cluster with OLM's CRDs for the whole answer";
+    Place::of(manifest).finding(codes::NO_OLM, message, fix)
+}
+
+/// Pod Security has a finding of its own. OLM drops unknown fields before it sends an object, and
+/// Kubernetes 1.34 wrongly warns of the formats of numbers in nearly every CRD.
+fn is_worth_a_note(warning: &str) -> bool {
+    let noise = [pod_security::WARNING, "unknown field ", "unrecognized format "];
+    !noise.iter().any(|start| warning.starts_with(start))
+}
+
+fn no_answer(subject: &str, error: kube::Error) -> Failure {
+    let fix = match error.status() {
+        Some(403) => {
+            "sign in as a cluster administrator: a dry run needs the rights of the real request, \
+             and OLM has them all"
+        }
+        Some(404) => "name a namespace that exists, with -n",
+        _ => error.fix(),
+    };
+    Failure::new(Exit::Api, format_args!("cannot try {subject}: {error}"), fix)
+}
+
+fn dropped_version(current: &Json, manifest: &Field) -> Option<Finding> {
+    let versions = manifest.get("spec.versions");
+    let mut stored =
+        current["status"]["storedVersions"].as_array()?.iter().filter_map(Json::as_str);
+    let is_kept = |name: &str| {
+        manifest.get("spec.version").text() == name
+            || versions.items().any(|it| it.get("name").text() == name)
+    };
+    let dropped = brief(stored.find(|name| !is_kept(name))?);
+    let message = format!(
+        "this cluster has stored objects as {dropped}, which the CRD drops, so OLM would refuse it"
+    );
+    let fix = format_args!(
+        "keep {dropped} in spec.versions, or migrate the objects and take it out of status.storedVersions"
+    );
+    Some(Place::of(&versions).finding(codes::DROPS_STORED_VERSION, message, fix))
+}
+
+/// The first field that the server names, below the part of the manifest that the object is from.
+fn place_of(manifest: &Field, origin: &str, words: &str) -> Place {
+    let named = words
+        .split_once(" is invalid: ")
+        .and_then(|(_, it)| it.trim_start_matches('[').split_once(": "));
+    let field = match (origin, named.map_or("", |(path, _)| path)) {
+        ("", path) => path.to_owned(),
+        (_, path)
+            if path.starts_with("rules")
+                || path.starts_with("spec.") && origin.contains("deployments") =>
+        {
+            format!("{origin}.{path}")
+        }
+        _ => origin.to_owned(),
+    };
+    // The line is that of the last step that the manifest has.
+    let steps = field.split(['.', '[', ']']).filter(|step| !step.is_empty());
+    let reached = steps.fold(manifest.value, |value, step| match step.parse() {
+        Ok(index) => value.items().nth(index).unwrap_or(value),
+        Err(_) => value.get(step),
+    });
+    Place { line: reached.line(), field }
+}

@@ -1,0 +1,104 @@
+//! What we can read here, but `opm` or the Job's container could not.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::Finding;
+use super::manifests::Manifests;
+use crate::base::tree::Access;
+use crate::image::source::Opened;
+use crate::olm::bundle::{Bundle, File, PACKAGE_KEY};
+use crate::report::codes::{Severity, check as codes};
+
+/// Where OLM mounts its two empty volumes into the bundle's image.
+pub const VOLUMES: [&str; 2] = ["/bundle", "/util"];
+/// The Job's user and its group. OpenShift gives it any other user, with the same group.
+const JOB_USER: u32 = 1001;
+const JOB_GROUP: u32 = 0;
+const READ: u16 = 0o4;
+const ENTER: u16 = 0o1;
+const CHMOD: &str = "run chmod -R a+rX on the bundle before you build its image";
+
+pub fn findings(bundle: &Bundle, manifests: &Manifests, source: &Opened) -> Vec<Finding> {
+    if !source.is_image {
+        return files(bundle).filter_map(|file| private_before_build(bundle, file)).collect();
+    }
+    let mut findings = Vec::from_iter(hidden_by_volume(bundle));
+    findings.extend(private_in_image(bundle));
+    if !source.labels.contains_key(PACKAGE_KEY) {
+        findings.push(codes::NO_LABEL.finding(
+            "the image has no package label, so `opm render` says \"image type could not be \
+             determined\"",
+            format_args!("add LABEL {PACKAGE_KEY}=PACKAGE to its Dockerfile"),
+        ));
+    }
+    if source.lacks_amd64 {
+        let mut finding: Finding = codes::NO_AMD64.finding(
+            "the image's index has no linux/amd64, so no amd64 node can pull it, nor opm on one",
+            "push one image with no index, which serves every platform, or add linux/amd64",
+        );
+        if manifests.csv().is_some_and(|(_, csv)| !csv.claims_amd64) {
+            finding.severity = Severity::Warning;
+        }
+        findings.push(finding);
+    }
+    findings
+}
+
+fn files<'b>(bundle: &'b Bundle) -> impl Iterator<Item = &'b File> {
+    [&bundle.annotations_file].into_iter().chain(&bundle.files)
+}
+
+fn hidden_by_volume(bundle: &Bundle) -> Option<Finding> {
+    let fix = "copy it to /manifests and /metadata";
+    for volume in VOLUMES {
+        if let Some(file) = files(bundle).find(|file| file.path.starts_with(volume)) {
+            let message = format!(
+                "the image has its bundle under {volume}, where OLM mounts an empty volume"
+            );
+            return Some(codes::HIDDEN_BY_VOLUME.finding(message, fix).at(&file.path, None));
+        }
+    }
+    None
+}
+
+/// The image may yet be built from another checkout, or with `COPY --chmod`.
+fn private_before_build(bundle: &Bundle, file: &File) -> Option<Finding> {
+    let mode = bundle.mode(file).filter(|mode| mode & 0o044 == 0)?;
+    let message = format!(
+        "{} has mode {mode:04o}, so the Job's user can read it only as its owner",
+        file.name().display()
+    );
+    let finding = codes::PRIVATE_FILE.finding(message, CHMOD).at(&file.path, None);
+    Some(finding.with_severity(Severity::Warning))
+}
+
+fn private_in_image(bundle: &Bundle) -> Vec<Finding> {
+    let directories: BTreeSet<_> =
+        files(bundle).flat_map(|file| file.content.ancestors().skip(1)).collect();
+    let mut findings = Vec::new();
+    for directory in directories {
+        let needed = if directory == bundle.manifests_directory { READ | ENTER } else { ENTER };
+        findings.extend(closed(bundle, directory, needed));
+    }
+    for file in files(bundle) {
+        findings.extend(closed(bundle, &file.content, READ));
+    }
+    findings
+}
+
+fn closed(bundle: &Bundle, path: &Path, needed: u16) -> Option<Finding> {
+    let access @ Access { mode, uid, gid } = bundle.tree().access(path)?;
+    let is_open_to = |user| access.rights_of(user, &[JOB_GROUP]) & needed == needed;
+    let anybody_else = uid.wrapping_add(1);
+    let (severity, outcome) = match (is_open_to(JOB_USER), is_open_to(anybody_else)) {
+        (true, true) => return None,
+        (true, false) => (Severity::Warning, "cannot read it on OpenShift"),
+        (false, _) => (Severity::Error, "cannot read it"),
+    };
+    let message = format!(
+        "{} has mode {mode:04o} and owner {uid}:{gid}, so the Job's user {outcome}",
+        path.display()
+    );
+    Some(codes::PRIVATE_FILE.finding(message, CHMOD).with_severity(severity).at(path, None))
+}

@@ -1,0 +1,203 @@
+//! What the API server asks of a CustomResourceDefinition, and what other rules need to know of it.
+
+use super::{Judge, schema};
+use crate::base::limits;
+use crate::base::text::shortened;
+use crate::check::findings::{Place, brief};
+use crate::net::http::Trust;
+use crate::olm::field::Field;
+use crate::olm::names::Form;
+use crate::olm::types::decode_base64;
+use crate::report::codes::check as codes;
+
+const COLUMN_TYPES: [&str; 5] = ["integer", "number", "string", "boolean", "date"];
+const COLUMN_FORMATS: [&str; 9] =
+    ["", "int32", "int64", "float", "double", "byte", "date", "date-time", "password"];
+const MOST_ALIASES: usize = 10;
+
+pub struct Crd {
+    /// From its plural and its group, which is how `opm` knows it.
+    pub name: String,
+    pub group: String,
+    pub kind: String,
+    pub versions: Vec<CrdVersion>,
+    pub versions_place: Place,
+    /// Its kind, singular and short names, which no other CRD of the group may have.
+    pub aliases: Vec<String>,
+    pub names_line: usize,
+    /// A conversion webhook's `caBundle` that holds no certificate.
+    pub false_ca: Option<Place>,
+}
+
+pub struct CrdVersion {
+    pub name: String,
+    pub is_served: bool,
+    pub is_stored: bool,
+}
+
+impl Crd {
+    pub fn of(object: &Field) -> Self {
+        let (list, only) = (object.get("spec.versions"), object.get("spec.version").text());
+        let version = |name, is_served, is_stored| CrdVersion {
+            name: shortened(name, Form::Label.most_bytes()).into_owned(),
+            is_served,
+            is_stored,
+        };
+        let mut versions: Vec<_> = (list.items().take(limits::CRD_VERSIONS))
+            .map(|it| {
+                version(
+                    it.get("name").text(),
+                    it.get("served").is_true(),
+                    it.get("storage").is_true(),
+                )
+            })
+            .collect();
+        if !only.is_empty() && versions.iter().all(|it| it.name != only) {
+            versions.push(version(only, true, versions.is_empty()));
+        }
+        let group = brief(object.get("spec.group").text());
+        let names = object.get("spec.names");
+        let aliases = [names.get("kind").text(), names.get("singular").text()].into_iter();
+        let aliases = aliases.chain(names.get("shortNames").texts()).filter(|it| !it.is_empty());
+        let ca = object.get("spec.conversion.webhook.clientConfig.caBundle");
+        let is_false = decode_base64(ca.text())
+            .is_some_and(|pem| !pem.is_empty() && Trust::ensure_authority(&pem).is_err());
+        Self {
+            name: brief(&format!("{}.{group}", object.get("spec.names.plural").text())),
+            group,
+            kind: brief(object.get("spec.names.kind").text()),
+            versions,
+            versions_place: Place::of(&list),
+            aliases: aliases.take(MOST_ALIASES).map(brief).collect(),
+            names_line: names.value.line(),
+            false_ca: is_false.then(|| Place::of(&ca)),
+        }
+    }
+
+    pub fn version(&self, name: &str) -> Option<&CrdVersion> {
+        self.versions.iter().find(|version| version.name == name)
+    }
+}
+
+pub fn judge(judge: &mut Judge, object: &Field, is_v1: bool) {
+    let spec = object.get("spec");
+    names(judge, object);
+    if !is_v1 {
+        return;
+    }
+    judge.one_of(&spec.get("scope"), &["Namespaced", "Cluster"]);
+    let preserves = spec.get("preserveUnknownFields");
+    if preserves.is_true() {
+        let fix = "set x-kubernetes-preserve-unknown-fields in the schema instead";
+        judge.invalid(&preserves, "is true", fix);
+    }
+    conversion(judge, &spec.get("conversion"));
+    let versions = spec.get("versions");
+    let stored = versions.items().filter(|version| version.get("storage").is_true()).count();
+    if judge.require(&versions) && stored != 1 {
+        let problem = format_args!("has {stored} with `storage: true`");
+        judge.invalid(&versions, problem, "mark exactly one version as the stored one");
+    }
+    judge.distinct(&versions, |version| format!("the name {:?}", version.get("name").text()));
+    for version in versions.items() {
+        judge.require_name(&version.get("name"), Form::LetterLabel);
+        schema::judge(judge, &version);
+        for column in version.get("additionalPrinterColumns").items() {
+            judge.require(&column.get("name"));
+            judge.one_of(&column.get("type"), &COLUMN_TYPES);
+            judge.one_of(&column.get("format"), &COLUMN_FORMATS);
+            json_path(judge, &column.get("jsonPath"), ".");
+        }
+        let scale = version.get("subresources.scale");
+        if scale.is_set() {
+            json_path(judge, &scale.get("specReplicasPath"), ".spec.");
+            json_path(judge, &scale.get("statusReplicasPath"), ".status.");
+        }
+    }
+}
+
+fn names(judge: &mut Judge, object: &Field) {
+    let (group, names) = (object.get("spec.group"), object.get("spec.names"));
+    judge.require_name(&group, Form::Subdomain);
+    if !group.is_empty() && !group.text().contains('.') {
+        judge.refuse(
+            codes::INVALID_NAME,
+            &group,
+            "has no dot",
+            "use a domain, such as example.com",
+        );
+    }
+    judge.require_name(&names.get("plural"), Form::LetterLabel);
+    judge.require(&names.get("kind"));
+    for (name, has_capitals) in [("singular", false), ("kind", true), ("listKind", true)] {
+        let name = names.get(name);
+        let text = if has_capitals { name.text().to_lowercase() } else { name.text().to_owned() };
+        if !text.is_empty() {
+            judge.form(codes::INVALID_NAME, &name, &text, Form::LetterLabel);
+        }
+    }
+    let list_kind = names.get("listKind");
+    if !list_kind.is_empty() && list_kind.text() == names.get("kind").text() {
+        judge.refuse(codes::INVALID_NAME, &list_kind, "is the kind itself", "leave it out");
+    }
+    for list in ["shortNames", "categories"] {
+        names.get(list).items().for_each(|name| judge.require_name(&name, Form::LetterLabel));
+    }
+
+    let (name, plural) = (object.get("metadata.name"), names.get("plural").text());
+    let proper = format!("{plural}.{}", group.text());
+    if !plural.is_empty() && !group.is_empty() && !name.is_empty() && name.text() != proper {
+        let fix = format_args!("name it {}", brief(&proper));
+        judge.refuse(codes::INVALID_NAME, &name, "is not the plural and the group", fix);
+    }
+    let domain = format!(".{}", group.text());
+    let annotations = object.get("metadata.annotations");
+    let approval = annotations.key("api-approved.kubernetes.io");
+    if (domain.ends_with(".k8s.io") || domain.ends_with(".kubernetes.io"))
+        && !approval.text().starts_with("unapproved")
+        && !approval.text().contains("://")
+    {
+        let fix =
+            "set it to the URL of the API's approval, or to a text that starts with `unapproved`";
+        judge.refuse(codes::MISSING_FIELD, &approval, "is needed in Kubernetes' own groups", fix);
+    }
+}
+
+fn conversion(judge: &mut Judge, conversion: &Field) {
+    if !conversion.is_set() {
+        return;
+    }
+    let (strategy, webhook) = (conversion.get("strategy"), conversion.get("webhook"));
+    let (client, versions) = (webhook.get("clientConfig"), webhook.get("conversionReviewVersions"));
+    judge.one_of(&strategy, &["None", "Webhook"]);
+    if strategy.text() == "None" && (client.is_set() || !versions.is_empty()) {
+        judge.invalid(&webhook, "is set, but the strategy is None", "remove it");
+    }
+    if strategy.text() != "Webhook" {
+        return;
+    }
+    if judge.require(&versions) && !versions.texts().any(|it| matches!(it, "v1" | "v1beta1")) {
+        judge.invalid(&versions, "has no version that the API server speaks", "add v1");
+    }
+    let service = client.get("service");
+    if service.is_set() == client.get("url").is_set() {
+        judge.invalid(
+            &client,
+            "needs exactly one of url and service",
+            "name the webhook's service",
+        );
+    } else if service.is_set() {
+        judge.require(&service.get("name"));
+        judge.require(&service.get("namespace"));
+    }
+}
+
+fn json_path(judge: &mut Judge, path: &Field, start: &str) {
+    if judge.require(path) && !path.text().starts_with(start) {
+        judge.invalid(
+            path,
+            "is no path that is allowed here",
+            format_args!("start it with {start}"),
+        );
+    }
+}

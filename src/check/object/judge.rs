@@ -1,0 +1,125 @@
+//! What the rules for one object write their findings with.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+
+use crate::base::limits;
+use crate::base::text::listed;
+use crate::check::findings::{Findings, Place, brief, kind_of, shown};
+use crate::olm::field::Field;
+use crate::olm::names::Form;
+use crate::report::codes::{Code, check as codes};
+
+pub const FAILS: &str = "OLM would fail the ClusterServiceVersion";
+
+pub struct Judge {
+    pub findings: Findings,
+    /// The object that the API server would be given.
+    subject: &'static str,
+}
+
+impl Judge {
+    pub fn new(subject: &'static str) -> Self {
+        Self { findings: Findings::new(limits::FINDINGS_IN_A_FILE), subject }
+    }
+
+    /// Runs rules for an object that OLM makes from a part of this one.
+    pub fn derived(&mut self, subject: &'static str, rules: impl FnOnce(&mut Self)) {
+        let own = std::mem::replace(&mut self.subject, subject);
+        rules(self);
+        self.subject = own;
+    }
+
+    /// Reports end up in the logs of CI, so of a Secret they tell no value.
+    pub fn shown(&self, field: &Field) -> String {
+        if self.subject == "Secret" { kind_of(field.value).to_owned() } else { shown(field.value) }
+    }
+
+    /// The message is "`outcome`: `field` `problem`".
+    pub fn report(
+        &mut self,
+        code: Code,
+        outcome: impl Display,
+        field: &Field,
+        problem: impl Display,
+        fix: impl Display,
+    ) {
+        let line = Some(field.value.line());
+        let mut on_its_line = self.findings.list().iter().filter(|it| it.line == line);
+        // A value of the wrong type would break each later rule for it, too.
+        if on_its_line
+            .any(|it| it.code == codes::WRONG_TYPE && it.facts.field == Some(field.to_string()))
+        {
+            return;
+        }
+        self.findings.add(code, || {
+            let place = Place::of(field);
+            place.finding(code, format_args!("{outcome}: {} {problem}", place.field), fix)
+        });
+    }
+
+    pub fn undecodable(&mut self, code: Code, field: &Field, problem: &str, fix: &str) {
+        let subject = self.subject;
+        self.report(code, format_args!("the {subject} cannot be decoded"), field, problem, fix);
+    }
+
+    pub fn refuse(&mut self, code: Code, field: &Field, problem: impl Display, fix: impl Display) {
+        let subject = self.subject;
+        let outcome = format_args!("the API server would refuse the {subject}");
+        self.report(code, outcome, field, problem, fix);
+    }
+
+    pub fn invalid(&mut self, field: &Field, problem: impl Display, fix: impl Display) {
+        self.refuse(codes::INVALID_VALUE, field, problem, fix);
+    }
+
+    /// Tells whether it is there.
+    pub fn require(&mut self, field: &Field) -> bool {
+        if field.is_empty() {
+            self.refuse(codes::MISSING_FIELD, field, "is missing or empty", "give it a value");
+        }
+        !field.is_empty()
+    }
+
+    pub fn require_name(&mut self, field: &Field, form: Form) {
+        if self.require(field) {
+            self.form(codes::INVALID_NAME, field, field.text(), form);
+        }
+    }
+
+    /// `text` is the field's value or its key, or is made from them.
+    pub fn form(&mut self, code: Code, field: &Field, text: &str, form: Form) {
+        if !form.allows(text) {
+            let flaw = match text.len() {
+                length if length > form.most_bytes() => format!("has {length} characters"),
+                _ => "is not of the allowed form".to_owned(),
+            };
+            let problem = format_args!("gives {:?}, which {flaw}", brief(text));
+            self.refuse(code, field, problem, format_args!("use {}", form.rule()));
+        }
+    }
+
+    /// `allowed` has "" where the field may be left out.
+    pub fn one_of(&mut self, field: &Field, allowed: &[&str]) {
+        if !allowed.contains(&field.text()) {
+            let choices = listed(allowed.iter().filter(|choice| !choice.is_empty()), usize::MAX);
+            let fix = match choices.as_str() {
+                "" => "leave it out".to_owned(),
+                _ if choices.contains(',') => format!("use one of {choices}"),
+                only => format!("use {only}"),
+            };
+            self.invalid(field, format_args!("is {}", shown(field.value)), fix);
+        }
+    }
+
+    /// Refuses each item of `list` that has the `identity` of an earlier one.
+    pub fn distinct(&mut self, list: &Field, identity: impl Fn(&Field) -> String) {
+        let mut seen = BTreeSet::new();
+        for item in list.items().filter(|_| list.items().len() > 1) {
+            if let Some(repeated) = seen.replace(identity(&item)) {
+                let problem = format_args!("repeats {}", brief(&repeated));
+                self.refuse(codes::DUPLICATE_ENTRY, &item, problem, "keep one of the two");
+            }
+        }
+    }
+}
