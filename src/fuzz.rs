@@ -10,7 +10,7 @@ use crate::base::tree::{Entry, Tree};
 use crate::doctor::{self, Kubectl};
 use crate::image::layers::{Consume, Layers, Snapshot};
 use crate::image::oci::Reference;
-use crate::net::kube::{Access, Client};
+use crate::net::kube::{Client, RestConfig};
 use crate::olm::bundle::{self, Annotations, Bundle};
 use crate::olm::manifest;
 
@@ -43,7 +43,7 @@ pub fn annotations(bytes: &[u8]) {
 
 /// A token that is accepted is fit for a header.
 pub fn kubeconfig(bytes: &[u8]) {
-    if let Ok(access) = in_file(bytes, |paths| Access::from_kubeconfig(paths, None)) {
+    if let Ok(access) = in_file(bytes, |paths| RestConfig::from_kubeconfig(paths, None)) {
         assert!(access.authorization.iter().all(|sent| !sent.secret.contains(char::is_whitespace)));
         drop(Client::new(access));
     }

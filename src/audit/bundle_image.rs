@@ -59,7 +59,7 @@ impl SmallLayers {
             self.fetch(&image)?;
         }
         let process = image.config.process.clone();
-        let opened = Opened::of_image(Box::new(self.with(image)), process)?;
+        let opened = Opened::from_image(Box::new(self.with(image)), process)?;
         let is_bundle = is_labelled && starts_nothing
             || bundle::locate(&*opened.tree, &opened.working_directory).is_ok();
         Ok(is_bundle.then_some(opened))

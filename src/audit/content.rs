@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use crate::base::elf::Header;
 use crate::base::elf::load::{Flaw, Program, Scratch};
 use crate::base::limits::SETTINGS_BYTES;
-use crate::image::layers::Passing;
+use crate::image::layers::LayerFile;
 
 /// Stands for text that cannot be known here. No real argument, variable or path can hold it.
 pub const UNKNOWN: &str = "\0";
@@ -71,7 +71,7 @@ pub struct Script {
 }
 
 impl Content {
-    pub fn read(file: Passing, scratch: &mut Scratch) -> io::Result<Self> {
+    pub fn read(file: LayerFile, scratch: &mut Scratch) -> io::Result<Self> {
         let mut start = Vec::with_capacity(START_BYTES);
         file.content.take(START_BYTES as u64).read_to_end(&mut start)?;
         if let Some(header) = Header::parse(&start) {

@@ -9,7 +9,7 @@ use super::content::Content;
 use crate::base::elf::load::Scratch;
 use crate::base::limits::AUDIT_KEPT_BYTES;
 use crate::base::tree::past_limit;
-use crate::image::layers::{Kind, Overlay, Passing};
+use crate::image::layers::{LayerFile, NodeKind, Overlay};
 use crate::olm::bundle::{ANNOTATIONS, METADATA};
 
 pub type Inventory = Overlay<Remembered>;
@@ -33,7 +33,7 @@ pub struct Inspector {
 
 impl Inspector {
     /// What to ask about each file of one file system.
-    pub fn for_next_image(&mut self) -> impl FnMut(Passing) -> io::Result<Remembered> {
+    pub fn for_next_image(&mut self) -> impl FnMut(LayerFile) -> io::Result<Remembered> {
         self.distinct.clear();
         self.kept_bytes = 0;
         |file| {
@@ -71,7 +71,7 @@ impl Inventory {
         let _ = self.walk(Path::new("/"), |path, node| {
             has_bundle |= path.ends_with(&annotations);
             has_elf |=
-                matches!(&node.kind, Kind::File { facts, .. } if facts.content.elf().is_some());
+                matches!(&node.kind, NodeKind::File { facts, .. } if facts.content.elf().is_some());
         });
         has_bundle && !has_elf
     }

@@ -44,7 +44,7 @@ impl Audit<'_> {
             }
         }
         if found.bundles.is_empty() && catalog.is_none() {
-            let files = Inventory::of_directory(root, self.inspector.for_next_image())?;
+            let files = Inventory::from_directory(root, self.inspector.for_next_image())?;
             return self.add_files(name, &files);
         }
         self.is_alone &= found.bundles.len() == 1 && found.unreadable.is_empty();
@@ -82,11 +82,11 @@ impl Audit<'_> {
             let cause = format!("{name} is no image reference: {error}");
             Failure::new(Exit::BadInput, cause, "write REGISTRY/REPOSITORY:TAG, or a digest")
         })?;
-        Listing::of_registry(name, &reference, self.settings)
+        Listing::from_registry(name, &reference, self.settings)
     }
 
     fn add_tar(&mut self, name: &str, tar: TarFile) -> Result<(), Failure> {
-        let files = Inventory::of_layers(&tar, self.inspector.for_next_image())?;
+        let files = Inventory::from_layers(&tar, self.inspector.for_next_image())?;
         refuse_image_archive(&tar, |path| files.node(path).is_ok())?;
         if files.is_bundle() {
             return self.add_operator(name, &Opened::new(Content::Tar(tar))?);

@@ -231,10 +231,10 @@ impl<'a> Reader<'a> {
                 return Ok(status);
             }
             Some(403) if !row.is_essential => return Ok(status),
-            Some(403) => error.in_short(),
+            Some(403) => error.short_message(),
             Some(_) => {
                 coverage.failures.push(format!("{}: {}", row.resource, error.last()));
-                error.in_short()
+                error.short_message()
             }
         };
         let place = namespace.unwrap_or("the whole cluster").to_owned();

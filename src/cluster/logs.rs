@@ -45,8 +45,8 @@ pub fn read(
                 Some(500..) | None => Some(node),
                 Some(_) => None,
             };
-            obstacles.extend(obstacle.map(|obstacle| (obstacle, error.in_short())));
-            misses.push(error.in_short());
+            obstacles.extend(obstacle.map(|obstacle| (obstacle, error.short_message())));
+            misses.push(error.short_message());
         }
     }
     let describe = |reason| {

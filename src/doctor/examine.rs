@@ -68,7 +68,7 @@ fn check_bundles(snapshot: &mut Snapshot, wanted: BTreeSet<Id>) {
 }
 
 fn flaws_in(configmap: &Json) -> Vec<Flaw> {
-    match Opened::of_configmap(configmap).and_then(|bundle| check::check(&bundle)) {
+    match Opened::from_configmap(configmap).and_then(|bundle| check::check(&bundle)) {
         Ok(report) => {
             let errors = report.findings.into_iter().filter(|it| it.severity == Severity::Error);
             let flaw = |it: check::Finding| Flaw {

@@ -19,7 +19,7 @@ const OVERTIME: Duration = Duration::from_secs(15);
 pub struct Retry<'r> {
     /// For all attempts and pauses together.
     pub timeout: Duration,
-    pub most_attempts: usize,
+    pub max_attempts: usize,
     /// Each further pause is twice as long.
     pub first_pause: Duration,
     /// Told of each error that will be retried, and of the pause before that.
@@ -75,7 +75,7 @@ impl Retry<'_> {
     pub fn never(timeout: Duration) -> Self {
         Self {
             timeout,
-            most_attempts: 1,
+            max_attempts: 1,
             first_pause: Duration::ZERO,
             report: &|_, _| {},
             wait: None,
@@ -98,7 +98,7 @@ impl Retry<'_> {
             deadline = deadline.min(Instant::now() + budget);
         }
         // A dead connection must not use up the budget, but a slow server has to get its turn.
-        let share = self.most_attempts.clamp(1, 4) as u32;
+        let share = self.max_attempts.clamp(1, 4) as u32;
         let mut silence = (self.timeout / share).max(Duration::from_secs(1));
         let mut backoff = self.first_pause;
         let mut count = 0;
@@ -113,7 +113,7 @@ impl Retry<'_> {
             let pause = backoff.min(left / 2).max(self.first_pause);
             let pause = pause.max(error.retry_after().unwrap_or_default());
             let is_out_of_time = pause + SHORTEST_ATTEMPT >= left;
-            if is_out_of_time || count >= self.most_attempts {
+            if is_out_of_time || count >= self.max_attempts {
                 let within = is_out_of_time.then_some(budget);
                 return Err(error.after(Attempts { count, within }));
             }

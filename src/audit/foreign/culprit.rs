@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::Paths;
 use crate::audit::{Finding, Subject};
 use crate::base::elf::Arch;
-use crate::image::layers::Kind;
+use crate::image::layers::NodeKind;
 use crate::report::codes::audit as codes;
 
 pub struct Culprit {
@@ -78,7 +78,7 @@ pub fn add_symbolic_links(subject: &Subject, culprits: &mut [Culprit]) -> io::Re
     let files = subject.files;
     let mut outcome = Ok(());
     files.walk(Path::new("/"), |link, node| {
-        if !matches!(node.kind, Kind::Link(_)) || outcome.is_err() {
+        if !matches!(node.kind, NodeKind::Link(_)) || outcome.is_err() {
             return;
         }
         let target = match files.real_path(link) {

@@ -17,7 +17,7 @@ pub use paths::Paths;
 use super::{Counts, Finding, Subject};
 use crate::base::elf::Header;
 use crate::base::text::counted;
-use crate::image::layers::Kind;
+use crate::image::layers::NodeKind;
 use crate::report::codes::audit as codes;
 use base_image::Census;
 use culprit::{Culprit, add_symbolic_links, with_inode};
@@ -105,7 +105,7 @@ fn walk(
 ) -> io::Result<usize> {
     let mut files = 0;
     subject.files.walk(Path::new("/"), |path, node| {
-        let Kind::File { facts, .. } = &node.kind else { return };
+        let NodeKind::File { facts, .. } = &node.kind else { return };
         files += 1;
         let Some(header) = facts.content.elf().map(|elf| elf.header) else { return };
         let excuse = (header.arch != subject.arch)

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::audit::content::Content;
 use crate::audit::inventory::Inventory;
-use crate::image::layers::Kind;
+use crate::image::layers::NodeKind;
 
 /// For each installed package's directory, whether its wheel was tagged for any platform.
 pub struct Wheels(HashMap<PathBuf, bool>);
@@ -14,7 +14,7 @@ impl Wheels {
     pub fn of(files: &Inventory) -> Self {
         let mut wheels = HashMap::new();
         let _ = files.walk(Path::new("/"), |path, node| {
-            if let Kind::File { facts, .. } = &node.kind
+            if let NodeKind::File { facts, .. } = &node.kind
                 && let Content::Settings(text) = &*facts.content
                 && let Some(package) = package_of(path)
             {

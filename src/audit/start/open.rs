@@ -6,7 +6,7 @@ use super::user::Right;
 use super::{Ended, Trace};
 use crate::audit::content::Content;
 use crate::base::tree::Access;
-use crate::image::layers::Kind;
+use crate::image::layers::NodeKind;
 use crate::report::codes::audit as codes;
 
 pub struct File<'f> {
@@ -48,7 +48,7 @@ impl<'t> Trace<'t> {
         let real = real.map_err(|_| Closed::Absent)?;
         let node = files.node(&real).map_err(|_| Closed::Absent)?;
         let is_directory = name.as_os_str().as_encoded_bytes().ends_with(b"/");
-        let (Kind::File { facts, .. }, false) = (&node.kind, is_directory) else {
+        let (NodeKind::File { facts, .. }, false) = (&node.kind, is_directory) else {
             return Err(Closed::Absent);
         };
         let (path, access) = (path.components().collect(), node.access);
@@ -91,7 +91,7 @@ impl<'t> Trace<'t> {
         let (files, path) = (self.subject.files, self.environment.directory.join(name));
         match files.node(&path).map(|node| &node.kind) {
             _ if files.children(&path).is_ok() => "is no file, but a directory".into(),
-            Ok(Kind::Link(target)) => {
+            Ok(NodeKind::Link(target)) => {
                 format!("is no file, but a broken link to {}", target.display())
             }
             _ => "is no file in the image".into(),

@@ -12,7 +12,7 @@ use super::Finding;
 use super::findings::{Findings, Place, brief};
 use crate::base::failure::{Exit, Failure};
 use crate::base::limits;
-use crate::net::kube::{self, Client, Collection, Outcome, Resource, Retry};
+use crate::net::kube::{self, Client, Collection, DryRun, Resource, Retry};
 use crate::olm::field::Field;
 use crate::olm::kinds::{CRD, CSV, Kind};
 use crate::olm::plan::{self, Step};
@@ -93,19 +93,19 @@ impl Cluster {
         }
         let made = if origin.is_empty() { "" } else { " that OLM makes from this" };
         match outcome {
-            Outcome::Exists => Ok(Vec::new()),
-            Outcome::Outdated => Err(Failure::new(
+            DryRun::Exists => Ok(Vec::new()),
+            DryRun::Outdated => Err(Failure::new(
                 Exit::Api,
                 format_args!("{subject} was changed {MAX_ROUNDS} times while it was being tried"),
                 "run again when what keeps changing it has settled",
             )),
-            Outcome::Refused(words) => {
+            DryRun::Refused(words) => {
                 let message = format!("the cluster refuses the {kind}{made}: {words}");
                 let fix = "correct what the API server's message names";
                 let place = place_of(manifest, &origin, &words);
                 Ok(vec![place.finding(codes::REFUSED_BY_CLUSTER, message, fix)])
             }
-            Outcome::Accepted(warnings) => {
+            DryRun::Accepted(warnings) => {
                 let place = place_of(manifest, &origin, "");
                 let mut findings = Vec::new();
                 if kind == DEPLOYMENT {
@@ -126,24 +126,24 @@ impl Cluster {
         &self,
         collection: &Collection,
         object: &Json,
-    ) -> Result<(Outcome, Option<Json>), kube::Error> {
+    ) -> Result<(DryRun, Option<Json>), kube::Error> {
         let Self { client, retry, .. } = self;
         let name = object["metadata"]["name"].as_str().unwrap_or_default().to_owned();
         let has_update_rules = WITH_UPDATE_RULES.iter().any(|kind| object["kind"] == *kind);
         for _ in 0..MAX_ROUNDS {
-            match client.try_create(collection, object, retry)? {
-                Outcome::Exists if has_update_rules => {}
+            match client.dry_run_create(collection, object, retry)? {
+                DryRun::Exists if has_update_rules => {}
                 outcome => return Ok((outcome, None)),
             }
-            let Some(current) = client.current(collection, &name, retry)? else { continue };
+            let Some(current) = client.get_optional(collection, &name, retry)? else { continue };
             let mut update = object.clone();
             update["metadata"]["resourceVersion"] = current["metadata"]["resourceVersion"].clone();
-            match client.try_update(collection, &name, &update, retry)? {
-                Outcome::Outdated => {}
+            match client.dry_run_update(collection, &name, &update, retry)? {
+                DryRun::Outdated => {}
                 outcome => return Ok((outcome, Some(current))),
             }
         }
-        Ok((Outcome::Outdated, None))
+        Ok((DryRun::Outdated, None))
     }
 }
 

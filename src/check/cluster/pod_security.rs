@@ -6,7 +6,7 @@ use super::Cluster;
 use crate::base::failure::Failure;
 use crate::check::Finding;
 use crate::check::findings::{Place, brief};
-use crate::net::kube::{Collection, Outcome};
+use crate::net::kube::{Collection, DryRun};
 use crate::report::codes::{Severity, check as codes};
 
 /// Each is followed by `"LEVEL:VERSION": ` and the violations.
@@ -93,13 +93,13 @@ impl Cluster {
         let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec});
         let pods =
             Collection { api_version: "v1", plural: "pods", namespace: Some(&self.namespace) };
-        Ok(match self.client.try_create(&pods, &pod, &self.retry) {
-            Ok(Outcome::Accepted(_)) => Trial::Admitted,
-            Ok(Outcome::Refused(words)) => match words.split_once(REFUSAL) {
+        Ok(match self.client.dry_run_create(&pods, &pod, &self.retry) {
+            Ok(DryRun::Accepted(_)) => Trial::Admitted,
+            Ok(DryRun::Refused(words)) => match words.split_once(REFUSAL) {
                 Some((_, violations)) => Trial::Refused(violations.to_owned()),
                 None => Trial::Inconclusive(words),
             },
-            Ok(Outcome::Exists | Outcome::Outdated) => Trial::Inconclusive("a conflict".to_owned()),
+            Ok(DryRun::Exists | DryRun::Outdated) => Trial::Inconclusive("a conflict".to_owned()),
             Err(error) => Trial::Inconclusive(error.to_string()),
         })
     }
@@ -107,7 +107,7 @@ impl Cluster {
     /// The strictness of what the namespace enforces, and of what it warns of.
     fn labelled_levels(&self) -> Result<[Option<usize>; 2], Failure> {
         let namespaces = Collection { api_version: "v1", plural: "namespaces", namespace: None };
-        let namespace = self.client.current(&namespaces, &self.namespace, &self.retry)?;
+        let namespace = self.client.get_optional(&namespaces, &self.namespace, &self.retry)?;
         let labels = &namespace.unwrap_or_default()["metadata"]["labels"];
         Ok(["enforce", "warn"].map(|mode| strictness(labels[format!("{LABEL}{mode}")].as_str())))
     }

@@ -51,7 +51,7 @@ impl Cluster {
 
     fn ours(&self, api_version: &str, plural: &str) -> Result<Option<Json>, kube::Error> {
         let collection = Collection { api_version, plural, namespace: None };
-        self.client.current(&collection, POLICY_NAME, &self.retry)
+        self.client.get_optional(&collection, POLICY_NAME, &self.retry)
     }
 
     /// A Job runs in its catalog's namespace: that of the install, or OLM's global one.

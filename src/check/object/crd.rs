@@ -61,7 +61,7 @@ impl Crd {
         let aliases = aliases.chain(names.get("shortNames").texts()).filter(|it| !it.is_empty());
         let ca = object.get("spec.conversion.webhook.clientConfig.caBundle");
         let is_false = decode_base64(ca.text())
-            .is_some_and(|pem| !pem.is_empty() && Trust::ensure_authority(&pem).is_err());
+            .is_some_and(|pem| !pem.is_empty() && Trust::validate_ca(&pem).is_err());
         Self {
             name: brief(&format!("{}.{group}", object.get("spec.names.plural").text())),
             group,

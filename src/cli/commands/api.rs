@@ -26,7 +26,7 @@ pub fn kubeconfig_variable() -> Vec<PathBuf> {
 pub fn retry() -> Result<Retry<'static>, Failure> {
     Ok(Retry {
         timeout: timeout()?,
-        most_attempts: usize::MAX,
+        max_attempts: usize::MAX,
         first_pause: Duration::from_millis(100),
         report: &|error, pause| console::warn(format_args!("{error}; trying again in {pause:.1?}")),
         wait: None,

@@ -7,7 +7,7 @@ use super::api;
 use crate::base::failure::Failure;
 use crate::base::limits;
 use crate::base::tree::read_file;
-use crate::net::kube::{Access, Client, Context, Retry, SERVICE_ACCOUNT};
+use crate::net::kube::{Client, Context, RestConfig, Retry, SERVICE_ACCOUNT};
 
 /// Somebody is waiting at a terminal.
 const ATTEMPTS: usize = 3;
@@ -33,13 +33,13 @@ pub struct Connection {
 
 impl Args {
     pub fn connect(&self) -> Result<Connection, Failure> {
-        let retry = Retry { most_attempts: ATTEMPTS, ..api::retry()? };
-        let Context { access, namespace } = match &self.kubeconfigs()[..] {
-            [] => Context { access: Access::in_cluster()?, namespace: None },
-            files => Context::sign_in(files, self.context.as_deref())?,
+        let retry = Retry { max_attempts: ATTEMPTS, ..api::retry()? };
+        let Context { config, namespace } = match &self.kubeconfigs()[..] {
+            [] => Context { config: RestConfig::in_cluster()?, namespace: None },
+            files => Context::load(files, self.context.as_deref())?,
         };
         let namespace = namespace.or_else(namespace_of_pod);
-        Ok(Connection { client: Client::new(access)?, retry, namespace })
+        Ok(Connection { client: Client::new(config)?, retry, namespace })
     }
 
     pub fn uses_account_of_pod(&self) -> bool {

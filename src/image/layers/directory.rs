@@ -8,16 +8,16 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::Overlay;
-use super::stack::Passing;
+use super::stack::LayerFile;
 use super::tar::{Member, MemberKind};
 use crate::base::failure::Failure;
 use crate::base::tree::{Entry, Host, Tree, host, unreadable};
 
 impl<F: Clone> Overlay<F> {
-    /// As [`Overlay::of_layers`] would for a tar of `root`.
-    pub fn of_directory(
+    /// As [`Overlay::from_layers`] would for a tar of `root`.
+    pub fn from_directory(
         root: &Path,
-        mut inspect: impl FnMut(Passing) -> io::Result<F>,
+        mut inspect: impl FnMut(LayerFile) -> io::Result<F>,
     ) -> Result<Self, Failure> {
         let mut overlay = Self::default();
         let mut first_names = BTreeMap::new();
@@ -31,7 +31,7 @@ impl<F: Clone> Overlay<F> {
                 overlay.add(&member, |bytes| {
                     let file = File::open(path)?;
                     let (content, on_disk) = (&mut &file, Some(&file));
-                    inspect(Passing { layer: 0, member: &member, bytes, content, on_disk })
+                    inspect(LayerFile { layer: 0, member: &member, bytes, content, on_disk })
                 })
             });
             added.map_err(|error| unreadable(path, &error))?;

@@ -14,9 +14,9 @@ mod tar_file;
 mod zstd;
 
 pub use compression::ExpansionBudget;
-pub use overlay::{Kind, Overlay};
+pub use overlay::{NodeKind, Overlay};
 pub use shared::SharedLayers;
 pub use snapshot::Snapshot;
-pub use stack::{Consume, Layers, Passing};
+pub use stack::{Consume, LayerFile, Layers};
 pub use tar::Ending;
 pub use tar_file::{TarFile, open_regular};

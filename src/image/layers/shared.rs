@@ -5,7 +5,7 @@ use std::io;
 
 use super::recording::Recording;
 use super::tar;
-use super::{ExpansionBudget, Layers, Overlay, Passing};
+use super::{ExpansionBudget, LayerFile, Layers, Overlay};
 use crate::base::failure::Failure;
 use crate::base::tree::{exit_for, fix_for};
 
@@ -23,12 +23,12 @@ impl<F: Clone> SharedLayers<F> {
         Self { uses_left, recorded: BTreeMap::new() }
     }
 
-    /// As [`Overlay::of_layers`]. `inspect` is not asked again about a shared layer's files.
+    /// As [`Overlay::from_layers`]. `inspect` is not asked again about a shared layer's files.
     pub fn overlay(
         &mut self,
         layers: &dyn Layers,
         digests: &[String],
-        inspect: &mut dyn FnMut(Passing) -> io::Result<F>,
+        inspect: &mut dyn FnMut(LayerFile) -> io::Result<F>,
     ) -> Result<Overlay<F>, Failure> {
         let overlay = self.stack(layers, digests, inspect);
         for digest in digests {
@@ -44,7 +44,7 @@ impl<F: Clone> SharedLayers<F> {
         &mut self,
         layers: &dyn Layers,
         digests: &[String],
-        inspect: &mut dyn FnMut(Passing) -> io::Result<F>,
+        inspect: &mut dyn FnMut(LayerFile) -> io::Result<F>,
     ) -> Result<Overlay<F>, Failure> {
         let (mut overlay, budget) = (Overlay::default(), ExpansionBudget::default());
         for (layer, digest) in digests.iter().enumerate() {
@@ -60,7 +60,7 @@ impl<F: Clone> SharedLayers<F> {
                     tar::walk(budget.expand(stream)?, &mut |member, content| {
                         let mut facts = None;
                         overlay.add(member, |bytes| {
-                            let file = Passing { layer, member, bytes, content, on_disk: None };
+                            let file = LayerFile { layer, member, bytes, content, on_disk: None };
                             Ok(facts.insert(inspect(file)?).clone())
                         })?;
                         if let Some(recording) = &mut recording {

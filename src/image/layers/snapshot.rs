@@ -10,7 +10,7 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use super::tar::{self, MemberKind};
-use super::{ExpansionBudget, Kind, Layers, Overlay};
+use super::{ExpansionBudget, Layers, NodeKind, Overlay};
 use crate::base::failure::Failure;
 use crate::base::limits;
 use crate::base::tree::{Access, Entry, Tree, over_limit};
@@ -53,7 +53,7 @@ pub struct Snapshot {
 impl Snapshot {
     pub fn new(layers: Box<dyn Layers>) -> Result<Self, Failure> {
         let (mut held, mut free) = (BTreeMap::new(), FreeMemory(HELD_BYTES));
-        let overlay = Overlay::of_layers(&*layers, |file| {
+        let overlay = Overlay::from_layers(&*layers, |file| {
             let address = Address::of(file.layer, file.member);
             if free.take(file.bytes) {
                 held.insert(address, read_whole(file.content, file.bytes)?);
@@ -74,7 +74,7 @@ impl Snapshot {
         let earlier = neighbours.partition_point(|&(name, _)| Some(name) < file.file_name());
         neighbours.rotate_left(earlier);
         for (_, node) in neighbours {
-            if let Kind::File { bytes, facts } = node.kind
+            if let NodeKind::File { bytes, facts } = node.kind
                 && !wanted.contains_key(&facts)
                 && free.take(bytes)
             {

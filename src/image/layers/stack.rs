@@ -18,7 +18,7 @@ pub trait Layers {
 }
 
 /// A regular file on its way past.
-pub struct Passing<'p> {
+pub struct LayerFile<'p> {
     pub layer: usize,
     pub member: &'p Member,
     pub bytes: u64,
@@ -29,9 +29,9 @@ pub struct Passing<'p> {
 
 impl<F: Clone> Overlay<F> {
     /// Reads each layer once. `inspect` tells what to remember of each regular file.
-    pub fn of_layers(
+    pub fn from_layers(
         layers: &dyn Layers,
-        mut inspect: impl FnMut(Passing) -> io::Result<F>,
+        mut inspect: impl FnMut(LayerFile) -> io::Result<F>,
     ) -> Result<Self, Failure> {
         let (mut overlay, budget) = (Self::default(), ExpansionBudget::default());
         for layer in 0..layers.count() {
@@ -45,12 +45,12 @@ impl<F: Clone> Overlay<F> {
     pub fn apply(
         &mut self,
         tar: impl Read,
-        mut inspect: impl FnMut(Passing) -> io::Result<F>,
+        mut inspect: impl FnMut(LayerFile) -> io::Result<F>,
     ) -> io::Result<Ending> {
         let layer = self.layer().into();
         let ending = tar::walk(tar, &mut |member, content| {
             self.add(member, |bytes| {
-                inspect(Passing { layer, member, bytes, content, on_disk: None })
+                inspect(LayerFile { layer, member, bytes, content, on_disk: None })
             })
         })?;
         self.next_layer();

@@ -21,14 +21,14 @@ pub enum Files {
 
 impl Files {
     pub fn of_archive(tar: TarFile) -> Result<Self, Failure> {
-        let offsets = Overlay::of_layers(&tar, |file| Ok(file.member.offset))?;
+        let offsets = Overlay::from_layers(&tar, |file| Ok(file.member.offset))?;
         Ok(Self::Archive(tar, offsets))
     }
 
     /// `None` as soon as it shows to be a plain tar, which is thus not read one more time.
     pub fn if_image_archive(tar: &TarFile) -> Result<Option<Self>, Failure> {
         let mut other_bytes = 0_u64;
-        let offsets = Overlay::of_layers(tar, |file| {
+        let offsets = Overlay::from_layers(tar, |file| {
             if !is_named_by_digest(&file.member.path) {
                 other_bytes = other_bytes.saturating_add(file.bytes.max(SMALLEST_ENTRY_BYTES));
             }

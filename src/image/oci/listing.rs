@@ -40,7 +40,7 @@ enum Target {
 
 impl Listing {
     /// `name` is the source as the user knows it, for messages.
-    pub fn of_registry(
+    pub fn from_registry(
         name: &str,
         reference: &Reference,
         settings: &Settings,
@@ -50,7 +50,7 @@ impl Listing {
         Self::new(name, repository, settings.report).with(top)
     }
 
-    pub fn of_layout(
+    pub fn from_layout(
         name: &str,
         files: Files,
         tag: Option<&str>,
@@ -60,7 +60,7 @@ impl Listing {
         Self::new(name, files, report).with(top)
     }
 
-    pub fn of_docker_archive(
+    pub fn from_docker_archive(
         name: &str,
         files: Files,
         tag: Option<&str>,

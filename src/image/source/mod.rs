@@ -27,7 +27,7 @@ impl Source {
     /// The files in which to look for a bundle.
     pub fn open(&self, settings: &Settings) -> Result<Opened, Failure> {
         match self {
-            Self::ConfigMap { object, .. } => Opened::of_configmap(object),
+            Self::ConfigMap { object, .. } => Opened::from_configmap(object),
             Self::Tar(path) if name::is_named_like_a_document(path) => {
                 let opened = self.content(settings).and_then(Opened::new);
                 opened.map_err(|failure| no_source(path).unwrap_or(failure))
@@ -41,8 +41,8 @@ impl Source {
         let real = |path: &Path| path.canonicalize().map_err(|error| unreadable(path, &error));
         let images = |name: &str, format, files, tag| {
             let list = match format {
-                Format::OciLayout | Format::OciArchive => Listing::of_layout,
-                Format::DockerArchive => Listing::of_docker_archive,
+                Format::OciLayout | Format::OciArchive => Listing::from_layout,
+                Format::DockerArchive => Listing::from_docker_archive,
             };
             list(name, files, tag, settings.report).map(Content::Images)
         };
@@ -69,7 +69,7 @@ impl Source {
                 images(&name, *format, files, tag.as_deref())?
             }
             Self::Registry { reference, could_be_path } => {
-                let listing = Listing::of_registry(&name, reference, settings);
+                let listing = Listing::from_registry(&name, reference, settings);
                 Content::Images(listing.map_err(|mut failure| {
                     if *could_be_path {
                         failure.fix +=

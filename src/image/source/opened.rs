@@ -27,11 +27,11 @@ pub struct Opened {
 }
 
 impl Opened {
-    pub fn of_configmap(configmap: &serde_json::Value) -> Result<Self, Failure> {
+    pub fn from_configmap(configmap: &serde_json::Value) -> Result<Self, Failure> {
         Self::new(Content::ConfigMap(StoredBundle::new(configmap)?))
     }
 
-    pub fn of_image(layers: Box<dyn Layers>, process: Process) -> Result<Self, Failure> {
+    pub fn from_image(layers: Box<dyn Layers>, process: Process) -> Result<Self, Failure> {
         let tree = Box::new(Snapshot::new(layers)?);
         let stated = Path::new("/").join(process.working_dir);
         let working_directory = tree.resolve(&stated).map_or(stated, |(real, _)| real);
@@ -53,7 +53,7 @@ impl Opened {
             Content::Images(listing) => {
                 let image = nearest_image(&listing)?;
                 let process = image.config.process.clone();
-                let opened = Self::of_image(Box::new(image), process)?;
+                let opened = Self::from_image(Box::new(image), process)?;
                 Self { lacks_amd64: lacks_amd64(&listing), ..opened }
             }
             Content::ConfigMap(stored) => Self::of_files(Box::new(stored), "/".into()),

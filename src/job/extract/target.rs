@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use super::source_image;
 use crate::base::failure::Failure;
-use crate::net::kube::{self, Access, Client, Retry};
+use crate::net::kube::{self, Client, RestConfig, Retry};
 use crate::olm::last_failure::LastFailure;
 
 const NOTE_TIMEOUT: Duration = Duration::from_secs(2);
@@ -20,8 +20,8 @@ pub struct Target {
 impl Target {
     pub(super) fn client(&self) -> Result<Client, kube::Error> {
         Client::new(match self.kubeconfigs.as_slice() {
-            [] => Access::in_cluster()?,
-            files => Access::from_kubeconfig(files, None)?,
+            [] => RestConfig::in_cluster()?,
+            files => RestConfig::from_kubeconfig(files, None)?,
         })
     }
 

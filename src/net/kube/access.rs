@@ -17,7 +17,7 @@ use crate::net::http::{Endpoint, Proxies, Tls, Trust, Uri};
 pub const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 
 /// It has no `Debug`, so that the token cannot slip into a message.
-pub struct Access {
+pub struct RestConfig {
     pub server: Server,
     pub authorization: Option<Authorization>,
     /// The headers that name whom we act as.
@@ -50,7 +50,7 @@ impl Server {
     }
 }
 
-impl Access {
+impl RestConfig {
     /// The service account that the kubelet mounts into a pod.
     pub fn in_cluster() -> Result<Self, Error> {
         let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());

@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use super::access::Authorization;
 use super::protobuf::Message;
-use super::{Access, Error};
+use super::{Error, RestConfig};
 use crate::base::credentials::masked;
 use crate::base::limits;
 use crate::base::text;
@@ -34,14 +34,14 @@ pub struct Client {
 
 /// One sign-in, and the connections that were made with it.
 struct Session {
-    access: Access,
+    access: RestConfig,
     http: http::Client,
     /// The server has taken its credentials, so a 401 means that they have run out.
     was_accepted: Cell<bool>,
 }
 
 impl Client {
-    pub fn new(access: Access) -> Result<Self, Error> {
+    pub fn new(access: RestConfig) -> Result<Self, Error> {
         Ok(Self { session: RefCell::new(Session::new(access)?) })
     }
 
@@ -82,7 +82,7 @@ impl Client {
 }
 
 impl Session {
-    fn new(access: Access) -> Result<Self, Error> {
+    fn new(access: RestConfig) -> Result<Self, Error> {
         let http = http::Client::new(&access.tls, access.proxies.clone());
         let http = http
             .map_err(|error| Error::Transport { server: access.server.endpoint.clone(), error })?;

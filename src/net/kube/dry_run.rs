@@ -25,7 +25,7 @@ pub struct Collection<'c> {
     pub namespace: Option<&'c str>,
 }
 
-pub enum Outcome {
+pub enum DryRun {
     /// With these warnings.
     Accepted(Vec<String>),
     /// It is valid, and its name is taken.
@@ -72,7 +72,7 @@ impl Client {
     }
 
     /// `None` where there is no such object, or no such API.
-    pub fn current(
+    pub fn get_optional(
         &self,
         collection: &Collection,
         name: &str,
@@ -84,22 +84,22 @@ impl Client {
         }
     }
 
-    pub fn try_create(
+    pub fn dry_run_create(
         &self,
         collection: &Collection,
         object: &Json,
         retry: &Retry,
-    ) -> Result<Outcome, Error> {
+    ) -> Result<DryRun, Error> {
         self.dry_run(Method::POST, &collection.path(), object, retry)
     }
 
-    pub fn try_update(
+    pub fn dry_run_update(
         &self,
         collection: &Collection,
         name: &str,
         object: &Json,
         retry: &Retry,
-    ) -> Result<Outcome, Error> {
+    ) -> Result<DryRun, Error> {
         self.dry_run(
             Method::PUT,
             &format!("{}/{}", collection.path(), encoded(name)),
@@ -114,7 +114,7 @@ impl Client {
         path: &str,
         object: &Json,
         retry: &Retry,
-    ) -> Result<Outcome, Error> {
+    ) -> Result<DryRun, Error> {
         let body = Body { media_type: JSON, bytes: object.to_string().into_bytes() };
         let path = format!("{path}{DRY_RUN}");
         let is_the_object = |answer: &[u8]| {
@@ -122,20 +122,20 @@ impl Client {
         };
         retry.run(|timeouts| {
             match self.answer(method.clone(), &path, JSON, Some(&body), timeouts) {
-                Ok(answer) if is_the_object(&answer.body) => Ok(Outcome::Accepted(answer.warnings)),
+                Ok(answer) if is_the_object(&answer.body) => Ok(DryRun::Accepted(answer.warnings)),
                 Ok(_) => Err(Error::Unexpected { server: self.server(), expected: "the object" }),
                 Err(error) if method == Method::POST && error.status() == Some(409) => {
-                    Ok(Outcome::Exists)
+                    Ok(DryRun::Exists)
                 }
                 Err(error)
                     if method == Method::PUT && matches!(error.status(), Some(404 | 409)) =>
                 {
-                    Ok(Outcome::Outdated)
+                    Ok(DryRun::Outdated)
                 }
                 Err(Error::Refused { status, message, .. })
                     if is_about_object(status.as_u16(), &message) =>
                 {
-                    Ok(Outcome::Refused(message))
+                    Ok(DryRun::Refused(message))
                 }
                 Err(error) => Err(error),
             }

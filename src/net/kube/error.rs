@@ -79,7 +79,7 @@ impl Error {
     }
 
     /// For a list of what could not be read.
-    pub fn in_short(&self) -> String {
+    pub fn short_message(&self) -> String {
         match self.last() {
             last if last.status() == Some(403) => "forbidden".to_owned(),
             Self::Refused { message, .. } => message.clone(),

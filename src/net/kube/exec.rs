@@ -10,7 +10,7 @@ use serde_json::{Value as Json, json};
 
 use super::access::Authorization;
 use super::setting::as_text;
-use super::{Access, Error, kuberc};
+use super::{Error, RestConfig, kuberc};
 use crate::net::child;
 use crate::net::http::{Identity, Trust};
 
@@ -26,7 +26,7 @@ pub struct Plugin<'f> {
 
 impl Plugin<'_> {
     /// No message quotes the plugin's output, arguments or variables: they may be secrets.
-    pub fn sign_in(&self, access: &mut Access, cluster: &Json) -> Result<(), Error> {
+    pub fn sign_in(&self, access: &mut RestConfig, cluster: &Json) -> Result<(), Error> {
         let output = self.run(self.command(access, cluster)?)?;
         let credential: Json = serde_json::from_slice(&output).unwrap_or_default();
         if credential["kind"] != "ExecCredential" {
@@ -45,7 +45,7 @@ impl Plugin<'_> {
         Ok(())
     }
 
-    fn command(&self, access: &Access, cluster: &Json) -> Result<Command, Error> {
+    fn command(&self, access: &RestConfig, cluster: &Json) -> Result<Command, Error> {
         let program = self.text("command").ok_or_else(|| self.failed("has no command"))?;
         // A path is relative to the kubeconfig, and a bare name is looked up in PATH.
         let program = match self.file.parent().filter(|_| program.contains('/')) {
@@ -104,7 +104,7 @@ impl Plugin<'_> {
     }
 }
 
-fn cluster_info(access: &Access, cluster: &Json) -> Json {
+fn cluster_info(access: &RestConfig, cluster: &Json) -> Json {
     let mut info = json!({});
     for field in CLUSTER_FIELDS {
         if let Some(value) = cluster.get(field) {

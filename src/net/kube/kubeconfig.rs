@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use super::access::Server;
 use super::setting::{Section, as_text, invalid};
 use super::user::{self, Plugins};
-use super::{Access, Error, impersonation};
+use super::{Error, RestConfig, impersonation};
 use crate::base::file_error::{Action, OnPath};
 use crate::base::limits;
 use crate::base::tree::read_file;
@@ -17,14 +17,14 @@ use crate::net::http::{Proxies, Tls, Trust};
 
 /// One context of a kubeconfig, signed in.
 pub struct Context {
-    pub access: Access,
+    pub config: RestConfig,
     pub namespace: Option<String>,
 }
 
-impl Access {
-    /// Like [`Context::sign_in`], but never starts a process.
+impl RestConfig {
+    /// Like [`Context::load`], but never starts a process.
     pub fn from_kubeconfig(paths: &[PathBuf], context: Option<&str>) -> Result<Self, Error> {
-        Ok(Context::load(paths, context, Plugins::Refuse)?.access)
+        Ok(Context::read(paths, context, Plugins::Refuse)?.config)
     }
 }
 
@@ -32,11 +32,11 @@ impl Context {
     /// Merges `paths`: the first file to set a name wins, and missing files are passed over as
     /// long as one exists. Without a `name`, the current context is used. Runs its user's exec
     /// plugin, if there is one.
-    pub fn sign_in(paths: &[PathBuf], name: Option<&str>) -> Result<Self, Error> {
-        Self::load(paths, name, Plugins::Run)
+    pub fn load(paths: &[PathBuf], name: Option<&str>) -> Result<Self, Error> {
+        Self::read(paths, name, Plugins::Run)
     }
 
-    fn load(paths: &[PathBuf], name: Option<&str>, plugins: Plugins) -> Result<Self, Error> {
+    fn read(paths: &[PathBuf], name: Option<&str>, plugins: Plugins) -> Result<Self, Error> {
         let files = Files::read(paths)?;
         let name = files.context_name(name)?;
         let context = files.section("context", &name)?;
@@ -53,8 +53,8 @@ impl Context {
         }
         // By name, since the current context may be another by then.
         let paths = paths.to_vec();
-        access.renew = Some(Box::new(move || Ok(Self::load(&paths, Some(&name), plugins)?.access)));
-        Ok(Self { access, namespace: context.text("namespace")? })
+        access.renew = Some(Box::new(move || Ok(Self::read(&paths, Some(&name), plugins)?.config)));
+        Ok(Self { config: access, namespace: context.text("namespace")? })
     }
 }
 
@@ -95,7 +95,7 @@ impl<'p> Files<'p> {
     }
 }
 
-fn access_to(cluster: &Section) -> Result<Access, Error> {
+fn access_to(cluster: &Section) -> Result<RestConfig, Error> {
     let is_insecure = cluster.text("insecure-skip-tls-verify")?.is_some_and(|flag| flag == "true");
     let trust = match (cluster.data_or_file("certificate-authority")?, is_insecure) {
         (Some(_), true) => {
@@ -112,7 +112,7 @@ fn access_to(cluster: &Section) -> Result<Access, Error> {
         // For kubectl a bare HOST:PORT has no TLS. A cluster with settings for TLS is kept to it.
         url.insert_str(0, if matches!(trust, Trust::System) { "http://" } else { "https://" });
     }
-    Ok(Access {
+    Ok(RestConfig {
         server: Server::parse(&url)
             .ok_or_else(|| cluster.invalid("has a server that is no http(s) URL"))?,
         authorization: None,

@@ -15,9 +15,9 @@ mod read;
 mod setting;
 mod user;
 
-pub use access::{Access, SERVICE_ACCOUNT};
+pub use access::{RestConfig, SERVICE_ACCOUNT};
 pub use client::Client;
-pub use dry_run::{Collection, Outcome, Resource};
+pub use dry_run::{Collection, DryRun, Resource};
 pub use error::Error;
 pub use kubeconfig::Context;
 pub use read::List;

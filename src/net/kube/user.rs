@@ -3,7 +3,7 @@
 use super::access::Authorization;
 use super::exec::Plugin;
 use super::setting::{Section, as_text};
-use super::{Access, Error, oidc};
+use super::{Error, RestConfig, oidc};
 use crate::net::http::Identity;
 
 #[derive(Clone, Copy)]
@@ -16,7 +16,7 @@ pub fn sign_in(
     user: &Section,
     cluster: &Section,
     plugins: Plugins,
-    access: &mut Access,
+    access: &mut RestConfig,
 ) -> Result<(), Error> {
     let server = &access.server.endpoint;
     if !server.is_tls {

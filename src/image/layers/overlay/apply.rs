@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use super::{DirectoryId, Kind, Node, Overlay, Place};
+use super::{DirectoryId, Node, NodeKind, Overlay, Place};
 use crate::base::limits::{TREE_ENTRIES, TREE_NAME_BYTES};
 use crate::base::tree::Access;
 use crate::base::tree::{Entry, is_past_limit, past_limit};
@@ -34,9 +34,11 @@ impl<F: Clone> Overlay<F> {
             MemberKind::Own(Entry::Directory) => {
                 return self.directory(place, name, Some(access)).map(drop);
             }
-            &MemberKind::Own(Entry::File { bytes }) => Kind::File { bytes, facts: inspect(bytes)? },
-            MemberKind::Own(Entry::Link(target)) => Kind::Link(target.as_path().into()),
-            MemberKind::Own(Entry::Special(name)) => Kind::Special(name),
+            &MemberKind::Own(Entry::File { bytes }) => {
+                NodeKind::File { bytes, facts: inspect(bytes)? }
+            }
+            MemberKind::Own(Entry::Link(target)) => NodeKind::Link(target.as_path().into()),
+            MemberKind::Own(Entry::Special(name)) => NodeKind::Special(name),
             MemberKind::HardLink(target) => {
                 let twin = self.linked(&member.path, target)?;
                 access = twin.access;
@@ -73,7 +75,7 @@ impl<F: Clone> Overlay<F> {
         name: &OsStr,
         stated: Option<Access>,
     ) -> io::Result<Place> {
-        if let Some(Node { layer, access, kind: Kind::Directory(id) }) =
+        if let Some(Node { layer, access, kind: NodeKind::Directory(id) }) =
             self.nodes.get_mut(place.directory, name)
             && *layer >= place.floor
         {
@@ -83,7 +85,7 @@ impl<F: Clone> Overlay<F> {
         }
         let (id, access) = (self.floors.len() as DirectoryId, stated.unwrap_or(Access::IMPLIED));
         self.floors.push(0);
-        self.insert(place, name, access, Kind::Directory(id))?;
+        self.insert(place, name, access, NodeKind::Directory(id))?;
         Ok(self.enter(place, id, access))
     }
 
@@ -96,7 +98,9 @@ impl<F: Clone> Overlay<F> {
         let name = OsStr::from_bytes(hidden);
         match self.nodes.get(place.directory, name) {
             Some(node) if node.layer < self.layer => self.nodes.remove(place.directory, name),
-            Some(&Node { kind: Kind::Directory(id), .. }) => self.floors[id as usize] = self.layer,
+            Some(&Node { kind: NodeKind::Directory(id), .. }) => {
+                self.floors[id as usize] = self.layer
+            }
             _ => {}
         }
     }
@@ -104,7 +108,7 @@ impl<F: Clone> Overlay<F> {
     fn linked(&self, path: &Path, target: &Path) -> io::Result<&Node<F>> {
         match self.node(target) {
             Err(error) if is_past_limit(&error) => Err(error),
-            Ok(Node { kind: Kind::Directory(_), .. }) | Err(_) => {
+            Ok(Node { kind: NodeKind::Directory(_), .. }) | Err(_) => {
                 let (path, target) = (path.display(), target.display());
                 let message =
                     format!("{path} is a hard link to {target}, which is no earlier file");
@@ -119,10 +123,10 @@ impl<F: Clone> Overlay<F> {
         place: Place,
         name: &OsStr,
         access: Access,
-        kind: Kind<F>,
+        kind: NodeKind<F>,
     ) -> io::Result<()> {
         let target_bytes =
-            if let Kind::Link(target) = &kind { target.as_os_str().len() } else { 0 };
+            if let NodeKind::Link(target) = &kind { target.as_os_str().len() } else { 0 };
         self.count_entry(name.len() + target_bytes)?;
         self.nodes.insert(place.directory, name, Node { layer: self.layer, access, kind });
         Ok(())

@@ -31,11 +31,11 @@ pub struct Node<F> {
     /// The last layer to write it, or anything below it.
     pub layer: u16,
     pub access: Access,
-    pub kind: Kind<F>,
+    pub kind: NodeKind<F>,
 }
 
 #[derive(Clone)]
-pub enum Kind<F> {
+pub enum NodeKind<F> {
     File { bytes: u64, facts: F },
     Directory(DirectoryId),
     Link(Box<Path>),
@@ -64,7 +64,7 @@ impl<F> Default for Overlay<F> {
     }
 }
 
-impl<F> Kind<F> {
+impl<F> NodeKind<F> {
     pub fn entry(&self) -> Entry {
         match self {
             Self::File { bytes, .. } => Entry::File { bytes: *bytes },
@@ -100,7 +100,7 @@ impl<F> Overlay<F> {
     /// The size and the facts of the regular file that `path` leads to.
     pub fn file(&self, path: &Path) -> io::Result<(u64, &F)> {
         match &self.node(&self.real_path(path)?)?.kind {
-            Kind::File { bytes, facts } => Ok((*bytes, facts)),
+            NodeKind::File { bytes, facts } => Ok((*bytes, facts)),
             _ => Err(io::Error::new(ErrorKind::InvalidInput, "it is not a regular file")),
         }
     }
@@ -119,7 +119,7 @@ impl<F> Overlay<F> {
             if let Some((name, node)) = children.next() {
                 path.push(name);
                 visit(&path, node);
-                if let Kind::Directory(id) = node.kind {
+                if let NodeKind::Directory(id) = node.kind {
                     let below = self.enter(*place, id, node.access);
                     open.push((below, self.children_of(below)));
                     continue;
@@ -189,13 +189,13 @@ impl<F> Overlay<F> {
             }
             let node = place.and_then(|place| self.child(place, &step));
             let below = match node.map(|node| &node.kind) {
-                Some(Kind::Link(_)) if hops == LINK_HOPS => return Err(link_loop()),
-                Some(Kind::Link(target)) => {
+                Some(NodeKind::Link(_)) if hops == LINK_HOPS => return Err(link_loop()),
+                Some(NodeKind::Link(target)) => {
                     hops += 1;
                     pending.extend(steps_reversed(target));
                     continue;
                 }
-                Some(&Kind::Directory(id)) => {
+                Some(&NodeKind::Directory(id)) => {
                     place.zip(node).map(|(place, node)| self.enter(place, id, node.access))
                 }
                 None if missing == Missing::Refuse => return Err(not_found()),

@@ -15,7 +15,7 @@ pub fn for_registry(registry: &str, ca_file: Option<&Path>) -> Result<Tls, Error
     let (mut authorities, mut identity) = (Vec::new(), None);
     if let Some(file) = ca_file {
         let pem = read(file)?;
-        Trust::ensure_authority(&pem).map_err(|error| invalid(file, error.to_string()))?;
+        Trust::validate_ca(&pem).map_err(|error| invalid(file, error.to_string()))?;
         authorities.push(pem);
     }
     if let Some(directory) = places::certificates_directory(registry) {

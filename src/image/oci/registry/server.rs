@@ -74,7 +74,7 @@ impl Server {
         deadline: Instant,
         task: impl FnMut(Timeouts) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let most_attempts = match &*self.health.borrow() {
+        let max_attempts = match &*self.health.borrow() {
             Health::Good => ATTEMPTS,
             Health::Failing => 1,
             Health::Unreachable(error) => return Err(error.clone().into()),
@@ -84,7 +84,7 @@ impl Server {
         };
         let retry = Retry {
             timeout: self.timeout,
-            most_attempts,
+            max_attempts,
             first_pause: FIRST_PAUSE,
             report,
             wait: None,

@@ -34,7 +34,7 @@ pub enum Trust {
 
 impl Trust {
     /// Refuses a text that was named as an authority and holds none.
-    pub fn ensure_authority(pem: &[u8]) -> Result<(), BadSetting> {
+    pub fn validate_ca(pem: &[u8]) -> Result<(), BadSetting> {
         let is_readable = |der: &CertificateDer| webpki::anchor_from_trusted_cert(der).is_ok();
         let has_one = pem::certificates(pem).iter().any(is_readable);
         has_one.then_some(()).ok_or(BadSetting::NoAuthority)
@@ -45,7 +45,7 @@ impl Trust {
         let bundles = match self {
             Self::Anyone => return Ok(None),
             Self::System => system_bundles(),
-            Self::Only(pem) => Self::ensure_authority(pem).map(|()| vec![pem.clone()])?,
+            Self::Only(pem) => Self::validate_ca(pem).map(|()| vec![pem.clone()])?,
             Self::Also(pems) => [pems.clone(), system_bundles()].concat(),
         };
         Ok(Some(bundles.iter().flat_map(|bundle| pem::certificates(bundle)).collect()))
