@@ -37,8 +37,8 @@ fn imports() -> BTreeMap<Module, Vec<Module>> {
 
 fn paths_in(line: &str, module: &Module) -> Vec<Module> {
     let words = |text: &str| -> Vec<String> {
-        let is_in_path = |it: char| it.is_alphanumeric() || "_:".contains(it);
-        text.split(|it| !is_in_path(it)).map(str::to_owned).collect()
+        let is_in_path = |character: char| character.is_alphanumeric() || "_:".contains(character);
+        text.split(|character| !is_in_path(character)).map(str::to_owned).collect()
     };
     let written = match line.split_once("::{").filter(|_| line.contains("use ")) {
         Some((prefix, list)) => {

@@ -93,8 +93,9 @@ fn a_sparse_map_that_does_not_add_up_is_refused() {
     ] {
         let mut tar = tar::Builder::new(Vec::new());
         let records: Vec<_> =
-            records.iter().map(|(key, it)| (format!("GNU.sparse.{key}"), it)).collect();
-        tar.append_pax_extensions(records.iter().map(|(key, it)| (&**key, it.as_bytes()))).unwrap();
+            records.iter().map(|(key, value)| (format!("GNU.sparse.{key}"), value)).collect();
+        tar.append_pax_extensions(records.iter().map(|(key, value)| (&**key, value.as_bytes())))
+            .unwrap();
         tar.append(&header(EntryType::Regular, 0o644, content.len() as u64), content.as_bytes())
             .unwrap();
         assert_damaged(&sandbox, &tar.into_inner().unwrap(), "map of a sparse file");
@@ -120,7 +121,11 @@ fn docker_save(sandbox: &Sandbox, images: &[(Option<&str>, Vec<u8>)]) {
             });
         }
         entries.push(entry);
-        saved.push(json!({"Config": path(&config), "RepoTags": name.map(|it| [it]), "Layers": [path(&layer)]}));
+        saved.push(json!({
+            "Config": path(&config),
+            "RepoTags": name.map(|tag| [tag]),
+            "Layers": [path(&layer)],
+        }));
     }
     layout.list(&entries);
     sandbox.write("layout/manifest.json", json!(saved).to_string());

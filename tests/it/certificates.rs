@@ -59,7 +59,7 @@ impl Case {
         }
         let last = chain.len() - 1;
         let between: String =
-            (1..last).rev().map(|it| sandbox.read(&format!("{it}.crt"))).collect();
+            (1..last).rev().map(|link| sandbox.read(&format!("{link}.crt"))).collect();
         let chain_flag = if between.is_empty() { "" } else { "-cert_chain between.crt" };
         sandbox.write("between.crt", between);
         let server_flags = format!("-cert {last}.crt -key {last}.key {chain_flag}");
@@ -93,7 +93,7 @@ impl Case {
         kubectl.args(["get", "--raw", "/"]).env("KUBECONFIG", config);
         let by_go = kubectl.env("HOME", self.sandbox.path("")).run();
         let is_about_tls = ["tls: ", "x509: ", "root certificates", "broken pipe", "reset by peer"]
-            .map(|it| by_go.stderr.contains(it));
+            .map(|message| by_go.stderr.contains(message));
         assert!(by_go.code == Some(0) || is_about_tls.contains(&true), "{}", by_go.stderr);
         (by_go.code == Some(0), self.sandbox.run("cpb extract -m image -k config -c name"))
     }

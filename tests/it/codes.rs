@@ -29,7 +29,7 @@ fn listed() -> Vec<String> {
 fn every_released_code_is_listed() {
     let listed = listed();
     for code in RELEASED.split_whitespace() {
-        assert!(listed.iter().any(|it| it == code), "{code} is gone");
+        assert!(listed.iter().any(|known| known == code), "{code} is gone");
     }
 }
 

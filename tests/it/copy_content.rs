@@ -5,7 +5,8 @@ use std::fs;
 use crate::support::Sandbox;
 use crate::support::jail::Jail;
 
-const BOTH: &str = "copy-content --catalog.from=configs --catalog.to=out/catalog --cache.from=cache --cache.to=out/cache";
+const BOTH: &str = "copy-content --catalog.from=configs --catalog.to=out/catalog \
+    --cache.from=cache --cache.to=out/cache";
 
 fn in_pod(sandbox: &Sandbox, destination: &str) -> crate::support::Outcome {
     (Jail::new(sandbox)

@@ -37,7 +37,10 @@ fn deployment(namespace: &str, name: &str, arguments: &str) -> Value {
         "metadata": {"namespace": namespace, "name": name},
         "spec": {
             "selector": {"matchLabels": {"app": name}},
-            "template": {"metadata": {"labels": {"app": name}}, "spec": {"containers": [container]}},
+            "template": {
+                "metadata": {"labels": {"app": name}},
+                "spec": {"containers": [container]},
+            },
         },
     })
 }

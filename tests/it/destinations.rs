@@ -50,7 +50,10 @@ fn two_runs_at_once_leave_one_whole_bundle() {
             let pair = ["a", "b"].map(|source| start(&sandbox, &line.replace("SOURCE", source)));
             let mut ended = pair.map(|child| finish(child).code.unwrap());
             let left = bundle_in(&sandbox, "out");
-            assert!(whole.iter().zip(ended).any(|(it, code)| code == 0 && *it == left), "{line}");
+            assert!(
+                whole.iter().zip(ended).any(|(tree, code)| code == 0 && *tree == left),
+                "{line}"
+            );
             ended.sort_unstable();
             assert_eq!(ended, codes, "{line}");
             sandbox.remove("out");

@@ -12,7 +12,10 @@ fn dry_run(sandbox: &Sandbox, flags: &str) -> Value {
 #[test]
 fn replaces_data_and_annotations_and_keeps_the_rest() {
     let (sandbox, configmap) = (Sandbox::with_bundle(), ConfigMap::create());
-    let stale = r#"{"data":{"old":"x"},"metadata":{"annotations":{"old":"x"},"finalizers":["example.com/x"]}}"#;
+    let stale = concat!(
+        r#"{"data":{"old":"x"},"#,
+        r#""metadata":{"annotations":{"old":"x"},"finalizers":["example.com/x"]}}"#
+    );
     kubectl(&format!("patch configmap -n {} {} -p {stale}", configmap.namespace, configmap.name))
         .run()
         .succeeds();
@@ -95,10 +98,12 @@ fn annotations_read_the_same_however_they_were_saved() {
     let [package, channels, default] = &keys;
     // A default channel that is not among the channels is legal.
     let text = format!(
-        "annotations:\n  {package}: démo # ours\n  {channels}: 4.10\n  {default}: yes\n  x: 1\n  x: 2\n"
+        "annotations:\n  {package}: démo # ours\n  {channels}: 4.10\n  {default}: yes\n  x: \
+         1\n  x: 2\n"
     );
     let as_json = format!(
-        "{{\n\t\"annotations\": {{\"{package}\": \"d\\u00e9mo\", \"{channels}\": 4.10, \"{default}\": \"yes\"}}\n}}\n"
+        "{{\n\t\"annotations\": {{\"{package}\": \"d\\u00e9mo\", \"{channels}\": 4.10, \
+         \"{default}\": \"yes\"}}\n}}\n"
     );
     for (form, bytes) in saved_forms(&text).into_iter().chain(saved_forms(&as_json)) {
         sandbox.write("image/metadata/annotations.yaml", bytes);

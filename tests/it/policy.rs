@@ -259,8 +259,16 @@ fn no_other_pod_is_changed() {
     let owner = |field, value| [NO_LABELS, (field, json!(value))];
     let plain = json!({"containers": [{"name": "extract", "image": "app"}]});
     let catalog = json!({
-        "initContainers": [{"name": "extract-utilities", "image": Tools::STOCK.util, "command": ["cp"]}],
-        "containers": [{"name": "registry-server", "image": Tools::STOCK.opm, "command": ["/bin/opm"]}],
+        "initContainers": [{
+            "name": "extract-utilities",
+            "image": Tools::STOCK.util,
+            "command": ["cp"],
+        }],
+        "containers": [{
+            "name": "registry-server",
+            "image": Tools::STOCK.opm,
+            "command": ["/bin/opm"],
+        }],
     });
     let cases: [(_, &[_]); 10] = [
         ("a plain pod", &[("/metadata", json!({"name": "app"})), ("/spec", plain.clone())]),

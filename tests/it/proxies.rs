@@ -14,7 +14,11 @@ use crate::support::{Outcome, Run, Sandbox};
 
 fn extract_through(variable: &str, proxy: &str, server: &str, flags: &str) -> Outcome {
     let sandbox = Sandbox::with_bundle();
-    let settings = json!({"server": server, "certificate-authority": cluster::file("ca.crt"), "tls-server-name": "localhost"});
+    let settings = json!({
+        "server": server,
+        "certificate-authority": cluster::file("ca.crt"),
+        "tls-server-name": "localhost",
+    });
     sandbox.write(
         "config",
         cluster::kubeconfig(settings, json!({"token": cluster::text("admin.token")})),
@@ -31,7 +35,8 @@ fn tls_goes_through_a_tunnel_with_the_proxys_password() {
     assert_eq!(proxy.methods(), "CONNECT", "one connection serves both requests");
     assert_eq!(
         proxy.requests()[0].head,
-        "CONNECT api.cpb.test:443 HTTP/1.1\r\nHost: api.cpb.test:443\r\nProxy-Authorization: Basic dXNlcjpwQHNz\r\n\r\n"
+        "CONNECT api.cpb.test:443 HTTP/1.1\r\nHost: api.cpb.test:443\r\n\
+         Proxy-Authorization: Basic dXNlcjpwQHNz\r\n\r\n"
     );
     assert_eq!(target.files().len(), 3);
 }

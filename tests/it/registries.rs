@@ -177,7 +177,14 @@ fn a_token_is_fetched_once_with_whatever_credentials_there_are() {
         Reply::ok(&json!({"access_token": token})),
     ]);
     let realm = format!("{}/token", service.url());
-    let auth = json!({"token": {"realm": realm, "service": "a registry", "issuer": "test", "rootcertbundle": sandbox.path("crt")}});
+    let auth = json!({
+        "token": {
+            "realm": realm,
+            "service": "a registry",
+            "issuer": "test",
+            "rootcertbundle": sandbox.path("crt"),
+        },
+    });
     let registry = serve(&sandbox, json!({"auth": auth}));
 
     let refresh = json!({"auths": {registry.address.to_string(): {"identitytoken": "a&b"}}});

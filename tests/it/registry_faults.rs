@@ -135,7 +135,9 @@ fn another_host_gets_no_answer_to_its_challenge_and_no_secret_is_repeated() {
         (Reply::new(403, "", &echo), r"\u{1b}[2J[secret] is wrong"),
     ] {
         let registry = Mock::start(vec![challenge.clone(), reply]);
-        let saved = json!({"auths": {registry.address.to_string(): {"username": "me", "password": "hunter2"}}});
+        let saved = json!({
+            "auths": {registry.address.to_string(): {"username": "me", "password": "hunter2"}},
+        });
         sandbox.write("home/.docker/config.json", saved.to_string());
         assert!(
             !pull_from(&sandbox, &registry, ":v1").fails(6, &[words]).stderr.contains("hunter2")

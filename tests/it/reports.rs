@@ -31,12 +31,13 @@ fn olm_2861_exec_format_error_from_an_amd64_cp_in_the_s390x_image() {
 }
 
 const NEWER_THAN_LINUX_3_10: &str = "sched_setattr sched_getattr renameat2 seccomp getrandom \
-    memfd_create kexec_file_load bpf execveat userfaultfd membarrier mlock2 copy_file_range preadv2 \
-    pwritev2 pkey_mprotect pkey_alloc pkey_free statx io_pgetevents rseq pidfd_send_signal \
+    memfd_create kexec_file_load bpf execveat userfaultfd membarrier mlock2 copy_file_range \
+    preadv2 pwritev2 pkey_mprotect pkey_alloc pkey_free statx io_pgetevents rseq pidfd_send_signal \
     io_uring_setup io_uring_enter io_uring_register open_tree move_mount fsopen fsconfig fsmount \
-    fspick pidfd_open clone3 close_range openat2 pidfd_getfd faccessat2 process_madvise epoll_pwait2 \
-    mount_setattr quotactl_fd landlock_create_ruleset landlock_add_rule landlock_restrict_self \
-    memfd_secret process_mrelease futex_waitv set_mempolicy_home_node cachestat fchmodat2";
+    fspick pidfd_open clone3 close_range openat2 pidfd_getfd faccessat2 process_madvise \
+    epoll_pwait2 mount_setattr quotactl_fd landlock_create_ruleset landlock_add_rule \
+    landlock_restrict_self memfd_secret process_mrelease futex_waitv set_mempolicy_home_node \
+    cachestat fchmodat2";
 
 /// An old runtime's seccomp profile answers the calls that it does not know with EPERM.
 #[test]

@@ -74,18 +74,27 @@ fn every_kind_of_credential_and_trust_works() {
     for (settings, user) in [
         (json!({"certificate-authority": "ca.crt"}), json!({"tokenFile": "token"})),
         (
-            json!({"certificate-authority-data": data("ca.crt"), "tls-server-name": "kubernetes.default.svc"}),
+            json!({
+                "certificate-authority-data": data("ca.crt"),
+                "tls-server-name": "kubernetes.default.svc",
+            }),
             admin(),
         ),
         (json!({"certificate-authority-data": data("server.crt")}), admin()),
         (json!({"insecure-skip-tls-verify": true, "tls-server-name": "other.test"}), admin()),
         (
             trusting(),
-            json!({"client-certificate-data": data("admin.crt"), "client-key-data": data("admin.key")}),
+            json!({
+                "client-certificate-data": data("admin.crt"),
+                "client-key-data": data("admin.key"),
+            }),
         ),
         (
             trusting(),
-            json!({"client-certificate": cluster::file("admin.crt"), "client-key": cluster::file("admin.key")}),
+            json!({
+                "client-certificate": cluster::file("admin.crt"),
+                "client-key": cluster::file("admin.key"),
+            }),
         ),
     ] {
         scene.extract(settings, user).succeeds();

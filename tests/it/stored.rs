@@ -78,8 +78,12 @@ fn a_configmap_without_a_bundle_says_why() {
 fn with_values(values: Value) -> String {
     let annotations =
         json!({format!("{PREFIX}package.v1"): "a", "olm.contentEncoding": "gzip+base64"});
-    json!({"kind": "ConfigMap", "metadata": {"name": "n", "annotations": annotations}, "binaryData": values})
-        .to_string()
+    json!({
+        "kind": "ConfigMap",
+        "metadata": {"name": "n", "annotations": annotations},
+        "binaryData": values,
+    })
+    .to_string()
 }
 
 #[test]

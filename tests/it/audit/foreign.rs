@@ -116,7 +116,17 @@ fn each_platform_is_judged_alone_and_none_stands_in_for_another() {
     let audit = |flags| sandbox.run(&format!("cpb audit oci:layout -o json {flags}"));
 
     assert_eq!(findings(&audit("")), ["foreign-binary /manager"]);
-    let counts = |image: &Value, platform, foreign: u8| json!({"image": "oci:layout", "digest": image["digest"], "platform": platform, "files": 1, "matching": 1 - foreign, "foreign": foreign, "excused": 0});
+    let counts = |image: &Value, platform, foreign: u8| {
+        json!({
+            "image": "oci:layout",
+            "digest": image["digest"],
+            "platform": platform,
+            "files": 1,
+            "matching": 1 - foreign,
+            "foreign": foreign,
+            "excused": 0,
+        })
+    };
     assert_eq!(
         audit("").json()["platforms"],
         json!([counts(&amd64, "linux/amd64", 0), counts(&arm64, "linux/arm64", 1)])

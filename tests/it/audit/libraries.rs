@@ -31,7 +31,13 @@ fn link(root: &Root, source: &str, flags: &str) {
 #[test]
 fn glibc_is_followed_through_each_place_where_it_looks() {
     let (root, manager) = (Root::with_programs("true"), || json!(["/app/manager"]));
-    let with_path = |path| json!({"Cmd": manager(), "Env": [format!("LD_LIBRARY_PATH={path}")], "WorkingDir": "/app/lib"});
+    let with_path = |path| {
+        json!({
+            "Cmd": manager(),
+            "Env": [format!("LD_LIBRARY_PATH={path}")],
+            "WorkingDir": "/app/lib",
+        })
+    };
     add_libraries(&root, "");
     link(&root, MAIN, "");
     root.fails(manager(), "missing-library /app/manager", "not look for it at /app/lib/liba.so");

@@ -34,7 +34,9 @@ fn findings(outcome: &Outcome) -> Vec<String> {
     let has_error = findings.iter().any(|finding| finding["severity"] == "error");
     assert_eq!(outcome.code, Some(has_error.into()), "{outcome:?}");
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-    let line = |it: &Value| format!("{} {}", text(&it["code"]), text(&it["file"])).trim().into();
+    let line = |finding: &Value| {
+        format!("{} {}", text(&finding["code"]), text(&finding["file"])).trim().into()
+    };
     findings.iter().map(line).collect()
 }
 

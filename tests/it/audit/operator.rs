@@ -96,7 +96,10 @@ fn csv(name: &str, claims: &str, container: Value, related: &[&str]) -> Value {
     json!({
         "apiVersion": "operators.coreos.com/v1alpha1",
         "kind": "ClusterServiceVersion",
-        "metadata": {"name": name, "labels": Value::from_iter(claims.split_whitespace().map(label))},
+        "metadata": {
+            "name": name,
+            "labels": Value::from_iter(claims.split_whitespace().map(label)),
+        },
         "spec": {
             "install": {"spec": {"deployments": [deployment]}},
             "relatedImages": Value::from_iter(related.iter().map(|image| json!({"image": image}))),
@@ -106,8 +109,8 @@ fn csv(name: &str, claims: &str, container: Value, related: &[&str]) -> Value {
 
 /// Each finding as `code platform`.
 fn by_platform(outcome: &Outcome) -> Vec<String> {
-    let line = |it: &Value| {
-        format!("{} {}", it["code"].as_str().unwrap(), it["platform"].as_str().unwrap())
+    let line = |finding: &Value| {
+        format!("{} {}", finding["code"].as_str().unwrap(), finding["platform"].as_str().unwrap())
     };
     outcome.json()["findings"].as_array().unwrap().iter().map(line).collect()
 }
@@ -121,8 +124,13 @@ fn images_are_held_to_the_claims_and_each_blob_is_fetched_once() {
         |_: &str| vec![base(), program(Layer::new(), "bin/db", elf_header("amd64")).tar()];
     let database = site.push("database", "amd64 arm64 s390x ppc64le", Value::Null, amd64_alone);
     let env = json!([{"name": "RELATED_IMAGE_DATABASE", "value": database}]);
-    let container = json!({"name": "manager", "image": manager, "command": ["/volume/run"], "env": env,
-                           "volumeMounts": [{"mountPath": "/volume"}]});
+    let container = json!({
+        "name": "manager",
+        "image": manager,
+        "command": ["/volume/run"],
+        "env": env,
+        "volumeMounts": [{"mountPath": "/volume"}],
+    });
     site.add_bundle("bundle", &csv("a.v1", "amd64 arm64 s390x", container, &[&agent, &manager]));
 
     let outcome = site.audit("bundle -o json --ignore supplied-path");
@@ -139,7 +147,9 @@ fn images_are_held_to_the_claims_and_each_blob_is_fetched_once() {
     );
     assert_eq!(outcome.json()["findings"][0]["image"], database);
     let blobs = Vec::from_iter(
-        site.requests().iter().filter_map(|it| Some(it.split_once("/blobs/")?.1.to_owned())),
+        site.requests()
+            .iter()
+            .filter_map(|request| Some(request.split_once("/blobs/")?.1.to_owned())),
     );
     assert_eq!(blobs.iter().filter(|&blob| *blob == digest(&base())).count(), 1);
     assert_eq!(blobs.len(), BTreeSet::from_iter(&blobs).len());
@@ -183,15 +193,21 @@ fn a_container_starts_as_its_pod_says() {
         ),
         (json!({"args": ["/capable/true"], "securityContext": drop_all}), "missing-capability"),
         (
-            json!({"args": ["/capable/true"], "securityContext": {"capabilities": {"add": ["NET_ADMIN"]}}}),
+            json!({
+                "args": ["/capable/true"],
+                "securityContext": {"capabilities": {"add": ["NET_ADMIN"]}},
+            }),
             "",
         ),
     ] {
         (container["name"], container["image"]) = (json!("manager"), json!(image));
         site.add_bundle("bundle", &csv("a.v1", arch, container.clone(), &[&image]));
         let report = site.audit("bundle -o json").json();
-        let codes =
-            report["findings"].as_array().unwrap().iter().map(|it| it["code"].as_str().unwrap());
+        let codes = report["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|finding| finding["code"].as_str().unwrap());
         assert_eq!(String::from_iter(codes), expected, "{container}");
     }
 }

@@ -100,13 +100,17 @@ impl Root {
 
     fn run(&self, config: &Value) -> Outcome {
         let texts =
-            |key| config[key].as_array().into_iter().flatten().map(|it| it.as_str().unwrap());
+            |key| config[key].as_array().into_iter().flatten().map(|arg| arg.as_str().unwrap());
         let mut args = Vec::from_iter(texts("Entrypoint").chain(texts("Cmd")));
         let mount = |path, kind| json!({"destination": path, "type": kind, "source": kind});
         let mut mounts = vec![mount("/proc", "proc"), mount("/dev", "tmpfs")];
         if self.arch != Arch::host() {
             args.insert(0, "/dev/qemu");
-            mounts.push(json!({"destination": args[0], "source": self.arch.emulator(), "options": ["bind"]}));
+            mounts.push(json!({
+                "destination": args[0],
+                "source": self.arch.emulator(),
+                "options": ["bind"],
+            }));
         }
         let mapping = |id: u32| json!([{"containerID": 0, "hostID": id, "size": 1}]);
         let spec = json!({

@@ -36,7 +36,8 @@ impl Trial {
 fn a_sound_bundle_passes_and_nothing_is_created() {
     let trial = Trial::new();
     let webhook = "  webhookdefinitions:
-    - {type: MutatingAdmissionWebhook, generateName: m.example.com, deploymentName: snapshot-operator,
+    - {type: MutatingAdmissionWebhook, generateName: m.example.com, \
+       deploymentName: snapshot-operator,
        sideEffects: None, admissionReviewVersions: [v1], targetPort: 9443}
   install:";
     edit(&trial.sandbox, CSV, "  install:", webhook);
@@ -47,7 +48,8 @@ fn a_sound_bundle_passes_and_nothing_is_created() {
         "volumeMounts: [{name: webhook-cert, mountPath: /a}]",
     );
     assert!(trial.gives(&[])["cluster"].as_str().unwrap().contains(&cluster::address()));
-    let kinds = "services,serviceaccounts,deployments,clusterroles,clusterrolebindings,crds,mutatingwebhookconfigurations";
+    let kinds = "services,serviceaccounts,deployments,clusterroles,clusterrolebindings,crds,\
+        mutatingwebhookconfigurations";
     let stored = kubectl(&format!("get {kinds} -n {} -o name", trial.place.namespace))
         .run()
         .succeeds()
@@ -107,7 +109,8 @@ fn what_the_cluster_lacks_is_named() {
     let (sandbox, monitor) =
         (&trial.sandbox, "apiVersion: monitoring.coreos.com/v1\nkind: ServiceMonitor\n");
     sandbox.write(EXTRA, format!("{monitor}metadata: {{name: a}}\n"));
-    let native = "minKubeVersion: 1.99.0\n  nativeAPIs: [{version: v1, kind: Pod}, {group: batch, version: v1beta1, kind: CronJob}]";
+    let native = "minKubeVersion: 1.99.0\n  nativeAPIs: [{version: v1, kind: Pod}, {group: batch, \
+        version: v1beta1, kind: CronJob}]";
     edit(sandbox, CSV, "minKubeVersion: 1.25.0", native);
     edit(
         sandbox,
@@ -165,7 +168,10 @@ fn a_binding_that_exists_cannot_get_another_role() {
 #[test]
 fn a_request_that_gets_no_answer_about_the_bundle_is_no_verdict() {
     let Trial { sandbox, place } = Trial::new();
-    let server = json!({"server": cluster::text("server"), "certificate-authority": cluster::file("ca.crt")});
+    let server = json!({
+        "server": cluster::text("server"),
+        "certificate-authority": cluster::file("ca.crt"),
+    });
     sandbox
         .write("weak", cluster::kubeconfig(server, json!({"token": place.grant_as_olm().trim()})));
     sandbox

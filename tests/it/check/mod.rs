@@ -144,7 +144,11 @@ fn each_fault_has_its_code_file_and_line() {
         ),
         (
             |s| {
-                _ = s.write(EXTRA, "{\"kind\": \"Secret\", \"metadata\": {\"name\": \"a\"}, \"type\": \"\\/\"}\n{}")
+                _ = s.write(
+                    EXTRA,
+                    "{\"kind\": \"Secret\", \"metadata\": {\"name\": \"a\"}, \
+                    \"type\": \"\\/\"}\n{}",
+                )
             },
             "warning several-documents",
             EXTRA,
@@ -396,7 +400,8 @@ fn corpus_bundles_unpack_and_their_size_is_estimated_within_two_percent() {
 }
 
 #[test]
-#[ignore = "needs CPB_VERDICTS, a table of names and verdicts, and their bundles in CPB_VERDICT_BUNDLES"]
+#[ignore = "needs CPB_VERDICTS, a table of names and verdicts, \
+    and their bundles in CPB_VERDICT_BUNDLES"]
 fn public_bundles_get_the_verdict_of_the_real_programs() {
     let variable = |name| std::env::var(name).expect(name);
     let (table, folder) = (variable("CPB_VERDICTS"), variable("CPB_VERDICT_BUNDLES"));
@@ -412,7 +417,8 @@ fn public_bundles_get_the_verdict_of_the_real_programs() {
             panic!("{row}")
         };
         let mut bundles = report["bundles"].as_array().unwrap().iter();
-        let ours = bundles.find(|it| it["bundle"].as_str().unwrap().ends_with(&format!("/{name}")));
+        let ours = bundles
+            .find(|bundle| bundle["bundle"].as_str().unwrap().ends_with(&format!("/{name}")));
         failing += usize::from(verdict == "fails");
         match (verdict == "fails", ours.expect(name)["errors"] != 0) {
             (true, false) => missed.push(name),

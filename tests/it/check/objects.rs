@@ -120,7 +120,8 @@ fn custom_resource_definitions() {
         ),
         (
             "  scope:",
-            "  conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1]}}\n  scope:",
+            "  conversion: {strategy: Webhook, \
+             webhook: {conversionReviewVersions: [v1]}}\n  scope:",
             "invalid-value clientConfig",
         ),
     ] {

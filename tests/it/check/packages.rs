@@ -32,7 +32,7 @@ fn a_tree_a_folder_and_files_stand_for_their_bundles() {
     for arguments in ["operators", PACKAGE, &files] {
         let report = check_with(&sandbox, arguments, &[]);
         let names: Vec<_> =
-            report["bundles"].as_array().unwrap().iter().map(|it| &it["bundle"]).collect();
+            report["bundles"].as_array().unwrap().iter().map(|bundle| &bundle["bundle"]).collect();
         assert_eq!(json!(names), json!([file("1.1.0", "image"), file("1.2.0", "image")]));
     }
     assert!(check_with(&sandbox, &file("1.2.0", CSV), &[])["size"].is_object());

@@ -11,7 +11,10 @@ use crate::support::{Run, Sandbox};
 #[test]
 fn it_outlives_the_job_is_no_data_and_goes_with_the_next_success() {
     let (sandbox, target) = (Sandbox::with_bundle(), ConfigMap::create());
-    let settings = json!({"server": cluster::text("server"), "certificate-authority": cluster::file("ca.crt")});
+    let settings = json!({
+        "server": cluster::text("server"),
+        "certificate-authority": cluster::file("ca.crt"),
+    });
     sandbox.write("config", kubeconfig(settings, json!({"token": target.grant_as_olm()})));
     let extract = |flags: &str| {
         let mut command = target.extract(&sandbox, flags);

@@ -46,7 +46,8 @@ fn what_the_runtimes_say_of_a_program() {
         (
             "util",
             start_error(
-                "OCI runtime create failed: exec: \"/bin/cp\": stat /bin/cp: no such file or directory: unknown",
+                "OCI runtime create failed: exec: \"/bin/cp\": stat /bin/cp: \
+                 no such file or directory: unknown",
             ),
             "missing-program",
             "/bin/cp of",
@@ -55,7 +56,8 @@ fn what_the_runtimes_say_of_a_program() {
             "util",
             waiting(
                 "CreateContainerError",
-                "container create failed: executable file `/bin/cp` not found: No such file or directory",
+                "container create failed: executable file `/bin/cp` not found: \
+                 No such file or directory",
             ),
             "missing-program",
             "/bin/cp of",
@@ -139,7 +141,8 @@ fn what_the_runtimes_say_of_a_program() {
 #[test]
 fn what_the_go_tools_say() {
     let opm = |cause: &str| ("extract", format!("{OPM} {cause}"));
-    let token = "level=fatal msg=\"cluster config failed: Cannot load config for REST client: open /var/run/secrets/kubernetes.io/serviceaccount/token: no such file or directory\"";
+    let token = "level=fatal msg=\"cluster config failed: Cannot load config for REST client: \
+        open /var/run/secrets/kubernetes.io/serviceaccount/token: no such file or directory\"";
     for ((step, line), code) in [
         (opm("bundle files exceeded 1048576 bytes limit"), "bundle-too-large"),
         (opm("file crd.yaml bigger than total allowed limit"), "bundle-too-large"),
@@ -170,7 +173,8 @@ fn what_the_go_tools_say() {
         (("extract", token.into()), "token-missing"),
         (opm("something new"), "unknown-cause"),
     ] {
-        let chatter = "prevent panic by handling failure accessing a path \"root\": open root: permission denied";
+        let chatter = "prevent panic by handling failure accessing a path \"root\": open root: \
+            permission denied";
         let finding = ended(step, exited(1, &format!("{chatter}\n{line}\n{USAGE}")), code);
         assert_eq!(finding["evidence"]["text"], line);
     }

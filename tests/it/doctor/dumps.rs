@@ -126,7 +126,7 @@ fn any_kind_may_be_missing_or_in_a_dump_of_its_own() {
     .concat();
     for kind in ["Job", "Pod", "Node", "ConfigMap", "Subscription"] {
         let (these, others): (Vec<_>, Vec<_>) =
-            objects.iter().cloned().partition(|it| it["kind"] == kind);
+            objects.iter().cloned().partition(|object| object["kind"] == kind);
         sandbox.write("these", list(&these));
         sandbox.write("others", list(&others));
         let code = if kind == "Pod" { "unknown-cause" } else { "wrong-architecture" };

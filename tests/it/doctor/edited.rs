@@ -14,11 +14,14 @@ fn recorded(name: &str) -> Vec<Value> {
 }
 
 fn find<'o>(objects: &'o mut [Value], kind: &str, name: &str) -> &'o mut Value {
-    objects.iter_mut().find(|it| it["kind"] == kind && it["metadata"]["name"] == name).unwrap()
+    objects
+        .iter_mut()
+        .find(|object| object["kind"] == kind && object["metadata"]["name"] == name)
+        .unwrap()
 }
 
 fn remove(objects: &mut Vec<Value>, name: &str) {
-    objects.retain(|it| it["metadata"]["name"] != name);
+    objects.retain(|object| object["metadata"]["name"] != name);
 }
 
 fn an_hour_later(objects: &mut [Value]) {
@@ -94,8 +97,9 @@ fn the_fix_for_a_deleted_csv_leaves_no_orphan_and_frees_a_dependency() {
 #[test]
 fn a_dead_conversion_webhook_is_no_fault_of_the_resources() {
     let mut objects = recorded("crd-conflict.schema");
-    let message = "error validating existing CRs against new CRD's schema: conversion webhook for a/v1, Kind=A failed";
-    for plan in objects.iter_mut().filter(|it| it["status"]["phase"] == "Failed") {
+    let message = "error validating existing CRs against new CRD's schema: \
+        conversion webhook for a/v1, Kind=A failed";
+    for plan in objects.iter_mut().filter(|object| object["status"]["phase"] == "Failed") {
         plan["status"]["message"] = message.into();
     }
     assert_holds(&diagnosis(&objects, "crd-conflict")["fix"], "Delete no resource");
@@ -115,7 +119,8 @@ fn a_catalog_may_be_ready_and_fail() {
 #[test]
 fn an_orphan_is_found_among_many_versions() {
     let mut objects = recorded("orphaned-csv.orphan");
-    let all: String = (0..300).map(|it| format!("hub/orphan/first/orphan.v2.{it}.0, ")).collect();
+    let all: String =
+        (0..300).map(|minor| format!("hub/orphan/first/orphan.v2.{minor}.0, ")).collect();
     let message = format!(
         "constraints not satisfiable: subscription orphan requires at least one of {all}\
          clusterserviceversion orphan.v1.0.0 exists and is not referenced by a subscription, \

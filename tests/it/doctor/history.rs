@@ -112,10 +112,10 @@ fn jobs_that_failed_alike_are_one_finding_and_other_causes_are_apart() {
     let first = Install::new("a");
     let alike = (0..7).map(|number| first.beside(&format!("p{number}")));
     let mut objects: Vec<_> =
-        alike.flat_map(|it| it.backed_off("util", exited(1, WRONG_CPU))).collect();
+        alike.flat_map(|install| install.backed_off("util", exited(1, WRONG_CPU))).collect();
     let finding = diagnosis(&objects, "wrong-architecture");
     assert_eq!(
-        [&finding["jobs"], &finding["pods"]].map(|it| it.as_array().unwrap().len()),
+        [&finding["jobs"], &finding["pods"]].map(|list| list.as_array().unwrap().len()),
         [7, 28]
     );
     examine(&objects, "").prints("and 2 more Jobs");

@@ -113,7 +113,10 @@ fn with_few_rights_it_says_what_it_could_not_see_and_goes_on() {
     load(&install, &[broken(&install), silent, vec![account]].concat());
     let in_namespace =
         |line: &str| kubectl(&format!("-n {} {line}", install.namespace)).run().succeeds();
-    let settings = json!({"server": cluster::text("server"), "certificate-authority": cluster::file("ca.crt")});
+    let settings = json!({
+        "server": cluster::text("server"),
+        "certificate-authority": cluster::file("ca.crt"),
+    });
     let config = kubeconfig(settings, json!({"token": in_namespace("create token viewer").stdout}));
     let sandbox = Sandbox::new();
     let home = format!("\"user\": \"u\", \"namespace\": \"{}\"", install.namespace);

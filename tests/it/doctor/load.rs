@@ -35,7 +35,12 @@ fn define_olm_kinds() {
                     "served": true,
                     "storage": true,
                     "subresources": {"status": {}},
-                    "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}},
+                    "schema": {
+                        "openAPIV3Schema": {
+                            "type": "object",
+                            "x-kubernetes-preserve-unknown-fields": true,
+                        },
+                    },
                 }],
             },
         })
@@ -54,7 +59,7 @@ pub fn load(install: &Install, objects: &[Value]) {
         .map(|name| json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}));
     cluster::create(&namespaces.chain(objects.iter().cloned()).collect::<Vec<_>>());
     let with_status: Vec<_> =
-        objects.iter().filter(|it| it["status"].is_object()).cloned().collect();
+        objects.iter().filter(|object| object["status"].is_object()).cloned().collect();
     if !with_status.is_empty() {
         let write =
             "apply --server-side --force-conflicts --subresource=status --validate=false -f -";
@@ -79,8 +84,8 @@ pub fn apply_fix(finding: &Value) {
 /// Takes the `#` from the first of a fix's choices that has these words, and pastes that.
 pub fn apply_choice(finding: &Value, words: &str) {
     let mut choices =
-        finding["fix"].as_str().unwrap().lines().filter_map(|it| it.strip_prefix("#   "));
-    paste(choices.find(|it| it.contains(words)).unwrap());
+        finding["fix"].as_str().unwrap().lines().filter_map(|line| line.strip_prefix("#   "));
+    paste(choices.find(|choice| choice.contains(words)).unwrap());
 }
 
 fn paste(script: &str) {

@@ -74,7 +74,10 @@ fn any_other_refusal_is_quoted() {
 #[test]
 fn missing_rights_are_told_from_the_servers_answer() {
     let (sandbox, target) = (Sandbox::with_bundle(), ConfigMap::create());
-    let settings = json!({"server": cluster::text("server"), "certificate-authority": cluster::file("ca.crt")});
+    let settings = json!({
+        "server": cluster::text("server"),
+        "certificate-authority": cluster::file("ca.crt"),
+    });
     sandbox.write("config", cluster::kubeconfig(settings, json!({"token": target.grant_as_olm()})));
     let failed =
         sandbox.run(&format!("cpb extract -m image -k config -n {} -c other", target.namespace));
@@ -86,7 +89,8 @@ fn missing_rights_are_told_from_the_servers_answer() {
 fn the_fix_for_a_missing_token_keeps_the_account_that_it_mends() {
     let sandbox = Sandbox::with_bundle();
     let pod = Jail::new(&sandbox).binary_at("/cpb").with(&format!(
-        "--ro-bind {} /bundle --setenv KUBERNETES_SERVICE_HOST 127.0.0.1 --setenv KUBERNETES_SERVICE_PORT 1",
+        "--ro-bind {} /bundle --setenv KUBERNETES_SERVICE_HOST 127.0.0.1 --setenv \
+         KUBERNETES_SERVICE_PORT 1",
         sandbox.path("image").display()
     ));
     let words = pod.run("/cpb extract -m /bundle -c a").exits(6).stderr;
@@ -111,7 +115,11 @@ fn an_unreachable_server_comes_with_the_policies_that_select_the_pod() {
         let spec = json!({"podSelector": selector, "policyTypes": ["Ingress", "Egress"]});
         with(install.object("networking.k8s.io/v1", "NetworkPolicy", name), "spec", spec)
     };
-    let expression = |operator, values: &[&str]| json!({"matchExpressions": [{"key": "job-name", "operator": operator, "values": values}]});
+    let expression = |operator, values: &[&str]| {
+        json!({
+            "matchExpressions": [{"key": "job-name", "operator": operator, "values": values}],
+        })
+    };
     let policies = vec![
         policy("default-deny", json!({})),
         policy("jobs", expression("Exists", &[])),

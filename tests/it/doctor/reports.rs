@@ -15,7 +15,8 @@ use crate::support::cluster::{self, kubectl};
 use crate::support::mock::{self, Reply};
 use crate::support::{Run, Sandbox};
 
-const OLM_0_22: &str = "quay.io/operator-framework/olm@sha256:2b4fee73c05069d9d2c537c7d3072241097914748abfb938b5b08c969b2f544b";
+const OLM_0_22: &str = "quay.io/operator-framework/olm@\
+    sha256:2b4fee73c05069d9d2c537c7d3072241097914748abfb938b5b08c969b2f544b";
 const OLD_OPM: &str = "quay.io/operator-framework/upstream-opm-builder:latest";
 
 /// Gives the node an address on loopback, where the API server gets this log for one container.
@@ -43,7 +44,9 @@ fn serving_log(node: Value, container: &'static str, log: String) -> Value {
 
 fn catalog_operator(install: &Install) -> [Value; 2] {
     let labels = json!({"app": "catalog-operator"});
-    let spec = json!({"containers": [{"name": "catalog-operator", "image": "olm", "args": ["-namespace", "olm"]}]});
+    let spec = json!({
+        "containers": [{"name": "catalog-operator", "image": "olm", "args": ["-namespace", "olm"]}],
+    });
     let template = json!({"metadata": {"labels": labels}, "spec": spec});
     let deployment = install.object("apps/v1", "Deployment", "catalog-operator");
     [
@@ -149,7 +152,12 @@ fn olm_3058_no_threads_on_centos_7() {
     let finding = check_report(&install, objects.concat(), "threads-refused", true);
     assert_eq!(finding["evidence"]["text"], reason);
     assert_eq!(finding["container"], "extract");
-    let node = json!({"name": install.node, "architecture": "amd64", "kernel": "3.10.0-1160.el7.x86_64", "runtime": "containerd://1.5.2"});
+    let node = json!({
+        "name": install.node,
+        "architecture": "amd64",
+        "kernel": "3.10.0-1160.el7.x86_64",
+        "runtime": "containerd://1.5.2",
+    });
     assert_eq!(finding["nodes"], json!([node]));
 }
 
@@ -178,7 +186,10 @@ fn k3s_backoff_limit_exceeded_and_nothing_else() {
 fn k3s_the_catalog_image_has_no_arm64_build_either() {
     let install = Install::new("argocd-operator");
     let pod = |status: Value| {
-        let spec = json!({"nodeName": install.node, "containers": [{"name": "registry-server", "image": "hub/catalog"}]});
+        let spec = json!({
+            "nodeName": install.node,
+            "containers": [{"name": "registry-server", "image": "hub/catalog"}],
+        });
         let pod = with(
             install.object("v1", "Pod", "hub-x7k2p"),
             "metadata.labels",

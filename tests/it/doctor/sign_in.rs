@@ -15,7 +15,10 @@ const VERSION: &str = "client.authentication.k8s.io/v1";
 const DOCTOR: &str = "cpb doctor -n kube-public --ignore olm-not-installed";
 
 fn config(user: Value) -> String {
-    let settings = json!({"server": cluster::text("server"), "certificate-authority": cluster::file("ca.crt")});
+    let settings = json!({
+        "server": cluster::text("server"),
+        "certificate-authority": cluster::file("ca.crt"),
+    });
     kubeconfig(settings, user)
 }
 
@@ -71,7 +74,10 @@ fn a_plugin_gives_a_token_or_a_certificate_and_runs_once_for_doctor_alone() {
     let script = r#"printf '%s\n' "$KUBERNETES_EXEC_INFO" >>asked; printf %s "$CREDENTIAL""#;
     for status in [
         json!({"token": cluster::text("admin.token")}),
-        json!({"clientCertificateData": cluster::text("admin.crt"), "clientKeyData": cluster::text("admin.key")}),
+        json!({
+            "clientCertificateData": cluster::text("admin.crt"),
+            "clientKeyData": cluster::text("admin.key"),
+        }),
     ] {
         let sandbox = with_plugin(script, status);
         sandbox.run("cpb extract -m image -c a -k kube/config").fails(6, &["exec plugin"]);

@@ -49,7 +49,10 @@ pub fn installing(install: &Install, age: u64, container: Value, more: &[Value])
         "spec",
         json!({"nodeName": install.node, "containers": [{"name": "manager", "image": "etcd:1"}]}),
     );
-    let status = json!({"conditions": [{"type": "Ready", "status": "False"}], "containerStatuses": [with(container, "name", "manager")]});
+    let status = json!({
+        "conditions": [{"type": "Ready", "status": "False"}],
+        "containerStatuses": [with(container, "name", "manager")],
+    });
     let objects = vec![created(csv), created(with(pod, "status", status))];
     [subscribed(install, age, json!({"currentCSV": install.csv_name()})), objects, more.to_vec()]
         .concat()
@@ -111,16 +114,22 @@ fn an_operators_pod_is_judged_like_any_other() {
 #[test]
 fn the_resolvers_other_words_are_quoted_and_old_ones_are_told_from_new() {
     let install = Install::new("etcd");
-    let heads = "no channel heads (entries not replaced by another entry) found in channel \"a\" of package \"etcd\"";
+    let heads = "no channel heads (entries not replaced by another entry) found in channel \"a\" \
+        of package \"etcd\"";
     assert_eq!(
         diagnosis(&unresolved(&install, heads), "resolution-failed")["evidence"]["text"],
         heads
     );
     for outdated in [
-        "constraints not satisfiable: no operators found in package b in the catalog referenced by subscription b, subscription b exists".to_owned(),
+        "constraints not satisfiable: no operators found in package b in the catalog referenced \
+         by subscription b, subscription b exists"
+            .to_owned(),
         format!("error using catalogsource {}/deleted: failed to list bundles", install.namespace),
     ] {
-        assert_holds(&diagnosis(&unresolved(&install, &outdated), "stale-failure")["fix"], "cpb.wake=");
+        assert_holds(
+            &diagnosis(&unresolved(&install, &outdated), "stale-failure")["fix"],
+            "cpb.wake=",
+        );
     }
 
     // Before 0.19 there is no condition.
@@ -160,7 +169,10 @@ fn a_catalog_is_given_time_to_start_unless_olm_refuses_it() {
         ),
         "catalog-invalid",
     );
-    let refusal = json!({"reason": "RegistryServerError", "message": "pods \"hub-x\" is forbidden: violates PodSecurity \"restricted:latest\""});
+    let refusal = json!({
+        "reason": "RegistryServerError",
+        "message": "pods \"hub-x\" is forbidden: violates PodSecurity \"restricted:latest\"",
+    });
     assert_holds(
         &diagnosis(&with_catalog(10, refusal), "catalog-pod-failed")["fix"],
         "securityContextConfig",
@@ -183,23 +195,27 @@ fn a_bundle_with_no_plan_is_checked_where_the_dump_has_it_and_is_not_saved() {
 
     let files = files_in(&example_bundle().join("manifests")).into_iter();
     let data: Value = files
-        .filter(|it| !it.0.contains("clusterserviceversion"))
+        .filter(|(name, _)| !name.contains("clusterserviceversion"))
         .map(|(name, text)| (name, String::from_utf8(text).unwrap()))
         .collect();
     let annotations =
         json!({format!("{PREFIX}package.v1"): "etcd", format!("{PREFIX}channels.v1"): "stable"});
     let configmap =
         with(with(install.configmap(), "data", data), "metadata.annotations", annotations);
-    let secret = json!({"name": "manager", "args": ["--password", "hunter2"], "env": [{"name": "KEY", "value": "hunter2"}]});
+    let secret = json!({
+        "name": "manager",
+        "args": ["--password", "hunter2"],
+        "env": [{"name": "KEY", "value": "hunter2"}],
+    });
     let pod = with(install.object("v1", "Pod", "other"), "spec.containers", [secret]);
     let pod = with(
         pod,
         "metadata.annotations",
         json!({"kubectl.kubernetes.io/last-applied-configuration": "hunter2"}),
     );
-    let waits = waits
-        .into_iter()
-        .map(|it| with(it, "spec.config.env", json!([{"name": "KEY", "value": "hunter2"}])));
+    let waits = waits.into_iter().map(|subscription| {
+        with(subscription, "spec.config.env", json!([{"name": "KEY", "value": "hunter2"}]))
+    });
     let sandbox = Sandbox::new();
     sandbox
         .write("dump", super::list(&Vec::from_iter(waits.chain([unpacked(200), configmap, pod]))));
@@ -210,7 +226,9 @@ fn a_bundle_with_no_plan_is_checked_where_the_dump_has_it_and_is_not_saved() {
         sandbox.run("cpb doctor --from saved -o json").json()["findings"],
         first["findings"]
     );
-    assert!(!["hunter2", "openAPIV3Schema"].iter().any(|it| sandbox.read("saved").contains(it)));
+    assert!(
+        !["hunter2", "openAPIV3Schema"].iter().any(|secret| sandbox.read("saved").contains(secret))
+    );
     sandbox.run("cpb doctor --from dump --save gone/saved").fails(2, &["gone/saved"]);
 }
 
@@ -229,9 +247,20 @@ fn what_olm_has_not_noticed_is_not_in_progress() {
 #[test]
 fn olm_v1_is_quoted() {
     let object = |kind, goal, holds, reason| {
-        let progress = json!({"type": "Progressing", "status": "True", "reason": reason, "message": "no bundles found", "lastTransitionTime": ago(90)});
+        let progress = json!({
+            "type": "Progressing",
+            "status": "True",
+            "reason": reason,
+            "message": "no bundles found",
+            "lastTransitionTime": ago(90),
+        });
         let conditions = json!([{"type": goal, "status": holds}, progress]);
-        json!({"apiVersion": "olm.operatorframework.io/v1", "kind": kind, "metadata": {"name": "a"}, "status": {"conditions": conditions}})
+        json!({
+            "apiVersion": "olm.operatorframework.io/v1",
+            "kind": kind,
+            "metadata": {"name": "a"},
+            "status": {"conditions": conditions},
+        })
     };
     for (kind, goal, code) in [
         ("ClusterExtension", "Installed", "extension-not-installed"),

@@ -77,7 +77,11 @@ impl Install {
     }
 
     pub fn object(&self, api: &str, kind: &str, name: &str) -> Value {
-        json!({"apiVersion": api, "kind": kind, "metadata": {"name": name, "namespace": self.namespace}})
+        json!({
+            "apiVersion": api,
+            "kind": kind,
+            "metadata": {"name": name, "namespace": self.namespace},
+        })
     }
 
     pub fn node(&self, architecture: &str) -> Value {
@@ -103,7 +107,12 @@ impl Install {
         let policy = if self.is_old { "File" } else { "FallbackToLogsOnError" };
         let container = |name: &str, image: &str, command: &str| {
             let command: Vec<_> = command.split(' ').collect();
-            json!({"name": name, "image": image, "command": command, "terminationMessagePolicy": policy})
+            json!({
+                "name": name,
+                "image": image,
+                "command": command,
+                "terminationMessagePolicy": policy,
+            })
         };
         let extract =
             format!("opm alpha bundle extract -m /bundle/ -n {} -c {name} -z", self.namespace);
@@ -129,7 +138,14 @@ impl Install {
     }
 
     fn ended_job(&self, conditions: [&str; 2], reason: &str, age: u64) -> Value {
-        let condition = |kind| json!({"type": kind, "status": "True", "reason": reason, "lastTransitionTime": ago(age)});
+        let condition = |kind| {
+            json!({
+                "type": kind,
+                "status": "True",
+                "reason": reason,
+                "lastTransitionTime": ago(age),
+            })
+        };
         with(self.running_job(age + 600), "status.conditions", conditions.map(condition))
     }
 
@@ -155,18 +171,31 @@ impl Install {
         let place = STEPS.iter().position(|name| *name == step).unwrap();
         let [util, pull, extract] = [0, 1, 2].map(|index: usize| {
             let state = match index.cmp(&place) {
-                std::cmp::Ordering::Less => json!({"terminated": {"exitCode": 0, "reason": "Completed"}}),
+                std::cmp::Ordering::Less => json!({
+                    "terminated": {"exitCode": 0, "reason": "Completed"},
+                }),
                 std::cmp::Ordering::Equal => state.clone(),
                 std::cmp::Ordering::Greater => waiting("PodInitializing", ""),
             };
-            json!({"name": STEPS[index], "state": state, "image": "", "imageID": "", "ready": false, "restartCount": 0})
+            json!({
+                "name": STEPS[index],
+                "state": state,
+                "image": "",
+                "imageID": "",
+                "ready": false,
+                "restartCount": 0,
+            })
         });
         let phase = match state["terminated"]["exitCode"].as_i64() {
             Some(0) => "Succeeded",
             Some(_) => "Failed",
             None => "Pending",
         };
-        let status = json!({"phase": phase, "initContainerStatuses": [util, pull], "containerStatuses": [extract]});
+        let status = json!({
+            "phase": phase,
+            "initContainerStatuses": [util, pull],
+            "containerStatuses": [extract],
+        });
         with(with(self.new_pod(number), "spec.nodeName", &*self.node), "status", status)
     }
 
@@ -218,7 +247,8 @@ impl Install {
 
     /// What OLM shows its user once the Job has failed.
     pub fn given_up(&self) -> Vec<Value> {
-        let message = "Bundle unpacking failed. Reason: BackoffLimitExceeded, and Message: Job has reached the specified backoff limit";
+        let message = "Bundle unpacking failed. Reason: BackoffLimitExceeded, and Message: \
+            Job has reached the specified backoff limit";
         if !self.is_old {
             return vec![self.subscription("BundleUnpackFailed", "BundleUnpackFailed", message)];
         }
@@ -236,7 +266,10 @@ impl Install {
     }
 
     pub fn csv(&self, phase: &str, reason: &str, message: &str) -> Value {
-        let modes = json!([{"type": "OwnNamespace", "supported": true}, {"type": "AllNamespaces", "supported": false}]);
+        let modes = json!([
+            {"type": "OwnNamespace", "supported": true},
+            {"type": "AllNamespaces", "supported": false},
+        ]);
         let csv = with(
             self.at_home("ClusterServiceVersion", &self.csv_name()),
             "spec.installModes",

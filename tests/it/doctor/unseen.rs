@@ -19,7 +19,7 @@ fn against_fault(words: &'static [&str], status: u16, flags: &str) -> Outcome {
     mock::serve(listener, move |client| {
         let mut stream = BufReader::new(client);
         let head = mock::read_head(&mut stream)?;
-        let is_faulty = words.iter().any(|it| head.contains(it));
+        let is_faulty = words.iter().any(|word| head.contains(word));
         let reply = if is_faulty {
             Reply::status(status, "etcd is unwell")
         } else {

@@ -10,11 +10,13 @@ use super::{assert_holds, diagnosis};
 fn what_the_runtimes_say_of_a_pull() {
     for (error, code) in [
         (
-            "rpc error: code = NotFound desc = failed to pull and unpack image: no match for platform in manifest: not found",
+            "rpc error: code = NotFound desc = failed to pull and unpack image: \
+             no match for platform in manifest: not found",
             "image-lacks-platform",
         ),
         (
-            "choosing image instance: no image found in manifest list for architecture arm64, variant \"v8\", OS linux",
+            "choosing image instance: no image found in manifest list for architecture arm64, \
+             variant \"v8\", OS linux",
             "image-lacks-platform",
         ),
         (
@@ -22,11 +24,13 @@ fn what_the_runtimes_say_of_a_pull() {
             "image-lacks-platform",
         ),
         (
-            "(Mirrors also failed: [mirror.example/etcd: manifest unknown]): registry.example/etcd: dial tcp: i/o timeout",
+            "(Mirrors also failed: [mirror.example/etcd: manifest unknown]): \
+             registry.example/etcd: dial tcp: i/o timeout",
             "image-not-mirrored",
         ),
         (
-            "failed to do request: tls: failed to verify certificate: x509: certificate signed by unknown authority",
+            "failed to do request: tls: failed to verify certificate: x509: \
+             certificate signed by unknown authority",
             "image-certificate",
         ),
         ("unexpected status from HEAD request: 401 UNAUTHORIZED", "image-unauthorized"),
@@ -43,7 +47,8 @@ fn what_the_runtimes_say_of_a_pull() {
             "image-not-found",
         ),
         (
-            "failed to authorize: failed to fetch anonymous token: dial tcp: lookup registry.example: no such host",
+            "failed to authorize: failed to fetch anonymous token: dial tcp: \
+             lookup registry.example: no such host",
             "image-pull-failed",
         ),
     ] {
@@ -81,15 +86,26 @@ fn a_pod_with_no_node_or_a_bad_one() {
     let (job, node) = (install.running_job(400), install.node("amd64"));
     let starting = install.pod(0, "util", waiting("PodInitializing", ""));
     let taint = "0/1 nodes are available: 1 node(s) had untolerated taint {dedicated: db}.";
-    let condition = json!([{"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": taint}]);
+    let condition = json!([{
+        "type": "PodScheduled",
+        "status": "False",
+        "reason": "Unschedulable",
+        "message": taint,
+    }]);
     let unscheduled = with(install.new_pod(0), "status.conditions", condition);
-    assert_holds(
-        &diagnosis(&[job.clone(), unscheduled, node.clone()], "pod-unschedulable")["evidence"]["text"],
-        taint,
-    );
+    let finding = diagnosis(&[job.clone(), unscheduled, node.clone()], "pod-unschedulable");
+    assert_holds(&finding["evidence"]["text"], taint);
 
-    let silent = json!([{"type": "Ready", "status": "Unknown", "message": "Kubelet stopped posting node status."}]);
-    let evicted = json!({"phase": "Failed", "reason": "Evicted", "message": "The node was low on resource: ephemeral-storage."});
+    let silent = json!([{
+        "type": "Ready",
+        "status": "Unknown",
+        "message": "Kubelet stopped posting node status.",
+    }]);
+    let evicted = json!({
+        "phase": "Failed",
+        "reason": "Evicted",
+        "message": "The node was low on resource: ephemeral-storage.",
+    });
     let own_limit = "Pod ephemeral local storage usage exceeds the total limit of containers 10Mi.";
     diagnosis(
         &[

@@ -42,8 +42,19 @@ fn catalog() -> Sandbox {
             json!({"type": "olm.package", "value": {"packageName": package, "version": "1.2.0"}});
         let blobs = [
             json!({"schema": "olm.package", "name": package, "defaultChannel": "stable"}),
-            json!({"schema": "olm.channel", "package": package, "name": "stable", "entries": [{"name": csv}]}),
-            json!({"schema": "olm.bundle", "package": package, "name": csv, "image": bundle.image(), "properties": [version]}),
+            json!({
+                "schema": "olm.channel",
+                "package": package,
+                "name": "stable",
+                "entries": [{"name": csv}],
+            }),
+            json!({
+                "schema": "olm.bundle",
+                "package": package,
+                "name": csv,
+                "image": bundle.image(),
+                "properties": [version],
+            }),
         ];
         sandbox
             .write(&format!("configs/{package}.json"), blobs.map(|blob| blob.to_string()).concat());
@@ -100,7 +111,10 @@ impl Olm {
         let namespace = Namespace::create(self.home.way);
         let group = json!({"targetNamespaces": [namespace.name]});
         let subscription = json!({
-            "name": bundle.name(), "channel": "stable", "source": "hub", "sourceNamespace": self.home.name,
+            "name": bundle.name(),
+            "channel": "stable",
+            "source": "hub",
+            "sourceNamespace": self.home.name,
         });
         create(&[
             object("v1", "OperatorGroup", &namespace, "group", group),

@@ -54,7 +54,8 @@ impl Certificate {
         sandbox.write("extensions", extensions);
         let curve = if key.starts_with("P-") { "ec -pkeyopt ec_paramgen_curve:" } else { "" };
         sandbox.tool(&format!(
-            "openssl req -new -newkey {curve}{key} -nodes -subj /CN={name} -keyout {name}.key -out request"
+            "openssl req -new -newkey {curve}{key} -nodes -subj /CN={name} -keyout {name}.key \
+             -out request"
         ));
         let signer =
             if name == issuer { "-selfsign".into() } else { format!("-cert {issuer}.crt") };

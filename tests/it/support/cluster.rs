@@ -114,18 +114,31 @@ impl ConfigMap {
         let account = json!({"name": "default", "namespace": self.namespace});
         create(&[
             json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": account}),
-            json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "Role", "metadata": metadata, "rules": [{
-                "apiGroups": [""],
-                "resources": ["configmaps"],
-                "resourceNames": [self.name],
-                "verbs": ["create", "get", "update"],
-            }]}),
+            json!({
+                "apiVersion": "rbac.authorization.k8s.io/v1",
+                "kind": "Role",
+                "metadata": metadata,
+                "rules": [{
+                    "apiGroups": [""],
+                    "resources": ["configmaps"],
+                    "resourceNames": [self.name],
+                    "verbs": ["create", "get", "update"],
+                }],
+            }),
             json!({
                 "apiVersion": "rbac.authorization.k8s.io/v1",
                 "kind": "RoleBinding",
                 "metadata": metadata,
-                "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": self.name},
-                "subjects": [{"kind": "ServiceAccount", "name": "default", "namespace": self.namespace}],
+                "roleRef": {
+                    "apiGroup": "rbac.authorization.k8s.io",
+                    "kind": "Role",
+                    "name": self.name,
+                },
+                "subjects": [{
+                    "kind": "ServiceAccount",
+                    "name": "default",
+                    "namespace": self.namespace,
+                }],
             }),
         ]);
         kubectl(&format!("create token default -n {}", self.namespace)).run().succeeds().stdout

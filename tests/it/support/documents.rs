@@ -178,7 +178,8 @@ impl Generator {
         self.anchors = 0;
         let comments = noise(self.rng.u64(..), 600);
         format!(
-            "apiVersion: example.com/v1\nkind: Sample\n# {comments}\nmetadata: {{name: sample}}\nspec:{}",
+            "apiVersion: example.com/v1\nkind: Sample\n# {comments}\nmetadata: {{name: sample}}\n\
+             spec:{}",
             self.mapping(2)
         )
     }
@@ -199,7 +200,8 @@ impl Generator {
         let long = noise(1, 20_000);
         let filler = noise(2, 20_000);
         format!(
-            "{{{gap}\"apiVersion\":\"example.com/v1\",{gap}\"kind\":\"Sample\",\"metadata\":{{\"name\":\"n\"}},\
+            "{{{gap}\"apiVersion\":\"example.com/v1\",{gap}\"kind\":\"Sample\",\
+             \"metadata\":{{\"name\":\"n\"}},\
              \"spec\":[{value},{gap}\"{long}\",\"{filler}\",\"{long}\"]}}\n"
         )
     }
@@ -277,7 +279,8 @@ impl Generator {
 pub fn repetitive_crd(plural: &str, fields: u64, copies: usize) -> String {
     let field = |index| {
         format!(
-            "              f{index}:\n                description: {}\n                type: string\n",
+            "              f{index}:\n                description: {}\n                type: \
+             string\n",
             noise(index, 100)
         )
     };

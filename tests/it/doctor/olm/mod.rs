@@ -1,4 +1,4 @@
-//! Installs that are broken on a live OLM, which `ci/olm` starts, and dumps that were recorded of them.
+//! Installs that are broken on a live OLM, which `ci/olm` starts, and recorded dumps of them.
 
 mod api;
 mod cases;
@@ -66,7 +66,7 @@ fn live_installs_are_diagnosed_and_cured() {
                 )
             };
             let is_chosen =
-                |case: &&cases::Case| env::var("CPB_CASE").ok().is_none_or(|it| it == case.0);
+                |case: &&cases::Case| env::var("CPB_CASE").ok().is_none_or(|only| only == case.0);
             let running: Vec<_> = cases.iter().filter(is_chosen).map(start).collect();
             running
                 .into_iter()
@@ -91,7 +91,10 @@ fn deploy_catalog_operator(api: &Api) {
         "--install-plan-retry-timeout=5s",
     ];
     let pod = json!({"containers": [{"name": "catalog-operator", "image": "olm", "args": args}]});
-    let spec = json!({"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}});
+    let spec = json!({
+        "selector": {"matchLabels": labels},
+        "template": {"metadata": {"labels": labels}, "spec": pod},
+    });
     api.change(
         "POST",
         OLM_DEPLOYMENTS,

@@ -69,10 +69,14 @@ impl Node<'_> {
             .env("CONTAINER_IMAGE", image)
             .run();
         let code = outcome.code.unwrap();
+        let message = if code == 0 { "" } else { outcome.last_line() };
         json!({
             "phase": if code == 0 { "Succeeded" } else { "Failed" },
-            "initContainerStatuses": [container("util", exited(0, "")), container("pull", exited(0, ""))],
-            "containerStatuses": [container("extract", exited(code, if code == 0 { "" } else { outcome.last_line() }))],
+            "initContainerStatuses": [
+                container("util", exited(0, "")),
+                container("pull", exited(0, "")),
+            ],
+            "containerStatuses": [container("extract", exited(code, message))],
         })
     }
 }
@@ -103,7 +107,14 @@ fn pretend(pod: &Value) -> Value {
 
 fn container(name: &str, state: Value) -> Value {
     let ready = state["running"].is_object();
-    json!({"name": name, "state": state, "ready": ready, "image": "", "imageID": "", "restartCount": 0})
+    json!({
+        "name": name,
+        "state": state,
+        "ready": ready,
+        "image": "",
+        "imageID": "",
+        "restartCount": 0,
+    })
 }
 
 fn words(list: &Value) -> Vec<&str> {

@@ -31,15 +31,32 @@ impl Operator<'_> {
     /// The channel `first` has version 1, and `stable` has both.
     pub fn catalog_entries(&self) -> Vec<Value> {
         let (name, [one, two]) = (self.name, [1, 2].map(|version| self.csv_name(version)));
-        let channel = |channel, entries| json!({"schema": "olm.channel", "package": name, "name": channel, "entries": entries});
+        let channel = |channel, entries| {
+            json!({
+                "schema": "olm.channel",
+                "package": name,
+                "name": channel,
+                "entries": entries,
+            })
+        };
         let bundle = |version| {
-            let mut properties = vec![
-                json!({"type": "olm.package", "value": {"packageName": name, "version": format!("{version}.0.0")}}),
-            ];
+            let mut properties = vec![json!({
+                "type": "olm.package",
+                "value": {"packageName": name, "version": format!("{version}.0.0")},
+            })];
             if name == "dependency" {
-                properties.push(json!({"type": "olm.package.required", "value": {"packageName": "absent", "versionRange": ">=1.0.0"}}));
+                properties.push(json!({
+                    "type": "olm.package.required",
+                    "value": {"packageName": "absent", "versionRange": ">=1.0.0"},
+                }));
             }
-            json!({"schema": "olm.bundle", "package": name, "name": self.csv_name(version), "image": self.image(version), "properties": properties})
+            json!({
+                "schema": "olm.bundle",
+                "package": name,
+                "name": self.csv_name(version),
+                "image": self.image(version),
+                "properties": properties,
+            })
         };
         vec![
             json!({"schema": "olm.package", "name": name, "defaultChannel": "stable"}),
@@ -54,7 +71,10 @@ impl Operator<'_> {
         let labels = json!({"app": self.name});
         let pod =
             json!({"containers": [{"name": "manager", "image": "registry.example/operator:1"}]});
-        let deployment = json!({"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}});
+        let deployment = json!({
+            "selector": {"matchLabels": labels},
+            "template": {"metadata": {"labels": labels}, "spec": pod},
+        });
         json!({
             "apiVersion": "operators.coreos.com/v1alpha1",
             "kind": "ClusterServiceVersion",
@@ -63,26 +83,42 @@ impl Operator<'_> {
                 "displayName": self.name,
                 "version": format!("{version}.0.0"),
                 "installModes": [{"type": "OwnNamespace", "supported": true}],
-                "install": {"strategy": "deployment", "spec": {"deployments": [{"name": self.name, "spec": deployment}]}},
+                "install": {
+                    "strategy": "deployment",
+                    "spec": {"deployments": [{"name": self.name, "spec": deployment}]},
+                },
             },
         })
     }
 
     pub fn crd(&self, schema: Value) -> Value {
         let group = format!("{}.example.com", self.name);
-        let version = json!({"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": with(schema, "type", "object")}});
+        let version = json!({
+            "name": "v1",
+            "served": true,
+            "storage": true,
+            "schema": {"openAPIV3Schema": with(schema, "type", "object")},
+        });
         json!({
             "apiVersion": "apiextensions.k8s.io/v1",
             "kind": "CustomResourceDefinition",
             "metadata": {"name": format!("widgets.{group}")},
-            "spec": {"group": group, "scope": "Namespaced", "names": {"kind": "Widget", "plural": "widgets"}, "versions": [version]},
+            "spec": {
+                "group": group,
+                "scope": "Namespaced",
+                "names": {"kind": "Widget", "plural": "widgets"},
+                "versions": [version],
+            },
         })
     }
 
     /// Returns the folder of the image.
     pub fn publish(&self, version: u8, manifests: &[Value]) -> String {
         let image = self.image(version);
-        let annotations = json!({format!("{PREFIX}package.v1"): self.name, format!("{PREFIX}channels.v1"): "stable"});
+        let annotations = json!({
+            format!("{PREFIX}package.v1"): self.name,
+            format!("{PREFIX}channels.v1"): "stable",
+        });
         self.images.write(
             &format!("{image}/metadata/annotations.yaml"),
             json!({"annotations": annotations}).to_string(),
@@ -137,7 +173,12 @@ impl Operator<'_> {
 
     /// `settings` go over those of a Subscription to version 1.
     pub fn subscribe(&self, settings: Value) {
-        let mut spec = json!({"name": self.name, "channel": "first", "source": "hub", "sourceNamespace": self.name});
+        let mut spec = json!({
+            "name": self.name,
+            "channel": "first",
+            "source": "hub",
+            "sourceNamespace": self.name,
+        });
         spec.as_object_mut().unwrap().extend(settings.as_object().unwrap().clone());
         self.create("Subscription", self.name, spec);
     }
@@ -159,7 +200,7 @@ impl Operator<'_> {
     fn await_status(&self, resource: &str, name: &str, pointer: &str, wanted: &str) {
         eventually(Duration::from_secs(1), || {
             let object = self.api.get(&self.path(resource, name));
-            let is_there = object.pointer(pointer).is_some_and(|it| it == wanted);
+            let is_there = object.pointer(pointer).is_some_and(|value| value == wanted);
             is_there
                 .then_some(())
                 .ok_or_else(|| format!("{object}\n{}", doctor(&format!("-n {}", self.name)).stdout))
