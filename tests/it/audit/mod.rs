@@ -7,6 +7,7 @@ mod libraries;
 mod operator;
 mod programs;
 mod root;
+mod snapshots;
 mod users;
 
 use serde_json::Value;
