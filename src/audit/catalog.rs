@@ -58,9 +58,9 @@ fn blobs(file: &Path) -> io::Result<Vec<Blob>> {
             .into_iter()
             .collect::<Result<_, _>>()?);
     }
-    let of_document = |document: &str| {
-        let value = yaml::read_value(document.as_bytes()).map_err(io::Error::other)?;
+    let of_document = |document: &[u8]| {
+        let value = yaml::read_value(document).map_err(io::Error::other)?;
         Ok(Option::deserialize(value)?.unwrap_or_default())
     };
-    text.split("\n---").map(of_document).collect()
+    yaml::split_tolerantly(text.as_bytes()).map(of_document).collect()
 }

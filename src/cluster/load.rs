@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 
 use super::Snapshot;
 use super::coverage::Coverage;
-use super::dump::{self, Error, Flaw, Folder, Sink};
+use super::dump::{self, Error, Folder, Rejection, Sink};
 use super::kinds::{KINDS, Kind};
 use super::objects::Id;
 use crate::base::failure::{Exit, Failure};
@@ -54,7 +54,7 @@ impl Loader {
             self.read_file(path)
         };
         match found {
-            Ok(0) => Err(Error::from(Flaw::NoObjects)),
+            Ok(0) => Err(Error::from(Rejection::NoObjects)),
             found => found.map(drop),
         }
         .map_err(|error| error.into_failure(name_of(path)))
@@ -67,7 +67,7 @@ impl Loader {
     fn read_file(&mut self, path: &Path) -> Result<usize, Error> {
         let mut file = File::open(path)?;
         if file.metadata()?.len() > limits::DUMP_BYTES {
-            return Err(Flaw::TooLarge.into());
+            return Err(Rejection::TooLarge.into());
         }
         self.read(&mut file)
     }
@@ -79,7 +79,7 @@ impl Loader {
         for path in objects {
             match self.read_file(&path) {
                 Ok(count) => found += count,
-                Err(error) if error.flaw.spoils_one_file() => passed_over.push((path, error)),
+                Err(error) if error.reason.spoils_one_file() => passed_over.push((path, error)),
                 Err(error) => return Err((path, error)),
             }
         }
@@ -187,10 +187,10 @@ fn piped_input() -> Result<impl Read, Failure> {
 }
 
 impl Sink for Loader {
-    fn object(&mut self, object: &Json) -> Result<(), Flaw> {
+    fn object(&mut self, object: &Json) -> Result<(), Rejection> {
         let is_kept = self.snapshot.add_from_dump(object, &mut self.saved);
         self.kept += usize::from(is_kept);
-        if self.kept > limits::DUMP_KEPT_OBJECTS { Err(Flaw::TooManyObjects) } else { Ok(()) }
+        if self.kept > limits::DUMP_KEPT_OBJECTS { Err(Rejection::TooManyObjects) } else { Ok(()) }
     }
 
     fn log(&mut self, namespace: &str, pod: &str, container: &str, tail: String) {

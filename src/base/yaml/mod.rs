@@ -14,6 +14,7 @@ mod parse;
 mod read;
 mod scalar;
 mod scan;
+mod split;
 #[cfg(test)]
 mod tests;
 mod value;
@@ -23,6 +24,7 @@ pub use document::{Document, Kind};
 pub use emit::to_block_style;
 pub use error::Error;
 pub use read::{is_utf16, parse, parse_json, read, read_bounded_value, read_value};
+pub use split::{BadSeparator, Part, is_separator, split, split_tolerantly};
 pub use value::Value;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

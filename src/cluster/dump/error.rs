@@ -11,11 +11,11 @@ use crate::base::yaml;
 #[derive(Debug)]
 pub struct Error {
     pub line: Option<usize>,
-    pub flaw: Flaw,
+    pub reason: Rejection,
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum Flaw {
+pub enum Rejection {
     #[error("cannot be read: {}", describe(.0))]
     Unreadable(io::Error),
     #[error("is {0}")]
@@ -46,9 +46,9 @@ pub enum Flaw {
     TooManyObjects,
 }
 
-impl Flaw {
+impl Rejection {
     pub fn on_line(self, line: usize) -> Error {
-        Error { line: Some(line), flaw: self }
+        Error { line: Some(line), reason: self }
     }
 
     /// Whether the rest of a folder is still worth reading.
@@ -73,33 +73,33 @@ impl Flaw {
 impl Error {
     /// For text that starts on `first_line` of the dump.
     pub(super) fn in_yaml(error: yaml::Error, first_line: usize) -> Self {
-        let flaw = if error.is_past_limit() {
-            Flaw::YamlLimit(error.message)
+        let reason = if error.is_past_limit() {
+            Rejection::YamlLimit(error.message)
         } else {
-            Flaw::Syntax { format: "YAML", problem: error.message }
+            Rejection::Syntax { format: "YAML", problem: error.message }
         };
-        flaw.on_line(first_line + error.line.saturating_sub(1))
+        reason.on_line(first_line + error.line.saturating_sub(1))
     }
 
     pub fn describe(&self, path: &Path) -> String {
         let line = self.line.map_or_else(String::new, |line| format!(", line {line}"));
-        format!("{}{line}: {}", path.display(), self.flaw)
+        format!("{}{line}: {}", path.display(), self.reason)
     }
 
     pub fn into_failure(self, path: &Path) -> Failure {
-        Failure::new(Exit::Usage, self.describe(path), self.flaw.fix())
+        Failure::new(Exit::Usage, self.describe(path), self.reason.fix())
     }
 }
 
-impl From<Flaw> for Error {
-    fn from(flaw: Flaw) -> Self {
-        Self { line: None, flaw }
+impl From<Rejection> for Error {
+    fn from(reason: Rejection) -> Self {
+        Self { line: None, reason }
     }
 }
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         let is_loop = error.raw_os_error() == Some(nix::libc::ELOOP);
-        if is_loop { Flaw::LinkLoop } else { Flaw::Unreadable(error) }.into()
+        if is_loop { Rejection::LinkLoop } else { Rejection::Unreadable(error) }.into()
     }
 }

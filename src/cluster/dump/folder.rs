@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use walkdir::os::unix::FileTypeExt;
 use walkdir::{DirEntry, FileType, WalkDir};
 
-use super::{Error, Flaw};
+use super::{Error, Rejection};
 use crate::base::limits;
 
 /// Where must-gather keeps objects. Beside them lie metrics and audit logs by the gigabyte.
@@ -29,7 +29,7 @@ impl Folder {
         let walk = WalkDir::new(top).follow_links(true).sort_by_file_name();
         for (count, entry) in walk.into_iter().filter_entry(may_hold_objects).enumerate() {
             if count > limits::DUMP_FILES {
-                return Err((top.to_owned(), Flaw::TooManyFiles.into()));
+                return Err((top.to_owned(), Rejection::TooManyFiles.into()));
             }
             let entry = match entry {
                 Ok(entry) => entry,
@@ -38,9 +38,9 @@ impl Folder {
                     continue;
                 }
             };
-            let refuse = |flaw: Flaw| Err((entry.path().to_owned(), flaw.into()));
+            let refuse = |reason: Rejection| Err((entry.path().to_owned(), reason.into()));
             if let Some(kind) = special_kind(entry.file_type()) {
-                return refuse(Flaw::NotAFile(kind));
+                return refuse(Rejection::NotAFile(kind));
             }
             let extension = entry.path().extension().unwrap_or_default().to_ascii_lowercase();
             match extension.to_str().filter(|_| entry.file_type().is_file()) {
@@ -48,7 +48,7 @@ impl Folder {
                     let bytes = entry.metadata().map_or(0, |metadata| metadata.len());
                     total_bytes = total_bytes.saturating_add(bytes);
                     if total_bytes > limits::DUMP_BYTES {
-                        return refuse(Flaw::TooLarge);
+                        return refuse(Rejection::TooLarge);
                     }
                     folder.objects.push(entry.into_path());
                 }
@@ -61,10 +61,10 @@ impl Folder {
 
     fn pass_over(&mut self, error: walkdir::Error, top: &Path) -> Result<(), (PathBuf, Error)> {
         let path = error.path().unwrap_or(top).to_owned();
-        let error = error.into_io_error().map_or_else(|| Flaw::LinkLoop.into(), Error::from);
-        match &error.flaw {
-            Flaw::Unreadable(cause) if cause.kind() == ErrorKind::NotFound => {}
-            Flaw::Unreadable(_) if path != top => self.closed.push((path, error)),
+        let error = error.into_io_error().map_or_else(|| Rejection::LinkLoop.into(), Error::from);
+        match &error.reason {
+            Rejection::Unreadable(cause) if cause.kind() == ErrorKind::NotFound => {}
+            Rejection::Unreadable(_) if path != top => self.closed.push((path, error)),
             _ => return Err((path, error)),
         }
         Ok(())

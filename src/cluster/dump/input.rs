@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Cursor, Read};
 
 use encoding_rs_io::DecodeReaderBytes;
 
-use super::{Error, Flaw};
+use super::{Error, Rejection};
 use crate::base::limits;
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -26,7 +26,7 @@ impl<'r> Input<'r> {
         let mut head = Vec::new();
         source.take(HEAD_BYTES).read_to_end(&mut head)?;
         if let Some(packing) = packing_of(&head) {
-            return Err(Flaw::Packed(packing).into());
+            return Err(Rejection::Packed(packing).into());
         }
         let text: Box<dyn Read> = Box::new(DecodeReaderBytes::new(Cursor::new(head).chain(source)));
         let reader = BufReader::with_capacity(BUFFER_BYTES, text);
@@ -47,7 +47,7 @@ impl<'r> Input<'r> {
             let mut bounded = self.reader.by_ref().take(limits::DUMP_OBJECT_BYTES + 1);
             self.total_bytes += bounded.read_until(b'\n', &mut self.piece)? as u64;
             if self.total_bytes > limits::DUMP_BYTES {
-                return Err(Flaw::TooLarge.into());
+                return Err(Rejection::TooLarge.into());
             }
             self.line += usize::from(starts_line && !self.piece.is_empty());
             // Files that were joined have a mark each.
@@ -90,7 +90,7 @@ impl Text {
             self.first_line = line;
         }
         if (self.bytes.len() + bytes.len()) as u64 > limits::DUMP_OBJECT_BYTES {
-            return Err(Flaw::ObjectTooLarge.on_line(self.first_line));
+            return Err(Rejection::ObjectTooLarge.on_line(self.first_line));
         }
         self.bytes.extend_from_slice(bytes);
         Ok(())

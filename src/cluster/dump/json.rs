@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use super::input::{Input, Text};
-use super::{Error, Flaw, Output, yaml};
+use super::{Error, Output, Rejection, yaml};
 use crate::base::limits;
 
 /// Reads the object or array that `input` is at.
@@ -11,7 +11,7 @@ pub fn read_value(input: &mut Input, output: &mut Output) -> Result<(), Error> {
     let mut splitter = Splitter::default();
     loop {
         if input.peek_line()?.is_none() {
-            return Err(Flaw::CutShort.on_line(input.line()));
+            return Err(Rejection::CutShort.on_line(input.line()));
         }
         let line = input.line();
         let rest = input.peek_line()?.unwrap_or_default();
@@ -88,11 +88,11 @@ impl Splitter {
         part.text.push(&[mark], line)?;
         part.values += u64::from(!closes);
         if part.values > limits::DUMP_OBJECT_VALUES {
-            return Err(Flaw::TooManyValues.on_line(part.text.first_line));
+            return Err(Rejection::TooManyValues.on_line(part.text.first_line));
         }
         self.depth = (self.depth + usize::from(opens)).saturating_sub(usize::from(closes));
         if self.depth > limits::DUMP_JSON_DEPTH {
-            return Err(Flaw::TooDeep.on_line(line));
+            return Err(Rejection::TooDeep.on_line(line));
         }
         if starts_items {
             self.item_depth = Some(self.depth);
@@ -126,13 +126,13 @@ fn parse(text: &Text) -> Result<Json, Error> {
     serde_json::from_str(&String::from_utf8_lossy(&text.bytes)).or_else(|error| {
         // `kubectl -o kyaml` prints YAML with JSON's brackets.
         yaml::parse(text).map_err(|as_yaml| {
-            if !as_yaml.flaw.spoils_one_file() {
+            if !as_yaml.reason.spoils_one_file() {
                 return as_yaml;
             }
             let described = error.to_string();
             let problem = described.split(" at line ").next().unwrap_or_default().to_owned();
             let line = text.first_line + error.line().saturating_sub(1);
-            Flaw::Syntax { format: "JSON", problem }.on_line(line)
+            Rejection::Syntax { format: "JSON", problem }.on_line(line)
         })
     })
 }

@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use super::input::Input;
-use super::{Error, Flaw, Sink};
+use super::{Error, Rejection, Sink};
 use crate::base::credentials::masked;
 use crate::base::limits::{self, LOG_TAIL_BYTES};
 
@@ -70,7 +70,7 @@ pub(super) fn read_section(input: &mut Input, sink: &mut dyn Sink) -> Result<(),
     let mut tail = Tail::default();
     while let Some(line) = input.peek_line()? {
         if line.len() as u64 > limits::DUMP_OBJECT_BYTES {
-            return Err(Flaw::ObjectTooLarge.on_line(input.line()));
+            return Err(Rejection::ObjectTooLarge.on_line(input.line()));
         }
         // The marker shares the last line of a log that has no final line break.
         let line = String::from_utf8_lossy(line);

@@ -13,7 +13,7 @@ use std::io::Read;
 
 use serde_json::Value as Json;
 
-pub use error::{Error, Flaw};
+pub use error::{Error, Rejection};
 pub use folder::Folder;
 use input::Input;
 pub use log::{Tail, tail_of_file};
@@ -21,7 +21,7 @@ pub use log::{Tail, tail_of_file};
 /// Takes what a dump holds.
 pub trait Sink {
     /// A list gives its items, and not itself.
-    fn object(&mut self, object: &Json) -> Result<(), Flaw>;
+    fn object(&mut self, object: &Json) -> Result<(), Rejection>;
 
     fn log(&mut self, namespace: &str, pod: &str, container: &str, tail: String);
 }
@@ -56,7 +56,7 @@ impl Output<'_> {
             items.try_for_each(|item| self.emit(item, line))
         } else if value["metadata"]["name"].is_string() {
             self.found += 1;
-            self.sink.object(value).map_err(|flaw| flaw.on_line(line))
+            self.sink.object(value).map_err(|reason| reason.on_line(line))
         } else {
             Ok(())
         }

@@ -6,7 +6,7 @@ use super::*;
 struct Names(Vec<String>);
 
 impl Sink for Names {
-    fn object(&mut self, object: &Json) -> Result<(), Flaw> {
+    fn object(&mut self, object: &Json) -> Result<(), Rejection> {
         self.0.push(object["metadata"]["name"].as_str().unwrap().to_owned());
         Ok(())
     }

@@ -3,14 +3,14 @@
 use serde_json::Value as Json;
 
 use super::input::{Input, Text};
-use super::{Error, Flaw, Output, log};
+use super::{Error, Output, Rejection, log};
 use crate::base::limits;
 use crate::base::yaml;
 
-/// YAML's own, or the fence around a dump that was pasted into a bug report.
+/// A separator, YAML's `...`, or the fence around a dump that was pasted into a bug report.
 pub fn is_document_marker(line: &[u8]) -> bool {
-    let after = line.strip_prefix(b"---").or_else(|| line.strip_prefix(b"..."));
-    after.is_some_and(is_blank) || line.starts_with(b"```")
+    let is_marker = yaml::is_separator(line) || line.starts_with(b"...");
+    (is_marker && is_blank(&line[3..])) || line.starts_with(b"```")
 }
 
 /// Reads the document that `input` is at.
@@ -41,7 +41,7 @@ pub fn read_document(input: &mut Input, output: &mut Output) -> Result<(), Error
     let value = parse(&envelope)?;
     // kubectl prints `kind` after the items, and nothing else shows that YAML is whole.
     if has_version && has_items && value["kind"].is_null() {
-        return Err(Flaw::CutShort.on_line(input.line()));
+        return Err(Rejection::CutShort.on_line(input.line()));
     }
     output.emit(&value, envelope.first_line)
 }

@@ -1,27 +1,26 @@
 //! A manifest in fewer bytes.
 
-use super::parts::parts;
-use super::{Reading, reading_of};
+use super::{Syntax, guess_syntax};
 use crate::base::limits;
 use crate::base::yaml::{self, Doubt, Kind, Value};
 
-const MOST_BYTES: usize = limits::FILE_BYTES as usize;
+const MAX_BYTES: usize = limits::FILE_BYTES as usize;
 
 /// A smaller file that decodes to the same objects, in the same order.
 pub fn reencode(file: &[u8]) -> Result<String, Doubt> {
     str::from_utf8(file).map_err(|_| Doubt("it is not UTF-8"))?;
-    match reading_of(file) {
-        Reading::Json { rest, .. } if !rest.trim_ascii().is_empty() => {
+    match guess_syntax(file) {
+        Syntax::Json { rest, .. } if !rest.trim_ascii().is_empty() => {
             Err(Doubt("it starts with { but is not one JSON object"))
         }
-        Reading::Json { document, .. } => {
+        Syntax::Json { document, .. } => {
             let document = document?;
             if !has_only_integers(document.root()) {
                 return Err(Doubt("it is JSON with a fraction, which YAML decodes by other rules"));
             }
-            yaml::compact(&document, MOST_BYTES)
+            yaml::compact(&document, MAX_BYTES)
         }
-        Reading::Yaml(text) => reencode_yaml(text),
+        Syntax::Yaml(text) => reencode_yaml(text),
     }
 }
 
@@ -32,7 +31,7 @@ pub fn without_later_documents(reencoded: &str) -> Option<&str> {
 
 fn reencode_yaml(file: &[u8]) -> Result<String, Doubt> {
     let mut reencoded = String::new();
-    for part in parts(file) {
+    for part in yaml::split(file) {
         let part = part.map_err(|_| Doubt("a line has text after ---"))?;
         if part.lost_line_start().is_some() {
             return Err(Doubt("Kubernetes drops its last line, which needs a line feed"));
@@ -49,7 +48,7 @@ fn reencode_yaml(file: &[u8]) -> Result<String, Doubt> {
         if document.root().is_null() && part.start == 0 {
             return Err(Doubt("its first document is empty"));
         }
-        let compact = yaml::compact(&document, MOST_BYTES - reencoded.len())?;
+        let compact = yaml::compact(&document, MAX_BYTES - reencoded.len())?;
         reencoded = if reencoded.is_empty() { compact } else { reencoded + &compact };
     }
     if reencoded.is_empty() { Err(Doubt("it is empty")) } else { Ok(reencoded) }
