@@ -24,19 +24,42 @@ jobs:
   test:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
+    env:
+      CARGO_INCREMENTAL: 0
     steps:
       - uses: actions/checkout@v7
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt,rust-src
+      # A release does not trust this cache: the job `cross` has to build the same bytes without it.
+      - uses: actions/cache@v5
+        with:
+          path: |
+            ~/.cargo/registry
+            ~/.cache/cpb
+            ~/.cache/zig
+            .tools/bin
+            .tools/conda
+            .tools/python
+            .tools/zig-requirements.txt
+            target
+          key: test-${{ env.RUSTUP_TOOLCHAIN }}-${{ hashFiles('ci/tools', 'images/builder/**') }}-${{ hashFiles('Cargo.*') }}-${{ github.event_name }}
+          restore-keys: test-${{ env.RUSTUP_TOOLCHAIN }}-${{ hashFiles('ci/tools', 'images/builder/**') }}-
       # As root, so that the containers get their memory limit. The runner has neither OLM nor the
       # Go tools, so what needs them is left out, as the last lines of the log say.
-      - run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" ci/test --all
-      - uses: actions/upload-artifact@v7
+      - if: github.event_name == 'pull_request'
+        run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" ci/test
+      - if: github.event_name == 'push'
+        run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" ci/test --all
+      - name: Let the cache read what root wrote
+        run: sudo chown -R "$USER" ~/.cargo ~/.cache .tools target
+      - if: github.event_name == 'push'
+        uses: actions/upload-artifact@v7
         with:
           name: dist
           path: dist
           if-no-files-found: error
 
   cross:
+    if: github.event_name == 'push'
     needs: test
     runs-on: ubuntu-24.04
     timeout-minutes: 60

@@ -1,12 +1,12 @@
-//! The four static binaries, the foreign ones under qemu, and the gate that they pass.
+//! The static binaries, the foreign ones under qemu, and the gate that they pass.
 
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use crate::support::dist::{Arch, in_repository};
+use crate::support::dist::{self, Arch, in_repository};
 use crate::support::documents::{Generator, oversize_bundle};
-use crate::support::{Outcome, Run, example_bundle, files_in};
+use crate::support::{Outcome, Run, Sandbox, example_bundle, files_in};
 
 #[test]
 fn each_role_of_a_foreign_binary_refuses_to_run() {
@@ -73,14 +73,11 @@ fn every_architecture_fits_a_bundle_to_the_same_bytes() {
 }
 
 #[test]
+#[ignore = "needs all four binaries: ci/test --all"]
 fn the_checksums_cover_every_binary() {
     let mut check = Command::new("sha256sum");
-    let checked = check
-        .args(["--check", "SHA256SUMS"])
-        .current_dir(in_repository("dist"))
-        .run()
-        .succeeds()
-        .stdout;
+    let checked =
+        check.args(["--check", "SHA256SUMS"]).current_dir(dist::folder()).run().succeeds().stdout;
     for arch in Arch::ALL {
         assert!(checked.contains(&format!("{arch}/cpb: ")), "{checked}");
     }
@@ -90,10 +87,7 @@ fn gate(arch: Arch, file: &Path) -> Outcome {
     Command::new(in_repository("ci/check-elf")).arg(arch.name).arg(file).run().exits(1)
 }
 
-/// What the gate says of the binary for `arch` once `spoil` has changed it.
-fn gate_after(arch: Arch, spoil: impl FnOnce(&mut Vec<u8>)) -> Outcome {
-    let mut bytes = fs::read(arch.binary()).unwrap();
-    spoil(&mut bytes);
+fn gate_on_bytes(arch: Arch, bytes: &[u8]) -> Outcome {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, bytes).unwrap();
     gate(arch, file.path())
@@ -110,7 +104,7 @@ fn the_gate_refuses_another_byte_order() {
     const MACHINE: std::ops::Range<usize> = 18..20;
     let mut big_endian = fs::read(Arch::S390X.binary()).unwrap();
     big_endian[MACHINE].copy_from_slice(&libc::EM_PPC64.to_be_bytes());
-    gate_after(Arch::PPC64LE, |bytes| *bytes = big_endian).logs("not little-endian");
+    gate_on_bytes(Arch::PPC64LE, &big_endian).logs("not little-endian");
 }
 
 #[test]
@@ -125,6 +119,17 @@ fn the_gate_refuses_a_needed_library() {
 }
 
 #[test]
-fn the_gate_refuses_one_byte_too_many() {
-    gate_after(Arch::AMD64, |bytes| bytes.resize(5_500_001, 0)).logs("the limit is");
+fn a_folder_of_quick_builds_makes_no_image_and_no_release() {
+    let (dist, host) = (Sandbox::new(), Arch::host());
+    let mut program = fs::read("/bin/busybox").unwrap();
+    program.resize(5_500_001, 0);
+    gate(host, &dist.write(&format!("{host}/cpb"), program)).logs("the limit is");
+
+    let mut images = Command::new(in_repository("ci/images"));
+    images.args(["cpb", "--arch", host.name, "--dist"]).arg(dist.path(""));
+    images.run().exits(1).logs("the limit is");
+
+    let mut release = Command::new(in_repository("ci/release-files"));
+    release.args([concat!("v", env!("CARGO_PKG_VERSION")), "file:///cpb"]).arg(dist.path(""));
+    release.run().exits(1).logs("has no SHA256SUMS");
 }

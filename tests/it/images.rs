@@ -22,21 +22,19 @@ fn is_binary_for(arch: Arch, path: &Path) -> bool {
 }
 
 #[test]
-fn each_image_is_one_index_of_four_platforms() {
+fn each_image_is_one_index_of_all_platforms() {
     for image in [&SHIPPED.util, &SHIPPED.opm] {
         let index: Value = serde_json::from_str(&image.index()).unwrap();
         let manifests = index["manifests"].as_array().unwrap();
         let platforms: Vec<_> = manifests.iter().map(|entry| entry["platform"].clone()).collect();
-        assert_eq!(
-            platforms,
-            Arch::ALL.map(|arch| json!({"os": "linux", "architecture": arch.name}))
-        );
+        let platform = |arch: &Arch| json!({"os": "linux", "architecture": arch.name});
+        assert_eq!(platforms, Arch::built().iter().map(platform).collect::<Vec<_>>());
     }
 }
 
 #[test]
 fn the_util_image_holds_one_file_under_four_names() {
-    for arch in Arch::ALL {
+    for arch in Arch::built() {
         let root = SHIPPED.util.unpack(arch);
         let entries = walkdir::WalkDir::new(&root).min_depth(1).sort_by_file_name();
         let names: Vec<_> =
@@ -58,7 +56,7 @@ fn the_util_image_holds_one_file_under_four_names() {
 
 #[test]
 fn the_opm_image_adds_our_binary_to_its_base_and_nothing_else() {
-    for arch in Arch::ALL {
+    for arch in Arch::built() {
         let root = SHIPPED.opm.unpack(arch);
         assert!(is_binary_for(arch, &root.path().join("opt/cpb/bin/opm")));
         let mut others = files_in(root.path());
@@ -191,7 +189,7 @@ fn a_second_build_pushes_the_same_images() {
         copy(&["--all"], &format!("docker://{prefix}/{name}:{VERSION}"), &pulled.reference());
         assert_eq!(pulled.index(), Layout(output.path().join(name)).index());
         // The manifests and the history name the base, which came from elsewhere.
-        for arch in Arch::ALL {
+        for arch in Arch::built() {
             let (again, first) = (pulled.config(arch), first.config(arch));
             assert!(first["rootfs"]["diff_ids"][0].is_string());
             for field in ["architecture", "created", "config", "rootfs"] {

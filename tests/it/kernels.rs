@@ -53,6 +53,7 @@ fn assert_unpacks_on(arch: Arch, kernel_name: &str) {
 }
 
 #[test]
+#[ignore = "needs all four binaries: ci/test --all"]
 fn arm64_stores_a_bundle_over_tls() {
     assert_unpacks_on(Arch::ARM64, "aarch64");
 }
@@ -63,6 +64,7 @@ fn s390x_stores_a_bundle_over_tls() {
 }
 
 #[test]
+#[ignore = "needs all four binaries: ci/test --all"]
 fn ppc64le_stores_a_bundle_over_tls() {
     assert_unpacks_on(Arch::PPC64LE, "ppc64le");
 }

@@ -64,14 +64,16 @@ fn olm_3058_pthread_create_failed_under_an_old_seccomp_profile() {
 /// On arm64 the pod sat in `Init:Error`, and the logs of `extract` had nothing to say.
 #[test]
 fn olm_2846_init_error_on_arm64_with_no_cause_to_be_found() {
-    let arm64 = || Node::new(Arch::ARM64).env("CPB_ALLOW_EMULATION", "1");
-    assert_unpacks(arm64(), &BundleImage::new(FROM_SCRATCH));
+    // It is arm64 where that is built and foreign.
+    let arch = Arch::foreign().next().unwrap();
+    let emulated = || Node::new(arch).env("CPB_ALLOW_EMULATION", "1");
+    assert_unpacks(emulated(), &BundleImage::new(FROM_SCRATCH));
 
     // Each init container that fails leaves its cause where `kubectl describe pod` shows it.
     let no_annotations = BundleImage::new("FROM scratch\nCOPY bundle/manifests /manifests");
-    let foreign = Node::new(Arch::foreign().next().unwrap());
+    let foreign = Node::new(arch);
     for (node, container, code, cause) in
-        [(foreign, "util", 3, "wrong architecture"), (arm64(), "pull", 4, "annotations.yaml")]
+        [(foreign, "util", 3, "wrong architecture"), (emulated(), "pull", 4, "annotations.yaml")]
     {
         let ended = unpack(node, &no_annotations, &ConfigMap::create());
         assert_eq!(ended.container, container);

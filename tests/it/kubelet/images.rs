@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use std::{env, fs};
 
 use crate::support::cluster::{kubectl, kubectl_with_input};
-use crate::support::dist::{Arch, in_repository};
+use crate::support::dist::{Arch, ci_images_command, in_repository};
 use crate::support::documents::oversize_bundle;
 use crate::support::unpack_job::{self, Tools, hashed_name, policy_for};
 use crate::support::{EACH_SECOND, Files, Run, Sandbox, eventually, files_in};
@@ -100,8 +100,8 @@ fn push_ours() {
     let real_opm = olm_kit().map_or("/bin/busybox".into(), |kit| kit.join("opm"));
     push_programs(OPM_BASE, &[("opm", &real_opm)], &["--config.entrypoint=/bin/opm"]);
     let output = Sandbox::new();
-    let mut images = Command::new(in_repository("ci/images"));
-    images.arg("--dist").arg(in_repository("dist")).arg("--output").arg(output.path(""));
+    let mut images = ci_images_command();
+    images.arg("--output").arg(output.path(""));
     images.args(["--arch", Arch::host().name, "--opm-base", OPM_BASE]);
     images.args(["--insecure", "--push", "registry.example/olm"]).run().succeeds();
 }

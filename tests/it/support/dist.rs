@@ -1,6 +1,8 @@
-//! The four static binaries that `ci/build` leaves in `dist/`.
+//! The static binaries of `ci/build`: all four in `dist/`, or those that `CPB_ARCHES` names in the
+//! folder `CPB_DIST`.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fmt};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,12 +30,26 @@ impl Arch {
         Self::ALL.into_iter().find(is_host).expect("a CPU that we ship for")
     }
 
+    /// Those whose binaries the tests expect. One that is missing fails the test that needs it.
+    pub fn built() -> Vec<Self> {
+        let Ok(names) = env::var("CPB_ARCHES") else { return Self::ALL.into() };
+        let by_name = |name| {
+            let arch = Self::ALL.into_iter().find(|arch| arch.name == name);
+            arch.unwrap_or_else(|| panic!("CPB_ARCHES names {name}, which we do not ship for"))
+        };
+        names.split_whitespace().map(by_name).collect()
+    }
+
+    /// Those that are built for another CPU than this machine's.
     pub fn foreign() -> impl Iterator<Item = Self> {
-        Self::ALL.into_iter().filter(|&arch| arch != Self::host())
+        let mut arches = Self::built();
+        arches.retain(|&arch| arch != Self::host());
+        assert!(!arches.is_empty(), "CPB_ARCHES names no foreign architecture");
+        arches.into_iter()
     }
 
     pub fn binary(self) -> PathBuf {
-        let path = in_repository("dist").join(self.name).join("cpb");
+        let path = folder().join(self.name).join("cpb");
         assert!(path.exists(), "no {}: run ci/build", path.display());
         path
     }
@@ -50,6 +66,21 @@ impl fmt::Display for Arch {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(self.name)
     }
+}
+
+pub fn folder() -> PathBuf {
+    env::var_os("CPB_DIST").map_or_else(|| in_repository("dist"), PathBuf::from)
+}
+
+/// `ci/images` on these binaries. Later arguments win.
+pub fn ci_images_command() -> Command {
+    let mut command = Command::new(in_repository("ci/images"));
+    command.arg("--any-size").arg("--dist").arg(folder());
+    if Arch::built() != Arch::ALL {
+        let names: Vec<_> = Arch::built().iter().map(|arch| arch.name).collect();
+        command.arg("--arch").arg(names.join(","));
+    }
+    command
 }
 
 pub fn in_repository(path: &str) -> PathBuf {

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::dist::{Arch, in_repository};
+use super::dist::{Arch, ci_images_command};
 use super::store::Store;
 use super::{Run, write_with_mode};
 
@@ -104,16 +104,15 @@ pub fn opm_base(context: &Path, arches: &[Arch], arrange: impl FnOnce(&Path)) ->
     Layout::build(context, arches)
 }
 
-/// `ci/images` on the binaries in `dist/`. Later arguments win.
+/// `ci/images` on the static binaries. Later arguments win.
 pub fn ci_images(base: &Layout, output: &Path) -> Command {
-    let mut command = Command::new(in_repository("ci/images"));
-    command.arg("--dist").arg(in_repository("dist"));
+    let mut command = ci_images_command();
     command.arg("--output").arg(output);
     base.pulled_by(command.arg("--opm-base"));
     command
 }
 
-/// Our two images for all four architectures, and the base under the second.
+/// Our two images for each architecture that is built, and the base under the second.
 pub struct Shipped {
     pub base: Layout,
     pub util: Layout,
@@ -126,7 +125,7 @@ pub static SHIPPED: LazyLock<Shipped> = LazyLock::new(|| {
     if directory.exists() {
         fs::remove_dir_all(&directory).unwrap();
     }
-    let base = opm_base(&directory, &Arch::ALL, |_| {});
+    let base = opm_base(&directory, &Arch::built(), |_| {});
     ci_images(&base, &directory).run().succeeds();
     Shipped { base, util: Layout(directory.join("cpb")), opm: Layout(directory.join("cpb-opm")) }
 });
