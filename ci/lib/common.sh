@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced first by every script in ci/.
+# Sourced first by every script in ci/ and bench/.
 
 set -euo pipefail
 shopt -s inherit_errexit

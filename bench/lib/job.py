@@ -1,15 +1,13 @@
-"""The benchmarks behind ci/bench, which documents them."""
+"""The benchmark behind bench/job, which documents it."""
 
 import base64
 import http.client
 import json
 import os
-import random
 import shutil
 import ssl
 import statistics
 import sys
-import tempfile
 import time
 import uuid
 from functools import partial
@@ -17,8 +15,9 @@ from pathlib import Path
 from typing import Any
 
 from measure import Cost, Step, in_turns
+from workspace import emptied, toolsets, workspace
 
-JOB_ROUNDS = 21
+ROUNDS = 21
 CONFIGMAPS = "/api/v1/namespaces/default/configmaps"
 
 
@@ -64,21 +63,6 @@ class Api:
         return (time.perf_counter() - start) * 1000
 
 
-def emptied(directory: Path) -> Path:
-    shutil.rmtree(directory, ignore_errors=True)
-    directory.mkdir()
-    return directory
-
-
-def toolsets(work: Path) -> dict[str, Path]:
-    ours = emptied(work / "bin")
-    shutil.copy(os.environ["CPB_BIN"], ours / "cpb")
-    for role in ("cp", "opm", "copy-content"):
-        (ours / role).symlink_to("cpb")
-    peer = os.environ.get("CPB_PEER")
-    return {"cpb": ours} | ({"Go": Path(peer).resolve()} if peer else {})
-
-
 def job(work: Path, bundle: Path, api: Api) -> None:
     # The Go cpb writes below its working directory, as if that were the image's root.
     image = emptied(work / "image")
@@ -100,7 +84,7 @@ def job(work: Path, bundle: Path, api: Api) -> None:
 
     sets = toolsets(work)
     costs = in_turns(
-        {name: partial(steps, at) for name, at in sets.items()}, JOB_ROUNDS
+        {name: partial(steps, tools) for name, tools in sets.items()}, ROUNDS
     )
     print(f"\n{bundle.name}\n{'':20}{Cost.HEADER}{'copied':>12}{'stored':>10}")
     stored = {}
@@ -112,67 +96,11 @@ def job(work: Path, bundle: Path, api: Api) -> None:
     if "Go" in costs:
         more = stored["cpb"] / stored["Go"] - 1
         print(f"{'times less':20}{costs['Go'].times(costs['cpb'])}{more:+22.1%}")
-    floor = statistics.median(api.floor_ms(data) for _ in range(JOB_ROUNDS))
+    floor = statistics.median(api.floor_ms(data) for _ in range(ROUNDS))
     print(f"{'GET and PUT, JSON':20}{floor:10.1f}")
 
 
-def fit(work: Path, bundle: Path) -> None:
-    tenfold = emptied(work / "tenfold")
-    for part in ("manifests", "metadata"):
-        (tenfold / part).mkdir()
-    shutil.copy(bundle / "metadata/annotations.yaml", tenfold / "metadata")
-    for manifest in (bundle / "manifests").iterdir():
-        for copy in range(10):
-            shutil.copy(manifest, tenfold / f"manifests/{copy}{manifest.name}")
-
-    def steps(directory: Path, mebibytes: int) -> list[Step]:
-        flags = f"extract --dry-run -z -l {mebibytes << 20} -m".split()
-        return [Step([os.environ["CPB_BIN"], *flags, directory], work)]
-
-    sizes = {
-        "as it is": partial(steps, bundle, 1),
-        "ten times": partial(steps, tenfold, 10),
-    }
-    print(f"\n{bundle.name}\n{'':20}{Cost.HEADER}")
-    for name, cost in in_turns(sizes, rounds=3).items():
-        print(f"{name:20}{cost}")
-
-
-def copy_content(work: Path) -> None:
-    source, target, files = work / "configs", work / "out", 17_000
-    content = random.Random(1).randbytes(340_000_000 // files)
-    for index in range(files):
-        path = source / f"package-{index // 40}" / f"{index}.json"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-
-    def steps(argv: list[str]) -> list[Step]:
-        emptied(target)
-        os.sync()
-        return [Step(argv, work)]
-
-    flags = [f"--catalog.from={source}", f"--catalog.to={target}/catalog"]
-    commands = {
-        name: [f"{at}/copy-content", *flags] for name, at in toolsets(work).items()
-    }
-    commands["cp -a"] = ["cp", "-a", str(source), f"{target}/catalog"]
-    contenders = {name: partial(steps, argv) for name, argv in commands.items()}
-    print(f"340 MB in {files} files\n{'':20}{Cost.HEADER}")
-    for name, cost in in_turns(contenders, rounds=5).items():
-        print(f"{name:20}{cost}")
-
-
-def main(what: str, *bundles: str) -> None:
-    with tempfile.TemporaryDirectory(prefix="cpb-bench.") as folder:
-        work = Path(folder)
-        if what == "copy-content":
-            return copy_content(work)
-        for bundle in (Path(name).resolve() for name in bundles):
-            if what == "fit":
-                fit(work, bundle)
-            else:
-                job(work, bundle, Api(Path(os.environ["CPB_TEST_CLUSTER"])))
-
-
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    with workspace() as work:
+        for bundle in sys.argv[1:]:
+            job(work, Path(bundle).resolve(), Api(Path(os.environ["CPB_TEST_CLUSTER"])))

@@ -1,4 +1,4 @@
-"""The clusters of ci/bench-doctor, and how they are timed."""
+"""The clusters of bench/doctor, and how they are timed."""
 
 import argparse
 import hashlib
@@ -18,7 +18,7 @@ Json = dict[str, Any]
 ROOT = Path(__file__).resolve().parents[2]
 OLM = "operators.coreos.com/v1alpha1"
 NOW = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-MOST_SECONDS, MOST_MIB, RUNS = 3, 100, 3
+MAX_SECONDS, MAX_MIB, RUNS = 3, 100, 3
 
 
 def new(api: str, kind: str, namespace: str, name: str, **rest: Any) -> Json:
@@ -40,7 +40,10 @@ def unpack(package: str, pods: int) -> Iterator[Json]:
             f"opm alpha bundle extract -c {name} -z",
         ),
     ]
-    containers = [{"name": n, "image": i, "command": c.split()} for n, i, c in steps]
+    containers = [
+        {"name": step, "image": image, "command": command.split()}
+        for step, image, command in steps
+    ]
     spec = {"restartPolicy": "Never", "nodeName": "node"}
     pod = spec | {"initContainers": containers[:2], "containers": containers[2:]}
     failed = {"status": "True", "reason": "BackoffLimitExceeded"}
@@ -85,7 +88,7 @@ def global_operators(scale: float) -> Iterator[Json]:
             yield csv | {"spec": spec, "status": {"phase": "Succeeded"}}
 
 
-# Each with the words that its report has to hold.
+# Each with the text that its report has to hold.
 CLUSTERS: dict[str, tuple[Callable[[float], Iterator[Json]], str]] = {
     "20,000 pods of one Job": (one_job, "error[wrong-architecture]"),
     "3,000 Jobs and Subscriptions": (many_jobs, "stuck: unpack (wrong-architecture)"),
@@ -159,24 +162,24 @@ def load(objects: Iterable[Json]) -> None:
             send("PATCH", f"{path}/{metadata['name']}/status", status)
 
 
-def measure(label: str, flags: list[str], words: str) -> bool:
+def measure(label: str, flags: list[str], expected: str) -> bool:
     """Prints the run with the median CPU time, and tells whether it is within bounds."""
     binary = os.environ["CPB_BIN"]
     runs = []
     for _ in range(RUNS):
         command = ["time", "--quiet", "--format=%e %U %S %M", binary, "doctor", *flags]
         run = subprocess.run(command, capture_output=True, text=True, check=False)
-        if words not in run.stdout:
-            sys.exit(f"{label}: no {words!r} in {run.stdout[-500:]}{run.stderr}")
+        if expected not in run.stdout:
+            sys.exit(f"{label}: no {expected!r} in {run.stdout[-500:]}{run.stderr}")
         wall, user, system, kib = map(float, run.stderr.splitlines()[-1].split())
         runs.append((user + system, wall, kib / 1024))
     cpu, wall, mib = sorted(runs)[RUNS // 2]
     print(f"{label:48}{wall:8.2f}{cpu:8.2f}{mib:10.1f}", flush=True)
-    return cpu < MOST_SECONDS and mib < MOST_MIB
+    return cpu < MAX_SECONDS and mib < MAX_MIB
 
 
 def as_dumps(name: str, scale: float) -> bool:
-    make, words = CLUSTERS[name]
+    make, expected = CLUSTERS[name]
     whole = {"apiVersion": "v1", "items": list(make(scale)), "kind": "List"}
     results = []
     for form in ("JSON", "YAML"):
@@ -187,12 +190,12 @@ def as_dumps(name: str, scale: float) -> bool:
                 dump.writelines(f"{line}\n" for line in yaml_lines(whole))
             dump.flush()
             label = f"{name}, {form}, {dump.tell() // 10**6} MB"
-            results.append(measure(label, ["--from", dump.name], words))
+            results.append(measure(label, ["--from", dump.name], expected))
     return all(results)
 
 
 def main() -> bool:
-    parser = argparse.ArgumentParser(prog="ci/bench-doctor")
+    parser = argparse.ArgumentParser(prog="bench/doctor")
     parser.add_argument("--live", action="store_true")
     parser.add_argument("--scale", type=float, default=1)
     parser.add_argument("--beside-cluster", help=argparse.SUPPRESS)

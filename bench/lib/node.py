@@ -1,4 +1,4 @@
-"""The benchmark behind ci/bench-node, which documents it."""
+"""The benchmark behind bench/node, which documents it."""
 
 import os
 import re
