@@ -1,40 +1,66 @@
 //! The registry of finding codes, as users meet it.
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use crate::support::{Sandbox, codes};
 
-/// Those of 0.1.0, which programs may match on for good.
-const RELEASED: &str = "\
-api-forbidden api-proxy api-refused api-unreachable bad-bundle bundle-too-large
-catalog-pod-failed csv-failed dangling-link default-channel-elsewhere empty-first-document
-entrypoint-not-executable excused-binaries foreign-binary hidden-by-volume image-certificate
-image-lacks-platform image-not-found image-not-mirrored image-pull-failed image-unauthorized
-invalid-annotations invalid-yaml job-loop missing-crd missing-entrypoint missing-interpreter
-missing-platform missing-program more-foreign-binaries near-limit needs-gzip no-all-namespaces
-no-annotations no-bundle no-channel no-csv no-manifests no-package no-unpack-job
-node-cannot-run-pod not-a-file not-linux not-stored object-too-large out-of-memory
-outside-bundle past-limit platform-mismatch pod-quota pod-refused pod-security pod-unschedulable
-private-file renamed-key second-csv several-bundles several-documents skipped-value
-stale-failure stray-file subdirectory threads-refused token-missing too-large
-too-large-for-stock-olm unknown-architecture unknown-cause unreadable utf-16 wrong-architecture";
+/// A command, and one of its codes.
+type Code = (String, String);
 
-fn listed() -> Vec<String> {
-    let list = Sandbox::new().run("cpb --explain").succeeds().stdout;
-    let rows = list.lines().filter(|line| line.starts_with(' '));
-    rows.map(|row| row.split_whitespace().next().unwrap().to_owned()).collect()
-}
-
-#[test]
-fn every_released_code_is_listed() {
-    let listed = listed();
-    for code in RELEASED.split_whitespace() {
-        assert!(listed.iter().any(|known| known == code), "{code} is gone");
+fn codes_in_the_file() -> BTreeSet<Code> {
+    let mut codes = BTreeSet::new();
+    for line in include_str!("codes.txt").lines().filter(|line| !line.starts_with('#')) {
+        let (command, code) = line.split_once(' ').expect("each line is COMMAND CODE");
+        codes.insert((command.to_owned(), code.to_owned()));
     }
+    codes
+}
+
+fn codes_in_the_binary() -> BTreeSet<Code> {
+    let listing = Sandbox::new().run("cpb --explain").succeeds().stdout;
+    let mut codes = BTreeSet::new();
+    let mut command = "";
+    for line in listing.lines() {
+        if let Some(heading) = line.strip_prefix("cpb ") {
+            command = heading;
+        } else if line.starts_with(' ') {
+            let code = line.split_whitespace().next().unwrap();
+            codes.insert((command.to_owned(), code.to_owned()));
+        }
+    }
+    codes
+}
+
+/// As lines of `codes.txt`.
+fn lines(codes: &BTreeSet<Code>) -> String {
+    codes.iter().map(|(command, code)| format!("{command} {code}\n")).collect()
 }
 
 #[test]
-fn a_code_is_explained_and_a_slip_is_corrected() {
+fn no_released_code_is_removed() {
+    let removed = &codes_in_the_file() - &codes_in_the_binary();
+    assert!(
+        removed.is_empty(),
+        "these codes are gone, or belong to another command now. Users' scripts match on them, \
+         so restore them in src/report/codes:\n{}",
+        lines(&removed)
+    );
+}
+
+#[test]
+fn every_new_code_is_recorded() {
+    let added = &codes_in_the_binary() - &codes_in_the_file();
+    assert!(
+        added.is_empty(),
+        "these codes are new. A released name cannot change, so choose it with care, and then \
+         add these lines to tests/it/codes.txt:\n{}",
+        lines(&added)
+    );
+}
+
+#[test]
+fn a_code_is_explained_and_a_mistyped_one_gets_a_suggestion() {
     let sandbox = Sandbox::new();
     // Not through `run`, which would take the explanation for a finding.
     let explained = sandbox.command("cpb --explain subdirectory").output().unwrap();
@@ -48,7 +74,7 @@ fn a_code_is_explained_and_a_slip_is_corrected() {
 #[ignore = "ci/test runs it after the others"]
 fn every_code_was_printed_by_some_test() {
     let folder = codes::folder().expect("CPB_CODES_SEEN names the folder that the tests filled");
-    let mut missing = listed();
-    missing.retain(|code| !fs::exists(folder.join(code)).unwrap());
-    assert!(missing.is_empty(), "no test produces {missing:?}");
+    let mut missing = codes_in_the_binary();
+    missing.retain(|(_, code)| !fs::exists(folder.join(code)).unwrap());
+    assert!(missing.is_empty(), "no test produces these codes:\n{}", lines(&missing));
 }
