@@ -9,7 +9,7 @@ inputs:
     description: Bundles, images or folders of them, one on each line
     required: true
   args:
-    description: Further flags, separated by white space, such as --strict
+    description: Additional flags, separated by white space, such as --strict
     default: ""
   sarif-file:
     description: >-

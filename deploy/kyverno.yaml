@@ -1,4 +1,4 @@
-# What policy.yaml does, for a cluster that has Kyverno 1.17 or later. docs/deploy.md says more.
+# What policy.yaml does, for a cluster that has Kyverno 1.17 or later. See docs/deploy.md.
 apiVersion: policies.kyverno.io/v1
 kind: MutatingPolicy
 metadata:
@@ -27,7 +27,7 @@ spec:
       matchExpressions:
         - {key: cpb.unpack, operator: NotIn, values: [disabled]}
   matchConditions:
-    # Before OLM 0.32 the pod has no label. Its Job is named by a hash, whose end a retry replaces.
+    # Before OLM 0.32 the pod has no label. Its Job's name is a hash; a retry changes the suffix.
     - name: belongs-to-olm
       expression: >-
         'operatorframework.io/bundle-unpack-ref' in object.metadata.?labels.orValue({}) ||

@@ -1,5 +1,5 @@
-# Gives the pods of OLM's unpack Jobs the cpb image, as they are created. docs/deploy.md says more.
-# For Kubernetes 1.34 and 1.35, where the API server has this API turned on.
+# Gives the pods of OLM's unpack Jobs the cpb image, as they are created. See docs/deploy.md.
+# For Kubernetes 1.34 and 1.35, where the API server has this API enabled.
 apiVersion: admissionregistration.k8s.io/v1beta1
 kind: MutatingAdmissionPolicy
 metadata:
@@ -21,7 +21,7 @@ spec:
       matchExpressions:
         - {key: cpb.unpack, operator: NotIn, values: [disabled]}
   matchConditions:
-    # Before OLM 0.32 the pod has no label. Its Job is named by a hash, whose end a retry replaces.
+    # Before OLM 0.32 the pod has no label. Its Job's name is a hash; a retry changes the suffix.
     - name: belongs-to-olm
       expression: >-
         'operatorframework.io/bundle-unpack-ref' in object.metadata.?labels.orValue({}) ||
