@@ -40,11 +40,11 @@ fn paths_in(line: &str, module: &Module) -> Vec<Module> {
         let is_in_path = |character: char| character.is_alphanumeric() || "_:".contains(character);
         text.split(|character| !is_in_path(character)).map(str::to_owned).collect()
     };
-    let written = match line.split_once("::{").filter(|_| line.contains("use ")) {
-        Some((prefix, list)) => {
+    let written = match line.split_once("::{") {
+        Some((prefix, list)) if line.contains("use ") => {
             words(list).iter().flat_map(|item| words(&format!("{prefix}::{item}"))).collect()
         }
-        None => words(line),
+        _ => words(line),
     };
     let absolute = |path: &String| {
         let mut absolute = module.clone();
@@ -86,13 +86,14 @@ fn no_two_modules_of_a_folder_need_each_other() {
         }
     }
     assert!(!needs.is_empty());
-    // What needs nothing, or is needed by nothing, is in no circle.
+    // What needs nothing, or is needed by nothing, is in no cycle.
     while let Some(&outside) = needs.iter().find(|(from, to)| {
-        needs.iter().all(|other| other.0 != *to) || needs.iter().all(|other| other.1 != *from)
+        needs.iter().all(|(importer, _)| importer != to)
+            || needs.iter().all(|(_, imported)| imported != from)
     }) {
         needs.remove(&outside);
     }
-    assert!(needs.is_empty(), "these imports form a circle: {needs:?}");
+    assert!(needs.is_empty(), "these imports form a cycle: {needs:?}");
 }
 
 /// Seeding one panics where `getrandom` is refused and there is no `/dev/urandom`.

@@ -41,7 +41,7 @@ fn a_conflict_reads_again_and_unknown_fields_survive() {
 }
 
 #[test]
-fn passing_faults_are_retried_on_either_request() {
+fn transient_faults_are_retried_on_either_request() {
     let cut_short = Reply::Raw(b"HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n{".into());
     for fault in [
         Reply::status(500, "x"),
@@ -67,7 +67,7 @@ fn retry_after_sets_the_pause_and_cannot_outlast_the_budget() {
 }
 
 #[test]
-fn lasting_refusals_fail_at_once_with_the_servers_message_and_no_token() {
+fn permanent_refusals_fail_at_once_with_the_servers_message_and_no_token() {
     for (status, message, code, fix) in [
         (401, "Unauthorized", 6, "renew the token"),
         (403, "is forbidden", 6, "RBAC"),

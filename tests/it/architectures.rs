@@ -20,7 +20,7 @@ fn each_role_of_a_foreign_binary_refuses_to_run() {
 }
 
 #[test]
-fn a_command_for_people_runs_under_emulation() {
+fn a_user_command_runs_under_emulation() {
     let arch = Arch::foreign().next().unwrap();
     for line in [
         "cpb --help",

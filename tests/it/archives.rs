@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tar::EntryType;
 
-use crate::sources::{assert_example_copied, assert_holds_example};
+use crate::sources::{assert_contains_example, assert_example_copied};
 use crate::support::handmade::{Handmade, Layer, digest, gzip, header};
 use crate::support::{Outcome, Run, Sandbox, binary};
 
@@ -21,17 +21,17 @@ fn shell(sandbox: &Sandbox, line: &str) -> Outcome {
 
 /// The tar has to be refused as a file, compressed, and as a layer whose digest is right.
 #[track_caller]
-fn assert_damaged(sandbox: &Sandbox, tar: &[u8], words: &str) {
+fn assert_damaged(sandbox: &Sandbox, tar: &[u8], message: &str) {
     sandbox.write("bad.tar", tar);
     sandbox.write("bad.tar.gz", gzip(tar));
     Handmade(sandbox).stack(&[tar.to_vec()]);
     for source in ["bad.tar", "bad.tar.gz", "oci:layout"] {
-        sandbox.run(&format!("cpb --from {source} out")).fails(4, &[words]);
+        sandbox.run(&format!("cpb --from {source} out")).fails(4, &[message]);
     }
 }
 
 #[test]
-fn zeros_in_place_of_any_header_lose_no_file_in_silence() {
+fn zeros_in_place_of_any_header_never_silently_lose_a_file() {
     let sandbox = Sandbox::with_bundle();
     sandbox.tool("tar -cf whole.tar -C image metadata manifests");
     let whole = fs::read(sandbox.path("whole.tar")).unwrap();
@@ -52,7 +52,7 @@ fn zeros_in_place_of_any_header_lose_no_file_in_silence() {
     assert_damaged(&sandbox, &whole.repeat(2), "goes on after a block of zeros");
 
     sandbox.write("signed.tar", [&whole[..], b"a signature"].concat());
-    assert_holds_example(&sandbox, "signed.tar");
+    assert_contains_example(&sandbox, "signed.tar");
 }
 
 #[test]
@@ -150,7 +150,7 @@ fn an_archive_of_two_images_is_refused_unless_one_is_named() {
         docker_save(&sandbox, &[(first, other.clone()), (second, bundle.clone())]);
         for transport in ["oci-archive:", "docker-archive:"] {
             assert!(!skopeo_reads(&format!("{transport}saved.tar")));
-            assert_holds_example(&sandbox, &format!("{transport}saved.tar:{name}"));
+            assert_contains_example(&sandbox, &format!("{transport}saved.tar:{name}"));
         }
         assert!(skopeo_reads(&format!("docker-archive:saved.tar:{name}")));
         for source in ["saved.tar", "oci-archive:saved.tar", "docker-archive:saved.tar", "layout"] {
@@ -161,7 +161,7 @@ fn an_archive_of_two_images_is_refused_unless_one_is_named() {
     sandbox.run("cpb --from oci-archive:saved.tar:v1 out").fails(4, &["several images"]);
     sandbox.run("cpb --from oci-archive:saved.tar:@2 out").fails(4, &["no image named @2"]);
     docker_save(&sandbox, &[(Some("bundle:v1"), bundle.clone()), (Some("bundle:v2"), bundle)]);
-    assert_holds_example(&sandbox, "saved.tar");
+    assert_contains_example(&sandbox, "saved.tar");
 }
 
 #[test]
@@ -182,13 +182,13 @@ fn a_tar_may_come_through_a_pipe() {
         assert_example_copied(&sandbox);
     }
     shell(&sandbox, "cat saved.tar | cpb check -").succeeds();
-    for (line, code, words) in [
+    for (line, code, message) in [
         ("yes | cpb --from - out", 4, "standard input: it is no tar"),
         ("cpb --from - out </dev/zero", 5, "limit of 67108864 bytes"),
         ("cpb --from - out </dev/null", 4, "standard input: it is cut short"),
         ("TMPDIR=gone cpb --from - out <saved.tar", 1, "set TMPDIR"),
     ] {
-        shell(&sandbox, line).fails(code, &[words]);
+        shell(&sandbox, line).fails(code, &[message]);
     }
     assert!(sandbox.list("tmp").is_empty());
 }
@@ -200,5 +200,5 @@ fn an_image_among_many_other_files_is_not_taken_for_them() {
     sandbox.write("manual.pdf", vec![1; 5 << 20]);
     sandbox.tool("tar -rf saved.tar manual.pdf");
     sandbox.run("cpb --from saved.tar out").fails(4, &["beside other files", "oci-archive:"]);
-    assert_holds_example(&sandbox, "oci-archive:saved.tar");
+    assert_contains_example(&sandbox, "oci-archive:saved.tar");
 }

@@ -14,7 +14,7 @@ use crate::support::{Run, Sandbox, example_bundle, files_in};
 const OLD_KERNEL_ERRORS: [i32; 2] = [libc::EPERM, libc::ENOSYS];
 
 #[test]
-fn the_job_runs_in_bare_roots_with_only_the_rights_that_olm_grants() {
+fn the_job_runs_in_bare_roots_with_only_the_permissions_that_olm_grants() {
     let (sandbox, configmap) = (Sandbox::new(), ConfigMap::create());
     let token = configmap.grant_as_olm();
     run_job(&sandbox, &example_bundle(), &configmap, &token, |jail| jail).succeeds();
@@ -50,7 +50,10 @@ fn the_filter_of_these_tests_does_stop_a_fork() {
 fn a_dns_query_and_its_time_out_need_no_thread() {
     let sandbox = Sandbox::with_bundle();
     sandbox.write("resolv.conf", "nameserver 127.0.0.1\noptions timeout:1 attempts:1\n");
-    (Jail::new(&sandbox).binary_at("/opm").bundle_image("image").service_account("token"))
+    Jail::new(&sandbox)
+        .binary_at("/opm")
+        .bundle_image("image")
+        .service_account("token")
         .read_only("resolv.conf", "/etc/resolv.conf")
         .with("--unshare-net --dev /dev")
         .env("KUBERNETES_SERVICE_HOST", "api.cpb.test")
@@ -66,7 +69,9 @@ fn copy_content_runs_in_a_bare_root_on_an_old_kernel_in_fips_mode() {
         let sandbox = Sandbox::new();
         sandbox.write("configs/package/catalog.json", "{}");
         sandbox.write("fips", "1\n");
-        (Jail::new(&sandbox).binary_at("/copy-content").read_only("configs", "/configs"))
+        Jail::new(&sandbox)
+            .binary_at("/copy-content")
+            .read_only("configs", "/configs")
             .read_only("fips", "/proc/sys/crypto/fips_enabled")
             .volume("out", "/out")
             .old_kernel(errno)
@@ -79,7 +84,10 @@ fn copy_content_runs_in_a_bare_root_on_an_old_kernel_in_fips_mode() {
 #[test]
 fn a_bundle_image_with_a_workdir_is_copied_to_the_argument() {
     let sandbox = Sandbox::with_bundle();
-    (Jail::new(&sandbox).binary_at("/util/cpb").bundle_image("image").volume("bundle", "/bundle"))
+    Jail::new(&sandbox)
+        .binary_at("/util/cpb")
+        .bundle_image("image")
+        .volume("bundle", "/bundle")
         .with("--dir /app --chdir /app")
         .run("/util/cpb /bundle")
         .succeeds();
@@ -90,7 +98,10 @@ fn a_bundle_image_with_a_workdir_is_copied_to_the_argument() {
 fn a_link_cannot_put_the_pods_token_into_the_bundle() {
     let sandbox = Sandbox::with_bundle();
     sandbox.link("image/manifests/x.yaml", "/var/run/secrets/kubernetes.io/serviceaccount/token");
-    (Jail::new(&sandbox).binary_at("/cpb").bundle_image("image").service_account("token"))
+    Jail::new(&sandbox)
+        .binary_at("/cpb")
+        .bundle_image("image")
+        .service_account("token")
         .volume("bundle", "/bundle")
         .run("/cpb /bundle")
         .fails(4, &["/manifests/x.yaml", "leads out of the bundle"]);
@@ -99,13 +110,15 @@ fn a_link_cannot_put_the_pods_token_into_the_bundle() {
 #[test]
 fn operator_registrys_own_job_shape_works() {
     let (sandbox, configmap) = (Sandbox::with_bundle(), ConfigMap::create());
-    (Jail::new(&sandbox)
+    Jail::new(&sandbox)
         .binary_at("/bin/cpb")
-        .with("--symlink cpb /bin/cp --symlink cpb /bin/opm"))
-    .volume("injected", "/copy-dest")
-    .run("/bin/cp /bin/opm /copy-dest")
-    .succeeds();
-    (Jail::new(&sandbox).bundle_image("image").volume("injected", "/injected"))
+        .with("--symlink cpb /bin/cp --symlink cpb /bin/opm")
+        .volume("injected", "/copy-dest")
+        .run("/bin/cp /bin/opm /copy-dest")
+        .succeeds();
+    Jail::new(&sandbox)
+        .bundle_image("image")
+        .volume("injected", "/injected")
         .service_account(&configmap.grant_as_olm())
         .run(&format!("/injected/opm alpha bundle extract {} --gzip", configmap.flags()))
         .succeeds();
@@ -118,15 +131,15 @@ fn sigterm_ends_pid_1_at_once() {
     let server = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", server.local_addr().unwrap());
     sandbox.write("config", cluster::kubeconfig(json!({"server": url}), json!({})));
-    let mut jail = (Jail::new(&sandbox)
+    let mut jail = Jail::new(&sandbox)
         .binary_at("/cpb")
         .bundle_image("image")
-        .read_only("config", "/config"))
-    .with("--info-fd 4")
-    .command("/cpb extract -k /config -c bundle")
-    .stdout(Stdio::piped())
-    .spawn()
-    .unwrap();
+        .read_only("config", "/config")
+        .with("--info-fd 4")
+        .command("/cpb extract -k /config -c bundle")
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut info = BufReader::new(jail.stdout.take().unwrap()).lines().map(Result::unwrap);
     let pid = info
         .find(|line| line.contains("child-pid"))

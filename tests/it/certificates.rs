@@ -106,25 +106,25 @@ impl Case {
     }
 
     #[track_caller]
-    fn is_refused(&self, words: &str) {
+    fn is_refused(&self, message: &str) {
         let (by_go, ours) = self.connect();
         assert!(!by_go, "kubectl accepts it");
-        assert_one_sentence(ours, words);
+        assert_one_sentence(ours, message);
     }
 
     /// A difference on purpose, which the manual lists.
     #[track_caller]
-    fn is_refused_unlike_go(&self, words: &str) {
+    fn is_refused_unlike_go(&self, message: &str) {
         let (by_go, ours) = self.connect();
         assert!(by_go, "kubectl refuses it too");
-        assert_one_sentence(ours, words);
+        assert_one_sentence(ours, message);
     }
 }
 
 #[track_caller]
-fn assert_one_sentence(outcome: Outcome, words: &str) {
-    let said = outcome.fails(6, &[words]).stderr;
-    assert!(said.lines().count() == 1 && !said.contains(['{', '[']), "{said}");
+fn assert_one_sentence(outcome: Outcome, message: &str) {
+    let stderr = outcome.fails(6, &[message]).stderr;
+    assert!(stderr.lines().count() == 1 && !stderr.contains(['{', '[']), "{stderr}");
 }
 
 fn authority() -> Certificate {
@@ -237,7 +237,7 @@ fn the_systems_authorities_are_those_of_its_directory_unless_a_file_is_named() {
 }
 
 #[test]
-fn a_certificate_that_is_itself_trusted_is_held_to_its_dates_name_and_usage() {
+fn a_certificate_that_is_itself_trusted_is_checked_for_its_dates_name_and_usage() {
     let case = Case::new(&[server_marked_as_authority()]);
     case.is_accepted();
     case.named("other.test").is_refused("not valid for name");
@@ -247,7 +247,7 @@ fn a_certificate_that_is_itself_trusted_is_held_to_its_dates_name_and_usage() {
 }
 
 #[test]
-fn a_damaged_block_of_the_bundle_is_passed_over() {
+fn a_damaged_block_of_the_bundle_is_skipped() {
     let case = Case::new(&[authority(), server()]);
     let good = case.sandbox.read("0.crt");
     let damaged = [
@@ -266,9 +266,9 @@ fn a_damaged_block_of_the_bundle_is_passed_over() {
 }
 
 #[test]
-fn each_authority_has_to_have_the_right_to_sign() {
+fn each_authority_has_to_be_allowed_to_sign() {
     let no_authority = || Certificate::new("basicConstraints=CA:FALSE");
-    for (signer, words) in [
+    for (signer, message) in [
         (no_authority(), "may not sign"),
         (Certificate::new("keyUsage=keyCertSign"), "may not sign"),
         (authority().with("keyUsage=digitalSignature"), "may not sign"),
@@ -277,9 +277,9 @@ fn each_authority_has_to_have_the_right_to_sign() {
         (authority().with("1.2.3.4=critical,DER:0500"), "has a critical extension"),
     ] {
         Case::new(&[signer.clone(), server()])
-            .is_refused(&format!("authority's certificate {words}"));
+            .is_refused(&format!("authority's certificate {message}"));
         Case::new(&[authority(), signer, server()])
-            .is_refused(&format!("intermediate certificate {words}"));
+            .is_refused(&format!("intermediate certificate {message}"));
     }
     let last = || Certificate::new("basicConstraints=CA:TRUE,pathlen:0");
     Case::new(&[authority(), last(), server()]).is_accepted();
@@ -317,7 +317,7 @@ fn names_and_their_constraints_follow_go() {
     });
     Case::new(&[authority(), Certificate::new("keyUsage=digitalSignature")])
         .is_refused("it has no subject alternative name");
-    for (rules, words) in [
+    for (rules, message) in [
         ("permitted;DNS:cpb.test,permitted;IP:127.0.0.0/255.0.0.0", None),
         ("permitted;DNS:pb.test", Some(RULED_OUT)),
         ("excluded;DNS:.test", Some(RULED_OUT)),
@@ -325,8 +325,8 @@ fn names_and_their_constraints_follow_go() {
     ] {
         let root = constrained(rules);
         for chain in [[root.clone(), authority(), server()], [authority(), root, server()]] {
-            match words {
-                Some(words) => Case::new(&chain).is_refused(words),
+            match message {
+                Some(message) => Case::new(&chain).is_refused(message),
                 None => Case::new(&chain).is_accepted(),
             }
         }
@@ -337,40 +337,40 @@ fn names_and_their_constraints_follow_go() {
 fn a_domain_that_is_excluded_with_a_final_dot_gets_no_token() {
     let api = || Certificate::new("subjectAltName=DNS:api.corp.test");
     let excluding = || constrained("excluded;DNS:corp.test.");
-    for (chain, words) in [
+    for (chain, message) in [
         (vec![excluding(), api()], "a domain that ends in a dot"),
         (vec![authority(), excluding(), api()], "a domain that ends in a dot"),
         (vec![constrained("excluded;DNS:corp.test"), api()], RULED_OUT),
     ] {
         // The handshake fails, so no request is ever written.
-        Case::new(&chain).named("api.corp.test").is_refused(words);
+        Case::new(&chain).named("api.corp.test").is_refused(message);
     }
     let elsewhere = constrained("excluded;DNS:other.test");
     Case::new(&[elsewhere, api()]).named("api.corp.test").is_accepted();
 }
 
 #[test]
-fn the_servers_own_certificate_is_held_to_gos_rules() {
-    for (certificate, words) in [
+fn the_servers_own_certificate_follows_gos_rules() {
+    for (certificate, message) in [
         (server().dated("20990101000000Z", "20990102000000Z"), "not valid before 2099-01-01"),
         (server().with("extendedKeyUsage=clientAuth"), "it is not meant for servers"),
         (server().with("1.2.3.4=critical,DER:0500"), "it has a critical extension"),
         (server().expired(), "it expired at 2001-01-01"),
         (server().hash("sha1"), "such as SHA-1"),
     ] {
-        Case::new(&[authority(), certificate]).is_refused(words);
+        Case::new(&[authority(), certificate]).is_refused(message);
     }
 }
 
 #[test]
-fn what_go_accepts_and_webpki_does_not_gets_one_true_sentence() {
+fn what_go_accepts_and_webpki_does_not_gets_one_accurate_message() {
     let policy = "certificatePolicies=1.2.3.4";
     let demanding = |how| {
         authority().with(&format!("policyConstraints={how}requireExplicitPolicy:0")).with(policy)
     };
     let with_names = |names| Certificate::new(&format!("subjectAltName=IP:127.0.0.1,{names}"));
     let long_chain = |authorities| [vec![authority(); authorities], vec![server()]].concat();
-    for (chain, words) in [
+    for (chain, message) in [
         (
             vec![authority(), server().with("extendedKeyUsage=anyExtendedKeyUsage")],
             "its extended key usage lacks serverAuth",
@@ -393,7 +393,7 @@ fn what_go_accepts_and_webpki_does_not_gets_one_true_sentence() {
         ),
         (long_chain(8), "more than 6 intermediate certificates"),
     ] {
-        Case::new(&chain).is_refused_unlike_go(words);
+        Case::new(&chain).is_refused_unlike_go(message);
     }
     Case::new(&[authority(), with_names("DNS:*.test")])
         .named("api.test")
@@ -403,7 +403,7 @@ fn what_go_accepts_and_webpki_does_not_gets_one_true_sentence() {
 }
 
 #[test]
-fn what_is_too_weak_gets_one_true_sentence() {
+fn what_is_too_weak_gets_one_accurate_message() {
     let weak = || authority().key("rsa:1024");
     for (chain, whose) in [
         (vec![authority(), server().key("rsa:1024")], "it"),

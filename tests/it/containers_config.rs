@@ -68,9 +68,9 @@ impl Site {
     }
 
     #[track_caller]
-    fn cannot_reach(&self, image: &str, words: &[&str]) -> Outcome {
+    fn cannot_reach(&self, image: &str, message: &[&str]) -> Outcome {
         assert_ne!(self.skopeo(image).code, Some(0), "skopeo reaches it");
-        self.cpb(image).fails(6, words)
+        self.cpb(image).fails(6, message)
     }
 
     /// A credential helper that notes what it is asked.
@@ -144,9 +144,9 @@ fn mirrors_are_asked_in_turn_for_what_they_serve() {
     site.configure(&[far, &mirror("HERE/empty", ""), &mirror("HERE/team", "")].concat());
     site.reaches(by_tag);
     assert_eq!(site.gap.methods(), "");
-    let words =
+    let message =
         ["/empty/gone: ", "; then at far.cpb.test/gone: ", "check the repository and the tag"];
-    site.cannot_reach("far.cpb.test/gone:v1", &words);
+    site.cannot_reach("far.cpb.test/gone:v1", &message);
 
     for (of_registry, of_mirror, served, left_out) in [
         ("mirror-by-digest-only = true\n", "", by_digest.as_str(), by_tag),
@@ -240,7 +240,7 @@ fn the_systems_mirror_serves_beside_a_users_own_file() {
 }
 
 #[test]
-fn a_file_masks_its_namesakes_further_down_the_order() {
+fn a_file_masks_files_of_the_same_name_further_down_the_order() {
     let for_root = [
         "/home/.config/containers/registries.conf.d/a.conf",
         "/etc/containers/registries.rootful.conf.d/a.conf",
@@ -341,7 +341,7 @@ fn the_first_certs_d_that_has_the_host_applies() {
 #[test]
 fn a_configuration_that_skopeo_refuses_is_refused() {
     let site = Site::new();
-    for (rule, words) in [
+    for (rule, message) in [
         ("location = 'a.cpb.test'\ninsecure = yes", "line 6: "),
         ("location = 'a.cpb.test'\nblocked = 'true'", "line 6: "),
         ("location = 'https://a.cpb.test'", "has a scheme"),
@@ -355,7 +355,7 @@ fn a_configuration_that_skopeo_refuses_is_refused() {
         ("prefix = 'HERE/team'\nlocation = 'nodot'", "nodot/bundle:v1, which is no full name"),
     ] {
         site.configure(&format!("{INSECURE}[[registry]]\n{rule}\n"));
-        site.cannot_reach("HERE/team/bundle:v1", &["registries.conf: ", words]);
+        site.cannot_reach("HERE/team/bundle:v1", &["registries.conf: ", message]);
     }
     assert_eq!(site.gap.methods(), "");
 }
@@ -430,7 +430,7 @@ fn a_helper_that_fails_is_named_and_never_quoted() {
     site.add_helper("wrong", r#"echo '{"Username": "reader", "Secret": "hunter2"}'"#);
     site.add_helper("broken", "echo hunter2; exit 3");
     site.add_helper("garbled", "echo hunter2");
-    for (name, words) in [
+    for (name, message) in [
         ("wrong", "those of docker-credential-wrong"),
         ("broken", "docker-credential-broken failed with exit status: 3"),
         ("garbled", "printed something other than credentials"),
@@ -438,7 +438,7 @@ fn a_helper_that_fails_is_named_and_never_quoted() {
         ("a/../good", "has to be in PATH"),
     ] {
         site.save_auth(json!({"credHelpers": {"HERE": name}}));
-        assert!(!site.cannot_reach("HERE/team/bundle:v1", &[words]).stderr.contains("hunter2"));
+        assert!(!site.cannot_reach("HERE/team/bundle:v1", &[message]).stderr.contains("hunter2"));
     }
     site.add_helper("endless", "exec yes");
     site.save_auth(json!({"credsStore": "endless"}));

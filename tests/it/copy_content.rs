@@ -9,11 +9,11 @@ const BOTH: &str = "copy-content --catalog.from=configs --catalog.to=out/catalog
     --cache.from=cache --cache.to=out/cache";
 
 fn in_pod(sandbox: &Sandbox, destination: &str) -> crate::support::Outcome {
-    (Jail::new(sandbox)
+    Jail::new(sandbox)
         .binary_at("/copy-content")
         .read_only("configs", "/configs")
-        .volume("out", "/out"))
-    .run(&format!("/copy-content --catalog.from /configs --catalog.to {destination}"))
+        .volume("out", "/out")
+        .run(&format!("/copy-content --catalog.from /configs --catalog.to {destination}"))
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::support::jail::Jail;
 use crate::support::{Files, Outcome, Run, Sandbox, binary, files_in, noise};
 
 /// Two bundles whose manifests have the same names and other bytes, and are slow enough to overlap.
-fn rivals() -> Sandbox {
+fn two_bundles() -> Sandbox {
     let sandbox = Sandbox::new();
     for (seed, bundle) in [(1, "a"), (2, "b")] {
         sandbox.add_bundle(bundle);
@@ -35,7 +35,7 @@ fn bundle_in(sandbox: &Sandbox, directory: &str) -> Files {
 
 #[test]
 fn two_runs_at_once_leave_one_whole_bundle() {
-    let sandbox = rivals();
+    let sandbox = two_bundles();
     let whole = ["a", "b"].map(|source| bundle_in(&sandbox, source));
     for (line, codes) in [
         ("cpb --from SOURCE DEST", [0, 0]),
@@ -113,7 +113,8 @@ fn copy_content_removes_nothing_across_a_mount() {
         ("other/precious", "/out/catalog/z/file", "holds the mount point /out/catalog/z/file"),
     ] {
         let pod = Jail::new(&sandbox).binary_at("/copy-content").volume("data/configs", "/configs");
-        (pod.volume("out", "/out").with(&format!("--bind {} {mount_point}", at(source))))
+        pod.volume("out", "/out")
+            .with(&format!("--bind {} {mount_point}", at(source)))
             .run("/copy-content --catalog.from=/configs --catalog.to=/out/catalog")
             .fails(2, &[cause]);
         assert_eq!(["data", "other", "out"].map(|name| files_in(&sandbox.path(name))), before);
@@ -136,7 +137,7 @@ fn copy_content_refuses_a_destination_without_a_name() {
 fn a_mistyped_command_is_no_destination() {
     let sandbox = Sandbox::new();
     sandbox.add_bundle(".");
-    for (words, meant) in [
+    for (args, meant) in [
         ("chekc", "check"),
         ("chekc ./bundle", "check"),
         ("chek -o json", "check"),
@@ -150,7 +151,7 @@ fn a_mistyped_command_is_no_destination() {
         ("version", "--version"),
         ("hlep", "--help"),
     ] {
-        sandbox.run(&format!("cpb {words}")).fails(2, &[&format!("did you mean `cpb {meant}`")]);
+        sandbox.run(&format!("cpb {args}")).fails(2, &[&format!("did you mean `cpb {meant}`")]);
         assert_eq!(sandbox.list(""), ["manifests", "metadata"]);
     }
     for name in
@@ -172,7 +173,9 @@ fn whole_keeps_metadata_and_tests_and_its_absence_is_told() {
     sandbox.write("out/tests/mine", "mine");
     sandbox.run("cpb --from image out").fails(2, &["out/tests/mine is in the way"]);
     sandbox.remove("out/tests/mine");
-    (sandbox.run("cpb --from image out").succeeds())
+    sandbox
+        .run("cpb --from image out")
+        .succeeds()
         .prints("Left behind metadata/dependencies.yaml, tests/scorecard/config.yaml");
     assert_eq!(sandbox.list("out"), [".cpb-files", "manifests", "metadata"]);
 

@@ -78,7 +78,7 @@ fn each_step_is_taken_only_when_the_one_before_falls_short() {
 }
 
 #[test]
-fn of_a_large_bundle_only_files_that_gain_much_are_reencoded() {
+fn a_large_bundle_reencodes_only_files_that_shrink_much() {
     let sandbox = Sandbox::with_bundle();
     let icon = format!("# a comment\nicon: {}\n", noise(1, 1_800_000));
     for (plural, copies) in [("larges", 24), ("mediums", 12), ("smalls", 2)] {
@@ -132,15 +132,15 @@ fn values_that_were_not_kept_in_memory_are_made_again() {
 fn what_still_does_not_fit_exits_5_and_says_what_was_left_alone() {
     let (sandbox, configmap) = (Sandbox::with_bundle(), ConfigMap::create());
     sandbox.write("image/manifests/icon.yaml", format!("icon: !!binary {}\n", noise(1, 1_200_000)));
-    let words = [
+    let expected = [
         "even when fitted",
         "over the limit of 1048576",
         "icon.yaml (",
         "not re-encoded, as it has a tag",
     ];
-    configmap.extract(&sandbox, "-m image -z").run().fails(5, &words);
+    configmap.extract(&sandbox, "-m image -z").run().fails(5, &expected);
     assert!(configmap.files().is_empty());
-    sandbox.run("cpb fit image out").fails(5, &words);
+    sandbox.run("cpb fit image out").fails(5, &expected);
     assert_eq!(sandbox.list(""), ["image"]);
 }
 
@@ -286,22 +286,22 @@ fn in_place_gives_what_a_copy_would_hold_and_then_changes_nothing() {
 fn in_place_keeps_the_owner_and_the_group() {
     let sandbox = oversize_bundle();
     let path = sandbox.path("image/manifests/larges.yaml");
-    let owner = another_owner();
-    chown(&path, Some(owner.0), Some(owner.1)).unwrap();
+    let (user, group) = another_owner();
+    chown(&path, Some(user), Some(group)).unwrap();
     sandbox.run("cpb fit --in-place image").succeeds().prints("with 1 file re-");
     let fitted = path.metadata().unwrap();
-    assert_eq!((fitted.uid(), fitted.gid()), owner);
+    assert_eq!((fitted.uid(), fitted.gid()), (user, group));
 }
 
 #[test]
 fn in_place_keeps_an_acl() {
     const ACL: &str = "system.posix_acl_access";
-    // Its version, then the tag, the rights and the ID of each entry: the owner, one more user,
+    // Its version, then the tag, permissions and ID of each entry: the owner, one more user,
     // the group, the mask and the others.
     let mut acl = 2_u32.to_le_bytes().to_vec();
     let user = geteuid().as_raw();
-    for (tag, rights, id) in [(1, 6, !0), (2, 6, user), (4, 0, !0), (16, 6, !0), (32, 0, !0)] {
-        acl.extend([tag, 0, rights, 0]);
+    for (tag, permissions, id) in [(1, 6, !0), (2, 6, user), (4, 0, !0), (16, 6, !0), (32, 0, !0)] {
+        acl.extend([tag, 0, permissions, 0]);
         acl.extend(id.to_le_bytes());
     }
     let sandbox = oversize_bundle();

@@ -50,7 +50,9 @@ fn an_opaque_directory_hides_all_depths_for_good() {
 
 #[test]
 fn links_resolve_inside_the_image() {
-    let links = (Layer::new().file("etc/passwd", "ours").hard_link("manifests/hard", "etc/passwd"))
+    let links = Layer::new()
+        .file("etc/passwd", "ours")
+        .hard_link("manifests/hard", "etc/passwd")
         .symlink("manifests/absolute", "/etc/passwd")
         .symlink("manifests/climbing", "../../../../etc/passwd");
     let upper =
@@ -63,24 +65,25 @@ fn links_resolve_inside_the_image() {
 
 #[test]
 fn no_name_leaves_the_image() {
-    let layer =
-        (Layer::new().file("../../manifests/a", "1").file("manifests/../../../escaped", ""))
-            .symlink("up", "../../manifests")
-            .file("up/b", "through");
+    let layer = Layer::new()
+        .file("../../manifests/a", "1")
+        .file("manifests/../../../escaped", "")
+        .symlink("up", "../../manifests")
+        .file("up/b", "through");
     assert_eq!(manifests_of([layer]), ["a=1", "b=through"]);
 }
 
 #[test]
 fn a_broken_link_is_named() {
     let sandbox = Sandbox::new();
-    for (layer, code, words) in [
+    for (layer, code, message) in [
         (lower().symlink("manifests/c", "/etc/passwd"), 4, "link to /etc/passwd, which does not"),
         (lower().symlink("manifests/c", "c"), 4, "limit of 40 links"),
         (lower().symlink("loop", "loop").file("loop/a", ""), 5, "limit of 40 links"),
         (lower().hard_link("manifests/c", "gone"), 4, "/manifests/c is a hard link to /gone"),
     ] {
         Handmade(&sandbox).stack(&[annotated().tar(), layer.tar()]);
-        sandbox.run("cpb --from oci:layout out").fails(code, &[words]);
+        sandbox.run("cpb --from oci:layout out").fails(code, &[message]);
     }
 }
 

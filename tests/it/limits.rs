@@ -12,11 +12,11 @@ fn capped(sandbox: &Sandbox, arguments: &str) -> Outcome {
 }
 
 #[track_caller]
-fn assert_every_command_refuses(sandbox: &Sandbox, code: i32, words: &str) {
+fn assert_every_command_refuses(sandbox: &Sandbox, code: i32, message: &str) {
     for arguments in ["out", "extract --dry-run -z -m image", "fit image out"] {
-        capped(sandbox, arguments).fails(code, &[words]);
+        capped(sandbox, arguments).fails(code, &[message]);
     }
-    capped(sandbox, "check image").fails(1, &[]).prints(words);
+    capped(sandbox, "check image").fails(1, &[]).prints(message);
     assert_eq!(sandbox.list(""), ["image"]);
 }
 
@@ -24,7 +24,7 @@ fn sparse(sandbox: &Sandbox, relative: &str, bytes: u64) {
     File::create(sandbox.path(relative)).unwrap().set_len(bytes).unwrap();
 }
 
-/// YAML that is costly to parse, each with the words for its limit.
+/// YAML that is costly to parse, each with the message for its limit.
 fn hostile_yaml() -> [(String, &'static str); 3] {
     let level =
         |level| format!("a{level}: &a{level} [{}]\n", format!("*a{},", level - 1).repeat(9));
@@ -72,13 +72,13 @@ fn a_pipe_and_a_link_loop() {
 
 #[test]
 fn hostile_annotations_and_kubeconfigs() {
-    for (text, words) in hostile_yaml() {
+    for (text, message) in hostile_yaml() {
         let sandbox = Sandbox::with_bundle();
         sandbox.write("config", &text);
-        capped(&sandbox, "extract -m image -c name -k config").fails(6, &[words]);
+        capped(&sandbox, "extract -m image -c name -k config").fails(6, &[message]);
         sandbox.remove("config");
         sandbox.write(ANNOTATIONS, text);
-        assert_every_command_refuses(&sandbox, 4, words);
+        assert_every_command_refuses(&sandbox, 4, message);
     }
 }
 
@@ -94,12 +94,12 @@ fn a_kubeconfig_that_never_ends_or_never_starts() {
 fn a_hostile_manifest_is_reported_by_check_and_left_alone_by_fitting() {
     let as_json =
         (format!("{{\"a\": [{}1]}}\n", "1,".repeat(12_000_000)), "limit of 1000000 values");
-    for (text, words) in hostile_yaml().into_iter().chain([as_json]) {
+    for (text, message) in hostile_yaml().into_iter().chain([as_json]) {
         let sandbox = Sandbox::with_bundle();
         let text =
             if text.starts_with('{') { text } else { format!("# {}\n{text}", noise(1, 900)) };
         sandbox.write(MANIFEST, &text);
-        capped(&sandbox, "check image").fails(1, &["invalid-yaml"]).prints(words);
+        capped(&sandbox, "check image").fails(1, &["invalid-yaml"]).prints(message);
         capped(&sandbox, "fit --all image out").succeeds();
         assert!(sandbox.read("out/manifests/x.yaml") == text);
     }
@@ -129,7 +129,7 @@ fn a_bundle_larger_than_the_memory_is_measured_and_refused() {
 }
 
 #[test]
-fn the_most_values_and_the_most_aliased_text_are_reencoded() {
+fn documents_at_the_value_and_alias_limits_are_reencoded() {
     let values: String = (0..999_000).map(|index| format!("{index:x},")).collect();
     let aliases = format!("&a {},{}", "x".repeat(64 << 10), "*a,".repeat(990));
     for list in [values, aliases] {

@@ -40,7 +40,7 @@ impl Cluster {
         shell.env("KUBECONFIG", &cluster.kubeconfig).env("KUBECACHEDIR", cluster.cache());
         shell.env("REGISTRY", "registry.example/olm").current_dir(in_repository(""));
         shell.run().succeeds();
-        cluster.wait_until_pods_get(Tools::OF_POLICY);
+        cluster.wait_until_pods_get(Tools::WITH_POLICY);
         cluster
     }
 
@@ -69,9 +69,8 @@ impl Cluster {
     fn wait_until_pods_get(&self, tools: Tools) {
         eventually(EACH_SECOND, || {
             let pod = self.admit(&unpack_pod());
-            (pod["spec"]["containers"][0]["image"] == tools.opm)
-                .then_some(())
-                .ok_or(pod.to_string())
+            let image = &pod["spec"]["containers"][0]["image"];
+            if image == tools.opm { Ok(()) } else { Err(pod.to_string()) }
         });
     }
 
@@ -124,7 +123,7 @@ fn the_three_files_name_this_version_once() {
     for file in ["policy", "policy-v1beta1", "kyverno"] {
         let text = read(&format!("deploy/{file}.yaml"));
         assert_eq!(text.matches("registry.example").count(), 1, "{file}");
-        assert!(text.contains(Tools::OF_POLICY.util), "{file}");
+        assert!(text.contains(Tools::WITH_POLICY.util), "{file}");
     }
 }
 
@@ -171,7 +170,7 @@ fn doctor_knows_kyvernos_policy_and_its_rules_adopt_a_pod() {
     });
     let sandbox = Sandbox::new();
     let shown = sandbox.command("cpb doctor").env("KUBECONFIG", &cluster.kubeconfig).run();
-    shown.prints(&format!("by the Kyverno policy cpb-unpack ({})", Tools::OF_POLICY.util));
+    shown.prints(&format!("by the Kyverno policy cpb-unpack ({})", Tools::WITH_POLICY.util));
 
     let spec = stored["spec"].as_object_mut().unwrap();
     assert_eq!(spec.remove("autogen").unwrap()["podControllers"]["controllers"], json!([]));
@@ -188,8 +187,8 @@ fn doctor_knows_kyvernos_policy_and_its_rules_adopt_a_pod() {
     for text in [&policy.to_string(), binding] {
         with_input(cluster.kubectl("create -f -"), text).succeeds();
     }
-    cluster.wait_until_pods_get(Tools::OF_POLICY);
-    Tools::OF_POLICY.assert_in(&cluster.admit(&changed(&[NO_LABELS])));
+    cluster.wait_until_pods_get(Tools::WITH_POLICY);
+    Tools::WITH_POLICY.assert_in(&cluster.admit(&changed(&[NO_LABELS])));
     cluster
         .assert_left_alone("someone's Job", &changed(&[NO_LABELS, (OWNER_NAME, json!("nightly"))]));
 }
@@ -207,12 +206,12 @@ fn two_images_and_one_annotation_are_all_that_changes() {
     let mut stock = eventually(EACH_SECOND, || {
         let stock = ADOPTED.admit(&pod);
         let is_stock = stock["metadata"]["annotations"] == pod["metadata"]["annotations"];
-        is_stock.then(|| stock.clone()).ok_or(stock.to_string())
+        if is_stock { Ok(stock) } else { Err(stock.to_string()) }
     });
 
     Tools::STOCK.assert_in(&stock);
-    stock["spec"]["initContainers"][0]["image"] = json!(Tools::OF_POLICY.util);
-    stock["spec"]["containers"][0]["image"] = json!(Tools::OF_POLICY.opm);
+    stock["spec"]["initContainers"][0]["image"] = json!(Tools::WITH_POLICY.util);
+    stock["spec"]["containers"][0]["image"] = json!(Tools::WITH_POLICY.opm);
     assert_eq!(adopted["spec"], stock["spec"]);
     assert_eq!(adopted["metadata"]["labels"], stock["metadata"]["labels"]);
     assert_eq!(
@@ -233,7 +232,7 @@ fn pods_of_older_releases_match_without_a_label() {
         ]),
         changed(&[NO_LABELS, ("/spec/containers/0/command", before_gzip)]),
     ] {
-        Tools::OF_POLICY.assert_in(&ADOPTED.admit(&pod));
+        Tools::WITH_POLICY.assert_in(&ADOPTED.admit(&pod));
     }
 }
 
@@ -249,7 +248,7 @@ fn containers_that_others_have_injected_keep_their_images_and_places() {
         let containers = admitted["spec"][list].as_array().unwrap();
         Vec::from_iter(containers.iter().map(|container| container["image"].as_str().unwrap()))
     };
-    let cpb = Tools::OF_POLICY.util;
+    let cpb = Tools::WITH_POLICY.util;
     assert_eq!(images("initContainers"), ["mesh", cpb, "registry.example/bundle:1"]);
     assert_eq!(images("containers"), ["mesh", cpb]);
 }
@@ -294,7 +293,7 @@ fn no_other_pod_is_changed() {
 fn doctor_shows_that_the_policy_is_in_use() {
     let sandbox = Sandbox::new();
     let shown = sandbox.command("cpb doctor").env("KUBECONFIG", &ADOPTED.kubeconfig).run();
-    shown.prints("cpb is in use, by the admission policy").prints(Tools::OF_POLICY.util);
+    shown.prints("cpb is in use, by the admission policy").prints(Tools::WITH_POLICY.util);
 }
 
 #[test]
@@ -340,14 +339,14 @@ fn the_job_itself_is_not_changed() {
 #[test]
 fn a_policy_that_fails_or_is_deleted_leaves_pods_as_they_were() {
     let cluster = Cluster::adopt();
-    let (file, image) = (cluster.policy(), format!("'{}'", Tools::OF_POLICY.util));
+    let (file, image) = (cluster.policy(), format!("'{}'", Tools::WITH_POLICY.util));
     let failing = read(file).replace(&image, "object.metadata.labels['missing']");
     with_input(cluster.kubectl("apply -f -"), failing).succeeds();
     cluster.wait_until_pods_get(Tools::STOCK);
     cluster.assert_left_alone("after a failure", &unpack_pod());
 
     cluster.kubectl(&format!("apply -f {file}")).run().succeeds();
-    cluster.wait_until_pods_get(Tools::OF_POLICY);
+    cluster.wait_until_pods_get(Tools::WITH_POLICY);
     cluster.kubectl(&format!("delete -f {file}")).run().succeeds();
     cluster.wait_until_pods_get(Tools::STOCK);
     cluster.assert_left_alone("after deletion", &unpack_pod());

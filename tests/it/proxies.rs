@@ -113,7 +113,7 @@ fn a_registry_without_tls_is_reached_through_socks5() {
 #[test]
 fn a_socks_proxys_refusal_names_the_cause_and_hides_the_password() {
     let socks = |login, code| Socks::start(cluster::address(), login, code).address;
-    for (start, proxy, words) in [
+    for (start, proxy, message) in [
         ("socks5://", socks(Some("u:other"), 0), "wants a user and a password"),
         ("socks5://u:hunter2@", socks(Some("u:other"), 0), "refused the user and the password"),
         ("socks5://u:hunter2@", socks(None, 2), "does not allow this connection"),
@@ -122,7 +122,7 @@ fn a_socks_proxys_refusal_names_the_cause_and_hides_the_password() {
     ] {
         let url = format!("{start}{proxy}");
         let failed = extract_through("HTTPS_PROXY", &url, "https://api.cpb.test", "-c name");
-        assert!(!failed.fails(6, &[words]).stderr.contains("hunter2"));
+        assert!(!failed.fails(6, &[message]).stderr.contains("hunter2"));
     }
 }
 
@@ -151,7 +151,10 @@ fn a_cidr_in_no_proxy_is_honoured() {
     let sandbox = Sandbox::with_bundle();
     // In a network namespace of its own nothing answers, and the error tells which way was tried.
     let extract = |no_proxy| {
-        (Jail::new(&sandbox).with("--unshare-net").binary_at("/cpb").bundle_image("image"))
+        Jail::new(&sandbox)
+            .with("--unshare-net")
+            .binary_at("/cpb")
+            .bundle_image("image")
             .service_account("token")
             .env("KUBERNETES_SERVICE_HOST", "192.0.2.1")
             .env("HTTPS_PROXY", "http://127.0.0.1:3128")

@@ -68,7 +68,7 @@ fn the_manifests_annotation_is_read_against_the_root() {
 }
 
 #[test]
-fn the_search_passes_over_strangers_and_its_own_output_and_lists_rivals() {
+fn the_search_skips_unrelated_files_and_its_own_output_and_lists_other_candidates() {
     let sandbox = Sandbox::new();
     sandbox.write("zoo/metadata/annotations.yaml", "annotations:\n  owner: another tool\n");
     sandbox.write("zoo/annotations.yaml", "{ not yaml");
@@ -97,41 +97,59 @@ fn a_link_inside_the_bundle_is_copied_as_its_content() {
 fn a_broken_bundle_exits_4_with_the_path_and_writes_nothing() {
     type Damage = fn(&Sandbox);
     let cases: [(Damage, &str); 14] = [
-        (|s| _ = s.write(ANNOTATIONS, ""), "annotations.yaml: no annotations"),
-        (|s| _ = s.write(ANNOTATIONS, "annotations:\n"), "annotations.yaml: no annotations"),
+        (|sandbox| _ = sandbox.write(ANNOTATIONS, ""), "annotations.yaml: no annotations"),
         (
-            |s| _ = s.write(ANNOTATIONS, "annotations:\n  a: b\n c: d\n"),
+            |sandbox| _ = sandbox.write(ANNOTATIONS, "annotations:\n"),
+            "annotations.yaml: no annotations",
+        ),
+        (
+            |sandbox| _ = sandbox.write(ANNOTATIONS, "annotations:\n  a: b\n c: d\n"),
             "annotations.yaml, line 3: invalid YAML",
         ),
         (
-            |s| _ = s.write(ANNOTATIONS, b"annotations:\n  a: \xE9\n"),
+            |sandbox| _ = sandbox.write(ANNOTATIONS, b"annotations:\n  a: \xE9\n"),
             "line 2: invalid YAML: the text is neither",
         ),
         (
-            |s| _ = s.write(ANNOTATIONS, format!("annotations:\n  {PREFIX}channels.v1: [a]\n")),
+            |sandbox| {
+                _ = sandbox
+                    .write(ANNOTATIONS, format!("annotations:\n  {PREFIX}channels.v1: [a]\n"))
+            },
             "line 2: operators.",
         ),
         (
-            |s| _ = s.write(ANNOTATIONS, format!("annotations:\n  {PREFIX}manifests.v1: ../x\n")),
+            |sandbox| {
+                _ = sandbox
+                    .write(ANNOTATIONS, format!("annotations:\n  {PREFIX}manifests.v1: ../x\n"))
+            },
             "line 2: the manifests annotation \"../x\" leads out",
         ),
-        (|s| s.remove("image/manifests"), "manifests: the manifests directory is missing"),
         (
-            |s| _ = (s.remove("image/manifests"), s.write("image/manifests", "")),
+            |sandbox| sandbox.remove("image/manifests"),
+            "manifests: the manifests directory is missing",
+        ),
+        (
+            |sandbox| _ = (sandbox.remove("image/manifests"), sandbox.write("image/manifests", "")),
             "manifests: is not a directory",
         ),
-        (|s| _ = (s.remove("image/manifests"), s.mkdir("image/manifests")), "directory is empty"),
         (
-            |s| _ = s.write("image/manifests/crds/v1/a.yaml", ""),
+            |sandbox| _ = (sandbox.remove("image/manifests"), sandbox.mkdir("image/manifests")),
+            "directory is empty",
+        ),
+        (
+            |sandbox| _ = sandbox.write("image/manifests/crds/v1/a.yaml", ""),
             "manifests/crds: is a subdirectory",
         ),
         (
-            |s| s.link("image/manifests/a", s.write("secret", "")),
+            |sandbox| sandbox.link("image/manifests/a", sandbox.write("secret", "")),
             "manifests/a: leads out of the bundle",
         ),
-        (|s| s.link("image/manifests/a", "gone"), "manifests/a: is a link to gone"),
-        (|s| s.link("image/manifests/a", "a"), "manifests/a: cannot be read: a link loop"),
-        (|s| s.mkfifo("image/manifests/a"), "manifests/a: is a named pipe"),
+        (|sandbox| sandbox.link("image/manifests/a", "gone"), "manifests/a: is a link to gone"),
+        (
+            |sandbox| sandbox.link("image/manifests/a", "a"),
+            "manifests/a: cannot be read: a link loop",
+        ),
+        (|sandbox| sandbox.mkfifo("image/manifests/a"), "manifests/a: is a named pipe"),
     ];
     for (damage, cause) in cases {
         let sandbox = Sandbox::with_bundle();

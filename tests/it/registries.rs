@@ -137,7 +137,7 @@ fn a_password_is_found_where_docker_and_podman_keep_it() {
             .succeeds();
     }
 
-    for (content, words) in [
+    for (content, message) in [
         (auth_file(host, "reader:hunter2"), "the credentials were those in bad.json"),
         (r#"{"auths": hunter2}"#.to_owned(), "bad.json: line 1 is not valid JSON"),
         (json!({"auths": {host: {"auth": "hunter2"}}}).to_string(), "not the base64"),
@@ -148,7 +148,7 @@ fn a_password_is_found_where_docker_and_podman_keep_it() {
         ),
     ] {
         sandbox.write("bad.json", content);
-        let refused = pull_plainly(&sandbox, &registry, "--authfile bad.json").fails(6, &[words]);
+        let refused = pull_plainly(&sandbox, &registry, "--authfile bad.json").fails(6, &[message]);
         assert!(!refused.stderr.contains("hunter2"));
     }
 }
@@ -218,7 +218,7 @@ fn a_token_is_fetched_once_with_whatever_credentials_there_are() {
 #[test]
 fn a_redirect_is_followed_without_the_credentials() {
     let (sandbox, _) = with_pushed("team/bundle:v1");
-    let store = Mock::of_files(sandbox.path("registry"));
+    let store = Mock::from_files(sandbox.path("registry"));
     let redirect = json!({"name": "redirect", "options": {"baseurl": store.url()}});
     let registry = with_password(&sandbox, json!({"middleware": {"storage": [redirect]}}));
     sandbox.write("auth.json", auth_file(&registry.address.to_string(), LOGIN));

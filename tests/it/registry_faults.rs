@@ -41,7 +41,7 @@ fn cut_short(reply: Reply, missing: usize) -> Reply {
 }
 
 #[test]
-fn passing_faults_are_retried_and_a_layer_is_resumed() {
+fn transient_faults_are_retried_and_a_layer_is_resumed() {
     let sandbox = Sandbox::new();
     let Parts { manifest, config, layer } = parts(&sandbox);
     let whole = Reply::binary(200, "", &layer);
@@ -99,9 +99,9 @@ fn a_token_that_expires_is_renewed() {
 }
 
 #[test]
-fn lasting_faults_are_named() {
+fn permanent_faults_are_named() {
     let sandbox = Sandbox::new();
-    for (reply, requests, code, words) in [
+    for (reply, requests, code, message) in [
         (Reply::new(502, "", "<html>"), 5, 6, "502 Bad Gateway (gave up after 5 attempts)"),
         (Reply::new(429, "Retry-After: 21600\r\n", ""), 1, 6, "higher quota"),
         (Reply::new(302, "Location: /again\r\n", ""), 11, 6, "limit of 10 times"),
@@ -116,8 +116,8 @@ fn lasting_faults_are_named() {
         (Reply::ok(&json!({"schemaVersion": 1, "fsLayers": []})), 1, 4, "schema 1"),
     ] {
         let registry = Mock::start(vec![reply]);
-        pull_from(&sandbox, &registry, ":v1").fails(code, &[words]);
-        assert_eq!(registry.requests().len(), requests, "{words}");
+        pull_from(&sandbox, &registry, ":v1").fails(code, &[message]);
+        assert_eq!(registry.requests().len(), requests, "{message}");
     }
     let registry = Mock::start(vec![parts(&sandbox).manifest]);
     pull_from(&sandbox, &registry, &format!("@{}", digest(b"other"))).fails(4, &["is damaged"]);
@@ -130,7 +130,7 @@ fn another_host_gets_no_answer_to_its_challenge_and_no_secret_is_repeated() {
     let stranger = Mock::start(vec![challenge.clone()]);
     let redirect = format!("Location: {}/blob?signature=hunter2\r\n", stranger.url());
     let echo = json!({"errors": [{"message": "\u{1b}[2Jhunter2 is wrong"}]}).to_string();
-    for (reply, words) in [
+    for (reply, message) in [
         (Reply::new(307, &redirect, ""), "401 Unauthorized"),
         (Reply::new(403, "", &echo), r"\u{1b}[2J[secret] is wrong"),
     ] {
@@ -140,7 +140,7 @@ fn another_host_gets_no_answer_to_its_challenge_and_no_secret_is_repeated() {
         });
         sandbox.write("home/.docker/config.json", saved.to_string());
         assert!(
-            !pull_from(&sandbox, &registry, ":v1").fails(6, &[words]).stderr.contains("hunter2")
+            !pull_from(&sandbox, &registry, ":v1").fails(6, &[message]).stderr.contains("hunter2")
         );
     }
     assert_eq!(stranger.methods(), "GET");
@@ -154,7 +154,8 @@ fn a_failure_when_a_layer_is_read_again_is_the_registrys_and_not_the_bundles() {
     let filler = || Layer::new().file("filler", vec![0; (32 << 20) - 128]);
     let usual = filler().with_bundle("");
     let searched = filler().with_bundle("opt/").file("opt/annotations.yaml", "");
-    let optional = (Layer::bundle("").file("filler", vec![0; 31 << 20]))
+    let optional = Layer::bundle("")
+        .file("filler", vec![0; 31 << 20])
         .file("metadata/dependencies.yaml", vec![b'\n'; 2 << 20]);
     let flat = filler().file("a/b/annotations.yaml", "annotations: {}");
     for (layer, commands) in [

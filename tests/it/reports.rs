@@ -45,7 +45,7 @@ fn olm_3058_pthread_create_failed_under_an_old_seccomp_profile() {
     let distribution = distribution();
     let with_perl = distribution.build(Arch::host());
     for errno in [libc::EPERM, libc::ENOSYS] {
-        let names = Vec::from_iter(NEWER_THAN_LINUX_3_10.split_whitespace());
+        let names: Vec<_> = NEWER_THAN_LINUX_3_10.split_whitespace().collect();
         let profile = json!({
             "defaultAction": "SCMP_ACT_ALLOW",
             "syscalls": [{"names": names, "action": "SCMP_ACT_ERRNO", "errnoRet": errno}],

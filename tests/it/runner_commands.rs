@@ -21,7 +21,7 @@ fn a_file_name_and_its_content_stay_text() {
     for name in ["##[error]x.yaml", "::error::x.yaml", "##vso[task.complete]x.yaml"] {
         sandbox.write(&format!("image/manifests/{name}"), content);
     }
-    for words in [
+    for args in [
         "check image",
         "check image -o github",
         "check image -o json",
@@ -31,8 +31,8 @@ fn a_file_name_and_its_content_stay_text() {
         "extract --dry-run -m image -o yaml",
         "extract --dry-run -m image -o json",
     ] {
-        let outcome = sandbox.run(&format!("cpb {words}")).succeeds();
-        assert!(format!("{outcome:?}").contains("error]x"), "{words}");
+        let outcome = sandbox.run(&format!("cpb {args}")).succeeds();
+        assert!(format!("{outcome:?}").contains("error]x"), "{args}");
         assert_stays_text(&outcome);
     }
     let printed = sandbox.run("cpb extract --dry-run -m image -o json").json();

@@ -103,7 +103,7 @@ fn every_kind_of_credential_and_trust_works() {
 }
 
 #[test]
-fn what_kubectl_passes_over_is_no_obstacle() {
+fn what_kubectl_skips_is_no_obstacle() {
     let scene = Scene::new();
     for (field, value) in [("tokenFile", "gone"), ("client-key-data", "AAAA")] {
         let mut user = admin();
@@ -129,26 +129,26 @@ fn each_part_of_an_impersonation_reaches_the_server() {
     let as_ann = |field: &str, value: Value| {
         scene.extract(trusting(), json!({"token": token, "as": "ann", field: value}))
     };
-    // Rights take a moment to come into force.
+    // RBAC changes take a moment to apply.
     eventually(Duration::from_millis(100), || {
         let outcome = as_ann("as-groups", json!(["first", "équipe", "last"]));
         if outcome.code == Some(0) { Ok(()) } else { Err(outcome.stderr) }
     });
     scene.kubectl().succeeds();
-    for (field, value, words) in [
+    for (field, value, message) in [
         ("as-groups", json!(["other"]), "User \"ann\" cannot get"),
         ("as-uid", json!("id-7"), "\"id-7\" is forbidden"),
         ("as-user-extra", json!({"cpb.test/a%b": ["c"]}), "\"userextras/cpb.test/a%b\""),
     ] {
-        as_ann(field, value).fails(6, &[words]);
-        scene.kubectl().logs(words);
+        as_ann(field, value).fails(6, &[message]);
+        scene.kubectl().logs(message);
     }
 }
 
 #[test]
 fn an_impersonation_that_cannot_be_sent_is_never_dropped() {
     let scene = Scene::new();
-    for (mut user, words) in [
+    for (mut user, message) in [
         (json!({"as-groups": ["viewers"]}), "no user in `as`"),
         (json!({"as-uid": "7"}), "no user in `as`"),
         (json!({"as-user-extra": {"a": ["b"]}}), "no user in `as`"),
@@ -159,7 +159,7 @@ fn an_impersonation_that_cannot_be_sent_is_never_dropped() {
         (json!({"as": "ann", "as-user-extra": ["a"]}), "not a map of lists"),
     ] {
         user["token"] = cluster::text("admin.token").into();
-        scene.extract(trusting(), user).fails(6, &[words]);
+        scene.extract(trusting(), user).fails(6, &[message]);
     }
     assert!(scene.target.files().is_empty());
 }

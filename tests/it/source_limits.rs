@@ -9,15 +9,15 @@ use crate::support::{Sandbox, elf_header};
 const MIB: usize = 1 << 20;
 
 #[track_caller]
-fn assert_refused(sandbox: &Sandbox, source: &str, words: &str) {
-    sandbox.run_within(256, &format!("--from {source} out")).fails(5, &[words]);
+fn assert_refused(sandbox: &Sandbox, source: &str, message: &str) {
+    sandbox.run_within(256, &format!("--from {source} out")).fails(5, &[message]);
 }
 
 #[track_caller]
-fn assert_tar_refused(tar: &[u8], words: &str) {
+fn assert_tar_refused(tar: &[u8], message: &str) {
     let sandbox = Sandbox::new();
     sandbox.write("source.tar", tar);
-    assert_refused(&sandbox, "source.tar", words);
+    assert_refused(&sandbox, "source.tar", message);
 }
 
 /// An entry of that many MiB of zeros, with each MiB compressed on its own.
@@ -114,7 +114,7 @@ fn indexes_and_manifests_are_bounded() {
     let image = layout.image("amd64", Value::Null, &[]);
     let nested =
         |depth, width| (0..depth).fold(image.clone(), |inner, _| layout.index(&vec![inner; width]));
-    for (entry, words) in [
+    for (entry, message) in [
         (nested(8, 1), "deeper than the limit of 8"),
         (nested(6, 100), "limit of 256 entries"),
         (layout.image("amd64", Value::Null, &vec![Vec::new(); 513]), "limit of 512 layers"),
@@ -124,9 +124,9 @@ fn indexes_and_manifests_are_bounded() {
         ),
     ] {
         layout.list(&[entry]);
-        assert_refused(&sandbox, "oci:layout", words);
+        assert_refused(&sandbox, "oci:layout", message);
     }
-    let malformed = |words| sandbox.run_within(256, "--from oci:layout out").fails(4, &[words]);
+    let malformed = |message| sandbox.run_within(256, "--from oci:layout out").fails(4, &[message]);
     layout.list(&[json!({"digest": "sha256:../../../etc/passwd", "size": 1})]);
     malformed("64 lower-case hex digits");
     sandbox.write("layout/index.json", format!("{{\"manifests\": {}", "[".repeat(200_000)));

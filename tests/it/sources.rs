@@ -18,7 +18,7 @@ pub fn assert_example_copied(sandbox: &Sandbox) {
 }
 
 #[track_caller]
-pub fn assert_holds_example(sandbox: &Sandbox, source: &str) {
+pub fn assert_contains_example(sandbox: &Sandbox, source: &str) {
     sandbox.run(&format!("cpb --from {source} out")).succeeds();
     assert_example_copied(sandbox);
 }
@@ -55,7 +55,7 @@ fn every_form_of_an_image_gives_the_same_bundle() {
         "docker-archive:docker.tar",
         "docker-archive:docker.tar.gz:bundle:v1",
     ] {
-        assert_holds_example(&sandbox, source);
+        assert_contains_example(&sandbox, source);
     }
     sandbox
         .run("cpb --from oci-archive:docker.tar")
@@ -82,7 +82,7 @@ fn a_directory_and_its_tars_give_the_same_bundle() {
     sandbox.run("cpb --from image copy").succeeds();
     sandbox.tool("tar -cf our-own-copy.tar copy");
     for source in ["image", "flat.tar", "folder.tar.gz", "folder.tar.zst", "our-own-copy.tar"] {
-        assert_holds_example(&sandbox, source);
+        assert_contains_example(&sandbox, source);
     }
     sandbox.run("cpb --from image image").fails(2, &["is the source bundle"]);
 }
@@ -112,13 +112,13 @@ fn the_working_directory_is_that_of_the_image() {
     let broken = Layer::new().file("metadata/annotations.yaml", "[").tar();
     let layers = [Layer::bundle("opt/v1/").symlink("app", "opt/v1").tar(), broken];
     layout.list(&[layout.image("amd64", json!({"WorkingDir": "/app"}), &layers)]);
-    assert_holds_example(&sandbox, "oci:layout");
+    assert_contains_example(&sandbox, "oci:layout");
     layout.list(&[layout.image(
         "amd64",
         json!({"WorkingDir": "/new"}),
         &[Layer::bundle("").tar()],
     )]);
-    assert_holds_example(&sandbox, "oci:layout");
+    assert_contains_example(&sandbox, "oci:layout");
     layout.list(&[layout.image("amd64", json!({"WorkingDir": "/new"}), &layers[..1])]);
     sandbox.run("cpb --from oci:layout out").fails(4, &["/new: no bundle found"]);
 }
@@ -131,7 +131,7 @@ fn a_bundle_is_found_in_nested_indexes_whatever_its_platform() {
     attestation["platform"] = json!({"os": "unknown", "architecture": "unknown"});
     let image = layout.image("mips64le", Value::Null, &[Layer::bundle("").tar()]);
     layout.list(&[layout.index(&[attestation.clone(), layout.index(&[image])])]);
-    assert_holds_example(&sandbox, "oci:layout");
+    assert_contains_example(&sandbox, "oci:layout");
     layout.list(&[attestation]);
     sandbox.run("cpb --from oci:layout out").fails(4, &["holds no container image"]);
 }
@@ -146,7 +146,7 @@ fn a_layout_of_several_images_needs_a_tag() {
         image
     };
     layout.list(&[tagged("empty", Layer::new()), tagged("example.com/a:1", Layer::bundle(""))]);
-    assert_holds_example(&sandbox, "oci:layout:example.com/a:1");
+    assert_contains_example(&sandbox, "oci:layout:example.com/a:1");
     sandbox.run("cpb --from oci:layout").fails(4, &["several images: empty, example.com/a:1"]);
     sandbox.run("cpb --from oci:layout:v9").fails(4, &["no image named v9", "empty, example"]);
 }
@@ -183,7 +183,7 @@ fn what_is_no_source_says_why() {
     sandbox.write("empty.tar", "");
     sandbox.write("notes.txt", "text\n".repeat(200));
     sandbox.write("bundle.zip", b"PK\x03\x04");
-    for (source, code, words) in [
+    for (source, code, message) in [
         ("cut-between-entries.tar", 4, "cut short"),
         ("cut.tar.gz", 4, "cannot read cut.tar.gz"),
         ("checksum.tar.gz", 4, "checksum"),
@@ -202,6 +202,6 @@ fn what_is_no_source_says_why() {
         ("docker-daemon:a:1", 2, "skopeo copy"),
         ("containers-storage:a:1", 2, "skopeo copy --all"),
     ] {
-        sandbox.run(&format!("cpb --from {source} out")).fails(code, &[words]);
+        sandbox.run(&format!("cpb --from {source} out")).fails(code, &[message]);
     }
 }

@@ -13,7 +13,7 @@ use crate::support::handmade::Layer;
 use crate::support::mock::{self, Mock, Reply};
 use crate::support::{Outcome, Run, Sandbox, cluster};
 
-const OUT_OF_TIME: [&str; 2] = ["no answer in time", "within 1s"];
+const TIMED_OUT: [&str; 2] = ["no answer in time", "within 1s"];
 
 /// Runs `test` side by side for each way of not finishing.
 fn with_each_stall(test: impl Fn(Reply) + Sync) {
@@ -27,7 +27,11 @@ fn with_each_stall(test: impl Fn(Reply) + Sync) {
         endless(chunked, "1\r\n \r\n"),
         endless(&format!("{chunked}0\r\n"), "Trailer: x\r\n"),
     ];
-    thread::scope(|scope| stalls.into_iter().for_each(|stall| _ = scope.spawn(|| test(stall))));
+    thread::scope(|scope| {
+        for stall in stalls {
+            scope.spawn(|| test(stall));
+        }
+    });
 }
 
 fn against_cluster(server: &str, timeout: &str, line: &str) -> Outcome {
@@ -42,10 +46,10 @@ fn an_api_server_gets_its_timeout() {
     with_each_stall(|stall| {
         let at_once = Mock::start(vec![stall.clone()]);
         for line in [extract, "cpb doctor"] {
-            against_cluster(&at_once.url(), "1", line).fails(6, &OUT_OF_TIME);
+            against_cluster(&at_once.url(), "1", line).fails(6, &TIMED_OUT);
         }
         let on_put = Mock::start(vec![configmap("1"), stall]);
-        against_cluster(&on_put.url(), "1", extract).fails(6, &OUT_OF_TIME);
+        against_cluster(&on_put.url(), "1", extract).fails(6, &TIMED_OUT);
     });
     let never_accepting = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = never_accepting.local_addr().unwrap().to_string();
@@ -60,7 +64,7 @@ fn a_list_that_never_ends_is_cut_off() {
             Reply::ok(&json!({"items": [], "metadata": {"continue": turn.to_string()}}))
         })
     };
-    against_cluster(&paging(50).url(), "1", "cpb doctor").fails(6, &OUT_OF_TIME);
+    against_cluster(&paging(50).url(), "1", "cpb doctor").fails(6, &TIMED_OUT);
     against_cluster(&paging(0).url(), "600", "cpb doctor").fails(6, &["limit of 2000 pages"]);
 }
 
@@ -80,7 +84,7 @@ fn a_registry_and_its_token_service_get_their_timeout() {
             let image = format!("{}/bundle:v1", Mock::start(replies).address);
             let failed =
                 pull(&sandbox, &format!("{image} --plain-http --registry-timeout 1")).run();
-            failed.fails(6, &OUT_OF_TIME).logs("--registry-timeout");
+            failed.fails(6, &TIMED_OUT).logs("--registry-timeout");
         }
     });
 }
@@ -93,7 +97,7 @@ fn a_proxy_and_a_handshake_get_the_same_timeout() {
         Reply::Endless(b"HTTP/1.1 200 OK\r\n\r\n\x16\x03\x03\x40\0".into(), vec![2]);
     for stall in [Reply::Silence, endless_head, endless_record] {
         let mut pull = pull(&sandbox, "registry.cpb.test/bundle:v1 --registry-timeout 1");
-        pull.env("HTTPS_PROXY", Mock::start(vec![stall]).url()).run().fails(6, &OUT_OF_TIME);
+        pull.env("HTTPS_PROXY", Mock::start(vec![stall]).url()).run().fails(6, &TIMED_OUT);
     }
 }
 
@@ -107,10 +111,11 @@ fn a_layer_may_take_longer_than_the_timeout_while_it_keeps_coming() {
     let moved = format!("Location: http://{}/\r\n", store.local_addr().unwrap());
     mock::serve(store, move |mut client| {
         mock::read_head(&mut std::io::BufReader::new(&client))?;
-        response.chunks(256 << 10).try_for_each(|step| {
+        for chunk in response.chunks(256 << 10) {
             thread::sleep(std::time::Duration::from_millis(250));
-            std::io::Write::write_all(&mut client, step)
-        })
+            std::io::Write::write_all(&mut client, chunk)?;
+        }
+        Ok(())
     });
     let registry = Mock::start(vec![manifest, config, Reply::new(307, &moved, "")]);
     let arguments = format!("{}/bundle:v1 --plain-http --registry-timeout 5", registry.address);

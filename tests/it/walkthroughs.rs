@@ -18,7 +18,7 @@ fn follow(page: &str, sandbox: &Sandbox) {
     let path = format!("{}:{}", sandbox.path("bin").display(), env::var("PATH").unwrap());
     let text = fs::read_to_string(in_repository(page)).unwrap();
     let blocks = text.split("```console").skip(1).map(|rest| rest.split("```").next().unwrap());
-    let steps = Vec::from_iter(blocks.flat_map(|block| block.split("\n$ ").skip(1)));
+    let steps: Vec<_> = blocks.flat_map(|block| block.split("\n$ ").skip(1)).collect();
     assert!(!steps.is_empty());
     for step in steps {
         let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
@@ -28,8 +28,8 @@ fn follow(page: &str, sandbox: &Sandbox) {
         let outcome = shell.current_dir(sandbox.path("")).run();
         let mut printed = outcome.stdout.lines();
         for line in shown.lines() {
-            let is_it = |printed: &str| line.split('…').all(|part| printed.contains(part));
-            assert!(printed.any(is_it), "{command} does not print {line:?}:\n{}", outcome.stdout);
+            let matches = |printed: &str| line.split('…').all(|part| printed.contains(part));
+            assert!(printed.any(matches), "{command} does not print {line:?}:\n{}", outcome.stdout);
         }
         outcome.exits(shown.contains("error: ").into());
     }

@@ -30,7 +30,9 @@ fn an_s390x_image_with_a_foreign_busybox_behind_bin_cp_is_caught() {
     let manifest = sandbox.tool(&format!("skopeo --override-arch s390x inspect {image}")).json();
 
     for source in [image, format!("{pushed} --plain-http")] {
-        (sandbox.run(&format!("cpb audit {source}")).fails(1, &["1 error", "foreign-binary"]))
+        sandbox
+            .run(&format!("cpb audit {source}"))
+            .fails(1, &["1 error", "foreign-binary"])
             .prints(&format!("is built for {}, but its image is for linux/s390x", Arch::host()))
             .prints("error[foreign-binary]: /busybox/busybox (also /bin/cp, /busybox/cp) is built")
             .prints(&format!("layer: 1 of 1, {}", manifest["Layers"][0].as_str().unwrap()))
@@ -57,7 +59,9 @@ fn only_the_final_file_system_counts() {
         names.iter().fold(Layer::new(), |layer, name| layer.file(name, elf_header("s390x")))
     };
     let lower = foreign(&["gone", "opaque/a", "replaced", "renamed"]).hard_link("kept", "renamed");
-    let upper = (Layer::new().file(".wh.gone", "").file(".wh.renamed", ""))
+    let upper = Layer::new()
+        .file(".wh.gone", "")
+        .file(".wh.renamed", "")
         .file("opaque/.wh..wh..opq", "")
         .file("replaced", elf_header("amd64"));
     assert_eq!(
@@ -70,7 +74,9 @@ fn only_the_final_file_system_counts() {
 fn a_layer_that_two_platforms_share_does_the_same_to_each() {
     let sandbox = Sandbox::new();
     let layout = Handmade(&sandbox);
-    let shared = (Layer::new().file("opt/.wh.gone", "").hard_link("opt/twin", "opt/own"))
+    let shared = Layer::new()
+        .file("opt/.wh.gone", "")
+        .hard_link("opt/twin", "opt/own")
         .symlink("opt/link", "tool")
         .file("opt/tool", elf_header("s390x"))
         .tar();
@@ -148,7 +154,7 @@ fn each_platform_is_judged_alone_and_none_stands_in_for_another() {
 }
 
 #[test]
-fn an_index_entry_is_held_to_its_config() {
+fn an_index_entry_must_match_its_config() {
     let sandbox = Sandbox::new();
     let layout = Handmade(&sandbox);
     for (os, arch, expected) in [
@@ -169,7 +175,7 @@ fn an_index_entry_is_held_to_its_config() {
 }
 
 #[test]
-fn a_directory_and_its_tar_are_held_to_one_platform() {
+fn a_directory_and_its_tar_are_checked_for_one_platform() {
     let sandbox = Sandbox::new();
     let foreign = Arch::foreign().next().unwrap();
     sandbox.write("root/tool", elf_header(foreign.name));
@@ -242,7 +248,7 @@ fn many_foreign_files_on_the_right_base_get_a_bounded_report() {
 }
 
 #[test]
-fn nothing_is_no_pass() {
+fn an_empty_source_does_not_pass() {
     let sandbox = Sandbox::new();
     sandbox.mkdir("empty/sub");
     sandbox.run("cpb audit empty").fails(1, &["nothing-to-examine"]);

@@ -9,7 +9,9 @@ use crate::support::handmade::Layer;
 #[test]
 fn harmless_foreign_files_are_notes_unless_the_image_starts_with_one() {
     let harmless = || {
-        (Layer::new().file("probe.o", elf(64, 1, 247)).file("kernel.cubin", elf(64, 2, 190)))
+        Layer::new()
+            .file("probe.o", elf(64, 1, 247))
+            .file("kernel.cubin", elf(64, 2, 190))
             .file("usr/lib/crt1.o", elf(64, 1, 183))
             .file("usr/lib/firmware/qcom/adsp.mbn", elf(32, 2, 164))
             .file("app/node_modules/a/prebuilds/linux-arm64/a.node", elf(64, 3, 183))
@@ -40,7 +42,7 @@ fn allow_excuses_what_it_names_and_no_more() {
         let layer =
             names.iter().fold(Layer::new(), |layer, name| layer.file(name, elf_header("arm64")));
         let expected = left.iter().map(|path| format!("foreign-binary {path}"));
-        let expected = Vec::from_iter(expected.chain(["excused-binaries".to_owned()]));
+        let expected: Vec<_> = expected.chain(["excused-binaries".to_owned()]).collect();
         assert_eq!(
             findings(&audit_image("amd64", Value::Null, [layer], globs)),
             expected,
@@ -85,7 +87,8 @@ fn only_a_pure_wheel_may_hold_foreign_helpers() {
         ("py3-none-manylinux2014_x86_64", "helper_amd64.so", "foreign-binary"),
         ("py3-none-any", "core.cpython-312-x86_64-linux-gnu.so", "foreign-binary"),
     ] {
-        let layer = (Layer::new().file(&format!("site/my_tool/bin/{file}"), elf_header("amd64")))
+        let layer = Layer::new()
+            .file(&format!("site/my_tool/bin/{file}"), elf_header("amd64"))
             .file("site/My_Tool-1.0.dist-info/WHEEL", format!("Wheel-Version: 1.0\nTag: {tag}\n"));
         let found = findings(&audit_image("arm64", Value::Null, [layer], ""));
         assert!(matches!(&found[..], [only] if only.starts_with(expected)), "{tag}: {found:?}");

@@ -82,15 +82,16 @@ fn glibc_is_followed_through_each_place_where_it_looks() {
 }
 
 #[test]
-fn glibc_passes_over_another_cpu_s_library_and_stops_at_a_broken_one() {
+fn glibc_skips_another_cpu_s_library_and_stops_at_a_broken_one() {
     let (root, manager) = (Root::with_programs("true"), || json!(["/app/manager"]));
     add_libraries(&root, "");
     link(&root, MAIN, "-Wl,--disable-new-dtags,-rpath,/first:/app/lib");
     let mut library = std::fs::read(root.sandbox.path("root/app/lib/libb.so")).unwrap();
-    for (content, words) in [(&b"INPUT(libb.so.1)"[..], "is text"), (&library[..5000], "cut short")]
+    for (content, message) in
+        [(&b"INPUT(libb.so.1)"[..], "is text"), (&library[..5000], "cut short")]
     {
         root.write("/first/libb.so", content);
-        root.fails(manager(), "missing-library /first/libb.so", words);
+        root.fails(manager(), "missing-library /first/libb.so", message);
     }
     root.copy("/usr/bin/true", "/first/libb.so");
     root.fails(manager(), "missing-library /first/libb.so", "no shared library");
@@ -120,7 +121,7 @@ fn a_symbol_version_is_named_with_the_newest_that_there_is() {
     let (root, manager) = (Root::with_programs("true"), || json!(["/app/manager"]));
     // With so many names, the tables lie past what is held in memory.
     let name = "x".repeat(5000);
-    let many = String::from_iter((0..600).map(|n| format!("char {name}{n} = 1;")));
+    let many: String = (0..600).map(|index| format!("char {name}{index} = 1;")).collect();
     for source in ["", &many] {
         add_versioned(&root, NEW, source);
         link(&root, MAIN, "");
@@ -128,8 +129,8 @@ fn a_symbol_version_is_named_with_the_newest_that_there_is() {
             .tool("patchelf --set-rpath /a/long/path/that/has/to/move:/app/lib root/app/manager");
         root.starts(manager());
         add_versioned(&root, OLD, source);
-        let words = "/app/manager needs A_1.10, but /app/lib/liba.so has nothing after A_1.9";
-        root.fails(manager(), "missing-symbol-version /app/manager", words);
+        let message = "/app/manager needs A_1.10, but /app/lib/liba.so has nothing after A_1.9";
+        root.fails(manager(), "missing-symbol-version /app/manager", message);
     }
     let mut without_room = root.sandbox.command("cpb audit layer.tar --entrypoint /app/manager");
     let outcome = without_room.env("TMPDIR", "/nonexistent").run();
@@ -204,7 +205,7 @@ fn a_program_for_some_nodes_alone_is_a_warning() {
     let go = |level| format!(r#"char info[] = "\nbuild\tGOOS=linux\nbuild\tGOAMD64=v{level}\n";"#);
     for (source, is_warned) in [(note(3), false), (note(7), true), (go(2), false), (go(3), true)] {
         root.compile("/manager", &format!("{source} void _start() {{}}"), "-static -nostdlib");
-        let expected = Vec::from_iter(is_warned.then_some("needs-newer-cpu /manager"));
+        let expected = if is_warned { vec!["needs-newer-cpu /manager"] } else { vec![] };
         assert_eq!(findings(&root.audit(&manager, "")), expected, "{source}");
     }
 }

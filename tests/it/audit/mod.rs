@@ -48,7 +48,7 @@ fn audit_image(
     flags: &str,
 ) -> Outcome {
     let sandbox = Sandbox::new();
-    let layers = Vec::from_iter(layers.into_iter().map(Layer::tar));
+    let layers: Vec<_> = layers.into_iter().map(Layer::tar).collect();
     Handmade(&sandbox).list(&[Handmade(&sandbox).image(arch, process, &layers)]);
     sandbox.run(&format!("cpb audit oci:layout -o json {flags}"))
 }

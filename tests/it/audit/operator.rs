@@ -116,7 +116,7 @@ fn by_platform(outcome: &Outcome) -> Vec<String> {
 }
 
 #[test]
-fn images_are_held_to_the_claims_and_each_blob_is_fetched_once() {
+fn images_are_checked_against_the_claims_and_each_blob_is_fetched_once() {
     let site = Site::new();
     let manager = site.push_tool("manager", "amd64 arm64 s390x ppc64le");
     let agent = site.push_tool("agent", "amd64 arm64 ppc64le");
@@ -146,11 +146,11 @@ fn images_are_held_to_the_claims_and_each_blob_is_fetched_once() {
         ["foreign-binary /usr/bin/db", "missing-platform bundle/manifests/csv.json"]
     );
     assert_eq!(outcome.json()["findings"][0]["image"], database);
-    let blobs = Vec::from_iter(
-        site.requests()
-            .iter()
-            .filter_map(|request| Some(request.split_once("/blobs/")?.1.to_owned())),
-    );
+    let blobs: Vec<_> = site
+        .requests()
+        .iter()
+        .filter_map(|request| Some(request.split_once("/blobs/")?.1.to_owned()))
+        .collect();
     assert_eq!(blobs.iter().filter(|&blob| *blob == digest(&base())).count(), 1);
     assert_eq!(blobs.len(), BTreeSet::from_iter(&blobs).len());
 
@@ -277,17 +277,20 @@ fn fifty_bundles_go_through_with_no_layer_and_no_request_repeated() {
         site.push_tool("b", "amd64 s390x"),
         site.push_tool("c", "amd64"),
     ];
-    let bundle =
-        |n: usize| csv(&format!("op{n}.v1"), "amd64", json!({"image": tools[n % 3]}), &[&tools[0]]);
-    (0..47).for_each(|n| site.add_bundle(&format!("catalog/op{n}/1.0.0"), &bundle(n)));
+    let bundle = |index: usize| {
+        csv(&format!("op{index}.v1"), "amd64", json!({"image": tools[index % 3]}), &[&tools[0]])
+    };
+    for index in 0..47 {
+        site.add_bundle(&format!("catalog/op{index}/1.0.0"), &bundle(index));
+    }
     let metadata = Layer::new().file("metadata/annotations.yaml", annotations()).tar();
-    let images = (47..50).map(|n| {
+    let images = (47..50).map(|index| {
         let layers = vec![
-            Layer::new().file("manifests/csv.json", bundle(n).to_string()).tar(),
+            Layer::new().file("manifests/csv.json", bundle(index).to_string()).tar(),
             metadata.clone(),
         ];
         let labels = json!({"Labels": {format!("{PREFIX}package.v1"): "op"}});
-        site.push(&format!("bundles:{n}"), "amd64", labels, |_| layers.clone())
+        site.push(&format!("bundles:{index}"), "amd64", labels, |_| layers.clone())
     });
     let [named, in_json, in_yaml] = Vec::from_iter(images).try_into().unwrap();
     let blob = |schema, image| json!({"schema": schema, "image": image});

@@ -14,7 +14,7 @@ fn what_the_kernel_cannot_run_is_named() {
     root.sandbox.link("root/usr/bin/sh", "dash");
     let real = fs::read("/usr/bin/true").unwrap();
     let long_name = format!("#!/{}bin/sh\n", "/".repeat(260));
-    for (content, words) in [
+    for (content, message) in [
         (&b"\xCF\xFA\xED\xFE\x0C\0\0\x01"[..], "Mach-O"),
         (b"MZ\x90\0", "Windows"),
         (b"", "is empty"),
@@ -32,11 +32,11 @@ fn what_the_kernel_cannot_run_is_named() {
         (&real[..real.len() / 3], "cut short"),
     ] {
         root.write("/manager", content);
-        root.fails(json!(["/manager"]), "not-a-program /manager", words);
+        root.fails(json!(["/manager"]), "not-a-program /manager", message);
     }
-    for (flags, words) in [("-c", "object file"), ("-shared", "shared library")] {
+    for (flags, message) in [("-c", "object file"), ("-shared", "shared library")] {
         root.compile("/manager", "int main() {}", flags);
-        root.fails(json!(["/manager"]), "not-a-program /manager", words);
+        root.fails(json!(["/manager"]), "not-a-program /manager", message);
     }
     // Only section headers are at the very end.
     root.write("/manager", &real[..real.len() - 100]);
@@ -47,7 +47,9 @@ fn what_the_kernel_cannot_run_is_named() {
 fn five_scripts_may_lead_to_a_program_and_no_more() {
     let root = Root::with_programs("true");
     root.write("/1", "#! /bin/true  an argument ");
-    (2..=6).for_each(|n| root.write(&format!("/{n}"), format!("#!/{}\n", n - 1)));
+    for depth in 2..=6 {
+        root.write(&format!("/{depth}"), format!("#!/{}\n", depth - 1));
+    }
     root.starts(json!(["/5"]));
     root.fails(json!(["/6"]), "not-a-program /6", "more than five");
 }
@@ -61,7 +63,7 @@ fn the_entry_point_is_looked_up_as_a_runtime_does() {
     root.starts(json!({"Cmd": ["tool"], "Env": ["PATH=/gone:/data:/opt"]}));
     root.starts(json!({"Cmd": ["./tool"], "WorkingDir": "/opt"}));
     root.starts(json!({"Entrypoint": ["true"], "Cmd": ["gone"]}));
-    for (program, code, words) in [
+    for (program, code, message) in [
         ("/dangling", "missing-entrypoint", "broken link to gone"),
         ("/opt", "missing-entrypoint", "a directory"),
         ("/opt/tool/", "missing-entrypoint", "is no file"),
@@ -69,7 +71,7 @@ fn the_entry_point_is_looked_up_as_a_runtime_does() {
         ("/opt/tool -x", "missing-entrypoint", "each word on its own"),
         ("/data/tool", "entrypoint-not-executable", "0755"),
     ] {
-        root.fails(json!([program]), &format!("{code} {program}"), words);
+        root.fails(json!([program]), &format!("{code} {program}"), message);
     }
     let within_a_file = json!({"Cmd": ["true"], "WorkingDir": "/opt/tool"});
     root.fails(within_a_file, "missing-entrypoint /opt/tool", "working directory");
@@ -88,7 +90,7 @@ fn a_first_line_is_followed_through_env() {
         root.write("/run.sh", format!("#!{line}\necho started\n"));
         root.starts(json!(["/run.sh"]));
     }
-    for (line, code, words) in [
+    for (line, code, message) in [
         ("/bin/bash", "missing-interpreter", "use a base image that has it"),
         ("/bin/sh\r", "missing-interpreter", "not CRLF"),
         ("/usr/bin/env bash", "missing-interpreter", "runs bash, which is not in its PATH"),
@@ -97,7 +99,7 @@ fn a_first_line_is_followed_through_env() {
         ("/usr/bin/env -S PATH=/opt sh", "missing-interpreter", "PATH, /opt"),
     ] {
         root.write("/run.sh", format!("#!{line}\necho started\n"));
-        root.fails(json!(["/run.sh"]), &format!("{code} /run.sh"), words);
+        root.fails(json!(["/run.sh"]), &format!("{code} /run.sh"), message);
     }
 
     // As in UBI's minimal images, whose one binary is told by an option what to be.

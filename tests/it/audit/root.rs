@@ -33,7 +33,10 @@ impl Root {
         for path in names.split(' ').map(|name| format!("/usr/bin/{name}")) {
             let libraries = Command::new("ldd").arg(&path).run().stdout;
             let libraries = libraries.split_whitespace().filter(|word| word.starts_with('/'));
-            libraries.chain([&*path]).for_each(|file| root.copy(file, file));
+            for library in libraries {
+                root.copy(library, library);
+            }
+            root.copy(&path, &path);
         }
         root
     }
@@ -58,12 +61,12 @@ impl Root {
             false => format!("zig cc -target {cpu}-linux-gnu -fPIC -O1 -nostdlib"),
         };
         let line = format!("{compiler} source.c -o root{path} {flags}");
-        let mut words = line.split_whitespace();
-        let mut command = Command::new(words.next().unwrap());
-        command.args(words).current_dir(self.sandbox.path("")).run().succeeds();
+        let mut args = line.split_whitespace();
+        let mut command = Command::new(args.next().unwrap());
+        command.args(args).current_dir(self.sandbox.path("")).run().succeeds();
     }
 
-    /// `process` is an image's config, or just the words of its entry point.
+    /// `process` is an image's config, or just the arguments of its entry point.
     pub fn audit(&self, process: &Value, flags: &str) -> Outcome {
         self.sandbox.tool("tar --create --file layer.tar --directory root .");
         let (layout, layer) = (Handmade(&self.sandbox), self.sandbox.path("layer.tar"));
@@ -84,9 +87,9 @@ impl Root {
         assert_eq!(findings(&self.audit(&process, "")), [""; 0], "{process}");
     }
 
-    /// It fails, and the first finding is `expected`, with these words.
+    /// It fails, and the first finding is `expected`, with this message.
     #[track_caller]
-    pub fn fails(&self, process: Value, expected: &str, words: &str) {
+    pub fn fails(&self, process: Value, expected: &str, message: &str) {
         let real = self.run(&as_config(&process));
         assert_ne!(real.code, Some(0), "{process} starts");
         let audit = self.audit(&process, "");
@@ -95,13 +98,13 @@ impl Root {
             Some(expected),
             "{process}: {real:?}"
         );
-        audit.exits(1).prints(words);
+        audit.exits(1).prints(message);
     }
 
     fn run(&self, config: &Value) -> Outcome {
         let texts =
             |key| config[key].as_array().into_iter().flatten().map(|arg| arg.as_str().unwrap());
-        let mut args = Vec::from_iter(texts("Entrypoint").chain(texts("Cmd")));
+        let mut args: Vec<_> = texts("Entrypoint").chain(texts("Cmd")).collect();
         let mount = |path, kind| json!({"destination": path, "type": kind, "source": kind});
         let mut mounts = vec![mount("/proc", "proc"), mount("/dev", "tmpfs")];
         if self.arch != Arch::host() {

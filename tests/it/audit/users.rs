@@ -48,7 +48,7 @@ pub fn layer() -> Vec<u8> {
 }
 
 #[test]
-fn the_user_is_looked_up_and_held_to_modes_and_owners() {
+fn the_user_is_looked_up_and_checked_against_modes_and_owners() {
     let (sandbox, layers) = (Sandbox::new(), [layer()]);
     let node = Node::new(Arch::host());
     let image = node.import(&sandbox.write("layer.tar", &layers[0]));

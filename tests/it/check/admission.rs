@@ -5,7 +5,7 @@ use std::net::TcpListener;
 use serde_json::json;
 
 use super::cluster::Trial;
-use super::{CSV, SERVICE, assert_says, check_with, edit};
+use super::{CSV, SERVICE, assert_mentions, check_with, edit};
 use crate::support::cluster::{self, kubectl};
 use crate::support::mock::{Mock, Reply};
 use crate::support::{EACH_SECOND, Run, Sandbox, eventually};
@@ -44,7 +44,10 @@ fn pod_security_is_an_error_where_the_namespace_enforces_it() {
         let trial = unrestricted_trial();
         set_levels(&trial, enforce, warn);
         for finding in trial.gives(expected)["findings"].as_array().unwrap() {
-            assert_says(finding, &["restricted:latest", "runAsNonRoot", &trial.place.namespace]);
+            assert_mentions(
+                finding,
+                &["restricted:latest", "runAsNonRoot", &trial.place.namespace],
+            );
             assert_eq!(finding["field"], "spec.install.spec.deployments[0]");
         }
         let pods = kubectl(&format!("get pods -o name -n {}", trial.place.namespace)).run();
@@ -58,12 +61,12 @@ fn a_warning_of_a_higher_level_hides_no_violation_of_the_enforced_one() {
     edit(&trial.sandbox, CSV, "containerPort: 8443", "containerPort: 8443, hostPort: 8443");
     set_levels(&trial, "baseline", "restricted");
     let report = trial.gives(&["error violates-pod-security"]);
-    assert_says(&report["findings"][0], &["baseline:latest", "hostPort"]);
+    assert_mentions(&report["findings"][0], &["baseline:latest", "hostPort"]);
 }
 
 #[test]
 fn the_label_decides_where_no_pod_can_be_tried() {
-    for (enforce, warn, severity, words) in [
+    for (enforce, warn, severity, message) in [
         ("restricted", "restricted", "error", "refuses"),
         ("baseline", "restricted", "warning", "warns of"),
         ("restricted", "privileged", "warning", "could not be tried"),
@@ -75,7 +78,7 @@ fn the_label_decides_where_no_pod_can_be_tried() {
         edit(&trial.sandbox, CSV, account, &absent);
         set_levels(&trial, enforce, warn);
         let report = trial.gives(&[&format!("{severity} violates-pod-security")]);
-        assert_says(&report["findings"][0], &[words]);
+        assert_mentions(&report["findings"][0], &[message]);
     }
 }
 
@@ -84,7 +87,7 @@ fn any_other_warning_is_a_note() {
     let trial = Trial::new();
     edit(&trial.sandbox, SERVICE, "  ports:", "  externalName: a.example\n  ports:");
     let report = trial.gives(&["note cluster-warning"]);
-    assert_says(&report["findings"][0], &["Service", "externalName is ignored"]);
+    assert_mentions(&report["findings"][0], &["Service", "externalName is ignored"]);
 }
 
 #[test]

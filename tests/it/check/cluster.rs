@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use serde_json::{Value, json};
 
-use super::{CSV, EXTRA, SERVICE, assert_says, check, check_with, crd, edit};
+use super::{CSV, EXTRA, SERVICE, assert_mentions, check, check_with, crd, edit};
 use crate::support::cluster::{self, ConfigMap, kubectl, kubectl_with_input, unique_name};
 use crate::support::mock::{Mock, Reply};
 use crate::support::{EACH_SECOND, Process, Run, Sandbox, eventually};
@@ -33,7 +33,7 @@ impl Trial {
 }
 
 #[test]
-fn a_sound_bundle_passes_and_nothing_is_created() {
+fn a_valid_bundle_passes_and_nothing_is_created() {
     let trial = Trial::new();
     let webhook = "  webhookdefinitions:
     - {type: MutatingAdmissionWebhook, generateName: m.example.com, \
@@ -72,13 +72,13 @@ fn the_server_finds_what_the_offline_rules_leave_to_it() {
     edit(&trial.sandbox, CSV, "cpu: 10m, memory: 64Mi", "memory: 1Gi");
     check(&trial.sandbox, &[]);
     let findings = &trial.gives(&["error refused-by-cluster"; 2])["findings"];
-    assert_says(&findings[0], &["CustomResourceDefinition", "cost"]);
-    assert_says(&findings[1], &["Deployment", "less than or equal to memory limit"]);
+    assert_mentions(&findings[0], &["CustomResourceDefinition", "cost"]);
+    assert_mentions(&findings[1], &["Deployment", "less than or equal to memory limit"]);
     assert_eq!(json!([findings[1]["file"], findings[1]["line"]]), json!([CSV, 82]));
 }
 
 #[test]
-fn a_flaw_that_both_see_is_reported_once() {
+fn a_problem_that_both_see_is_reported_once() {
     let trial = Trial::new();
     edit(&trial.sandbox, SERVICE, "  ports:", "  others:");
     edit(&trial.sandbox, CSV, "image: registry", "imag: registry");
@@ -86,7 +86,7 @@ fn a_flaw_that_both_see_is_reported_once() {
 }
 
 #[test]
-fn admission_has_its_say() {
+fn admission_rejections_are_reported() {
     let trial = Trial::new();
     let namespace = &trial.place.namespace;
     kubectl(&format!("create quota none --hard services=0 -n {namespace}")).run().succeeds();
@@ -100,7 +100,10 @@ fn admission_has_its_say() {
         create.arg(trial.sandbox.path(SERVICE)).run().stderr.contains("exceeded quota")
     };
     assert!((0..200).any(|_| is_enforced()));
-    assert_says(&trial.gives(&["error refused-by-cluster"])["findings"][0], &["exceeded quota"]);
+    assert_mentions(
+        &trial.gives(&["error refused-by-cluster"])["findings"][0],
+        &["exceeded quota"],
+    );
 }
 
 #[test]
@@ -125,10 +128,10 @@ fn what_the_cluster_lacks_is_named() {
         "warning required-api-absent",
     ];
     let findings = &trial.gives(&labels)["findings"];
-    for (index, words) in
+    for (index, message) in
         ["CronJob", "1.99.0", "ServiceMonitor", "absent.example/v1 A"].into_iter().enumerate()
     {
-        assert_says(&findings[index], &[words]);
+        assert_mentions(&findings[index], &[message]);
     }
 }
 
@@ -142,14 +145,14 @@ fn what_is_installed_already_is_tried_as_an_upgrade() {
         .run()
         .succeeds();
     sandbox.write(EXTRA, &installed);
-    assert_says(
+    assert_mentions(
         &trial.gives(&["error refused-by-cluster"])["findings"][0],
         &["selector", "immutable"],
     );
     edit(sandbox, CSV, "app.kubernetes.io/name", "app");
     trial.gives(&[]);
     edit(sandbox, EXTRA, "name: v1", "name: v2");
-    assert_says(&trial.gives(&["error drops-stored-version"])["findings"][0], &["as v1"]);
+    assert_mentions(&trial.gives(&["error drops-stored-version"])["findings"][0], &["as v1"]);
 }
 
 #[test]
@@ -204,7 +207,9 @@ fn what_changes_while_it_is_tried_is_read_again() {
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let mut proxy = kubectl(&format!("proxy --port {port}"));
     let _proxy = Process::start(proxy.stdout(Stdio::null()));
-    eventually(EACH_SECOND, || TcpStream::connect(("127.0.0.1", port)).map_err(|e| e.to_string()));
+    eventually(EACH_SECOND, || {
+        TcpStream::connect(("127.0.0.1", port)).map_err(|error| error.to_string())
+    });
     let mock = Mock::answering(TcpListener::bind("127.0.0.1:0").unwrap(), move |_, request| {
         if request.head.starts_with("PUT /apis/apps/") {
             kubectl_there(changes.lock().unwrap().pop().unwrap());

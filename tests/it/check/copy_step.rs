@@ -3,12 +3,12 @@
 use serde_json::{Value, json};
 use tar::EntryType;
 
-use super::{ACCOUNT, ANNOTATIONS, CSV, assert_says, check, check_with, edit};
+use super::{ACCOUNT, ANNOTATIONS, CSV, assert_mentions, check, check_with, edit};
 use crate::support::handmade::{Handmade, Layer};
 use crate::support::{PREFIX, Sandbox, noise};
 
 #[test]
-fn all_flaws_are_listed_in_one_run() {
+fn all_problems_are_listed_in_one_run() {
     let sandbox = Sandbox::with_bundle();
     sandbox.write(ANNOTATIONS, "annotations:\n");
     sandbox.link("image/manifests/a.yaml", "gone");
@@ -120,7 +120,7 @@ fn keys_that_take_the_configmap_past_etcds_limit_are_refused_as_the_server_does(
     check(&sandbox, &[]);
     store().succeeds();
     add(2700..3200);
-    assert_says(&check(&sandbox, &["error too-large"])["findings"][0], &["3203 keys", "etcd"]);
+    assert_mentions(&check(&sandbox, &["error too-large"])["findings"][0], &["3203 keys", "etcd"]);
     sandbox.run("cpb extract --dry-run -z -m image").fails(5, &["3203 keys", "etcd"]);
     store().fails(5, &["too large"]);
 }

@@ -27,26 +27,47 @@ fn add_large_crds(sandbox: &Sandbox) {
 
 /// Each with the finding for stock OLM. It is an error exactly where that fails or loses a file.
 const CASES: [(Damage, &str); 18] = [
-    (|s| annotate(s, "  a: b\n  a: b\n"), "error stock-annotation"),
-    (|s| annotate(s, "  a: [b]\n"), "error stock-annotation"),
-    (|s| annotate(s, "annotations:\n  a: b\n"), "error stock-annotation"),
-    (|s| edit(s, ANNOTATIONS, " manifests/", ""), "error stock-annotation"),
-    (|s| _ = s.mkdir("image/manifests/crds"), "error empty-subdirectory"),
-    (|s| s.link(EXTRA, "../tests/account.yaml"), "error link-leaves-manifests"),
-    (|s| s.link(EXTRA, s.path(SERVICE)), "error link-leaves-manifests"),
-    (|s| _ = s.write("image/tests/annotations.yaml", "a: b"), "error second-annotations"),
-    (|s| add_annotations(s, "image/tests/annotations.yaml", "gone/"), "error second-annotations"),
-    (|s| add_annotations(s, "image/a/annotations.yaml", "gone/"), "warning second-annotations"),
+    (|sandbox| annotate(sandbox, "  a: b\n  a: b\n"), "error stock-annotation"),
+    (|sandbox| annotate(sandbox, "  a: [b]\n"), "error stock-annotation"),
+    (|sandbox| annotate(sandbox, "annotations:\n  a: b\n"), "error stock-annotation"),
+    (|sandbox| edit(sandbox, ANNOTATIONS, " manifests/", ""), "error stock-annotation"),
+    (|sandbox| _ = sandbox.mkdir("image/manifests/crds"), "error empty-subdirectory"),
+    (|sandbox| sandbox.link(EXTRA, "../tests/account.yaml"), "error link-leaves-manifests"),
+    (|sandbox| sandbox.link(EXTRA, sandbox.path(SERVICE)), "error link-leaves-manifests"),
     (
-        |s| add_annotations(s, "image/tests/annotations.yaml", "manifests/"),
+        |sandbox| _ = sandbox.write("image/tests/annotations.yaml", "a: b"),
+        "error second-annotations",
+    ),
+    (
+        |sandbox| add_annotations(sandbox, "image/tests/annotations.yaml", "gone/"),
+        "error second-annotations",
+    ),
+    (
+        |sandbox| add_annotations(sandbox, "image/a/annotations.yaml", "gone/"),
         "warning second-annotations",
     ),
-    (|s| _ = s.write("image/metadata/old/annotations.yaml", "a: b"), "warning second-annotations"),
-    (|s| _ = s.write("image/manifests/annotations.yaml", ACCOUNT), "error not-stored"),
-    (|s| add_annotations(s, "image/manifests/annotations.yaml", "a/"), "warning not-stored"),
-    (|s| _ = s.write("image/manifests/a:b.yaml", ACCOUNT), "warning renamed-key"),
-    (|s| _ = s.write(&format!("image/manifests/{:0250}.yaml", 0), ACCOUNT), "error renamed-key"),
-    (|s| _ = s.write(&SERVICE.replace("r-metrics", "r+metrics"), ACCOUNT), "error renamed-key"),
+    (
+        |sandbox| add_annotations(sandbox, "image/tests/annotations.yaml", "manifests/"),
+        "warning second-annotations",
+    ),
+    (
+        |sandbox| _ = sandbox.write("image/metadata/old/annotations.yaml", "a: b"),
+        "warning second-annotations",
+    ),
+    (|sandbox| _ = sandbox.write("image/manifests/annotations.yaml", ACCOUNT), "error not-stored"),
+    (
+        |sandbox| add_annotations(sandbox, "image/manifests/annotations.yaml", "a/"),
+        "warning not-stored",
+    ),
+    (|sandbox| _ = sandbox.write("image/manifests/a:b.yaml", ACCOUNT), "warning renamed-key"),
+    (
+        |sandbox| _ = sandbox.write(&format!("image/manifests/{:0250}.yaml", 0), ACCOUNT),
+        "error renamed-key",
+    ),
+    (
+        |sandbox| _ = sandbox.write(&SERVICE.replace("r-metrics", "r+metrics"), ACCOUNT),
+        "error renamed-key",
+    ),
     (add_large_crds, "error too-large-for-stock-olm"),
 ];
 

@@ -28,7 +28,7 @@ fn one_file_of_999_000_values() {
 }
 
 #[test]
-fn a_flaw_that_is_repeated_without_end_is_listed_a_few_times_and_hides_no_other() {
+fn a_problem_that_is_repeated_without_end_is_listed_a_few_times_and_hides_no_other() {
     let sandbox = Sandbox::with_bundle();
     edit(&sandbox, CSV, "[backup, snapshot]", &format!("[{}]", "1,".repeat(100_000)));
     edit(&sandbox, CSV, "version: 1.2.0", "version: one");

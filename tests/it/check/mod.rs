@@ -77,14 +77,14 @@ fn check_with(sandbox: &Sandbox, arguments: &str, expected: &[&str]) -> Value {
 }
 
 #[track_caller]
-fn assert_says(finding: &Value, words: &[&str]) {
+fn assert_mentions(finding: &Value, expected: &[&str]) {
     let text =
         format!("{} {}", finding["message"].as_str().unwrap(), finding["fix"].as_str().unwrap());
-    assert!(words.iter().all(|word| text.contains(word)), "{text}");
+    assert!(expected.iter().all(|part| text.contains(part)), "{text}");
 }
 
 #[test]
-fn a_sound_bundle_shows_its_size_and_nothing_else() {
+fn a_valid_bundle_shows_its_size_and_nothing_else() {
     let sandbox = Sandbox::with_bundle();
     check(&sandbox, &[]);
     let shown = sandbox.run("cpb check --strict image").succeeds();
@@ -98,53 +98,73 @@ fn a_sound_bundle_shows_its_size_and_nothing_else() {
 fn each_fault_has_its_code_file_and_line() {
     type Damage = fn(&Sandbox);
     let cases: [(Damage, &str, &str, Option<usize>); 20] = [
-        (|s| s.chmod(CRD, 0o600), "warning private-file", CRD, None),
+        (|sandbox| sandbox.chmod(CRD, 0o600), "warning private-file", CRD, None),
         (
-            |s| edit(s, CSV, "  version: 1.2.0", " version: 1.2.0"),
+            |sandbox| edit(sandbox, CSV, "  version: 1.2.0", " version: 1.2.0"),
             "error invalid-yaml",
             CSV,
             Some(24),
         ),
-        (|s| _ = s.write(EXTRA, "kind: A\nurl: \"a\\/b\"\n"), "error invalid-yaml", EXTRA, Some(2)),
-        (|s| _ = s.write(EXTRA, "kind: A\n# \x1b[0m\n"), "error invalid-yaml", EXTRA, Some(2)),
-        (|s| _ = s.write(EXTRA, "--- {kind: A}\n"), "error invalid-yaml", EXTRA, Some(1)),
-        (|s| edit(s, CRD, "---", "# Licence\n---"), "error empty-first-document", CRD, Some(1)),
-        (|s| s.remove(CSV), "error no-csv", "image/manifests", None),
-        (|s| s.remove(CRD), "error missing-crd", CSV, Some(38)),
         (
-            |s| edit(s, ANNOTATIONS, "snapshot-operator", ""),
+            |sandbox| _ = sandbox.write(EXTRA, "kind: A\nurl: \"a\\/b\"\n"),
+            "error invalid-yaml",
+            EXTRA,
+            Some(2),
+        ),
+        (
+            |sandbox| _ = sandbox.write(EXTRA, "kind: A\n# \x1b[0m\n"),
+            "error invalid-yaml",
+            EXTRA,
+            Some(2),
+        ),
+        (
+            |sandbox| _ = sandbox.write(EXTRA, "--- {kind: A}\n"),
+            "error invalid-yaml",
+            EXTRA,
+            Some(1),
+        ),
+        (
+            |sandbox| edit(sandbox, CRD, "---", "# Licence\n---"),
+            "error empty-first-document",
+            CRD,
+            Some(1),
+        ),
+        (|sandbox| sandbox.remove(CSV), "error no-csv", "image/manifests", None),
+        (|sandbox| sandbox.remove(CRD), "error missing-crd", CSV, Some(38)),
+        (
+            |sandbox| edit(sandbox, ANNOTATIONS, "snapshot-operator", ""),
             "error no-package",
             ANNOTATIONS,
             Some(5),
         ),
         (
-            |s| edit(s, ANNOTATIONS, "stable,fast", "' ,'"),
+            |sandbox| edit(sandbox, ANNOTATIONS, "stable,fast", "' ,'"),
             "warning no-channel",
             ANNOTATIONS,
             Some(6),
         ),
         (
-            |s| edit(s, ANNOTATIONS, "stable,fast", "a: b"),
+            |sandbox| edit(sandbox, ANNOTATIONS, "stable,fast", "a: b"),
             "error invalid-annotations",
             ANNOTATIONS,
             Some(6),
         ),
         (
-            |s| _ = s.write("image/manifests/crds/a", ""),
+            |sandbox| _ = sandbox.write("image/manifests/crds/a", ""),
             "error subdirectory",
             "image/manifests/crds",
             None,
         ),
-        (|s| s.remove("image/metadata"), "error no-bundle", "image", None),
+        (|sandbox| sandbox.remove("image/metadata"), "error no-bundle", "image", None),
         (
-            |s| _ = s.write(EXTRA, format!("{ACCOUNT}---\n# none\n---\nkind: [")),
+            |sandbox| _ = sandbox.write(EXTRA, format!("{ACCOUNT}---\n# none\n---\nkind: [")),
             "warning several-documents",
             EXTRA,
             Some(6),
         ),
         (
-            |s| {
-                _ = s.write(
+            |sandbox| {
+                _ = sandbox.write(
                     EXTRA,
                     "{\"kind\": \"Secret\", \"metadata\": {\"name\": \"a\"}, \
                     \"type\": \"\\/\"}\n{}",
@@ -154,22 +174,22 @@ fn each_fault_has_its_code_file_and_line() {
             EXTRA,
             Some(2),
         ),
-        (|s| _ = s.write(EXTRA, "replicas: 1\n"), "warning skipped-value", EXTRA, None),
-        (|s| _ = s.write(EXTRA, s.read(CSV)), "warning second-csv", EXTRA, None),
+        (|sandbox| _ = sandbox.write(EXTRA, "replicas: 1\n"), "warning skipped-value", EXTRA, None),
+        (|sandbox| _ = sandbox.write(EXTRA, sandbox.read(CSV)), "warning second-csv", EXTRA, None),
         (
-            |s| _ = s.write("image/manifests/a.bak", "[ no yaml"),
+            |sandbox| _ = sandbox.write("image/manifests/a.bak", "[ no yaml"),
             "warning stray-file",
             "image/manifests/a.bak",
             None,
         ),
         (
-            |s| _ = s.write("image/manifests/a:b.yaml", ACCOUNT),
+            |sandbox| _ = sandbox.write("image/manifests/a:b.yaml", ACCOUNT),
             "warning renamed-key",
             "image/manifests/a:b.yaml",
             None,
         ),
         (
-            |s| _ = s.write("image/manifests/annotations.yaml", "kind: A"),
+            |sandbox| _ = sandbox.write("image/manifests/annotations.yaml", "kind: A"),
             "error not-stored",
             "image/manifests/annotations.yaml",
             None,
@@ -202,7 +222,10 @@ fn a_default_channel_outside_the_channels_unpacks_and_warns() {
     let sandbox = Sandbox::with_bundle();
     edit(&sandbox, ANNOTATIONS, "stable,fast", "beta");
     let report = check(&sandbox, &["warning default-channel-elsewhere"]);
-    assert_says(&report["findings"][0], &["\"stable\"", "(beta)", "another bundle", "FOREIGN KEY"]);
+    assert_mentions(
+        &report["findings"][0],
+        &["\"stable\"", "(beta)", "another bundle", "FOREIGN KEY"],
+    );
     sandbox.run("cpb check --strict image").fails(1, &["1 warning", "default-channel-elsewhere"]);
 
     let configmap = ConfigMap::create();
@@ -225,7 +248,7 @@ fn an_own_namespace_operator_gets_a_note_on_its_operator_group() {
         );
     }
     let report = check(&sandbox, &["note no-all-namespaces"]);
-    assert_says(
+    assert_mentions(
         &report["findings"][0],
         &["OperatorGroup has targetNamespaces with its own namespace alone"],
     );
@@ -237,7 +260,7 @@ fn a_bundle_above_one_mebibyte_is_judged_for_each_kind_of_olm() {
     let sandbox = Sandbox::with_bundle();
     sandbox.write(EXTRA, format!("{ACCOUNT}lines:\n{}", "- some words\n".repeat(92_000)));
     let report = check(&sandbox, &["note needs-gzip"]);
-    assert_says(&report["findings"][0], &["OpenShift before 4.9", "1048576"]);
+    assert_mentions(&report["findings"][0], &["OpenShift before 4.9", "1048576"]);
     edit(
         &sandbox,
         ANNOTATIONS,
@@ -250,7 +273,7 @@ fn a_bundle_above_one_mebibyte_is_judged_for_each_kind_of_olm() {
 
     let sandbox = oversize_bundle();
     let report = check(&sandbox, &["error too-large-for-stock-olm", "note needs-gzip"]);
-    assert_says(&report["findings"][0], &["cpb fit"]);
+    assert_mentions(&report["findings"][0], &["cpb fit"]);
     assert_eq!(report["unpacker"], "stock");
     let for_cpb = "image --ignore needs-gzip --unpacker cpb";
     let report = check_with(&sandbox, for_cpb, &["warning too-large-for-stock-olm"]);

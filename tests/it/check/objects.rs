@@ -1,10 +1,10 @@
-//! The offline rules for single objects, each held against the real API server's dry run.
+//! The offline rules for single objects, each compared with the real API server's dry run.
 
 use super::{CRD, EXTRA, SERVICE, check, edit};
 use crate::support::cluster::{kubectl, unique_name};
 use crate::support::{Run, Sandbox};
 
-/// `expected` is a code and a field, or nothing for an object that is sound.
+/// `expected` is a code and a field, or nothing for a valid object.
 #[track_caller]
 fn assert_judged_as_by_server(sandbox: &Sandbox, file: &str, expected: &str) {
     let mut dry_run = kubectl("create --dry-run=server --validate=false -f");

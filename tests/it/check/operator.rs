@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{ANNOTATIONS, CRD, CSV, EXTRA, SERVICE, assert_says, check, crd, edit};
+use super::{ANNOTATIONS, CRD, CSV, EXTRA, SERVICE, assert_mentions, check, crd, edit};
 use crate::support::Sandbox;
 
 const ARGS: &str = "args: [--metrics-bind-address=:8443]";
@@ -10,7 +10,7 @@ const NAME: &str = "name: snapshot-operator.v1.2.0";
 const CONTAINER: &str = "spec.install.spec.deployments[0].spec.template.spec.containers[0]";
 
 #[test]
-fn each_flaw_has_its_code_line_and_field() {
+fn each_problem_has_its_code_line_and_field() {
     let long_name = format!("name: {}.v1.2.0", "a".repeat(57));
     let within = |field| format!("{CONTAINER}.{field}");
     for (from, to, label, line, field) in [
@@ -124,7 +124,7 @@ fn an_owned_version_has_to_be_served() {
 }
 
 #[test]
-fn webhooks_are_held_against_the_install_modes_and_olms_guards() {
+fn webhooks_are_checked_against_the_install_modes_and_olms_guards() {
     let sandbox = Sandbox::with_bundle();
     let webhook = "  webhookdefinitions:
     - {type: ConversionWebhook, generateName: a.example.com, deploymentName: snapshot-operator,
@@ -132,7 +132,7 @@ fn webhooks_are_held_against_the_install_modes_and_olms_guards() {
        conversionCRDs: [snapshotschedules.storage.example.com]}
   install:";
     edit(&sandbox, CSV, "  install:", webhook);
-    assert_says(
+    assert_mentions(
         &check(&sandbox, &["error invalid-webhook"])["findings"][0],
         &["AllNamespaces alone"],
     );
@@ -162,15 +162,18 @@ fn webhooks_are_held_against_the_install_modes_and_olms_guards() {
     }
     let renamed = sound.replace("ame: snapshot-operator,", &format!("{long_name},"));
     sandbox.write(CSV, renamed.replace("- name: snapshot-operator", &format!("- n{long_name}")));
-    assert_says(&check(&sandbox, &["error invalid-name"])["findings"][0], &["-service", "64"]);
+    assert_mentions(&check(&sandbox, &["error invalid-name"])["findings"][0], &["-service", "64"]);
 }
 
 #[test]
 fn a_kind_that_olm_does_not_install_is_an_error() {
-    for (kind, words) in [("Deployment", "spec.install"), ("PodMonitor", "let the operator")] {
+    for (kind, message) in [("Deployment", "spec.install"), ("PodMonitor", "let the operator")] {
         let sandbox = Sandbox::with_bundle();
         sandbox.write(EXTRA, format!("apiVersion: a.io/v1\nkind: {kind}\nmetadata: {{name: a}}\n"));
-        assert_says(&check(&sandbox, &["error unsupported-kind"])["findings"][0], &[kind, words]);
+        assert_mentions(
+            &check(&sandbox, &["error unsupported-kind"])["findings"][0],
+            &[kind, message],
+        );
     }
 }
 
@@ -207,7 +210,7 @@ fn metadata_is_read_as_opm_reads_it() {
     sandbox.write(ANNOTATIONS, format!("---\n# Licence\n{}", sandbox.read(ANNOTATIONS)));
     check(&sandbox, &[]);
     sandbox.write(ANNOTATIONS, format!("# Licence\n{}", sandbox.read(ANNOTATIONS)));
-    assert_says(&check(&sandbox, &["error opm-refuses"])["findings"][0], &["above the ---"]);
+    assert_mentions(&check(&sandbox, &["error opm-refuses"])["findings"][0], &["above the ---"]);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use super::{ANNOTATIONS, CRD, CSV, SERVICE, assert_says, check_with, edit};
+use super::{ANNOTATIONS, CRD, CSV, SERVICE, assert_mentions, check_with, edit};
 use crate::support::{Run, Sandbox, binary};
 
 const PACKAGE: &str = "operators/snapshot";
@@ -76,7 +76,7 @@ fn the_default_channel_is_judged_against_the_siblings() {
     check_with(&sandbox, &file("1.2.0", "image"), &["warning default-channel-elsewhere"]);
     edit(&sandbox, &file("1.1.0", ANNOTATIONS), "stable,fast", "fast");
     let report = check_with(&sandbox, PACKAGE, &["warning default-channel-elsewhere"; 2]);
-    assert_says(&report["findings"][0], &["no other bundle"]);
+    assert_mentions(&report["findings"][0], &["no other bundle"]);
 }
 
 #[test]
@@ -85,7 +85,7 @@ fn replaces_and_skips_are_resolved_where_the_whole_package_is_in_view() {
     let links = "replaces: snapshot-operator.v1.1.9\n  skips: [snapshot-operator.v1.1.0, gone]";
     edit(&sandbox, &file("1.2.0", CSV), "replaces: snapshot-operator.v1.1.0", links);
     let report = check_with(&sandbox, PACKAGE, &["warning replaces-unknown", "note skips-unknown"]);
-    assert_says(&report["findings"][1], &["have: gone "]);
+    assert_mentions(&report["findings"][1], &["have: gone "]);
     sandbox.add_bundle(&file("1.1.9", "image"));
     check_with(&sandbox, &format!("{PACKAGE}/1.1.0 {PACKAGE}/1.2.0"), &[]);
 }
@@ -115,14 +115,17 @@ fn an_upgrade_that_cannot_work_is_named_however_it_is_declared() {
             _ => ["error upgrade-changes-selector", "error upgrade-drops-version"],
         };
         let findings = &check_with(&sandbox, PACKAGE, &labels)["findings"];
-        assert_says(&findings[0], &["from snapshot-operator.v1.1.0", "to app=snapshot-operator"]);
-        assert_says(&findings[1], &["as v1beta1"]);
+        assert_mentions(
+            &findings[0],
+            &["from snapshot-operator.v1.1.0", "to app=snapshot-operator"],
+        );
+        assert_mentions(&findings[1], &["as v1beta1"]);
         assert_eq!(findings[1]["file"], file("1.2.0", CRD));
     }
     let sandbox = package();
     edit(&sandbox, &file("1.2.0", ANNOTATIONS), "stable,fast", "beta");
     let report = check_with(&sandbox, PACKAGE, &["warning upgrade-unreachable"]);
-    assert_says(&report["findings"][0], &["(stable, fast)", "(beta)"]);
+    assert_mentions(&report["findings"][0], &["(stable, fast)", "(beta)"]);
 }
 
 #[test]

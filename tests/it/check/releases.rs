@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use super::{ANNOTATIONS, CSV, EXTRA, assert_says, check, check_with, crd, edit};
+use super::{ANNOTATIONS, CSV, EXTRA, assert_mentions, check, check_with, crd, edit};
 use crate::support::cluster::{self, kubectl, unique_name};
 use crate::support::{EACH_SECOND, Run, Sandbox, eventually};
 
@@ -17,7 +17,10 @@ fn with_object(api_version: &str, kind: &str) -> Sandbox {
 #[test]
 fn a_removed_api_is_an_error_unless_the_bundle_is_meant_for_older_releases() {
     let sandbox = with_object("policy/v1beta1", "PodDisruptionBudget");
-    assert_says(&check(&sandbox, &["error removed-api"])["findings"][0], &["1.25", "policy/v1"]);
+    assert_mentions(
+        &check(&sandbox, &["error removed-api"])["findings"][0],
+        &["1.25", "policy/v1"],
+    );
     check_with(&sandbox, "image --kube-version 1.25", &["error removed-api"]);
     check_with(&sandbox, "image --kube-version v1.24.3", &["error kube-too-old"]);
     sandbox.run("cpb check image --kube-version 4.12").fails(2, &["such as 1.34"]);
@@ -34,7 +37,7 @@ fn a_removed_api_is_an_error_unless_the_bundle_is_meant_for_older_releases() {
 fn a_min_kube_version_above_the_release_is_an_error() {
     let sandbox = Sandbox::with_bundle();
     edit(&sandbox, CSV, "minKubeVersion: 1.25.0", "minKubeVersion: 1.99.2");
-    assert_says(&check(&sandbox, &["error kube-too-old"])["findings"][0], &["--kube-version"]);
+    assert_mentions(&check(&sandbox, &["error kube-too-old"])["findings"][0], &["--kube-version"]);
     check_with(&sandbox, "image --kube-version 1.99", &[]);
 }
 
@@ -87,13 +90,13 @@ fn an_old_crd_is_gone_but_old_rbac_is_converted_by_olm() {
     let sandbox = with_object("rbac.authorization.k8s.io/v1beta1", "ClusterRole");
     check(&sandbox, &[]);
     sandbox.write(EXTRA, crd("others.example.com", "").replace("k8s.io/v1", "k8s.io/v1beta1"));
-    assert_says(&check(&sandbox, &["error removed-api"])["findings"][0], &["1.22"]);
+    assert_mentions(&check(&sandbox, &["error removed-api"])["findings"][0], &["1.22"]);
 }
 
 #[test]
 fn an_add_ons_kind_is_a_note_unless_the_bundle_brings_it() {
     let sandbox = with_object("monitoring.coreos.com/v1", "ServiceMonitor");
-    assert_says(&check(&sandbox, &["note needs-api"])["findings"][0], &["Prometheus Operator"]);
+    assert_mentions(&check(&sandbox, &["note needs-api"])["findings"][0], &["Prometheus Operator"]);
     let own = crd("servicemonitors.monitoring.coreos.com", "").replace("Other", "ServiceMonitor");
     sandbox.write("image/manifests/monitors.yaml", own);
     check(&sandbox, &[]);

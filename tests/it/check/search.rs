@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{CRD, CSV, assert_says, check_with, edit};
+use super::{CRD, CSV, assert_mentions, check_with, edit};
 use crate::support::{Outcome, Run, Sandbox, binary};
 
 /// `tree/sound`, and a bundle of another package at `path` that has no CRD.
@@ -24,7 +24,7 @@ fn names(report: &Value) -> Value {
     report["bundles"].as_array().unwrap().iter().map(|verdict| verdict["bundle"].clone()).collect()
 }
 
-/// With no right to override a mode, even where the tests run as root, and with no network.
+/// With no CAP_DAC_OVERRIDE, even where the tests run as root, and with no network.
 fn unprivileged(sandbox: &Sandbox, arguments: &str) -> Outcome {
     // Written here, it could still be open in another test's child, and so too busy to run.
     Command::new("cp").arg("-u").arg(binary()).arg(sandbox.path("cpb")).run().succeeds();
@@ -73,16 +73,24 @@ fn what_is_left_out_is_named() {
     type Arrange = fn(&Sandbox);
     let cases: [(&str, Arrange, &str); 5] = [
         ("tree/.old/broken", |_| {}, "tree/.old/broken was left out: it is hidden"),
-        ("source", |s| _ = s.run("cpb --from source tree/sound/copy"), "inside another bundle"),
-        ("tree/broken", |s| s.remove("tree/broken/metadata"), "but no metadata/"),
-        ("source", |s| s.link("tree/1.0.0", "../gone"), "tree/1.0.0 was left out: it is a link"),
-        ("source", |s| s.link("tree/up", ".."), "a folder around"),
+        (
+            "source",
+            |sandbox| _ = sandbox.run("cpb --from source tree/sound/copy"),
+            "inside another bundle",
+        ),
+        ("tree/broken", |sandbox| sandbox.remove("tree/broken/metadata"), "but no metadata/"),
+        (
+            "source",
+            |sandbox| sandbox.link("tree/1.0.0", "../gone"),
+            "tree/1.0.0 was left out: it is a link",
+        ),
+        ("source", |sandbox| sandbox.link("tree/up", ".."), "a folder around"),
     ];
-    for (path, arrange, words) in cases {
+    for (path, arrange, message) in cases {
         let sandbox = with_broken_bundle(path);
         arrange(&sandbox);
         let report = check_with(&sandbox, "tree", &["note left-out"]);
-        assert_says(&report["findings"][0], &[words]);
+        assert_mentions(&report["findings"][0], &[message]);
         assert_eq!(names(&report), json!(["tree/sound"]));
     }
     let sandbox = with_broken_bundle("tree/.old");
@@ -90,10 +98,10 @@ fn what_is_left_out_is_named() {
 }
 
 #[test]
-fn only_a_file_of_the_bundle_stands_for_it() {
+fn only_a_file_of_the_bundle_selects_it() {
     let sandbox = Sandbox::with_bundle();
     let cut = "apiVersion: v1\nbinaryData:\n  a.yaml: SDRzSUFB";
-    for (name, content, words) in [
+    for (name, content, message) in [
         ("image.tar", "", "cut short"),
         ("download", "", "cut short"),
         ("image.zip", "PK\x03\x04 and the rest", "zip"),
@@ -103,8 +111,8 @@ fn only_a_file_of_the_bundle_stands_for_it() {
         ("metadata/image.tar", "", "cut short"),
     ] {
         sandbox.write(&format!("image/{name}"), content);
-        sandbox.run(&format!("cpb check image/{name}")).fails(4, &[name, words]);
-        sandbox.command_in("image", &format!("cpb check ./{name}")).run().fails(4, &[words]);
+        sandbox.run(&format!("cpb check image/{name}")).fails(4, &[name, message]);
+        sandbox.command_in("image", &format!("cpb check ./{name}")).run().fails(4, &[message]);
     }
     sandbox.write("image/tests/scorecard/config.yaml", "");
     for file in [CSV, "image/metadata/annotations.yaml", "image/tests/scorecard/config.yaml"] {
@@ -118,8 +126,8 @@ fn a_name_with_no_tag_digest_or_host_is_a_path() {
     let sandbox = Sandbox::new();
     for name in ["bundle", "nosuch.yaml", "team/bundle", "v1.2.0/bundle", "my.operator/a.yaml"] {
         for command in ["check", "audit", "--from", "fit --in-place"] {
-            let words = [&*format!("cannot read {name}: No such file"), "check the path"];
-            unprivileged(&sandbox, &format!("{command} {name}")).fails(4, &words);
+            let message = [&*format!("cannot read {name}: No such file"), "check the path"];
+            unprivileged(&sandbox, &format!("{command} {name}")).fails(4, &message);
         }
     }
     unprivileged(&sandbox, "audit busybox").fails(4, &["write docker://busybox"]);
@@ -146,9 +154,13 @@ fn changed_files_that_belong_to_no_bundle_are_left_alone() {
     check_with(&sandbox, &changed(&deleted), &["error missing-crd"]);
     check_with(&sandbox, &changed("broken deploy"), &["error missing-crd"]);
     for closed in [&["broken"][..], &["broken/manifests", "broken/metadata"]] {
-        closed.iter().for_each(|folder| sandbox.chmod(folder, 0o000));
+        for folder in closed {
+            sandbox.chmod(folder, 0o000);
+        }
         unprivileged(&sandbox, &format!("check --changed {deleted}")).fails(1, &["unreadable"]);
-        closed.iter().for_each(|folder| sandbox.chmod(folder, 0o755));
+        for folder in closed {
+            sandbox.chmod(folder, 0o755);
+        }
     }
     let flat = "flat/1.0.0/a.clusterserviceversion.yaml";
     sandbox.write(flat, "");

@@ -31,7 +31,7 @@ fn the_way_in_use_is_named() {
     let kyverno = with(named("policies.kyverno.io/v1", "MutatingPolicy"), "spec.variables", image);
     let stock = install.pod(0, "extract", exited(0, ""));
     let adopted = with(stock.clone(), "metadata.annotations", json!({"cpb.adoptedBy": "policy"}));
-    for (objects, way, words) in [
+    for (objects, way, message) in [
         (vec![policy.clone(), binding], json!("policy"), "cpb is in use, by the admission policy"),
         (vec![adopted], json!("policy"), "1 of 1 unpack pod had it"),
         (vec![policy], json!(null), "has no binding"),
@@ -50,7 +50,7 @@ fn the_way_in_use_is_named() {
         (vec![install.node("amd64")], json!(null), "could not be seen"),
     ] {
         assert_eq!(examine(&objects, "-o json").json()["cpb"]["way"], way);
-        examine(&objects, "").succeeds().prints(words);
+        examine(&objects, "").succeeds().prints(message);
     }
 }
 

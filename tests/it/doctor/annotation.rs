@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::load::doctor;
-use super::{assert_holds, sole_finding};
+use super::{assert_contains, sole_finding};
 use crate::support::cluster::{self, ConfigMap, kubeconfig};
 use crate::support::mock::{Mock, Reply};
 use crate::support::{Run, Sandbox};
@@ -34,7 +34,7 @@ fn it_outlives_the_job_is_no_data_and_goes_with_the_next_success() {
         assert_eq!(after["metadata"]["ownerReferences"], before["metadata"]["ownerReferences"]);
         let finding = sole_finding(examine(), code);
         assert_eq!(finding["evidence"]["text"], failed.last_line().trim_start_matches("error: "));
-        assert_holds(&finding["message"], "hub/etcd:v1");
+        assert_contains(&finding["message"], "hub/etcd:v1");
     }
 
     extract("-m image -z").succeeds();

@@ -1,9 +1,9 @@
-//! Containers that failed, in the words of the program that reports it.
+//! Containers that failed, with the messages of the programs that report them.
 
 use serde_json::{Value, json};
 
 use super::state::{Install, exited, waiting, with};
-use super::{assert_holds, diagnosis, examine};
+use super::{assert_contains, diagnosis, examine};
 use crate::support::cluster::kubeconfig;
 use crate::support::mock::{Mock, Reply};
 use crate::support::{Run, Sandbox, elf_header, noise};
@@ -24,7 +24,7 @@ pub fn ended(step: &str, state: Value, code: &str) -> Value {
 #[test]
 fn what_the_runtimes_say_of_a_program() {
     let start_error = |message| with(exited(128, message), "terminated.reason", "StartError");
-    for (step, state, code, words) in [
+    for (step, state, code, message) in [
         (
             "util",
             exited(1, "exec /bin/cp: exec format error"),
@@ -134,7 +134,7 @@ fn what_the_runtimes_say_of_a_program() {
             "cannot start",
         ),
     ] {
-        assert_holds(&ended(step, state, code)["message"], words);
+        assert_contains(&ended(step, state, code)["message"], message);
     }
 }
 
@@ -173,9 +173,9 @@ fn what_the_go_tools_say() {
         (("extract", token.into()), "token-missing"),
         (opm("something new"), "unknown-cause"),
     ] {
-        let chatter = "prevent panic by handling failure accessing a path \"root\": open root: \
+        let noise = "prevent panic by handling failure accessing a path \"root\": open root: \
             permission denied";
-        let finding = ended(step, exited(1, &format!("{chatter}\n{line}\n{USAGE}")), code);
+        let finding = ended(step, exited(1, &format!("{noise}\n{line}\n{USAGE}")), code);
         assert_eq!(finding["evidence"]["text"], line);
     }
 }

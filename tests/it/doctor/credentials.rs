@@ -4,12 +4,12 @@ use serde_json::json;
 
 use super::saving::{crashing, log, saved_alike};
 use super::state::{Install, exited, waiting, with};
-use super::{assert_holds, diagnosis, list};
+use super::{assert_contains, diagnosis, list};
 use crate::support::Sandbox;
 use crate::support::cluster::kubeconfig;
 use crate::support::mock::{Mock, Reply};
 
-const WORDS: &str = concat!(
+const MESSAGE: &str = concat!(
     r#"postgres://admin:hunter2@db DB_PASSWORD="hunter2 hunter2" access_token=hunter2 "#,
     r#"{"apiKey":"hunter2"} Authorization: Bearer hunter2"#
 );
@@ -38,22 +38,22 @@ fn with_log(install: &Install, text: &str) -> String {
 #[test]
 fn each_place_that_is_quoted_is_masked() {
     let install = Install::new("etcd");
-    let failure = json!({"exitCode": 4, "message": format!("error: {WORDS} token=\"hunter2\"")});
+    let failure = json!({"exitCode": 4, "message": format!("error: {MESSAGE} token=\"hunter2\"")});
     let annotations = json!({"cpb.lastFailure": failure.to_string()});
     let saved_log = json!({
         "apiVersion": "cpb/v1",
         "kind": "Log",
         "metadata": {"namespace": install.home, "name": "etcd-5d8f-x7k2p"},
-        "content": WORDS,
+        "content": MESSAGE,
     });
     let dumps = [
-        with_log(&install, WORDS),
-        list(&crashing(&install, WORDS)),
+        with_log(&install, MESSAGE),
+        list(&crashing(&install, MESSAGE)),
         list(&[crashing(&install, ""), vec![saved_log]].concat()),
-        list(&[install.running_job(400), install.job_event("FailedCreate", WORDS)]),
+        list(&[install.running_job(400), install.job_event("FailedCreate", MESSAGE)]),
         list(&[with(install.configmap(), "metadata.annotations", annotations)]),
-        list(&[install.subscription("BundleUnpackFailed", "ErrorPreventedUnpacking", WORDS)]),
-        list(&[install.csv("Failed", "InstallComponentFailed", WORDS)]),
+        list(&[install.subscription("BundleUnpackFailed", "ErrorPreventedUnpacking", MESSAGE)]),
+        list(&[install.csv("Failed", "InstallComponentFailed", MESSAGE)]),
     ];
     for dump in dumps {
         let report = assert_masked_everywhere(dump);
@@ -62,7 +62,7 @@ fn each_place_that_is_quoted_is_masked() {
 }
 
 #[test]
-fn of_a_command_line_only_what_is_read_is_saved() {
+fn only_the_arguments_that_rules_read_are_saved() {
     let install = Install::new("etcd");
     let mut objects = install.backed_off("util", exited(1, "exec format error"));
     let arguments = json!(["--token", "hunter2", "-p", "hunter2"]);
@@ -71,38 +71,38 @@ fn of_a_command_line_only_what_is_read_is_saved() {
 }
 
 #[test]
-fn shortening_never_parts_a_credential_from_its_name() {
+fn shortening_never_separates_a_credential_from_its_name() {
     let install = Install::new("etcd");
     // Longer than a line of a report, than a message, and than what is kept of a log.
     for bytes in [400, 10_000, 40_000, 200_000] {
-        let words = format!("failed with password={}", "hunter2".repeat(bytes / 7));
-        assert_masked_everywhere(with_log(&install, &format!("{words}\nlast line")));
-        assert_masked_everywhere(list(&crashing(&install, &words)));
+        let message = format!("failed with password={}", "hunter2".repeat(bytes / 7));
+        assert_masked_everywhere(with_log(&install, &format!("{message}\nlast line")));
+        assert_masked_everywhere(list(&crashing(&install, &message)));
     }
 }
 
 #[test]
 fn a_servers_refusal_is_masked() {
-    let words = format!("{WORDS} password={}", "hunter2".repeat(300));
-    let (sandbox, mock) = (Sandbox::new(), Mock::start(vec![Reply::status(400, &words)]));
+    let message = format!("{MESSAGE} password={}", "hunter2".repeat(300));
+    let (sandbox, mock) = (Sandbox::new(), Mock::start(vec![Reply::status(400, &message)]));
     sandbox.write("config", kubeconfig(json!({"server": mock.url()}), json!({})));
     let outcome = sandbox.run("cpb doctor --kubeconfig config").fails(6, &[MASKED]);
     assert!(!outcome.stderr.contains("hunter2"), "{outcome:?}");
 }
 
 #[test]
-fn words_that_only_look_like_a_credential_keep_their_verdict() {
+fn text_that_only_looks_like_a_credential_keeps_its_verdict() {
     let image = format!("registry.example/vault-token:v1@sha256:{}", "0a".repeat(32));
     let install = Install { util_image: image.clone(), ..Install::new("etcd") };
-    for (words, code) in [
+    for (message, code) in [
         ("failed to fetch anonymous token: 401 Unauthorized", "image-unauthorized"),
         ("failed to fetch oauth token: x509: unknown authority", "image-certificate"),
         ("reading manifest: manifest unknown", "image-not-found"),
     ] {
-        let words = format!("initializing source docker://{image}: {words}");
-        let pod = install.pod(0, "util", waiting("ErrImagePull", &words));
+        let message = format!("initializing source docker://{image}: {message}");
+        let pod = install.pod(0, "util", waiting("ErrImagePull", &message));
         let finding = diagnosis(&[install.running_job(400), pod], code);
-        assert_holds(&finding["evidence"]["text"], &words);
+        assert_contains(&finding["evidence"]["text"], &message);
         assert_eq!(finding["image"], image);
     }
 }

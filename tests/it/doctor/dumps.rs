@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::load::load;
 use super::state::{Install, exited};
-use super::{assert_holds, list, sole_finding};
+use super::{assert_contains, list, sole_finding};
 use crate::support::cluster::kubectl;
 use crate::support::{Run, Sandbox, saved_forms};
 
@@ -68,7 +68,7 @@ fn cluster_info_dump_has_no_jobs_but_has_logs() {
         sandbox.write(&logs, with_log(sandbox.read(&logs)));
         for source in ["stream", format] {
             let found = finding(&sandbox, source);
-            assert_holds(&found["message"], "s390x");
+            assert_contains(&found["message"], "s390x");
             assert_eq!(found["jobs"][0]["name"], install.name());
             assert_eq!(found["jobs"][0]["seen"], false);
         }
@@ -76,7 +76,7 @@ fn cluster_info_dump_has_no_jobs_but_has_logs() {
 }
 
 #[test]
-fn must_gather_is_read_with_its_logs_and_without_its_ballast() {
+fn must_gather_is_read_with_its_logs_and_without_unrelated_files() {
     let (sandbox, install) = (Sandbox::new(), Install::new("etcd"));
     let write = |path: &str, content: String| {
         sandbox.write(&format!("gather/quay-io-image-sha256-1/{path}"), content)
@@ -131,7 +131,7 @@ fn any_kind_may_be_missing_or_in_a_dump_of_its_own() {
         sandbox.write("others", list(&others));
         let code = if kind == "Pod" { "unknown-cause" } else { "wrong-architecture" };
         sole_finding(sandbox.run("cpb doctor -o json --from others"), code);
-        assert_holds(&finding(&sandbox, "others --from these")["message"], "arm64");
+        assert_contains(&finding(&sandbox, "others --from these")["message"], "arm64");
     }
     sandbox.write("empty", list(&[]));
     sandbox.run("cpb doctor --from empty").succeeds().prints("Not seen: Job, Pod, ");
@@ -141,7 +141,7 @@ fn any_kind_may_be_missing_or_in_a_dump_of_its_own() {
 fn what_is_no_dump_is_refused_with_the_reason() {
     let sandbox = Sandbox::new();
     let whole = list(&[Install::new("etcd").complete_job()]);
-    for (content, words) in [
+    for (content, message) in [
         (&b""[..], "holds no Kubernetes object"),
         (b"NAME   READY   STATUS\nabc    0/1     Init:Error\n", "kubectl get"),
         (&whole.as_bytes()[..300], "ends in the middle"),
@@ -149,7 +149,7 @@ fn what_is_no_dump_is_refused_with_the_reason() {
         (b"{\"items\": [\n{\"a\": \"b\" \"c\"}]}", "dump, line 2: invalid JSON"),
     ] {
         sandbox.write("dump", content);
-        sandbox.run("cpb doctor --from dump").fails(2, &[words]);
+        sandbox.run("cpb doctor --from dump").fails(2, &[message]);
     }
     sandbox.run("cpb doctor --from gone").fails(2, &["gone: cannot be read: No such file"]);
     sandbox.run("cpb doctor --from .").fails(2, &["holds no Kubernetes object"]);

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{assert_healthy, assert_holds, diagnosis, examine, sole_finding};
+use super::{assert_contains, assert_healthy, diagnosis, examine, sole_finding};
 
 fn recorded(name: &str) -> Vec<Value> {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/recorded/{name}.json"));
@@ -58,7 +58,7 @@ fn a_replaced_csv_has_to_go() {
     assert_healthy(&objects);
     an_hour_later(&mut objects);
     let finding = diagnosis(&objects, "unknown-cause");
-    assert_holds(&finding["message"], "a finalizer holds it");
+    assert_contains(&finding["message"], "a finalizer holds it");
     assert_eq!(finding["subscriptions"], json!(["selector/selector"]));
 }
 
@@ -74,7 +74,7 @@ fn an_upgrade_whose_plan_cannot_be_written_is_stuck() {
 }
 
 #[test]
-fn a_saved_dump_vouches_for_no_other_namespace() {
+fn a_saved_dump_gives_no_verdict_on_other_namespaces() {
     let mut objects = recorded("pod-crashing.crash");
     sole_finding(examine(&objects, "-n crsh -o json"), "not-seen");
     // Some kinds are read everywhere, even for one namespace.
@@ -90,8 +90,8 @@ fn the_fix_for_a_deleted_csv_leaves_no_orphan_and_frees_a_dependency() {
     remove(&mut objects, "selector.v2.0.0");
     find(&mut objects, "Subscription", "selector")["status"]["state"] = "UpgradePending".into();
     let finding = diagnosis(&objects, "csv-missing");
-    assert_holds(&finding["fix"], r#""installedCSV":"selector.v1.0.0""#);
-    assert_holds(&finding["fix"], r#""olm.generated-by":null"#);
+    assert_contains(&finding["fix"], r#""installedCSV":"selector.v1.0.0""#);
+    assert_contains(&finding["fix"], r#""olm.generated-by":null"#);
 }
 
 #[test]
@@ -102,7 +102,7 @@ fn a_dead_conversion_webhook_is_no_fault_of_the_resources() {
     for plan in objects.iter_mut().filter(|object| object["status"]["phase"] == "Failed") {
         plan["status"]["message"] = message.into();
     }
-    assert_holds(&diagnosis(&objects, "crd-conflict")["fix"], "Delete no resource");
+    assert_contains(&diagnosis(&objects, "crd-conflict")["fix"], "Delete no resource");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::state::{Install, ago, exited, waiting, with};
-use super::{assert_healthy, assert_holds, codes, diagnosis, examine};
+use super::{assert_contains, assert_healthy, codes, diagnosis, examine};
 
 const WRONG_CPU: &str = "exec /bin/cp: exec format error";
 
@@ -17,10 +17,13 @@ fn a_deadline_with_one_event_names_the_image_and_with_none_guesses_nothing() {
     assert_eq!((&finding["container"], &finding["image"]), (&json!("pull"), &json!(image)));
 
     let slow = install.pod_event(Some("pull"), "Pulling", &format!("Pulling image \"{image}\""));
-    assert_holds(&diagnosis(&[job.clone(), slow], "image-pull-failed")["message"], "not finished");
+    assert_contains(
+        &diagnosis(&[job.clone(), slow], "image-pull-failed")["message"],
+        "not finished",
+    );
 
     let finding = diagnosis(&[job], "unknown-cause");
-    assert_holds(&finding["message"], "the cause is unknown");
+    assert_contains(&finding["message"], "the cause is unknown");
     assert_eq!(finding["evidence"]["text"], "DeadlineExceeded");
 }
 
@@ -30,7 +33,9 @@ fn an_old_failure_comes_with_its_age_and_what_to_delete() {
     let (namespace, name) = (&install.namespace, install.name());
     let objects = [install.failed_job("DeadlineExceeded", 3 * 86_400), install.node("amd64")];
     let shown = examine(&[objects.into(), install.given_up()].concat(), "").exits(1);
-    (shown.prints("error[stale-failure]").prints("failed 3 days ago (DeadlineExceeded)"))
+    shown
+        .prints("error[stale-failure]")
+        .prints("failed 3 days ago (DeadlineExceeded)")
         .prints(&format!("kubectl -n {namespace} delete --ignore-not-found job {name}\n"))
         .prints(&format!("kubectl -n {} delete installplan install-x7k2p\n", install.home))
         .prints("annotate --overwrite subscriptions.operators.coreos.com etcd cpb.wake=");
@@ -49,7 +54,7 @@ fn a_fix_uses_only_what_that_release_has_and_spares_a_running_job() {
     let unlabelled = with(with_retry.clone(), "metadata.labels", Value::Null);
     let without_gzip =
         with(unlabelled.clone(), "spec.template.spec.containers.0.command.10", "--debug");
-    let offers = |job, words| fix(job).contains(words);
+    let offers = |job, expected| fix(job).contains(expected);
     assert!(
         offers(with_retry, "min-retry-interval")
             && !offers(unlabelled.clone(), "min-retry-interval")
@@ -149,7 +154,7 @@ fn a_job_that_is_replaced_again_and_again_is_a_loop_unless_each_one_ends() {
 }
 
 #[test]
-fn trouble_that_is_over_is_not_reported() {
+fn a_resolved_problem_is_not_reported() {
     let install = Install::new("etcd");
     let failed = install.backed_off("util", exited(1, WRONG_CPU));
     let retried = with(install.complete_job(), "metadata.name", install.pod_name(9));
@@ -189,12 +194,12 @@ fn other_jobs_and_other_kinds_of_the_same_name_are_left_alone() {
 #[test]
 fn a_subscription_that_waits_on_no_job_is_still_reported() {
     let install = Install::new("etcd");
-    assert_holds(
+    assert_contains(
         &diagnosis(&install.given_up(), "unknown-cause")["evidence"]["text"],
         "BackoffLimitExceeded",
     );
     let old = Install { is_old: true, ..install.clone() };
-    assert_holds(
+    assert_contains(
         &diagnosis(&old.given_up(), "stale-failure")["fix"],
         "delete installplan install-x7k2p",
     );

@@ -1,4 +1,4 @@
-//! In a pod whose service account has rights in its own namespace alone.
+//! In a pod whose service account has permissions in its own namespace alone.
 
 use serde_json::{Value, json};
 
@@ -49,7 +49,10 @@ impl Tenant {
 fn doctor_judges_the_pods_own_namespace_and_says_so() {
     let tenant = Tenant::with_healthy_install();
     for flags in ["", "--wait 1m"] {
-        (tenant.pod().run(&format!("/cpb doctor {flags}")).succeeds())
+        tenant
+            .pod()
+            .run(&format!("/cpb doctor {flags}"))
+            .succeeds()
             .prints("installed\n")
             .prints(&format!("for namespace {}", tenant.install.home))
             .prints("Not seen: subscriptions in the whole cluster: forbidden");

@@ -6,14 +6,14 @@ use std::process::Command;
 use crate::support::{Run, Sandbox, binary};
 
 #[track_caller]
-fn assert_refused(sandbox: &Sandbox, path: &str, words: &str) {
+fn assert_refused(sandbox: &Sandbox, path: &str, message: &str) {
     let mut shell = Command::new("sh");
     shell
         .args(["-c", r#"ulimit -v 262144 && exec "$0" doctor --from "$1""#])
         .arg(binary())
         .arg(path);
     shell.env("CPB_TERMINATION_LOG", sandbox.path("none")).current_dir(sandbox.path(""));
-    shell.run().fails(2, &[words]);
+    shell.run().fails(2, &[message]);
 }
 
 #[test]
@@ -53,7 +53,7 @@ fn huge_and_endless_files_pipes_and_link_loops_are_refused() {
     sandbox.mkfifo("piped/pods.json");
     sandbox.link("circle/down/up", "..");
     sandbox.link("knot/a.yaml", "a.yaml");
-    for (path, words) in [
+    for (path, message) in [
         ("huge", "limit of 4294967296 bytes"),
         ("huge/dump.json", "limit of 4294967296 bytes"),
         ("/dev/zero", "limit of 16777216 bytes"),
@@ -62,6 +62,6 @@ fn huge_and_endless_files_pipes_and_link_loops_are_refused() {
         ("knot", "limit of 40 links"),
         ("knot/a.yaml", "limit of 40 links"),
     ] {
-        assert_refused(&sandbox, path, words);
+        assert_refused(&sandbox, path, message);
     }
 }

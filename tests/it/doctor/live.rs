@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::load::{doctor, load};
 use super::state::{Install, exited, with};
-use super::{assert_holds, sole_finding};
+use super::{assert_contains, sole_finding};
 use crate::support::cluster::{self, kubeconfig, kubectl};
 use crate::support::mock::{self, Mock, Reply};
 use crate::support::{PREFIX, Run, Sandbox, binary, noise};
@@ -96,7 +96,7 @@ fn it_only_reads_page_by_page_and_never_a_bundles_data() {
         (&json!(260), &json!(2))
     );
     assert_eq!(report["unseen"], json!([]));
-    assert_holds(
+    assert_contains(
         &sole_finding(outcome, "wrong-architecture")["fix"],
         "kubectl --kubeconfig config -n ",
     );
@@ -106,7 +106,7 @@ fn it_only_reads_page_by_page_and_never_a_bundles_data() {
 }
 
 #[test]
-fn with_few_rights_it_says_what_it_could_not_see_and_goes_on() {
+fn with_few_permissions_it_says_what_it_could_not_see_and_goes_on() {
     let install = Install::new("etcd");
     let silent = install.beside("silent").backed_off("pull", exited(9, ""));
     let account = install.object("v1", "ServiceAccount", "viewer");
@@ -128,7 +128,9 @@ fn with_few_rights_it_says_what_it_could_not_see_and_goes_on() {
         "create rolebinding viewer --role viewer --serviceaccount {}:viewer",
         install.namespace
     ));
-    (sandbox.run("cpb doctor --kubeconfig config").exits(1))
+    sandbox
+        .run("cpb doctor --kubeconfig config")
+        .exits(1)
         .prints("error[wrong-architecture]")
         .prints("Not seen: nodes in the whole cluster: forbidden")
         .prints("Not seen: jobs in olm, openshift-marketplace, the whole cluster: forbidden")
@@ -138,7 +140,7 @@ fn with_few_rights_it_says_what_it_could_not_see_and_goes_on() {
 #[test]
 fn a_server_that_misbehaves_ends_in_an_error() {
     let endless = json!({"items": [], "metadata": {"continue": "again"}});
-    for (reply, words, requests) in [
+    for (reply, message, requests) in [
         (Reply::ok(&endless), "the next page", 2),
         (Reply::new(200, "", "<html>"), "other than a list", 1),
         (Reply::status(401, "Unauthorized"), "renew the token", 1),
@@ -146,7 +148,7 @@ fn a_server_that_misbehaves_ends_in_an_error() {
     ] {
         let (sandbox, mock) = (Sandbox::new(), Mock::start(vec![reply]));
         sandbox.write("config", kubeconfig(json!({"server": mock.url()}), json!({})));
-        sandbox.run("cpb doctor --kubeconfig config").fails(6, &[words]);
-        assert_eq!(mock.requests().len(), requests, "{words}");
+        sandbox.run("cpb doctor --kubeconfig config").fails(6, &[message]);
+        assert_eq!(mock.requests().len(), requests, "{message}");
     }
 }

@@ -81,11 +81,11 @@ pub fn apply_fix(finding: &Value) {
     paste(finding["fix"].as_str().unwrap());
 }
 
-/// Takes the `#` from the first of a fix's choices that has these words, and pastes that.
-pub fn apply_choice(finding: &Value, words: &str) {
+/// Uncomments the first of a fix's choices that contains `expected`, and runs it.
+pub fn apply_choice(finding: &Value, expected: &str) {
     let mut choices =
         finding["fix"].as_str().unwrap().lines().filter_map(|line| line.strip_prefix("#   "));
-    paste(choices.find(|choice| choice.contains(words)).unwrap());
+    paste(choices.find(|choice| choice.contains(expected)).unwrap());
 }
 
 fn paste(script: &str) {

@@ -62,6 +62,6 @@ fn assert_healthy(objects: &[Value]) {
 }
 
 #[track_caller]
-fn assert_holds(text: &Value, words: &str) {
-    assert!(text.as_str().is_some_and(|text| text.contains(words)), "no {words:?} in {text}");
+fn assert_contains(text: &Value, expected: &str) {
+    assert!(text.as_str().is_some_and(|text| text.contains(expected)), "no {expected:?} in {text}");
 }

@@ -1,10 +1,10 @@
-//! Refusals in the real API server's own words, and fixes that it accepts.
+//! The real API server's rejections, and fixes that it accepts.
 
 use serde_json::{Value, json};
 
 use super::load::{apply_choice, apply_fix, doctor, get, load};
 use super::state::{Install, exited, with};
-use super::{assert_holds, diagnosis, sole_finding};
+use super::{assert_contains, diagnosis, sole_finding};
 use crate::support::cluster::{self, ConfigMap, kubectl, kubectl_with_input};
 use crate::support::jail::Jail;
 use crate::support::{Outcome, Run, Sandbox};
@@ -41,8 +41,8 @@ fn a_quota_is_named() {
         let quota = with(quota, "status", json!({"hard": none, "used": none}));
         load(&install, &[vec![quota], waiting_install(&install)].concat());
         let finding = refused(&install, "pod-quota");
-        assert_holds(&finding["message"], &format!("{}/tight", install.namespace));
-        assert_holds(&finding["fix"], advice);
+        assert_contains(&finding["message"], &format!("{}/tight", install.namespace));
+        assert_contains(&finding["fix"], advice);
     }
 }
 
@@ -68,11 +68,11 @@ fn any_other_refusal_is_quoted() {
         &[install.running_job(30), install.job_event("FailedCreate", denial)],
         "pod-refused",
     );
-    assert_holds(&finding["evidence"]["text"], denial);
+    assert_contains(&finding["evidence"]["text"], denial);
 }
 
 #[test]
-fn missing_rights_are_told_from_the_servers_answer() {
+fn missing_permissions_are_told_from_the_servers_answer() {
     let (sandbox, target) = (Sandbox::with_bundle(), ConfigMap::create());
     let settings = json!({
         "server": cluster::text("server"),
@@ -82,24 +82,25 @@ fn missing_rights_are_told_from_the_servers_answer() {
     let failed =
         sandbox.run(&format!("cpb extract -m image -k config -n {} -c other", target.namespace));
     let objects = Install::new("etcd").backed_off("extract", exited(6, &failed.exits(6).stderr));
-    assert_holds(&diagnosis(&objects, "api-forbidden")["fix"], "auth can-i update configmap/");
+    assert_contains(&diagnosis(&objects, "api-forbidden")["fix"], "auth can-i update configmap/");
 }
 
 #[test]
-fn the_fix_for_a_missing_token_keeps_the_account_that_it_mends() {
+fn the_fix_for_a_missing_token_keeps_the_account_that_it_patches() {
     let sandbox = Sandbox::with_bundle();
     let pod = Jail::new(&sandbox).binary_at("/cpb").with(&format!(
         "--ro-bind {} /bundle --setenv KUBERNETES_SERVICE_HOST 127.0.0.1 --setenv \
          KUBERNETES_SERVICE_PORT 1",
         sandbox.path("image").display()
     ));
-    let words = pod.run("/cpb extract -m /bundle -c a").exits(6).stderr;
+    let message = pod.run("/cpb extract -m /bundle -c a").exits(6).stderr;
 
     let install = Install::new("etcd");
     let (namespace, name) = (&install.namespace, install.name());
     let account =
         with(install.object("v1", "ServiceAccount", &name), "automountServiceAccountToken", false);
-    let pod = with(install.pod(0, "extract", exited(6, &words)), "spec.serviceAccountName", &*name);
+    let pod =
+        with(install.pod(0, "extract", exited(6, &message)), "spec.serviceAccountName", &*name);
     load(&install, &[vec![account, pod, install.configmap()], waiting_install(&install)].concat());
     apply_fix(&live_finding(&install, "token-missing"));
     let left = get(&format!("serviceaccounts,configmaps,jobs -n {namespace}"))["items"].take();
@@ -152,7 +153,7 @@ fn a_failed_csv_is_not_blamed_on_unpacking() {
         &[install.complete_job(), csv, install.subscription("CatalogSourcesUnhealthy", "", "")],
     );
     let finding = live_finding(&install, "csv-failed");
-    assert_holds(&finding["message"], "unpacking went well");
-    assert_holds(&finding["evidence"]["text"], reason);
+    assert_contains(&finding["message"], "unpacking went well");
+    assert_contains(&finding["evidence"]["text"], reason);
     assert_eq!(finding["subscriptions"], json!([format!("{}/{}", install.home, install.package)]));
 }

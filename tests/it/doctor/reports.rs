@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::load::{apply_fix, doctor, get, load};
 use super::state::{Install, exited, waiting, with};
-use super::{assert_holds, codes, diagnosis, examine, sole_finding};
+use super::{assert_contains, codes, diagnosis, examine, sole_finding};
 use crate::support::cluster::{self, kubectl};
 use crate::support::mock::{self, Reply};
 use crate::support::{Run, Sandbox};
@@ -168,7 +168,7 @@ fn olm_2846_init_error_on_arm64_with_no_log() {
     let objects = [install.backed_off("util", exited(1, "")), vec![install.node("arm64")]].concat();
     let finding = check_report(&install, objects, "wrong-architecture", false);
     assert_eq!((&finding["container"], &finding["image"]), (&json!("util"), &json!(OLM_0_22)));
-    assert_holds(&finding["message"], "amd64 alone, and the node is arm64");
+    assert_contains(&finding["message"], "amd64 alone, and the node is arm64");
 }
 
 #[test]
@@ -204,7 +204,7 @@ fn k3s_the_catalog_image_has_no_arm64_build_either() {
     let last = exited(1, "exec /bin/opm: exec format error");
     let crashing = pod(json!({"state": waiting("CrashLoopBackOff", ""), "lastState": last}));
     let finding = diagnosis(&[crashing, install.node("arm64")], "catalog-pod-failed");
-    assert_holds(&finding["message"], "hub/catalog is built for another CPU");
+    assert_contains(&finding["message"], "hub/catalog is built for another CPU");
     let recovered = pod(json!({"state": {"running": {}}, "lastState": last}));
     assert!(codes(&examine(&[recovered], "-o json")).is_empty());
 }
@@ -218,7 +218,7 @@ fn a_silent_exit_is_no_proof_of_a_wrong_architecture() {
     };
     assert!(!silent(&known, "amd64")["fix"].to_string().contains("audit"));
     let finding = silent(&Install::new("a"), "arm64");
-    assert_holds(
+    assert_contains(
         &finding["fix"],
         "cpb audit --platform linux/arm64 docker://registry.example/opm:v1",
     );

@@ -17,10 +17,16 @@ use crate::support::{Outcome, Run, Sandbox, binary, files_in};
 fn report(outcome: &Outcome) -> Value {
     fn remove_ages(value: &mut Value) {
         match value {
-            Value::Array(items) => items.iter_mut().for_each(remove_ages),
+            Value::Array(items) => {
+                for item in items {
+                    remove_ages(item);
+                }
+            }
             Value::Object(fields) => {
                 fields.remove("ageSeconds");
-                fields.values_mut().for_each(remove_ages);
+                for field in fields.values_mut() {
+                    remove_ages(field);
+                }
             }
             _ => {}
         }
@@ -53,9 +59,9 @@ pub fn assert_saved_alike_for_each_choice(dump: &[u8]) {
     }
 }
 
-pub fn crashing(install: &Install, last_words: &str) -> Vec<Value> {
+pub fn crashing(install: &Install, last_message: &str) -> Vec<Value> {
     let container =
-        json!({"state": waiting("CrashLoopBackOff", ""), "lastState": exited(1, last_words)});
+        json!({"state": waiting("CrashLoopBackOff", ""), "lastState": exited(1, last_message)});
     installing(install, 90, container, &[])
 }
 
@@ -88,7 +94,7 @@ fn each_recorded_dump_gives_the_same_report_once_it_is_saved_again() {
     }
 }
 
-/// cpb 0.2.0 saved the dump, and printed the report. Neither file is ever written anew.
+/// cpb 0.2.0 saved the dump, and printed the report. Neither file is ever regenerated.
 #[test]
 fn a_dump_of_an_earlier_release_opens_whole() {
     let read = |name| fs::read(in_repository("tests/it/doctor/saved-by-0.2.0").join(name)).unwrap();
@@ -161,13 +167,15 @@ fn other_namespaces_are_left_out_of_a_live_dump() {
     assert_eq!(report(&sandbox.run("cpb doctor --from saved -o json")), report(&live));
     let saved = sandbox.read("saved");
     assert!(!saved.contains("payroll") && !saved.contains(&theirs.name()[..58]), "{saved}");
-    (sandbox.run(&format!("cpb doctor --from saved -n {}", theirs.home)).exits(1))
+    sandbox
+        .run(&format!("cpb doctor --from saved -n {}", theirs.home))
+        .exits(1)
         .prints("the dump does not cover namespace");
 }
 
 /// Our Job's image names no package. That another Job failed too leaves open whose it is.
 #[test]
-fn of_another_namespace_only_what_the_verdict_rests_on_is_saved() {
+fn only_what_the_verdict_needs_is_saved_from_another_namespace() {
     let ours = Install::new("etcd");
     let theirs = Install { home: "theirs".to_owned(), ..ours.beside("payroll") };
     let objects = [
@@ -186,13 +194,13 @@ fn of_another_namespace_only_what_the_verdict_rests_on_is_saved() {
 }
 
 #[test]
-fn a_stream_is_added_to_under_each_of_its_names() {
+fn a_stream_is_appended_to_under_each_of_its_names() {
     let sandbox = with_recorded_dump();
     let dump = saved_alike(&sandbox, "");
     sandbox.link("links/out", "/dev/stdout");
     sandbox.link("links/seven", "/dev/fd/7");
     sandbox.link("links/again", "seven");
-    for words in [
+    for target in [
         "/dev/stdout >>ci.log",
         "/dev/stderr 2>>ci.log",
         "/dev/fd/1 >>ci.log",
@@ -204,8 +212,8 @@ fn a_stream_is_added_to_under_each_of_its_names() {
         "- >>ci.log",
     ] {
         sandbox.write("ci.log", "earlier\n");
-        shell(&sandbox, &format!("$doctor --save {words}")).exits(1);
-        assert!(sandbox.read("ci.log").starts_with(&format!("earlier\n{dump}")), "{words}");
+        shell(&sandbox, &format!("$doctor --save {target}")).exits(1);
+        assert!(sandbox.read("ci.log").starts_with(&format!("earlier\n{dump}")), "{target}");
     }
     shell(&sandbox, "{ echo earlier; $doctor --save /dev/stdout; } >ci.log").exits(1);
     assert!(sandbox.read("ci.log").starts_with(&format!("earlier\n{dump}error[pod-crashing]")));

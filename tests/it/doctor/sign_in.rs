@@ -97,13 +97,13 @@ fn a_plugin_gives_a_token_or_a_certificate_and_runs_once_for_doctor_alone() {
 #[test]
 fn a_plugin_that_fails_is_named_and_its_output_is_not_shown() {
     let token = json!({"token": cluster::text("admin.token")});
-    for (script, status, words) in [
+    for (script, status, message) in [
         ("exit 3", &token, "\"bin/shell\" failed with exit status: 3"),
         (r#"echo "x$CREDENTIAL""#, &token, "other than an ExecCredential"),
         (r#"echo "$CREDENTIAL""#, &json!({}), "neither a token nor"),
         (r#"while echo "$CREDENTIAL"; do :; done 2>&-"#, &token, "limit of 1048576 bytes"),
     ] {
-        doctor(&with_plugin(script, status.clone())).fails(6, &[words]);
+        doctor(&with_plugin(script, status.clone())).fails(6, &[message]);
     }
     let sandbox = with_plugin("echo session expired >&2; exit 1", token);
     doctor(&sandbox).exits(6).logs("session expired");
@@ -168,9 +168,9 @@ fn an_oidc_token_is_used_and_kubectl_renews_it_as_the_fix_says() {
     };
 
     save("hunter2");
-    let words = ["expired at 2001-09-09T01:46:40Z", "`kubectl get --raw /version`"];
-    let said = doctor(&sandbox).fails(6, &words).stderr;
-    assert!(!said.contains(&expired) && !said.contains("hunter2"));
+    let message = ["expired at 2001-09-09T01:46:40Z", "`kubectl get --raw /version`"];
+    let stderr = doctor(&sandbox).fails(6, &message).stderr;
+    assert!(!stderr.contains(&expired) && !stderr.contains("hunter2"));
     run_kubectl("get --raw /version");
     doctor(&sandbox).succeeds();
 
@@ -181,7 +181,7 @@ fn an_oidc_token_is_used_and_kubectl_renews_it_as_the_fix_says() {
 }
 
 #[test]
-fn credentials_that_run_out_during_a_run_are_read_again() {
+fn credentials_that_expire_during_a_run_are_read_again() {
     let sandbox = Sandbox::with_bundle();
     let file = sandbox.write("token", "first");
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();

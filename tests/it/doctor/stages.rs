@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::state::{Install, ago, exited, waiting, with};
-use super::{assert_healthy, assert_holds, codes, diagnosis, examine};
+use super::{assert_contains, assert_healthy, codes, diagnosis, examine};
 use crate::support::{PREFIX, Sandbox, example_bundle, files_in};
 
 fn at_home(install: &Install, object: Value) -> Value {
@@ -112,7 +112,7 @@ fn an_operators_pod_is_judged_like_any_other() {
 }
 
 #[test]
-fn the_resolvers_other_words_are_quoted_and_old_ones_are_told_from_new() {
+fn the_resolvers_other_messages_are_quoted_and_old_ones_are_told_from_new() {
     let install = Install::new("etcd");
     let heads = "no channel heads (entries not replaced by another entry) found in channel \"a\" \
         of package \"etcd\"";
@@ -126,7 +126,7 @@ fn the_resolvers_other_words_are_quoted_and_old_ones_are_told_from_new() {
             .to_owned(),
         format!("error using catalogsource {}/deleted: failed to list bundles", install.namespace),
     ] {
-        assert_holds(
+        assert_contains(
             &diagnosis(&unresolved(&install, &outdated), "stale-failure")["fix"],
             "cpb.wake=",
         );
@@ -173,7 +173,7 @@ fn a_catalog_is_given_time_to_start_unless_olm_refuses_it() {
         "reason": "RegistryServerError",
         "message": "pods \"hub-x\" is forbidden: violates PodSecurity \"restricted:latest\"",
     });
-    assert_holds(
+    assert_contains(
         &diagnosis(&with_catalog(10, refusal), "catalog-pod-failed")["fix"],
         "securityContextConfig",
     );
@@ -266,7 +266,7 @@ fn olm_v1_is_quoted() {
         ("ClusterExtension", "Installed", "extension-not-installed"),
         ("ClusterCatalog", "Serving", "catalog-not-serving"),
     ] {
-        assert_holds(
+        assert_contains(
             &diagnosis(&[object(kind, goal, "False", "Retrying")], code)["evidence"]["text"],
             "no bundles found",
         );

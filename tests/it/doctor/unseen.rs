@@ -12,16 +12,16 @@ use crate::support::cluster::kubeconfig;
 use crate::support::mock::{self, Reply};
 use crate::support::{Outcome, Sandbox};
 
-/// Runs `doctor` against an empty cluster that gives this status for the paths with these words.
-fn against_fault(words: &'static [&str], status: u16, flags: &str) -> Outcome {
+/// Runs `doctor` against an empty cluster that answers any of `paths` with `status`.
+fn against_fault(paths: &'static [&str], status: u16, flags: &str) -> Outcome {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let server = format!("http://{}", listener.local_addr().unwrap());
     mock::serve(listener, move |client| {
         let mut stream = BufReader::new(client);
         let head = mock::read_head(&mut stream)?;
-        let is_faulty = words.iter().any(|word| head.contains(word));
+        let is_faulty = paths.iter().any(|path| head.contains(path));
         let reply = if is_faulty {
-            Reply::status(status, "etcd is unwell")
+            Reply::status(status, "etcd is unhealthy")
         } else {
             Reply::ok(&json!({"items": []}))
         };
@@ -35,7 +35,10 @@ fn against_fault(words: &'static [&str], status: u16, flags: &str) -> Outcome {
 
 #[test]
 fn a_list_that_fails_is_a_finding() {
-    against_fault(&["/pods?"], 500, "").exits(1).prints("error[not-seen]").prints("etcd is unwell");
+    against_fault(&["/pods?"], 500, "")
+        .exits(1)
+        .prints("error[not-seen]")
+        .prints("etcd is unhealthy");
     against_fault(&["/subscriptions?"], 403, "").exits(1).prints("error[not-seen]");
     against_fault(&["/clusterpolicies?"], 403, "").succeeds();
 }
@@ -67,7 +70,7 @@ fn a_namespace_that_does_not_exist_is_refused() {
 }
 
 #[test]
-fn a_dump_without_csvs_cannot_show_an_install_to_be_well() {
+fn a_dump_without_csvs_cannot_show_an_install_to_be_healthy() {
     let subscription =
         with(Install::new("etcd").subscription("", "", ""), "status.state", "AtLatestKnown");
     assert_eq!(codes(&examine(&[subscription], "-o json --strict").exits(1)), ["not-seen"]);

@@ -1,10 +1,10 @@
-//! Pods that never start, in the words of the runtimes, the kubelet and the scheduler.
+//! Pods that never start, with the messages of the runtimes, the kubelet and the scheduler.
 
 use serde_json::json;
 
 use super::causes::ended;
 use super::state::{Install, waiting, with};
-use super::{assert_holds, diagnosis};
+use super::{assert_contains, diagnosis};
 
 #[test]
 fn what_the_runtimes_say_of_a_pull() {
@@ -64,8 +64,8 @@ fn what_the_runtimes_say_of_a_pull() {
         );
         let finding =
             diagnosis(&[install.running_job(30), install.pod(0, "pull", backing_off), event], code);
-        assert_holds(&finding["message"], &image);
-        assert_holds(&finding["evidence"]["text"], error);
+        assert_contains(&finding["message"], &image);
+        assert_contains(&finding["evidence"]["text"], error);
     }
 }
 
@@ -77,7 +77,7 @@ fn a_tool_image_with_no_variant_for_the_node_is_named_with_its_container() {
         finding["message"],
         "the image registry.example/opm:v1 has no variant for the node's CPU, which is arm64"
     );
-    assert_holds(&finding["fix"], "--opmImage=");
+    assert_contains(&finding["fix"], "--opmImage=");
 }
 
 #[test]
@@ -94,7 +94,7 @@ fn a_pod_with_no_node_or_a_bad_one() {
     }]);
     let unscheduled = with(install.new_pod(0), "status.conditions", condition);
     let finding = diagnosis(&[job.clone(), unscheduled, node.clone()], "pod-unschedulable");
-    assert_holds(&finding["evidence"]["text"], taint);
+    assert_contains(&finding["evidence"]["text"], taint);
 
     let silent = json!([{
         "type": "Ready",
@@ -121,7 +121,7 @@ fn a_pod_with_no_node_or_a_bad_one() {
     );
     let no_network =
         install.pod_event(None, "FailedCreatePodSandBox", "failed to setup network for sandbox");
-    for (objects, words) in [
+    for (objects, message) in [
         (vec![starting.clone(), with(node.clone(), "status.conditions", silent)], "is not ready"),
         (
             vec![
@@ -135,7 +135,7 @@ fn a_pod_with_no_node_or_a_bad_one() {
         (vec![starting, no_network, node], "network"),
     ] {
         let finding = diagnosis(&[objects, vec![job.clone()]].concat(), "node-cannot-run-pod");
-        assert_holds(&finding["message"], words);
-        assert_holds(&finding["fix"], &install.node);
+        assert_contains(&finding["message"], message);
+        assert_contains(&finding["fix"], &install.node);
     }
 }

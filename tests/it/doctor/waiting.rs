@@ -13,7 +13,7 @@ use crate::support::mock::{Mock, Reply};
 use crate::support::{Outcome, Run, Sandbox};
 
 /// Far above what a run should take, and far below the time-out of one request.
-const LONGEST_RUN: Duration = Duration::from_secs(120);
+const MAX_RUN_TIME: Duration = Duration::from_secs(120);
 
 fn empty() -> Reply {
     Reply::ok(&json!({"items": []}))
@@ -26,7 +26,7 @@ fn wait_on(mock: &Mock, limit: &str) -> Outcome {
     let start = Instant::now();
     let mut command = sandbox.command(&format!("cpb doctor --kubeconfig config --wait {limit}"));
     let outcome = command.env("CPB_API_TIMEOUT", "600").run();
-    assert!(start.elapsed() < LONGEST_RUN, "{outcome:?}");
+    assert!(start.elapsed() < MAX_RUN_TIME, "{outcome:?}");
     outcome
 }
 

@@ -114,6 +114,7 @@ fn apply_policy() {
     pod["spec"]["serviceAccountName"] = "default".into();
     eventually(EACH_SECOND, || {
         let admitted = kubectl_with_input("create --dry-run=server -o json -f -", pod.to_string());
-        admitted.stdout.contains(Tools::OF_POLICY.util).then_some(()).ok_or(format!("{admitted:?}"))
+        let is_adopted = admitted.stdout.contains(Tools::WITH_POLICY.util);
+        if is_adopted { Ok(()) } else { Err(format!("{admitted:?}")) }
     });
 }

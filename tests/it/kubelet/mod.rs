@@ -30,7 +30,7 @@ impl Way {
     fn in_job(self) -> Tools {
         match self {
             Self::Policy => Tools::STOCK,
-            Self::Patch => Tools::OF_PATCH,
+            Self::Patch => Tools::WITH_PATCH,
             Self::ForeignCp => Tools { util: images::FOREIGN_CP, ..Tools::STOCK },
             Self::Go => {
                 Tools { util: "registry.example/go/olm:1", opm: "registry.example/go/opm:1" }
@@ -39,7 +39,7 @@ impl Way {
     }
 
     fn in_pod(self) -> Tools {
-        if self == Self::Policy { Tools::OF_POLICY } else { self.in_job() }
+        if self == Self::Policy { Tools::WITH_POLICY } else { self.in_job() }
     }
 }
 
@@ -113,8 +113,8 @@ impl Namespace {
         let pod = self.ended_pod(Bundle::Broken);
         let shown = self.kubectl(&format!("describe pod {}", name_of(&pod))).succeeds().stdout;
         let line = shown.lines().find(|line| line.contains(". Fix: ")).expect(&shown);
-        for words in ["Message:", "/metadata/annotations.yaml, line 2"] {
-            assert!(line.contains(words), "no {words:?} in: {line}");
+        for message in ["Message:", "/metadata/annotations.yaml, line 2"] {
+            assert!(line.contains(message), "no {message:?} in: {line}");
         }
     }
 

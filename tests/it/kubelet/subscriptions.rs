@@ -46,7 +46,7 @@ fn olm_installs_by_the_policy_and_keeps_its_own_job() {
 fn olm_installs_by_the_patch_from_a_catalog_that_our_images_serve() {
     let olm = Olm::start(Way::Patch);
     let pod = olm.run_catalog_pod();
-    Tools::OF_PATCH.assert_in(&pod);
+    Tools::WITH_PATCH.assert_in(&pod);
     assert_eq!(pod["spec"]["initContainers"][1]["command"][0], "/utilities/copy-content");
     assert_eq!(pod["spec"]["containers"][0]["command"][0], "/bin/opm");
     assert_handles_each_bundle(&olm);

@@ -108,7 +108,7 @@ impl ConfigMap {
         command
     }
 
-    /// Gives the namespace's default service account the rights that OLM does, and returns a token.
+    /// Gives the namespace's default service account the Role that OLM does, and returns a token.
     pub fn grant_as_olm(&self) -> String {
         let metadata = json!({"name": self.name, "namespace": self.namespace});
         let account = json!({"name": "default", "namespace": self.namespace});

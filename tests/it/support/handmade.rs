@@ -1,4 +1,4 @@
-//! Tars and images put together by hand, for what no tool would write on demand.
+//! Tars and images assembled entry by entry, for what no tool would write on demand.
 
 use std::io::Write;
 
@@ -24,7 +24,8 @@ impl Layer {
     }
 
     pub fn with_bundle(self, prefix: &str) -> Self {
-        (files_in(&example_bundle()).iter())
+        files_in(&example_bundle())
+            .iter()
             .fold(self, |layer, (name, content)| layer.file(&format!("{prefix}{name}"), content))
     }
 

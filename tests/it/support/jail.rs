@@ -147,7 +147,9 @@ pub fn run_job(
     if pulled.code != Some(0) {
         return pulled;
     }
-    let extract = (Jail::new(sandbox).binary_at("/bin/opm").volume("bundle", "/bundle"))
+    let extract = Jail::new(sandbox)
+        .binary_at("/bin/opm")
+        .volume("bundle", "/bundle")
         .service_account(token)
         .env("CONTAINER_IMAGE", "registry.example/bundle:1")
         .with("--dev /dev");

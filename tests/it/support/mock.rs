@@ -71,7 +71,7 @@ impl Mock {
     }
 
     /// Serves the files below a directory.
-    pub fn of_files(root: PathBuf) -> Self {
+    pub fn from_files(root: PathBuf) -> Self {
         Self::answering(TcpListener::bind("127.0.0.1:0").unwrap(), move |_, request| {
             let path = request.head.split(' ').nth(1).unwrap();
             Reply::binary(200, "", &std::fs::read(root.join(&path[1..])).unwrap())

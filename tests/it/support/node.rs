@@ -68,7 +68,9 @@ impl Node {
 
     /// Gives containers no more than the 10m of CPU that OLM requests, as a full node would.
     pub fn starved(mut self) -> Self {
-        self.flags.extend(Self::limits_memory().then(|| "--cpus=0.01".to_owned()));
+        if Self::limits_memory() {
+            self.flags.push("--cpus=0.01".to_owned());
+        }
         self
     }
 

@@ -52,14 +52,14 @@ impl Outcome {
         self
     }
 
-    /// Expects this exit code, and all of `words` in the last line of standard error.
+    /// Expects this exit code, and all of `expected` in the last line of standard error.
     #[track_caller]
-    pub fn fails(self, code: i32, words: &[&str]) -> Self {
+    pub fn fails(self, code: i32, expected: &[&str]) -> Self {
         assert_eq!(self.code, Some(code), "{}", self.stderr);
-        for word in ["error: ", ". Fix: "].iter().chain(words) {
+        for part in ["error: ", ". Fix: "].iter().chain(expected) {
             assert!(
-                self.last_line().contains(word),
-                "no {word:?} in the last line of: {}",
+                self.last_line().contains(part),
+                "no {part:?} in the last line of: {}",
                 self.stderr
             );
         }
@@ -67,14 +67,14 @@ impl Outcome {
     }
 
     #[track_caller]
-    pub fn logs(self, words: &str) -> Self {
-        assert!(self.stderr.contains(words), "no {words:?} in: {}", self.stderr);
+    pub fn logs(self, expected: &str) -> Self {
+        assert!(self.stderr.contains(expected), "no {expected:?} in: {}", self.stderr);
         self
     }
 
     #[track_caller]
-    pub fn prints(self, words: &str) -> Self {
-        assert!(self.stdout.contains(words), "no {words:?} in: {}", self.stdout);
+    pub fn prints(self, expected: &str) -> Self {
+        assert!(self.stdout.contains(expected), "no {expected:?} in: {}", self.stdout);
         self
     }
 

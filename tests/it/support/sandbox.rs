@@ -87,9 +87,9 @@ impl Sandbox {
 
     /// A command line such as `cpb extract -z`, split at spaces, to run here with no environment.
     pub fn command(&self, line: &str) -> Command {
-        let mut words = line.split_whitespace();
-        let mut command = Command::new(self.top.path().join(words.next().unwrap()));
-        command.args(words).current_dir(self.path("")).env_clear().stdin(Stdio::null());
+        let mut args = line.split_whitespace();
+        let mut command = Command::new(self.top.path().join(args.next().unwrap()));
+        command.args(args).current_dir(self.path("")).env_clear().stdin(Stdio::null());
         command.env("CPB_TERMINATION_LOG", self.path("termination-log"));
         command
     }
@@ -117,9 +117,9 @@ impl Sandbox {
         if !auth_file.exists() {
             self.write("tool-home/auth.json", r#"{"auths": {}}"#);
         }
-        let mut words = line.split_whitespace();
-        let mut command = Command::new(words.next().unwrap());
-        command.args(words).current_dir(self.path("")).env("HOME", self.path("tool-home"));
+        let mut args = line.split_whitespace();
+        let mut command = Command::new(args.next().unwrap());
+        command.args(args).current_dir(self.path("")).env("HOME", self.path("tool-home"));
         command.env("REGISTRY_AUTH_FILE", auth_file).run().succeeds()
     }
 

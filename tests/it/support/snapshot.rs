@@ -1,4 +1,4 @@
-//! Whole reports, kept in `tests/snapshots`. `INSTA_UPDATE=always` writes them anew.
+//! Whole reports, kept in `tests/snapshots`. `INSTA_UPDATE=always` regenerates them.
 
 use super::Outcome;
 

@@ -25,8 +25,8 @@ impl Tools {
     /// No registry of the tests has these.
     pub const STOCK: Self =
         Self { util: "registry.example/stock/olm:1", opm: "registry.example/stock/opm:1" };
-    pub const OF_POLICY: Self = Self { util: CPB, opm: CPB };
-    pub const OF_PATCH: Self = Self {
+    pub const WITH_POLICY: Self = Self { util: CPB, opm: CPB };
+    pub const WITH_PATCH: Self = Self {
         util: CPB,
         opm: concat!("registry.example/olm/cpb-opm:", env!("CARGO_PKG_VERSION")),
     };
@@ -39,9 +39,10 @@ impl Tools {
     }
 }
 
-/// A list of the ConfigMap, the Job's account with its rights, and last the Job.
+/// A list of the ConfigMap, the Job's account with its RBAC, and last the Job.
 pub fn objects(namespace: &str, name: &str, tools: Tools, bundle_image: &str) -> String {
-    (fs::read_to_string(in_repository("ci/guests/unpack-job.yaml")).unwrap())
+    fs::read_to_string(in_repository("ci/guests/unpack-job.yaml"))
+        .unwrap()
         .replace("$NAMESPACE", namespace)
         .replace("$NAME", name)
         .replace("$UTIL_IMAGE", tools.util)

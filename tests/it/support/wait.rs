@@ -4,7 +4,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 /// Long enough for an emulated node on a busy machine. Only a test that fails waits so long.
-const PATIENCE: Duration = Duration::from_secs(600);
+const TIMEOUT: Duration = Duration::from_secs(600);
 
 pub const EACH_SECOND: Duration = Duration::from_secs(1);
 
@@ -15,7 +15,9 @@ pub fn eventually<T>(pause: Duration, mut probe: impl FnMut() -> Result<T, Strin
     loop {
         match probe() {
             Ok(found) => return found,
-            Err(instead) => assert!(start.elapsed() < PATIENCE, "waited in vain: {instead}"),
+            Err(error) => {
+                assert!(start.elapsed() < TIMEOUT, "timed out; the last attempt gave: {error}")
+            }
         }
         sleep(pause);
     }

@@ -22,7 +22,7 @@ pub const ALL: &[Case] = &[
         operator.subscribe(json!({}));
         let finding = operator.is_stuck_on("catalog-unreachable", "dead-catalog/dead");
         apply_choice(&finding, "delete catalogsource");
-        operator.is_cured_by(&finding, 1);
+        operator.is_fixed_by(&finding, 1);
     }),
     ("no-catalog", |operator| {
         operator.subscribe(json!({"source": "hib"}));
@@ -32,7 +32,7 @@ pub const ALL: &[Case] = &[
     ("no-group", |operator| {
         operator.delete("operatorgroups", "group");
         operator.subscribe(json!({}));
-        operator.is_cured_by(&operator.is_stuck_on("no-operator-group", "no-group"), 1);
+        operator.is_fixed_by(&operator.is_stuck_on("no-operator-group", "no-group"), 1);
     }),
     ("two-groups", |operator| {
         operator.create("OperatorGroup", "second", json!({}));
@@ -69,7 +69,7 @@ pub const ALL: &[Case] = &[
         let finding =
             operator.is_stuck_on("no-such-package", r#""heldUp":["neighbour/neighbour"]"#);
         apply_choice(&finding, "delete");
-        operator.is_cured_by(&finding, 1);
+        operator.is_fixed_by(&finding, 1);
     }),
     ("version", |operator| {
         operator.subscribe(json!({"startingCSV": "version.v0.9.0"}));
@@ -158,7 +158,7 @@ pub const ALL: &[Case] = &[
         operator.install();
         operator.delete("subscriptions", operator.name);
         operator.subscribe(json!({}));
-        operator.is_cured_by(&operator.is_stuck_on("orphaned-csv", "orphan.v1.0.0"), 1);
+        operator.is_fixed_by(&operator.is_stuck_on("orphaned-csv", "orphan.v1.0.0"), 1);
     }),
     ("unpack", |operator| {
         // The Job would take over a minute to use up its tries.
@@ -170,7 +170,7 @@ pub const ALL: &[Case] = &[
         let finding = operator.is_stuck_on("bad-bundle", "delete --ignore-not-found job");
         std::fs::remove_dir_all(operator.images.path(&stray).parent().unwrap()).unwrap();
         operator.change_group(json!({"metadata": {"annotations": null}}));
-        operator.is_cured_by(&finding, 1);
+        operator.is_fixed_by(&finding, 1);
     }),
     ("no-plan", |operator| {
         operator.publish(1, &[operator.crd(json!({}))]);
@@ -184,7 +184,7 @@ pub const ALL: &[Case] = &[
         doctor("-n approval --wait 6m").succeeds();
         operator.delete("clusterserviceversions", "approval.v1.0.0");
         apply_fix(&operator.is_stuck_on("csv-missing", "approval.v1.0.0"));
-        operator.is_cured_by(&operator.is_stuck_on("approval-needed", "approval.v1.0.0"), 1);
+        operator.is_fixed_by(&operator.is_stuck_on("approval-needed", "approval.v1.0.0"), 1);
     }),
     ("kind", |operator| {
         operator.publish(
@@ -208,7 +208,7 @@ pub const ALL: &[Case] = &[
         });
         eventually(Duration::from_secs(1), || {
             let answer = operator.api.send("POST", widgets, &widget);
-            (answer["kind"] == "Widget").then_some(()).ok_or(answer.to_string())
+            if answer["kind"] == "Widget" { Ok(()) } else { Err(answer.to_string()) }
         });
         operator.upgrade_to(&[
             operator.csv(2),
@@ -216,7 +216,7 @@ pub const ALL: &[Case] = &[
         ]);
         let finding = operator.is_stuck_on("crd-conflict", "--subresource=status");
         operator.api.change("DELETE", &format!("{widgets}/w"), Value::Null);
-        operator.is_cured_by(&finding, 2);
+        operator.is_fixed_by(&finding, 2);
     }),
     ("requirement", |operator| {
         let route = json!({"group": "route.openshift.io", "version": "v1", "kind": "Route"});
@@ -232,7 +232,7 @@ pub const ALL: &[Case] = &[
             &format!("{DEPLOYMENT}.template.metadata.labels.tier"),
             "a",
         )]);
-        operator.is_cured_by(&operator.is_stuck_on("csv-failed", "immutable"), 2);
+        operator.is_fixed_by(&operator.is_stuck_on("csv-failed", "immutable"), 2);
     }),
     ("image", |operator| {
         operator.publish(1, &[with_image(operator.csv(1), GONE)]);

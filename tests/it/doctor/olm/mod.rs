@@ -30,7 +30,7 @@ fn program(name: &str) -> PathBuf {
 /// One cluster serves all cases, since it is slow to start. `CPB_CASE` names one to run alone.
 #[test]
 #[ignore = "needs OLM's programs: run it with ci/olm"]
-fn live_installs_are_diagnosed_and_cured() {
+fn live_installs_are_diagnosed_and_fixed() {
     assert!(
         env::var_os("CPB_OLM_STAGE").is_some(),
         "run this with ci/olm, in a network of its own"
@@ -65,13 +65,17 @@ fn live_installs_are_diagnosed_and_cured() {
                     thread::Builder::new().name(name.into()).spawn_scoped(scope, prepared).unwrap(),
                 )
             };
-            let is_chosen =
-                |case: &&cases::Case| env::var("CPB_CASE").ok().is_none_or(|only| only == case.0);
+            let is_chosen = |(name, _): &&cases::Case| {
+                env::var("CPB_CASE").ok().is_none_or(|only| only == *name)
+            };
             let running: Vec<_> = cases.iter().filter(is_chosen).map(start).collect();
-            running
-                .into_iter()
-                .filter_map(|(name, case)| case.join().is_err().then_some(name))
-                .collect()
+            let mut failed = Vec::new();
+            for (name, case) in running {
+                if case.join().is_err() {
+                    failed.push(name);
+                }
+            }
+            failed
         };
         // The first needs an OLM that is not busy, and the last stops it.
         let failed =
@@ -111,9 +115,8 @@ fn healthy(operator: &Operator) {
             assert_eq!(report.json()["findings"], json!([]));
             let line = report.succeeds().json()["subscriptions"][0].take();
             was_under_way |= line["state"] == "in progress";
-            (line["state"] == "installed" && line["version"] == version)
-                .then_some(())
-                .ok_or(line.to_string())
+            let is_installed = line["state"] == "installed" && line["version"] == version;
+            if is_installed { Ok(()) } else { Err(line.to_string()) }
         });
         assert!(was_under_way);
     };
@@ -129,8 +132,8 @@ fn outage(operator: &Operator) {
     operator.api.change("PATCH", &format!("{OLM_DEPLOYMENTS}/catalog-operator"), scale);
     eventually(Duration::from_secs(1), || {
         let pods = operator.api.get("/api/v1/namespaces/olm/pods")["items"].take();
-        (pods == Value::Array(Vec::new())).then_some(()).ok_or(pods.to_string())
+        if pods == Value::Array(Vec::new()) { Ok(()) } else { Err(pods.to_string()) }
     });
     operator.subscribe(json!({}));
-    operator.is_cured_by(&operator.is_stuck_on("olm-not-running", "scaled to 0"), 1);
+    operator.is_fixed_by(&operator.is_stuck_on("olm-not-running", "scaled to 0"), 1);
 }

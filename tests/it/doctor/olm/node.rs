@@ -55,14 +55,14 @@ impl Node<'_> {
     fn start_catalog_operator(&mut self, container: &Value) {
         let log = File::create(cluster::file("catalog.log")).unwrap();
         let mut command = Command::new(program("catalog"));
-        command.args(words(&container["args"])).env("KUBECONFIG", cluster::file("kubeconfig"));
+        command.args(strings(&container["args"])).env("KUBECONFIG", cluster::file("kubeconfig"));
         self.catalog_operator = Some(Process::start(command.stderr(log)));
     }
 
     fn unpack(&self, pod: &Value) -> Value {
         let image = pod["spec"]["initContainers"][1]["image"].as_str().unwrap();
         let line =
-            words(&pod["spec"]["containers"][0]["command"]).join(" ").replace("/bundle/", image);
+            strings(&pod["spec"]["containers"][0]["command"]).join(" ").replace("/bundle/", image);
         let mut extract = self.images.command(&line);
         let outcome = extract
             .env("KUBECONFIG", cluster::file("kubeconfig"))
@@ -117,6 +117,6 @@ fn container(name: &str, state: Value) -> Value {
     })
 }
 
-fn words(list: &Value) -> Vec<&str> {
-    list.as_array().unwrap().iter().map(|word| word.as_str().unwrap()).collect()
+fn strings(list: &Value) -> Vec<&str> {
+    list.as_array().unwrap().iter().map(|item| item.as_str().unwrap()).collect()
 }

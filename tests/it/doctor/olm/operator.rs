@@ -200,10 +200,10 @@ impl Operator<'_> {
     fn await_status(&self, resource: &str, name: &str, pointer: &str, wanted: &str) {
         eventually(Duration::from_secs(1), || {
             let object = self.api.get(&self.path(resource, name));
-            let is_there = object.pointer(pointer).is_some_and(|value| value == wanted);
-            is_there
-                .then_some(())
-                .ok_or_else(|| format!("{object}\n{}", doctor(&format!("-n {}", self.name)).stdout))
+            if object.pointer(pointer).is_some_and(|value| value == wanted) {
+                return Ok(());
+            }
+            Err(format!("{object}\n{}", doctor(&format!("-n {}", self.name)).stdout))
         })
     }
 
@@ -223,7 +223,7 @@ impl Operator<'_> {
     }
 
     /// Waits for this to be the only finding, and checks that a saved dump gives the same.
-    pub fn is_stuck_on(&self, code: &str, words: &str) -> Value {
+    pub fn is_stuck_on(&self, code: &str, expected: &str) -> Value {
         let file = format!("{}.json", self.name);
         let (finding, state) = eventually(Duration::from_secs(4), || {
             let outcome = doctor(&format!(
@@ -233,10 +233,10 @@ impl Operator<'_> {
             ));
             let report = outcome.json();
             match &report["findings"].as_array().unwrap()[..] {
-                [finding] if finding["code"] == code && finding.to_string().contains(words) => {
+                [finding] if finding["code"] == code && finding.to_string().contains(expected) => {
                     Ok((finding.clone(), report["subscriptions"][0].clone()))
                 }
-                _ => Err(format!("no {code} with {words:?} in {}", outcome.stdout)),
+                _ => Err(format!("no {code} with {expected:?} in {}", outcome.stdout)),
             }
         });
         assert_eq!(state["code"], code);
@@ -250,7 +250,7 @@ impl Operator<'_> {
     }
 
     /// Pastes the fix, and sees this version succeed.
-    pub fn is_cured_by(&self, finding: &Value, version: u8) {
+    pub fn is_fixed_by(&self, finding: &Value, version: u8) {
         apply_fix(finding);
         self.succeeds(version);
     }

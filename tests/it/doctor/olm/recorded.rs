@@ -1,4 +1,4 @@
-//! What `--save` wrote of each live case, as `CODE.CASE.json`. `CPB_RECORD=1` writes them anew.
+//! What `--save` wrote of each live case, as `CODE.CASE.json`. `CPB_RECORD=1` regenerates them.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -55,10 +55,14 @@ fn outside_dumps_get_their_known_verdicts() {
         let outcome = Sandbox::new().run(&line).exits((case["stuck"] == true).into());
         assert_eq!(codes(&outcome).len(), usize::from(case["stuck"] == true), "{name}");
         assert_saved_alike_for_each_choice(&fs::read(folder.join(format!("{name}.yaml"))).unwrap());
-        let said = outcome.json()["findings"].to_string().to_lowercase();
+        let findings = outcome.json()["findings"].to_string().to_lowercase();
         for (list, is_wanted) in [("words", true), ("never", false)] {
-            for words in case[list].as_array().unwrap() {
-                assert_eq!(said.contains(words.as_str().unwrap()), is_wanted, "{name}: {words}");
+            for expected in case[list].as_array().unwrap() {
+                assert_eq!(
+                    findings.contains(expected.as_str().unwrap()),
+                    is_wanted,
+                    "{name}: {expected}"
+                );
             }
         }
     }
