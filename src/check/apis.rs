@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::manifests::Manifests;
-use super::object::Api;
 use super::{Finding, Target};
 use crate::base::failure::Failure;
-use crate::olm::bundle::{Bundle, OPENSHIFT_KEY};
+use crate::olm::bundle::{Api, Bundle, OPENSHIFT_KEY};
+use crate::olm::field::Located;
 use crate::olm::release::{KubeVersion, Targets};
 use crate::olm::version::Version;
 use crate::report::codes::Severity;
@@ -21,14 +21,13 @@ pub fn findings(
     target: &mut Target,
 ) -> Result<Vec<Finding>, Failure> {
     let meant_for = Targets::parse(&bundle.annotations.openshift_versions);
-    let own_apis: BTreeSet<_> = (manifests.crds.iter())
+    let own_apis: BTreeSet<_> = (manifests.contents.crds.iter())
         .flat_map(|(_, crd)| crd.versions.iter().map(|it| (&*crd.group, &*it.name, &*crd.kind)))
         .collect();
     let mut add_ons = BTreeSet::new();
     let mut findings = Vec::from_iter(too_old(manifests, target));
     if target.kube_version() >= CHECKS_CA {
-        for (file, crd) in &manifests.crds {
-            let Some(place) = &crd.false_ca else { continue };
+        for (file, place) in &manifests.invalid_cas {
             let message = "the caBundle holds no certificate, so since Kubernetes 1.31 the CRD is \
                            never established, and OLM waits for it";
             let finding =
@@ -37,7 +36,7 @@ pub fn findings(
             findings.push(finding.at(&file.path, Some(place.line)));
         }
     }
-    for (file, api @ Api { kind, version, place }) in &manifests.apis {
+    for (file, api @ Api { kind, version, place }) in &manifests.contents.apis {
         let (group, bare_version) = version.split_once('/').unwrap_or_default();
         let finding = if !kind.is_add_on_at(version) {
             built_in(api, target, meant_for)
@@ -112,8 +111,8 @@ fn add_on(
 }
 
 fn too_old(manifests: &Manifests, target: &Target) -> Option<Finding> {
-    let (file, csv) = manifests.csv()?;
-    let (least, place) = csv.min_kube_version.as_ref()?;
+    let (file, csv) = manifests.contents.csv()?;
+    let Located { value: least, place } = csv.min_kube_version.as_ref()?;
     let release = target.kube_version();
     let (actual, fix) = match target {
         Target::Cluster(cluster) => {

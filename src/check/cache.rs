@@ -5,15 +5,16 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::rc::Rc;
 
-use super::object::{Object, Role};
+use super::object::Examined;
 use crate::base::failure::Failure;
+use crate::olm::bundle::Object;
 use crate::olm::manifest::Undecodable;
 
 /// Files, their findings and their CRDs' versions, each of about a kilobyte at most.
 const MOST_ITEMS: usize = 20_000;
 
 pub struct Manifest {
-    pub object: Result<Object, Undecodable>,
+    pub object: Result<Examined, Undecodable>,
     /// Where a second document starts.
     pub ignored_line: Option<usize>,
     pub lost_last_line: Option<usize>,
@@ -48,11 +49,11 @@ impl Cache {
         let manifest = Rc::new(examine()?);
         let items = match &manifest.object {
             // It names its own version, so it does not come again.
-            Ok(Object { role: Role::Csv(_), .. }) => return Ok(manifest),
-            Ok(Object { role: Role::Crd(crd), findings, .. }) => {
+            Ok(Examined { object: Object::Csv(_), .. }) => return Ok(manifest),
+            Ok(Examined { object: Object::Crd(crd, _), findings, .. }) => {
                 crd.versions.len() + findings.len()
             }
-            Ok(Object { findings, .. }) => findings.len(),
+            Ok(Examined { findings, .. }) => findings.len(),
             Err(_) => 0,
         };
         if self.items > MOST_ITEMS {

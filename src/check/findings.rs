@@ -7,10 +7,9 @@ use super::Finding;
 use crate::base::credentials::masked;
 use crate::base::text::shortened;
 use crate::base::yaml::{Kind, Value};
-use crate::olm::field::Field;
+use crate::olm::field::Place;
 use crate::report::codes::{Code, Severity};
 
-const MOST_PATH_BYTES: usize = 400;
 const MOST_VALUE_BYTES: usize = 100;
 
 pub struct Findings {
@@ -67,19 +66,7 @@ impl Extend<Finding> for Findings {
     }
 }
 
-/// Where a field is in its file, for findings that are made after the document is gone.
-#[derive(Clone)]
-pub struct Place {
-    pub line: usize,
-    pub field: String,
-}
-
 impl Place {
-    pub fn of(field: &Field) -> Self {
-        let path = field.to_string();
-        Self { line: field.value.line(), field: shortened(&path, MOST_PATH_BYTES).into_owned() }
-    }
-
     pub fn finding(&self, code: Code, message: impl Display, fix: impl Display) -> Finding {
         let mut finding: Finding = code.finding(message, fix);
         finding.line = Some(self.line);

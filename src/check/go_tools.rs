@@ -9,8 +9,9 @@ use super::findings::brief;
 use super::image::VOLUMES;
 use crate::base::tree::Entry;
 use crate::image::source::Opened;
-use crate::job::extract::pack::{self, Warning};
+use crate::job::extract::pack::Warning;
 use crate::olm::bundle::{Bundle, File, Oddity};
+use crate::olm::configmap;
 use crate::olm::names::Form;
 use crate::olm::unpacker::Unpacker;
 use crate::report::codes::{Severity, check as codes};
@@ -80,14 +81,14 @@ fn links(bundle: &Bundle) -> Vec<Finding> {
 
 /// `opm` replaces illegal characters, and does nothing more to make a key legal or distinct.
 fn keys(bundle: &Bundle) -> Vec<Finding> {
-    let keyed = pack::keyed_files(bundle);
+    let keyed = configmap::keyed_files(bundle);
     let mut files_by_key: BTreeMap<String, usize> = BTreeMap::new();
     for (file, _) in &keyed {
-        *files_by_key.entry(pack::stock_key(&file.name())).or_default() += 1;
+        *files_by_key.entry(configmap::stock_key(&file.name())).or_default() += 1;
     }
     let mut findings = Vec::new();
     for (file, key) in keyed.into_iter().filter(|(file, key)| file.name() != **key) {
-        let (name, stock_key) = (file.name(), pack::stock_key(&file.name()));
+        let (name, stock_key) = (file.name(), configmap::stock_key(&file.name()));
         let shown = name.display();
         let (severity, message) = if !Form::DataKey.allows(&stock_key) {
             (Severity::Error, format!("{shown} gives no legal ConfigMap key, {FAILS}"))

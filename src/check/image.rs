@@ -37,7 +37,7 @@ pub fn findings(bundle: &Bundle, manifests: &Manifests, source: &Opened) -> Vec<
             "the image's index has no linux/amd64, so no amd64 node can pull it, nor opm on one",
             "push one image with no index, which serves every platform, or add linux/amd64",
         );
-        if manifests.csv().is_some_and(|(_, csv)| !csv.claims_amd64) {
+        if manifests.contents.csv().is_some_and(|(_, csv)| !csv.supports_amd64()) {
             finding.severity = Severity::Warning;
         }
         findings.push(finding);

@@ -5,25 +5,21 @@ use std::rc::Rc;
 
 use super::cache::{Cache, Compressed, Manifest};
 use super::findings::Findings;
-use super::object::{self, Api, Crd, Csv, Object, Role};
+use super::object::{self, Examined};
 use super::{Finding, Stop, Target, unpacking};
 use crate::base::failure::Failure;
 use crate::base::tree::is_hidden;
-use crate::job::extract::pack;
-use crate::olm::bundle::{Bundle, File};
+use crate::olm::bundle::{Bundle, Contents, File, Object};
+use crate::olm::configmap;
+use crate::olm::field::Place;
 use crate::olm::manifest::{self, Undecodable};
 use crate::report::codes::Severity;
 use crate::report::codes::check as codes;
 
-#[derive(Default)]
 pub struct Manifests<'b> {
-    /// The ClusterServiceVersion that OLM installs, which is the last.
-    pub csv: Option<(&'b File, Option<Rc<Csv>>)>,
-    pub ignored_csvs: Vec<&'b File>,
-    /// The first of those, which is the one that `opm` reads.
-    pub rendered_csv: Option<(&'b File, Option<Rc<Csv>>)>,
-    pub crds: Vec<(&'b File, Rc<Crd>)>,
-    pub apis: Vec<(&'b File, Api)>,
+    pub contents: Contents<'b>,
+    pub invalid_cas: Vec<(&'b File, Place)>,
+    pub icon_bytes: u64,
     /// Each with its key in the ConfigMap.
     pub stored: Vec<(&'b File, String, Rc<Compressed>)>,
     /// A file could not be decoded, so whatever seems to be missing may be in it.
@@ -39,10 +35,15 @@ pub fn read<'b>(
     cache: &mut Cache,
     findings: &mut Findings,
 ) -> Result<Manifests<'b>, Stop> {
-    let mut keyed = pack::keyed_files(bundle);
-    keyed.sort_by(|(_, one), (_, other)| one.cmp(other));
-    let mut manifests = Manifests { is_incomplete: bundle.lacks_files, ..Manifests::default() };
-    for (file, key) in keyed {
+    let mut manifests = Manifests {
+        contents: Contents::new(bundle),
+        invalid_cas: Vec::new(),
+        icon_bytes: 0,
+        stored: Vec::new(),
+        is_incomplete: bundle.lacks_files,
+        csv_findings: Vec::new(),
+    };
+    for (file, key) in configmap::load_order(bundle) {
         let content = match bundle.content(file) {
             Ok(content) => content,
             Err(error) => {
@@ -72,10 +73,6 @@ fn examine(content: &[u8], wants_sizes: bool, target: &mut Target) -> Result<Man
 }
 
 impl<'b> Manifests<'b> {
-    pub fn csv(&self) -> Option<(&'b File, &Csv)> {
-        self.csv.as_ref().and_then(|(file, csv)| Some((*file, csv.as_deref()?)))
-    }
-
     fn add(&mut self, file: &'b File, manifest: &Manifest, findings: &mut Findings) {
         let name = file.name().to_string_lossy().into_owned();
         let mut add = |finding: Finding, line| findings.extend([finding.at(&file.path, line)]);
@@ -111,23 +108,18 @@ impl<'b> Manifests<'b> {
         }
     }
 
-    fn add_object(&mut self, file: &'b File, object: &Object, findings: &mut Findings) {
-        let own =
-            object.findings.iter().map(|finding| finding.clone().at(&file.path, finding.line));
-        self.apis.extend(object.api.clone().map(|api| (file, api)));
-        match &object.role {
-            Role::Csv(csv) => {
-                if let Some(earlier) = self.csv.replace((file, csv.clone())) {
-                    self.ignored_csvs.push(earlier.0);
-                    self.rendered_csv.get_or_insert(earlier);
-                }
-                self.csv_findings = own.collect();
-                return;
-            }
-            Role::Crd(crd) => self.crds.push((file, Rc::clone(crd))),
-            Role::Other => {}
+    fn add_object(&mut self, file: &'b File, examined: &Examined, findings: &mut Findings) {
+        self.contents.add(file, &examined.object);
+        if let Some(place) = &examined.invalid_ca {
+            self.invalid_cas.push((file, place.clone()));
         }
-        findings.extend(own);
+        let own = examined.findings.iter().map(|own| own.clone().at(&file.path, own.line));
+        if matches!(examined.object, Object::Csv(_)) {
+            self.csv_findings = own.collect();
+            self.icon_bytes = examined.icon_bytes;
+        } else {
+            findings.extend(own);
+        }
     }
 }
 

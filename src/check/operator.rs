@@ -4,31 +4,34 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Finding;
 use super::manifests::Manifests;
-use super::object::{Crd, CrdUse};
 use crate::base::text::listed;
 use crate::base::tree::is_hidden;
-use crate::olm::bundle::{Bundle, File};
+use crate::olm::bundle::{Bundle, CsvFile, File};
+use crate::olm::crd::Crd;
+use crate::olm::csv::CrdDescription;
 use crate::report::codes::check as codes;
 
 pub fn findings(bundle: &Bundle, manifests: &Manifests) -> Vec<Finding> {
     let is_complete = !manifests.is_incomplete;
-    let Some((file, _)) = &manifests.csv else {
+    let Some(CsvFile { file, .. }) = &manifests.contents.installed else {
         let finding = codes::NO_CSV.finding(
             "the bundle has no ClusterServiceVersion",
             "add one as the first document of a manifest",
         );
         return Vec::from_iter(is_complete.then(|| finding.at(&bundle.manifests_directory, None)));
     };
-    let crds: BTreeMap<_, _> = (manifests.crds.iter())
+    let crds: BTreeMap<_, _> = (manifests.contents.crds.iter())
         .filter(|(file, _)| !is_hidden(&file.path))
         .map(|(_, crd)| (crd.name.as_str(), &**crd))
         .collect();
     // A CRD is listed once for each of its versions.
     let mut missing = BTreeSet::new();
     let mut findings = Vec::new();
-    let rendered = manifests.rendered_csv.iter().filter(|(first, _)| !is_hidden(&first.path));
-    for (index, (file, csv)) in manifests.csv.iter().chain(rendered).enumerate() {
-        for owned in csv.iter().flat_map(|csv| &csv.owned) {
+    let rendered = manifests.contents.rendered.iter().filter(|first| !is_hidden(&first.file.path));
+    for (index, CsvFile { file, csv }) in
+        manifests.contents.installed.iter().chain(rendered).enumerate()
+    {
+        for owned in csv.iter().flat_map(|csv| &csv.owned_crds) {
             let finding = match crds.get(owned.name.as_str()) {
                 Some(crd) => mismatch(owned, crd),
                 None => (is_complete && missing.insert(&owned.name)).then(|| missing_crd(owned)),
@@ -39,12 +42,14 @@ pub fn findings(bundle: &Bundle, manifests: &Manifests) -> Vec<Finding> {
         }
     }
     findings.extend(shared_names(manifests));
-    if is_hidden(&file.path) && manifests.ignored_csvs.iter().all(|other| is_hidden(&other.path)) {
+    if is_hidden(&file.path)
+        && manifests.contents.ignored_csvs.iter().all(|other| is_hidden(&other.path))
+    {
         let message =
             "the ClusterServiceVersion is in a hidden file, which `opm render` passes over";
         findings.push(codes::NO_CSV.finding(message, "rename the file").at(&file.path, None));
     }
-    findings.extend(manifests.ignored_csvs.iter().map(|other| second_csv(other, file)));
+    findings.extend(manifests.contents.ignored_csvs.iter().map(|other| second_csv(other, file)));
     findings
 }
 
@@ -52,7 +57,7 @@ pub fn findings(bundle: &Bundle, manifests: &Manifests) -> Vec<Finding> {
 fn shared_names(manifests: &Manifests) -> Vec<Finding> {
     let mut owners: BTreeMap<(&str, &str), &str> = BTreeMap::new();
     let mut findings = Vec::new();
-    for (file, crd) in &manifests.crds {
+    for (file, crd) in &manifests.contents.crds {
         for alias in &crd.aliases {
             let owner = *owners.entry((crd.group.as_str(), alias.as_str())).or_insert(&crd.name);
             if owner != crd.name {
@@ -79,7 +84,7 @@ fn second_csv(ignored: &File, installed: &File) -> Finding {
     codes::SECOND_CSV.finding(message, "keep one").at(&ignored.path, None)
 }
 
-fn missing_crd(CrdUse { name, place, .. }: &CrdUse) -> Finding {
+fn missing_crd(CrdDescription { name, place, .. }: &CrdDescription) -> Finding {
     place.finding(
         codes::MISSING_CRD,
         format_args!("the ClusterServiceVersion owns the CRD {name}, which is not in the bundle"),
@@ -87,7 +92,10 @@ fn missing_crd(CrdUse { name, place, .. }: &CrdUse) -> Finding {
     )
 }
 
-fn mismatch(CrdUse { name, version, kind, place }: &CrdUse, crd: &Crd) -> Option<Finding> {
+fn mismatch(
+    CrdDescription { name, version, kind, place }: &CrdDescription,
+    crd: &Crd,
+) -> Option<Finding> {
     let owns = "the ClusterServiceVersion owns";
     let (code, message, fix) = match crd.version(version) {
         None => (

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Finding;
-use super::findings::{Place, shown};
+use super::findings::shown;
 use crate::base::limits;
 use crate::base::yaml::Kind;
 use crate::olm::bundle::{Bundle, MANIFESTS, METADATA};
@@ -83,7 +83,7 @@ fn of_list(name: &str, content: &[u8]) -> Vec<Finding> {
     if !list.is_empty() && list.value.kind() != Kind::List {
         let message = format_args!("`opm` would leave the bundle's {name} out: they are no list");
         let fix = "start each item with \"- \"";
-        return vec![Place::of(&list).finding(codes::IGNORED_METADATA, message, fix)];
+        return vec![list.place().finding(codes::IGNORED_METADATA, message, fix)];
     }
     let judged = |entry: Field| {
         of_entry(&entry).or_else(|| of_range(&entry).filter(|_| name == "dependencies"))
@@ -97,7 +97,7 @@ fn of_range(dependency: &Field) -> Option<Finding> {
     if dependency.get("type").text() != "olm.package" || !version::is_no_range(range.text()) {
         return None;
     }
-    let (place, found) = (Place::of(&range), shown(range.value));
+    let (place, found) = (range.place(), shown(range.value));
     let message =
         format!("OLM would make no InstallPlan: {} is {found}, and no range", place.field);
     let fix = "write three numbers in each version and no v, as in >=1.0.0 <1.2.0";
@@ -111,7 +111,7 @@ fn of_entry(entry: &Field) -> Option<Finding> {
         _ => return None,
     };
     let wrong = |field: &Field, expected, fix| {
-        let (place, found) = (Place::of(field), shown(field.value));
+        let (place, found) = (field.place(), shown(field.value));
         let message =
             format!("`opm render` would fail: {} must be {expected}, but is {found}", place.field);
         place.finding(codes::OPM_REFUSES, message, fix)

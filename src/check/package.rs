@@ -6,11 +6,13 @@ use std::rc::Rc;
 
 use super::Finding;
 use super::channels::at_annotation;
-use super::findings::{Place, brief};
+use super::findings::brief;
 use super::manifests::Manifests;
-use super::object::{Crd, Lineage, Selector};
 use crate::base::text::listed;
 use crate::olm::bundle::{Bundle, DEFAULT_CHANNEL_KEY};
+use crate::olm::crd::Crd;
+use crate::olm::csv::Csv;
+use crate::olm::field::{Located, Place};
 use crate::olm::version;
 use crate::report::codes::{Code, Severity, check as codes};
 
@@ -27,6 +29,42 @@ pub struct Release {
     crds: BTreeMap<String, (PathBuf, Rc<Crd>)>,
 }
 
+/// What bears on an upgrade to it or from it.
+#[derive(Default)]
+struct Lineage {
+    name: String,
+    version: Option<version::Version>,
+    replaces: Option<(String, Place)>,
+    skips: Vec<(String, Place)>,
+    skip_range: String,
+    selectors: Vec<Selector>,
+}
+
+struct Selector {
+    deployment: String,
+    text: String,
+    place: Place,
+}
+
+impl Lineage {
+    fn new(csv: &Csv) -> Self {
+        let pair = |name: &Located<String>| (name.value.clone(), name.place.clone());
+        let selectors = csv.deployments.iter().map(|deployment| Selector {
+            deployment: deployment.name.clone(),
+            text: deployment.selector.value.to_string(),
+            place: deployment.selector.place.clone(),
+        });
+        Self {
+            name: csv.name.clone(),
+            version: csv.version.as_deref().and_then(version::parse_tolerantly),
+            replaces: csv.replaces.as_ref().map(pair),
+            skips: csv.skips.iter().map(pair).collect(),
+            skip_range: csv.skip_range.clone(),
+            selectors: selectors.collect(),
+        }
+    }
+}
+
 impl Release {
     pub fn new(
         name: &str,
@@ -34,8 +72,8 @@ impl Release {
         manifests: &Manifests,
         shown: &dyn Fn(&Path) -> PathBuf,
     ) -> Self {
-        let (annotations, csv) = (&bundle.annotations, manifests.csv());
-        let crds = manifests.crds.iter();
+        let (annotations, csv) = (&bundle.annotations, manifests.contents.csv());
+        let crds = manifests.contents.crds.iter();
         Self {
             bundle: name.to_owned(),
             package: annotations.package().trim().to_owned(),
@@ -45,7 +83,7 @@ impl Release {
                 shown(&bundle.annotations_file.path),
                 annotations.line_of(DEFAULT_CHANNEL_KEY),
             ),
-            lineage: csv.map(|(_, csv)| csv.lineage.clone()).unwrap_or_default(),
+            lineage: csv.map(|(_, csv)| Lineage::new(csv)).unwrap_or_default(),
             csv_file: csv.map(|(file, _)| shown(&file.path)).unwrap_or_default(),
             crds: crds
                 .map(|(file, crd)| (crd.name.clone(), (shown(&file.path), Rc::clone(crd))))

@@ -67,7 +67,7 @@ pub fn judge(
         raw_bytes,
         stock_bytes: files.iter().map(|file| file.stock_bytes).sum(),
         stored_bytes: packed.stored_bytes(),
-        icon_bytes: manifests.csv().map_or(0, |(_, csv)| csv.icon_bytes),
+        icon_bytes: manifests.icon_bytes,
         files,
     };
     let findings = match refusal(&packed) {

@@ -24,8 +24,9 @@ pub use save::{Item, Part};
 use crate::base::limits;
 use crate::olm::unpacker::{OPT_OUT, POLICY_NAME};
 use objects::{
-    CatalogSource, ConfigMap, Csv, Deployment, Event, Extension, Fields, Flaw, Id, InstallPlan,
-    Job, NetworkPolicy, Node, OperatorGroup, Package, Pod, State, Subscription, Template,
+    CatalogSource, ConfigMap, Deployment, Event, Extension, Fields, Flaw, Id, InstallPlan,
+    InstalledCsv, Job, NetworkPolicy, Node, OperatorGroup, Package, Pod, State, Subscription,
+    Template,
 };
 
 /// Keyed by name, since a dump may hold an object twice.
@@ -40,7 +41,7 @@ pub struct Snapshot {
     pub groups: BTreeMap<Id, OperatorGroup>,
     pub packages: BTreeMap<Id, Package>,
     pub plans: BTreeMap<Id, InstallPlan>,
-    pub csvs: BTreeMap<Id, Csv>,
+    pub csvs: BTreeMap<Id, InstalledCsv>,
     pub extensions: BTreeMap<Id, Extension>,
     pub cluster_catalogs: BTreeMap<Id, Extension>,
 
@@ -96,7 +97,7 @@ impl Snapshot {
             Kind::OperatorGroup => _ = self.groups.insert(id, OperatorGroup::of(object)),
             Kind::PackageManifest => _ = self.packages.insert(id, Package::of(object)),
             Kind::InstallPlan => _ = self.plans.insert(id, InstallPlan::of(object)),
-            Kind::ClusterServiceVersion => _ = self.csvs.insert(id, Csv::of(object)?),
+            Kind::ClusterServiceVersion => _ = self.csvs.insert(id, InstalledCsv::of(object)?),
             Kind::ClusterExtension => _ = self.extensions.insert(id, Extension::of(object)),
             Kind::ClusterCatalog => _ = self.cluster_catalogs.insert(id, Extension::of(object)),
             Kind::Deployment => _ = self.deployments.insert(id, Deployment::of(object)?),
@@ -157,12 +158,12 @@ impl Snapshot {
     }
 
     /// OLM goes by `Available`, which holds with no ready pod where `maxUnavailable` allows that.
-    pub fn runs(&self, csv: &Csv) -> bool {
+    pub fn runs(&self, csv: &InstalledCsv) -> bool {
         let is_down = |name: &str| {
             let deployment = self.deployments.get(&Id::new(&csv.id.namespace, name));
             deployment.is_some_and(|it| !it.is_available && !it.is_scaled_to_zero)
         };
-        csv.is_running() && !csv.deployments.iter().any(|it| is_down(&it.0))
+        csv.is_running() && !csv.spec.deployments.iter().any(|deployment| is_down(&deployment.name))
     }
 
     /// The events about what has this name, or a name that starts so.

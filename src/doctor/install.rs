@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::finding::Stage;
-use crate::cluster::objects::{Csv, Id, InstallPlan, Subscription};
+use crate::cluster::objects::{Id, InstallPlan, InstalledCsv, Subscription};
 use crate::cluster::{Kind, Snapshot};
 
 pub struct Install<'s> {
     pub subscription: &'s Subscription,
     pub plan: Option<Cow<'s, InstallPlan>>,
     /// The CSV that it aims at, once that exists.
-    pub csv: Option<&'s Csv>,
+    pub csv: Option<&'s InstalledCsv>,
     /// `None` once it is installed.
     pub stage: Option<Stage>,
 }

@@ -100,7 +100,7 @@ fn line(install: &Install, verdicts: &Verdicts) -> InstallLine {
         namespace: subscription.id.namespace.clone(),
         name: subscription.id.name.clone(),
         operator: subscription.package.clone(),
-        version: install.csv.and_then(|csv| csv.version.clone()).or_else(in_name),
+        version: install.csv.and_then(|csv| csv.spec.version.clone()).or_else(in_name),
         csv: subscription.target().map(str::to_owned),
         state: state(stage, finding),
         stage: finding.map(|it| it.facts.stage).or(stage),

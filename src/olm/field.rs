@@ -2,12 +2,14 @@
 
 use std::fmt;
 
+use super::names::Form;
 use crate::base::text::shortened;
 use crate::base::yaml::{Kind, Value};
 
-const MOST_KEY_BYTES: usize = 100;
+const MAX_KEY_BYTES: usize = 100;
+const MAX_PATH_BYTES: usize = 400;
 /// No struct has more, and a map with thousands must not be searched for each absent name.
-const MOST_FIELDS: usize = 100;
+const MAX_FIELDS: usize = 100;
 
 /// The path is a chain of borrows, so following it allocates nothing until it is printed.
 #[derive(Clone, Copy)]
@@ -24,6 +26,19 @@ enum Step<'p> {
     Index(usize),
 }
 
+/// Where a field is in its file. Unlike a [`Field`], it outlives the document.
+#[derive(Debug, Clone)]
+pub struct Place {
+    pub line: usize,
+    pub field: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct Located<T> {
+    pub value: T,
+    pub place: Place,
+}
+
 impl<'d> Field<'d, '_> {
     pub fn root(value: Value<'d>) -> Self {
         Self { value, step: Step::Names(""), parent: None }
@@ -31,14 +46,7 @@ impl<'d> Field<'d, '_> {
 
     /// Follows names that are separated by dots. Go matches a struct's fields in any letter case.
     pub fn get<'s>(&'s self, names: &'s str) -> Field<'d, 's> {
-        let field = |value: Value<'d>, name: &str| match value.get(name) {
-            exact if !exact.is_null() => exact,
-            absent => {
-                (value.entries().take(MOST_FIELDS).find(|(key, _)| key.eq_ignore_ascii_case(name)))
-                    .map_or(absent, |(_, found)| found)
-            }
-        };
-        self.child(Step::Names(names), names.split('.').fold(self.value, field))
+        self.child(Step::Names(names), names.split('.').fold(self.value, member))
     }
 
     /// The entry of a map.
@@ -63,6 +71,11 @@ impl<'d> Field<'d, '_> {
     /// Empty where it is absent, as in Go.
     pub fn text(&self) -> &'d str {
         self.value.as_str().unwrap_or_default()
+    }
+
+    /// The text as a name to keep or print. No valid name is so long that this shortens it.
+    pub fn name(&self) -> String {
+        shortened(self.text(), Form::Subdomain.max_bytes()).into_owned()
     }
 
     pub fn texts(&self) -> impl Iterator<Item = &'d str> + use<'d> {
@@ -93,9 +106,27 @@ impl<'d> Field<'d, '_> {
         }
     }
 
+    pub fn place(&self) -> Place {
+        let field = shortened(&self.to_string(), MAX_PATH_BYTES).into_owned();
+        Place { line: self.value.line(), field }
+    }
+
+    pub fn locate<T>(&self, value: T) -> Located<T> {
+        Located { value, place: self.place() }
+    }
+
     fn child<'s>(&'s self, step: Step<'s>, value: Value<'d>) -> Field<'d, 's> {
         Field { value, step, parent: Some(self) }
     }
+}
+
+fn member<'d>(structure: Value<'d>, name: &str) -> Value<'d> {
+    let exact = structure.get(name);
+    if !exact.is_null() {
+        return exact;
+    }
+    let mut members = structure.entries().take(MAX_FIELDS);
+    members.find(|(key, _)| key.eq_ignore_ascii_case(name)).map_or(exact, |(_, value)| value)
 }
 
 /// The path, as the API server writes it: `spec.ports[0].name`, `metadata.labels[app]`.
@@ -106,7 +137,7 @@ impl fmt::Display for Field<'_, '_> {
         match self.step {
             Step::Names(names) if parent.parent.is_none() => f.write_str(names),
             Step::Names(names) => write!(f, ".{names}"),
-            Step::Key(key) => write!(f, "[{}]", shortened(key, MOST_KEY_BYTES)),
+            Step::Key(key) => write!(f, "[{}]", shortened(key, MAX_KEY_BYTES)),
             Step::Index(index) => write!(f, "[{index}]"),
         }
     }

@@ -5,8 +5,6 @@ use super::release::KubeVersion;
 
 pub const CSV: &str = "ClusterServiceVersion";
 pub const CRD: &str = "CustomResourceDefinition";
-/// Before a CPU's name, in the labels of a ClusterServiceVersion. With none, OLM assumes amd64.
-pub const ARCH_LABEL: &str = "operatorframework.io/arch.";
 pub const OLM_API: &str = "operators.coreos.com/v1alpha1";
 const RBAC_API: &str = "rbac.authorization.k8s.io/v1";
 

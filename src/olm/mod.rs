@@ -2,6 +2,8 @@
 
 pub mod bundle;
 pub mod configmap;
+pub mod crd;
+pub mod csv;
 pub mod etcd;
 pub mod field;
 pub mod kinds;

@@ -23,7 +23,7 @@ impl Form {
         let is_lower = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
         let is_label = |text| is_word(text, is_lower, b"-");
         let is_value = |text: &str| is_word(text, |byte| byte.is_ascii_alphanumeric(), b"-_.");
-        text.len() <= self.most_bytes()
+        text.len() <= self.max_bytes()
             && match self {
                 Self::Subdomain => text.split('.').all(is_label),
                 Self::Label => is_label(text),
@@ -47,7 +47,7 @@ impl Form {
             }
     }
 
-    pub fn most_bytes(self) -> usize {
+    pub fn max_bytes(self) -> usize {
         match self {
             Self::Subdomain | Self::DataKey => 253,
             Self::Label | Self::LetterLabel | Self::LabelValue => 63,

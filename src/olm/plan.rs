@@ -34,20 +34,21 @@ pub fn steps(kind: &Kind, type_: &Type, manifest: &Field, namespace: &str) -> Ve
         labels["olm.managed"] = "true".into();
     }
     let derived =
-        if kind.name == CSV { Csv { object: &object, namespace }.steps() } else { vec![] };
+        if kind.name == CSV { Renderer { csv: &object, namespace }.steps() } else { vec![] };
     [Step { object, origin: String::new() }].into_iter().chain(derived).collect()
 }
 
-struct Csv<'c> {
-    object: &'c Json,
+/// Makes objects from a ClusterServiceVersion as Go has encoded it, with every field that it has.
+struct Renderer<'c> {
+    csv: &'c Json,
     namespace: &'c str,
 }
 
-impl Csv<'_> {
+impl Renderer<'_> {
     fn steps(&self) -> Vec<Step> {
         let mut steps = Vec::new();
         let mut add = |path: &str, objects_of: &dyn Fn(&Json) -> Vec<Json>| {
-            let list = path.split('.').fold(self.object, |parent, name| &parent[name]);
+            let list = path.split('.').fold(self.csv, |parent, name| &parent[name]);
             for (index, item) in list.as_array().into_iter().flatten().enumerate() {
                 let step = |object| Step { object, origin: format!("{path}[{index}]") };
                 steps.extend(objects_of(item).into_iter().map(step));
@@ -63,7 +64,7 @@ impl Csv<'_> {
     /// OLM's own names for roles end in a hash, which the API server does not care about.
     fn rbac(&self, role_kind: &str, permission: &Json) -> Vec<Json> {
         let (api, account) = (format!("{RBAC}/v1"), &permission["serviceAccountName"]);
-        let name = json!(format!("{}-dry-run", text(&self.object["metadata"]["name"])));
+        let name = json!(format!("{}-dry-run", text(&self.csv["metadata"]["name"])));
         let role = json!({"rules": permission["rules"]});
         let binding = json!({
             "roleRef": {"apiGroup": RBAC, "kind": role_kind, "name": name},
@@ -80,11 +81,11 @@ impl Csv<'_> {
         let body = json!({"metadata": {"labels": named["label"]}, "spec": named["spec"]});
         let mut deployment = self.owned("apps/v1", "Deployment", &named["name"], body);
         let template = &mut deployment["spec"]["template"];
-        let annotations = self.object["metadata"]["annotations"].as_object();
+        let annotations = self.csv["metadata"]["annotations"].as_object();
         for (key, value) in annotations.into_iter().flatten() {
             template["metadata"]["annotations"][key] = value.clone();
         }
-        let spec = &self.object["spec"];
+        let spec = &self.csv["spec"];
         let served = [&spec["webhookdefinitions"], &spec["apiservicedefinitions"]["owned"]];
         let mut served = served.into_iter().filter_map(Json::as_array).flatten();
         if served.any(|it| it["deploymentName"] == named["name"]) {
@@ -120,7 +121,7 @@ impl Csv<'_> {
         object["metadata"]["name"] = name.clone();
         let labels = &mut object["metadata"]["labels"];
         labels["olm.managed"] = "true".into();
-        labels["olm.owner"] = self.object["metadata"]["name"].clone();
+        labels["olm.owner"] = self.csv["metadata"]["name"].clone();
         labels["olm.owner.kind"] = CSV.into();
         labels["olm.owner.namespace"] = self.namespace.into();
         object

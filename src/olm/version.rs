@@ -18,6 +18,11 @@ pub fn parse_tolerantly(text: &str) -> Option<Version> {
     parts.join(".").parse().ok()
 }
 
+/// OLM's parser for `spec.minKubeVersion` takes leading zeros, but wants all three numbers.
+pub fn parse_min_kube_version(text: &str) -> Option<Version> {
+    if text.matches('.').count() < 2 { None } else { parse_tolerantly(text) }
+}
+
 /// Whether `version` is within an `olm.skipRange`, such as `>=1.0.0 <1.2.x || 2.0.0`.
 pub fn is_within(range: &str, version: &Version) -> bool {
     range.split("||").any(|alternative| {

@@ -1,12 +1,12 @@
 //! The findings about what a ClusterServiceVersion's labels claim.
 
-use super::csv::Csv;
+use super::csv::Operator;
 use super::{Planned, Used};
 use crate::audit::images::Named;
 use crate::audit::{Finding, Wanted};
 use crate::base::elf::Arch;
 use crate::base::text::listed;
-use crate::olm::kinds::ARCH_LABEL;
+use crate::olm::csv::ARCH_LABEL;
 use crate::report::codes::audit as codes;
 
 impl Planned {
@@ -78,7 +78,7 @@ impl Planned {
     }
 }
 
-pub fn about(csv: &Csv, line: usize, mut finding: Finding) -> Finding {
+pub fn about(csv: &Operator, line: usize, mut finding: Finding) -> Finding {
     finding.facts.operator = Some(csv.name.clone());
     finding.at(&csv.file, Some(line))
 }

@@ -1,4 +1,4 @@
-//! What a ClusterServiceVersion says about platforms and images.
+//! The platforms that a bundle's ClusterServiceVersion claims, and the images that it names.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -7,15 +7,16 @@ use crate::audit::content::UNKNOWN;
 use crate::audit::start::{Container, Security};
 use crate::base::failure::{Exit, Failure};
 use crate::base::text;
-use crate::base::yaml::{Document, Value};
+use crate::base::yaml::Document;
 use crate::image::source::Opened;
-use crate::olm::bundle::OPENSHIFT_KEY;
-use crate::olm::kinds::ARCH_LABEL;
+use crate::olm::bundle::{Bundle, Contents, OPENSHIFT_KEY, Object};
+use crate::olm::configmap;
+use crate::olm::csv::{self, Csv, PodSpec};
+use crate::olm::field::Field;
+use crate::olm::kinds::CSV;
 use crate::olm::manifest::{Undecodable, decode};
 
-const KIND: &str = "ClusterServiceVersion";
-
-pub struct Csv {
+pub struct Operator {
     pub name: String,
     pub file: PathBuf,
     /// The architectures that are labelled `supported`. `None` if no label names any.
@@ -33,115 +34,117 @@ pub struct Mention {
     pub container: Option<(String, Container)>,
 }
 
-impl Csv {
-    /// Of several, OLM keeps the one that it reads last.
-    pub fn of(name: &str, opened: &Opened) -> Result<Self, Failure> {
+impl Operator {
+    pub fn read(name: &str, opened: &Opened) -> Result<Self, Failure> {
         let bundle = opened.bundle()?;
-        let is_for_openshift = !bundle.annotations.openshift_versions.is_empty()
-            || opened.labels.contains_key(OPENSHIFT_KEY);
-        for file in bundle.files.iter().rev() {
-            if let Some(document) = as_csv(&bundle.read(file)?) {
-                let base = if opened.is_on_host {
-                    env::current_dir().unwrap_or_default()
-                } else {
-                    "/".into()
-                };
-                let path = file.path.strip_prefix(base).unwrap_or(&file.path);
-                return Ok(Self::new(document.root(), path, is_for_openshift));
-            }
-        }
-        let cause = format!("the bundle {name} has no {KIND} that can be read");
-        Err(Failure::new(Exit::BadInput, cause, "run cpb check on it, which tells why"))
-    }
-
-    fn new(csv: Value, file: &Path, is_for_openshift: bool) -> Self {
-        let labels = csv.at(&["metadata", "labels"]);
-        let arches = || {
-            labels.entries().filter_map(|(key, value)| Some((key.strip_prefix(ARCH_LABEL)?, value)))
+        let contents = read_csvs(&bundle)?;
+        let Some((file, csv)) = contents.csv() else {
+            let cause = format!("the bundle {name} has no {CSV} that can be read");
+            return Err(Failure::new(
+                Exit::BadInput,
+                cause,
+                "run cpb check on it, which tells why",
+            ));
         };
-        let supported = arches().filter(|(_, value)| value.as_str() == Some("supported"));
-
-        let (mut mentions, mut related) = (Vec::new(), Vec::new());
-        for deployment in csv.at(&["spec", "install", "spec", "deployments"]).items() {
-            let pod = deployment.at(&["spec", "template", "spec"]);
-            for spec in pod.get("initContainers").items().chain(pod.get("containers").items()) {
-                let name =
-                    format!("{}/{}", text_of(deployment.get("name")), text_of(spec.get("name")));
-                let container = container(spec, pod, is_for_openshift);
-                mentions.extend(mention(spec.get("image"), Some((name, container))));
-                let is_related = |it: &Value| text_of(it.get("name")).starts_with("RELATED_IMAGE_");
-                related
-                    .extend(spec.get("env").items().filter(is_related).map(|it| it.get("value")));
-            }
-        }
-        related.extend(csv.at(&["spec", "relatedImages"]).items().map(|it| it.get("image")));
-        mentions.extend(related.into_iter().filter_map(|image| mention(image, None)));
-        Self {
-            name: text_of(csv.at(&["metadata", "name"])),
-            file: file.to_owned(),
-            claims: arches().next().map(|_| supported.map(|(arch, _)| arch.to_owned()).collect()),
-            labels_line: if labels.is_null() { csv.get("metadata").line() } else { labels.line() },
-            mentions,
-        }
+        let is_for_openshift = !contents.annotations.openshift_versions.is_empty()
+            || opened.labels.contains_key(OPENSHIFT_KEY);
+        let base =
+            if opened.is_on_host { env::current_dir().unwrap_or_default() } else { "/".into() };
+        Ok(Self {
+            name: csv.name.clone(),
+            file: file.path.strip_prefix(base).unwrap_or(&file.path).to_owned(),
+            claims: csv.architectures.clone(),
+            labels_line: csv.labels_line,
+            mentions: mentions(csv, is_for_openshift),
+        })
     }
 }
 
+/// A file that cannot be read matters only if it might hold the CSV that OLM installs.
+fn read_csvs<'b>(bundle: &'b Bundle) -> Result<Contents<'b>, Failure> {
+    let (mut contents, mut unreadable) = (Contents::new(bundle), None);
+    for (file, _) in configmap::load_order(bundle) {
+        match bundle.read(file).map(|bytes| parse_csv(&bytes)) {
+            Ok(Some(document)) => {
+                contents.add(file, &Object::decode(&Field::root(document.root())));
+                unreadable = None;
+            }
+            Ok(None) => {}
+            Err(error) => unreadable = Some(error),
+        }
+    }
+    unreadable.map_or(Ok(contents), |error| Err(error.into()))
+}
+
 /// How the file was saved is for `check` to judge, so a mark or a leading `---` changes nothing.
-fn as_csv(bytes: &[u8]) -> Option<Document> {
-    let text = text::decode(bytes).ok().filter(|text| text.contains(KIND))?;
+fn parse_csv(bytes: &[u8]) -> Option<Document> {
+    let text = text::decode(bytes).ok().filter(|text| text.contains(CSV))?;
     let decoded = match decode(text.as_bytes()) {
         Err(Undecodable::EmptyFirstDocument) => decode(text.replacen("\n---", "\n#", 1).as_bytes()),
         decoded => decoded,
     };
-    Some(decoded.ok()?.document).filter(|it| it.root().get("kind").as_str() == Some(KIND))
+    let document = decoded.ok()?.document;
+    (document.root().get("kind").as_str() == Some(CSV)).then_some(document)
+}
+
+fn mentions(csv: &Csv, is_for_openshift: bool) -> Vec<Mention> {
+    let (mut mentions, mut related) = (Vec::new(), Vec::new());
+    for deployment in &csv.deployments {
+        for spec in &deployment.pod.containers {
+            let name = format!("{}/{}", deployment.name, spec.name);
+            let named = (name, container(spec, &deployment.pod, is_for_openshift));
+            mentions.extend(mention(&spec.image.reference, spec.image.line, Some(named)));
+            for variable in &spec.env {
+                if variable.name.starts_with("RELATED_IMAGE_") {
+                    related.extend(mention(&variable.value, variable.line, None));
+                }
+            }
+        }
+    }
+    for image in &csv.related_images {
+        related.extend(mention(&image.reference, image.line, None));
+    }
+    mentions.extend(related);
+    mentions
 }
 
 /// A value that the kubelet makes from other variables names no image yet.
-fn mention(image: Value, container: Option<(String, Container)>) -> Option<Mention> {
-    let name = image.as_written().map(str::trim).filter(|it| !it.is_empty() && !it.contains("$("));
-    let name = name.filter(|_| !image.is_null())?;
-    Some(Mention { image: name.to_owned(), line: image.line(), container })
+fn mention(image: &str, line: usize, container: Option<(String, Container)>) -> Option<Mention> {
+    let image = image.trim();
+    if image.is_empty() || image.contains("$(") {
+        return None;
+    }
+    Some(Mention { image: image.to_owned(), line, container })
 }
 
-fn container(spec: Value, pod: Value, is_for_openshift: bool) -> Container {
-    let texts = |list: Value| list.items().map(text_of).collect();
-    let variable = |entry: Value| {
-        let is_given = entry.get("valueFrom").is_null();
-        (
-            text_of(entry.get("name")),
-            if is_given { text_of(entry.get("value")) } else { UNKNOWN.into() },
-        )
+fn container(spec: &csv::Container, pod: &PodSpec, is_for_openshift: bool) -> Container {
+    let env = spec.env.iter().map(|variable| {
+        let value = if variable.has_value_from { UNKNOWN } else { &variable.value };
+        (variable.name.clone(), value.to_owned())
+    });
+    let own = &spec.security;
+    let id = |number: i64| u32::try_from(number).ok();
+    let (added_capabilities, dropped_capabilities) = if own.is_privileged {
+        (vec!["ALL".into()], Vec::new())
+    } else {
+        (own.added_capabilities.clone(), own.dropped_capabilities.clone())
     };
-    let (own, shared) = (spec.get("securityContext"), pod.get("securityContext"));
-    let setting = |key| if own.get(key).is_null() { shared.get(key) } else { own.get(key) };
-    let id = |value: Value| value.as_i64()?.try_into().ok();
-    let more_groups = shared.get("supplementalGroups").items().chain([shared.get("fsGroup")]);
-    let mut security = Security {
-        run_as_user: id(setting("runAsUser")),
-        run_as_group: id(setting("runAsGroup")),
-        more_groups: more_groups.filter_map(id).collect(),
-        run_as_non_root: setting("runAsNonRoot").as_bool() == Some(true),
-        is_for_openshift,
-        forbids_escalation: own.get("allowPrivilegeEscalation").as_bool() == Some(false),
-        added_capabilities: texts(own.at(&["capabilities", "add"])),
-        dropped_capabilities: texts(own.at(&["capabilities", "drop"])),
-    };
-    if own.get("privileged").as_bool() == Some(true) {
-        (security.added_capabilities, security.dropped_capabilities) =
-            (vec!["ALL".into()], Vec::new());
-    }
-    let mounts = spec.get("volumeMounts").items().filter_map(|it| it.get("mountPath").as_str());
     Container {
-        command: texts(spec.get("command")),
-        args: texts(spec.get("args")),
-        env: spec.get("env").items().map(variable).collect(),
-        has_env_from: spec.get("envFrom").items().len() > 0,
-        working_dir: Some(text_of(spec.get("workingDir"))).filter(|it| !it.is_empty()),
-        mounts: mounts.map(|path| Path::new("/").join(path)).collect(),
-        security: Some(security),
+        command: spec.command.clone(),
+        args: spec.args.clone(),
+        env: env.collect(),
+        has_env_from: spec.has_env_from,
+        working_dir: (!spec.working_dir.is_empty()).then(|| spec.working_dir.clone()),
+        mounts: spec.mount_paths.iter().map(|path| Path::new("/").join(path)).collect(),
+        security: Some(Security {
+            run_as_user: own.run_as.user.or(pod.run_as.user).and_then(id),
+            run_as_group: own.run_as.group.or(pod.run_as.group).and_then(id),
+            more_groups: pod.groups.iter().copied().filter_map(id).collect(),
+            run_as_non_root: own.run_as.non_root.or(pod.run_as.non_root) == Some(true),
+            is_for_openshift,
+            forbids_escalation: own.allow_privilege_escalation == Some(false),
+            added_capabilities,
+            dropped_capabilities,
+        }),
     }
-}
-
-fn text_of(value: Value) -> String {
-    value.as_written().filter(|_| !value.is_null()).unwrap_or_default().to_owned()
 }

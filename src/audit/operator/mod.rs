@@ -16,13 +16,13 @@ use crate::base::elf::Arch;
 use crate::base::failure::{Exit, Failure};
 use crate::image::source::Opened;
 use claims::about;
-use csv::Csv;
+use csv::Operator;
 
 /// An operator whose images have been listed.
 pub struct Planned {
     source: String,
     /// Its mentions have gone into `images`.
-    csv: Csv,
+    csv: Operator,
     claimed: Vec<Arch>,
     held_to: Vec<Wanted>,
     images: Vec<Used>,
@@ -48,7 +48,7 @@ impl Audit<'_> {
                 "leave out --entrypoint, or name an image",
             ));
         }
-        let mut csv = Csv::of(source, opened)?;
+        let mut csv = Operator::read(source, opened)?;
         self.is_alone = false;
         // OLM's package server adds this label where there is none.
         let names = csv.claims.clone().unwrap_or_else(|| vec!["amd64".into()]);
@@ -93,7 +93,7 @@ impl Audit<'_> {
     }
 
     /// `None` for an image that is out of reach, which is reported where the CSV names it.
-    fn list(&mut self, name: &str, csv: &Csv, line: usize) -> Result<Option<Named>, Failure> {
+    fn list(&mut self, name: &str, csv: &Operator, line: usize) -> Result<Option<Named>, Failure> {
         match self.listing(name).and_then(Named::new) {
             Ok(named) => Ok(Some(named)),
             Err(failure) => {
@@ -107,7 +107,7 @@ impl Audit<'_> {
 }
 
 /// An image that a deployment runs is started in that way alone, though it is a related one too.
-fn used_images(csv: &mut Csv) -> Vec<Used> {
+fn used_images(csv: &mut Operator) -> Vec<Used> {
     let (mut images, mut positions) = (Vec::new(), HashMap::new());
     for mention in csv.mentions.drain(..) {
         let position = *positions.entry(mention.image.clone()).or_insert(images.len());

@@ -17,7 +17,10 @@ fn a_field_has_the_line_of_its_key_and_an_absent_one_that_of_its_parent() {
         let document = document.unwrap();
         let spec = document.root().get("spec");
         let paths: [&[&str]; 5] = [&[], &["text"], &["list"], &["last"], &["list", "no", "such"]];
-        assert_eq!(paths.map(|path| spec.at(path).line()), [2, 3, 5, 10, 5]);
+        assert_eq!(
+            paths.map(|path| path.iter().fold(spec, |value, key| value.get(key)).line()),
+            [2, 3, 5, 10, 5]
+        );
         assert_eq!(spec.get("list").items().map(Value::line).collect::<Vec<_>>(), [6, 8]);
     }
 }

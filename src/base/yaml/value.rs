@@ -42,10 +42,6 @@ impl<'d> Value<'d> {
         self.to(found.map_or(absent, |index| fields[index][1]))
     }
 
-    pub fn at(self, keys: &[&str]) -> Self {
-        keys.iter().fold(self, |value, key| value.get(key))
-    }
-
     /// A list's items. Any other value has none.
     pub fn items(self) -> impl ExactSizeIterator<Item = Self> + DoubleEndedIterator + Clone {
         self.children_of(Kind::List).iter().map(move |&item| self.to(item))

@@ -2,7 +2,7 @@
 
 use super::Cluster;
 use crate::base::failure::{Exit, Failure};
-use crate::check::findings::{Findings, Place, brief};
+use crate::check::findings::{Findings, brief};
 use crate::net::kube::{self, Resource};
 use crate::olm::field::Field;
 use crate::report::codes::check as codes;
@@ -46,7 +46,7 @@ impl Cluster {
                     brief(api_version),
                     brief(kind)
                 );
-                findings.add(code, || Place::of(&api).finding(code, message, fix));
+                findings.add(code, || api.place().finding(code, message, fix));
             }
         }
         Ok(())

@@ -9,11 +9,11 @@ use std::collections::BTreeMap;
 use serde_json::Value as Json;
 
 use super::Finding;
-use super::findings::{Findings, Place, brief};
+use super::findings::{Findings, brief};
 use crate::base::failure::{Exit, Failure};
 use crate::base::limits;
 use crate::net::kube::{self, Client, Collection, DryRun, Resource, Retry};
-use crate::olm::field::Field;
+use crate::olm::field::{Field, Place};
 use crate::olm::kinds::{CRD, CSV, Kind};
 use crate::olm::plan::{self, Step};
 use crate::olm::release::KubeVersion;
@@ -150,7 +150,7 @@ impl Cluster {
 fn no_olm(manifest: &Field) -> Finding {
     let message = "this cluster has no OLM, so it could not judge the ClusterServiceVersion itself";
     let fix = "use a cluster with OLM's CRDs for the whole answer";
-    Place::of(manifest).finding(codes::NO_OLM, message, fix)
+    manifest.place().finding(codes::NO_OLM, message, fix)
 }
 
 /// Pod Security has a finding of its own. OLM drops unknown fields before it sends an object, and
@@ -187,7 +187,7 @@ fn dropped_version(current: &Json, manifest: &Field) -> Option<Finding> {
     let fix = format_args!(
         "keep {dropped} in spec.versions, or migrate the objects and take it out of status.storedVersions"
     );
-    Some(Place::of(&versions).finding(codes::DROPS_STORED_VERSION, message, fix))
+    Some(versions.place().finding(codes::DROPS_STORED_VERSION, message, fix))
 }
 
 /// The first field that the server names, below the part of the manifest that the object is from.

@@ -5,8 +5,9 @@ use serde_json::{Value as Json, json};
 use super::Cluster;
 use crate::base::failure::Failure;
 use crate::check::Finding;
-use crate::check::findings::{Place, brief};
+use crate::check::findings::brief;
 use crate::net::kube::{Collection, DryRun};
+use crate::olm::field::Place;
 use crate::report::codes::{Severity, check as codes};
 
 /// Each is followed by `"LEVEL:VERSION": ` and the violations.

@@ -1,11 +1,9 @@
-//! What the API server asks of a CustomResourceDefinition, and what other rules need to know of it.
+//! What the API server asks of a CustomResourceDefinition.
 
 use super::{Judge, schema};
-use crate::base::limits;
-use crate::base::text::shortened;
-use crate::check::findings::{Place, brief};
+use crate::check::findings::brief;
 use crate::net::http::Trust;
-use crate::olm::field::Field;
+use crate::olm::field::{Field, Place};
 use crate::olm::names::Form;
 use crate::olm::types::decode_base64;
 use crate::report::codes::check as codes;
@@ -13,70 +11,12 @@ use crate::report::codes::check as codes;
 const COLUMN_TYPES: [&str; 5] = ["integer", "number", "string", "boolean", "date"];
 const COLUMN_FORMATS: [&str; 9] =
     ["", "int32", "int64", "float", "double", "byte", "date", "date-time", "password"];
-const MOST_ALIASES: usize = 10;
 
-pub struct Crd {
-    /// From its plural and its group, which is how `opm` knows it.
-    pub name: String,
-    pub group: String,
-    pub kind: String,
-    pub versions: Vec<CrdVersion>,
-    pub versions_place: Place,
-    /// Its kind, singular and short names, which no other CRD of the group may have.
-    pub aliases: Vec<String>,
-    pub names_line: usize,
-    /// A conversion webhook's `caBundle` that holds no certificate.
-    pub false_ca: Option<Place>,
-}
-
-pub struct CrdVersion {
-    pub name: String,
-    pub is_served: bool,
-    pub is_stored: bool,
-}
-
-impl Crd {
-    pub fn of(object: &Field) -> Self {
-        let (list, only) = (object.get("spec.versions"), object.get("spec.version").text());
-        let version = |name, is_served, is_stored| CrdVersion {
-            name: shortened(name, Form::Label.most_bytes()).into_owned(),
-            is_served,
-            is_stored,
-        };
-        let mut versions: Vec<_> = (list.items().take(limits::CRD_VERSIONS))
-            .map(|it| {
-                version(
-                    it.get("name").text(),
-                    it.get("served").is_true(),
-                    it.get("storage").is_true(),
-                )
-            })
-            .collect();
-        if !only.is_empty() && versions.iter().all(|it| it.name != only) {
-            versions.push(version(only, true, versions.is_empty()));
-        }
-        let group = brief(object.get("spec.group").text());
-        let names = object.get("spec.names");
-        let aliases = [names.get("kind").text(), names.get("singular").text()].into_iter();
-        let aliases = aliases.chain(names.get("shortNames").texts()).filter(|it| !it.is_empty());
-        let ca = object.get("spec.conversion.webhook.clientConfig.caBundle");
-        let is_false = decode_base64(ca.text())
-            .is_some_and(|pem| !pem.is_empty() && Trust::validate_ca(&pem).is_err());
-        Self {
-            name: brief(&format!("{}.{group}", object.get("spec.names.plural").text())),
-            group,
-            kind: brief(object.get("spec.names.kind").text()),
-            versions,
-            versions_place: Place::of(&list),
-            aliases: aliases.take(MOST_ALIASES).map(brief).collect(),
-            names_line: names.value.line(),
-            false_ca: is_false.then(|| Place::of(&ca)),
-        }
-    }
-
-    pub fn version(&self, name: &str) -> Option<&CrdVersion> {
-        self.versions.iter().find(|version| version.name == name)
-    }
+/// A conversion webhook's `caBundle` that holds no certificate.
+pub fn invalid_ca(object: &Field) -> Option<Place> {
+    let ca = object.get("spec.conversion.webhook.clientConfig.caBundle");
+    let pem = decode_base64(ca.text())?;
+    (!pem.is_empty() && Trust::validate_ca(&pem).is_err()).then(|| ca.place())
 }
 
 pub fn judge(judge: &mut Judge, object: &Field, is_v1: bool) {

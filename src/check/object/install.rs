@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use super::judge::FAILS;
 use super::rbac::{self, Scope};
-use super::{Judge, csv, metadata, webhooks};
+use super::{Judge, metadata, webhooks};
 use crate::base::yaml::Kind;
-use crate::check::findings::{Place, shown};
+use crate::check::findings::shown;
 use crate::olm::field::Field;
 use crate::olm::kinds::OLM_API;
 use crate::olm::names::Form;
@@ -67,7 +67,7 @@ fn versions(judge: &mut Judge, spec: &Field) {
         let fix = "write three numbers, such as 1.2.0, with no v and no leading zeros";
         judge.report(codes::LOOSE_VERSION, outcome, &stated, problem, fix);
     }
-    if !least.is_empty() && csv::min_kube_version(&least).is_none() {
+    if !least.is_empty() && version::parse_min_kube_version(least.text()).is_none() {
         let outcome = "the ClusterServiceVersion would stay Pending";
         let problem = format_args!("is {}, which OLM cannot parse", shown(least.value));
         judge.report(
@@ -94,7 +94,7 @@ fn skip_range(judge: &mut Judge, range: &Field) {
         let message = "olm.skipRange is no range, so OLM would skip nothing, and `opm` refuse a \
                        catalog that repeats it";
         let fix = "write three numbers in each version and no v, as in >=1.0.0 <1.2.0";
-        let finding = Place::of(range).finding(codes::LOOSE_VERSION, message, fix);
+        let finding = range.place().finding(codes::LOOSE_VERSION, message, fix);
         judge.findings.extend([finding.with_severity(Severity::Warning)]);
     }
 }
@@ -133,7 +133,7 @@ fn install_modes(judge: &mut Judge, modes: &Field) {
         "install it in a namespace whose OperatorGroup has targetNamespaces with {}",
         groups.join(", or ")
     );
-    judge.findings.extend([Place::of(modes).finding(codes::NO_ALL_NAMESPACES, message, fix)]);
+    judge.findings.extend([modes.place().finding(codes::NO_ALL_NAMESPACES, message, fix)]);
 }
 
 fn apis(judge: &mut Judge, spec: &Field) {

@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use crate::base::limits;
 use crate::base::text::listed;
-use crate::check::findings::{Findings, Place, brief, kind_of, shown};
+use crate::check::findings::{Findings, brief, kind_of, shown};
 use crate::olm::field::Field;
 use crate::olm::names::Form;
 use crate::report::codes::{Code, check as codes};
@@ -53,7 +53,7 @@ impl Judge {
             return;
         }
         self.findings.add(code, || {
-            let place = Place::of(field);
+            let place = field.place();
             place.finding(code, format_args!("{outcome}: {} {problem}", place.field), fix)
         });
     }
@@ -91,7 +91,7 @@ impl Judge {
     pub fn form(&mut self, code: Code, field: &Field, text: &str, form: Form) {
         if !form.allows(text) {
             let flaw = match text.len() {
-                length if length > form.most_bytes() => format!("has {length} characters"),
+                length if length > form.max_bytes() => format!("has {length} characters"),
                 _ => "is not of the allowed form".to_owned(),
             };
             let problem = format_args!("gives {:?}, which {flaw}", brief(text));

@@ -2,7 +2,6 @@
 
 mod core;
 mod crd;
-mod csv;
 mod decoding;
 mod install;
 mod judge;
@@ -13,78 +12,60 @@ mod schema_terms;
 mod schema_values;
 mod webhooks;
 
-use std::rc::Rc;
-
-pub use crd::Crd;
-pub use csv::{CrdUse, Csv, Lineage, Selector};
-
 use super::Finding;
 use super::cluster::Cluster;
-use super::findings::{Place, brief};
+use super::findings::brief;
 use crate::base::failure::Failure;
 use crate::base::yaml::Value;
+use crate::job::extract::pack::stock;
+use crate::olm::bundle::Object;
 use crate::olm::etcd::OBJECT_LIMIT;
-use crate::olm::field::Field;
-use crate::olm::kinds::{CRD, CSV, Kind, Route};
+use crate::olm::field::{Field, Place};
+use crate::olm::kinds::{CRD, CSV, Kind};
 use crate::olm::types::Type;
 use crate::report::codes::check as codes;
 use judge::Judge;
 use rbac::Scope;
 
-#[derive(Default)]
-pub struct Object {
+pub struct Examined {
+    pub object: Object,
     /// With no file, since files of the same content share them.
     pub findings: Vec<Finding>,
-    pub role: Role,
-    /// For a kind that OLM sends to the API that the manifest names.
-    pub api: Option<Api>,
-}
-
-#[derive(Default)]
-pub enum Role {
-    /// None where it is too large to be read further.
-    Csv(Option<Rc<Csv>>),
-    Crd(Rc<Crd>),
-    #[default]
-    Other,
-}
-
-#[derive(Clone)]
-pub struct Api {
-    pub kind: &'static Kind,
-    pub version: String,
-    pub place: Place,
+    /// Of a CRD. Whether it matters depends on the target.
+    pub invalid_ca: Option<Place>,
+    /// What a ClusterServiceVersion's icons take in stock OLM's ConfigMap, if sizes are wanted.
+    pub icon_bytes: u64,
 }
 
 pub fn examine(
     value: Value,
     wants_sizes: bool,
     cluster: Option<&mut Cluster>,
-) -> Result<Object, Failure> {
+) -> Result<Examined, Failure> {
     let object = Field::root(value);
+    let mut examined =
+        Examined { object: Object::Other, findings: Vec::new(), invalid_ca: None, icon_bytes: 0 };
     let Some(kind) = Kind::named(object.get("kind").text()) else {
-        return Ok(Object {
-            findings: vec![unsupported(&object.get("kind"))],
-            ..Object::default()
-        });
+        examined.findings.push(unsupported(&object.get("kind")));
+        return Ok(examined);
     };
-    let version = object.get("apiVersion");
-    let api = matches!(kind.route, Route::AsWritten(_)).then(|| Api {
-        kind,
-        version: brief(version.text()),
-        place: Place::of(&version),
-    });
     // This also bounds the time that the rules take, whatever its aliases stand for.
     let too_large = too_large(&object);
-    let role = match kind.name {
-        CSV => Role::Csv(too_large.is_none().then(|| Rc::new(Csv::of(&object, wants_sizes)))),
-        CRD => Role::Crd(Rc::new(Crd::of(&object))),
-        _ => Role::Other,
+    examined.object = match kind.name {
+        CSV if too_large.is_some() => Object::Csv(None),
+        _ => Object::decode(&object),
     };
+    match examined.object {
+        Object::Csv(Some(_)) if wants_sizes => examined.icon_bytes = icon_bytes(&object),
+        Object::Crd(..) => examined.invalid_ca = crd::invalid_ca(&object),
+        _ => {}
+    }
     if let Some(finding) = too_large {
-        return Ok(Object { findings: vec![finding], role, api });
+        examined.findings.push(finding);
+        return Ok(examined);
     }
 
+    let version = object.get("apiVersion");
     let mut judge = Judge::new(kind.name);
     let type_ = Type::named(match kind.name {
         _ if kind.is_add_on_at(version.text()) => "Untyped",
@@ -100,7 +81,13 @@ pub fn examine(
     if let Some(cluster) = cluster.filter(|_| is_decoded) {
         findings.extend(cluster.judge(kind, &type_, &object, &findings)?);
     }
-    Ok(Object { findings, role, api })
+    Ok(Examined { findings, ..examined })
+}
+
+fn icon_bytes(csv: &Field) -> u64 {
+    let icons: String =
+        csv.get("spec.icon").items().map(|icon| icon.get("base64data").text()).collect();
+    if icons.is_empty() { 0 } else { stock::stored_size(icons.as_bytes()) }
 }
 
 fn of_kind(judge: &mut Judge, kind: &Kind, object: &Field) {
@@ -134,7 +121,7 @@ fn unsupported(kind: &Field) -> Finding {
         "OLM does not install the kind {}, and would fail the InstallPlan",
         brief(kind.text())
     );
-    Place::of(kind).finding(codes::UNSUPPORTED_KIND, message, fix)
+    kind.place().finding(codes::UNSUPPORTED_KIND, message, fix)
 }
 
 fn too_large(object: &Field) -> Option<Finding> {
@@ -143,5 +130,5 @@ fn too_large(object: &Field) -> Option<Finding> {
         format!("the object takes {bytes} bytes as JSON, above etcd's limit of {OBJECT_LIMIT}");
     let fix = "shorten its descriptions, or drop a version: re-encoding cannot help, since the API \
                server stores it expanded";
-    Some(Place::of(object).finding(codes::OBJECT_TOO_LARGE, message, fix))
+    Some(object.place().finding(codes::OBJECT_TOO_LARGE, message, fix))
 }

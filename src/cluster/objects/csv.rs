@@ -1,19 +1,17 @@
-//! A ClusterServiceVersion.
+//! A ClusterServiceVersion in a cluster.
 
 use std::time::SystemTime;
 
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use super::{Fields, Id, Labels, Reason, install_modes};
+use crate::olm::csv::Csv;
 
 #[derive(Debug)]
-pub struct Csv {
+pub struct InstalledCsv {
     pub id: Id,
-    pub version: Option<String>,
-    pub replaces: Option<String>,
-    pub install_modes: Vec<String>,
-    /// The name of each, and the labels that its pods have.
-    pub deployments: Vec<(String, Labels)>,
+    /// Only its version, what it replaces, its install modes and its Deployments' selectors.
+    pub spec: Box<Csv>,
     pub created: Option<SystemTime>,
     pub is_deleted: bool,
 
@@ -36,7 +34,7 @@ pub struct Requirement {
     pub message: String,
 }
 
-impl Csv {
+impl InstalledCsv {
     /// `None` for a copy, which OLM leaves in each namespace that an operator watches.
     pub fn of(csv: &Json) -> Option<Self> {
         if csv["metadata"]["labels"].get("olm.copiedFrom").is_some()
@@ -48,16 +46,10 @@ impl Csv {
         let history = csv.list("/status/conditions");
         let last_success = history.iter().rposition(|it| it["phase"] == "Succeeded");
         let unwell = &history[last_success.map_or(0, |place| place + 1)..];
-        let deployments = csv.list("/spec/install/spec/deployments").iter();
         let requirements = csv.list("/status/requirementStatus").iter();
         Some(Self {
             id: Id::of(csv),
-            version: csv.optional("/spec/version"),
-            replaces: csv.optional("/spec/replaces"),
-            install_modes: install_modes(&csv["spec"]),
-            deployments: deployments
-                .map(|it| (it.text("/name"), it.labels("/spec/selector/matchLabels")))
-                .collect(),
+            spec: Box::new(Csv::from_json(&outline(csv))),
             created,
             is_deleted: !csv.at("/metadata/deletionTimestamp").is_null(),
             phase: csv.text("/status/phase"),
@@ -81,8 +73,39 @@ impl Csv {
     }
 
     pub fn supports(&self, mode: &str) -> bool {
-        self.install_modes.iter().any(|it| it == mode)
+        self.spec.install_modes.iter().any(|supported| supported == mode)
     }
+
+    pub fn replaces(&self) -> Option<&str> {
+        self.spec.replaces.as_ref().map(|name| name.value.as_str())
+    }
+
+    /// The name of each Deployment, and the labels that its pods have.
+    pub fn selectors(&self) -> impl Iterator<Item = (&str, Labels)> {
+        self.spec.deployments.iter().map(|deployment| {
+            (deployment.name.as_str(), Labels(deployment.selector.value.match_labels.clone()))
+        })
+    }
+}
+
+/// The parts of the spec that a diagnosis reads, masked and shortened. A cluster may have thousands
+/// of CSVs, and their pod templates, descriptors and icons would take most of the time and memory.
+fn outline(csv: &Json) -> Json {
+    let mode = |name| json!({"type": name, "supported": true});
+    let deployment = |deployment: &Json| {
+        let Labels(labels) = deployment.labels("/spec/selector/matchLabels");
+        let labels: Json = labels.into_iter().collect();
+        json!({"name": deployment.text("/name"), "spec": {"selector": {"matchLabels": labels}}})
+    };
+    let modes: Json = install_modes(&csv["spec"]).into_iter().map(mode).collect();
+    let deployments: Json =
+        csv.list("/spec/install/spec/deployments").iter().map(deployment).collect();
+    json!({"spec": {
+        "version": csv.text("/spec/version"),
+        "replaces": csv.text("/spec/replaces"),
+        "installModes": modes,
+        "install": {"spec": {"deployments": deployments}},
+    }})
 }
 
 /// OLM tries a CSV that it could not install again and again, through these phases.

@@ -24,7 +24,7 @@ use serde_json::Value as Json;
 
 pub use catalog::{CatalogSource, Package};
 pub use configmap::{ConfigMap, Flaw};
-pub use csv::{Csv, Requirement};
+pub use csv::{InstalledCsv, Requirement};
 pub use deployment::Deployment;
 pub use event::{About, Event};
 pub use extension::Extension;

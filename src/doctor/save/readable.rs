@@ -101,9 +101,9 @@ impl Collector<'_> {
             if !self.is_chosen(&csv.id.namespace) {
                 continue;
             }
-            for (name, selector) in &csv.deployments {
+            for (name, selector) in csv.selectors() {
                 let deployment = Id::new(&csv.id.namespace, name);
-                for pod in stages::pods_of_deployment(snapshot, &deployment, selector) {
+                for pod in stages::pods_of_deployment(snapshot, &deployment, &selector) {
                     self.add_pod(pod, true);
                 }
                 for event in stages::events_of_replica_sets(snapshot, &deployment) {

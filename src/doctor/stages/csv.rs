@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::namespace::Namespace;
 use super::{group, olm, operator, requirements};
-use crate::cluster::objects::{Csv, OLM_OPERATOR, Reason};
+use crate::cluster::objects::{InstalledCsv, OLM_OPERATOR, Reason};
 use crate::doctor::finding::{Finding, Stage};
 use crate::doctor::fix::{SUBSCRIPTION, choice, remark};
 use crate::doctor::install::Install;
@@ -21,11 +21,10 @@ pub fn findings(namespace: &Namespace, olm: &olm::Outages) -> Vec<Finding> {
     let context = namespace.context;
     // A CSV waits for the rest of its plan, and the one before it for its successor. Once that
     // runs, the old one has to go: OLM resolves nothing in the namespace while it is there.
-    let (settled, young): (Vec<&Csv>, Vec<&Csv>) = namespace
+    let (settled, young): (Vec<&InstalledCsv>, Vec<&InstalledCsv>) = namespace
         .csvs()
         .partition(|csv| csv.is_running() && context.has_lasted(csv.changed, PATIENCE));
-    let mut excused =
-        BTreeSet::from_iter(young.into_iter().filter_map(|csv| csv.replaces.as_deref()));
+    let mut excused = BTreeSet::from_iter(young.into_iter().filter_map(|csv| csv.replaces()));
     let mut owners = BTreeMap::<&str, Vec<&Install>>::new();
     for install in namespace.installs {
         let subscription = install.subscription;
@@ -42,11 +41,10 @@ pub fn findings(namespace: &Namespace, olm: &olm::Outages) -> Vec<Finding> {
     let open = namespace
         .csvs()
         .filter(|csv| !context.snapshot.runs(csv) && !excused.contains(csv.id.name.as_str()));
-    let judge = |csv: &Csv| {
-        let before = csv.replaces.as_deref().and_then(|name| namespace.csv(name));
-        let of = |csv: &Csv| owners.get(csv.id.name.as_str());
-        let after =
-            || settled.iter().copied().find(|it| it.replaces.as_ref() == Some(&csv.id.name));
+    let judge = |csv: &InstalledCsv| {
+        let before = csv.replaces().and_then(|name| namespace.csv(name));
+        let of = |csv: &InstalledCsv| owners.get(csv.id.name.as_str());
+        let after = || settled.iter().copied().find(|it| it.replaces() == Some(&csv.id.name));
         let installs =
             of(csv).or_else(|| of(before?)).or_else(|| of(after()?)).map_or(&[][..], Vec::as_slice);
         let mut finding = cause(namespace, csv, before, installs.first().copied())?;
@@ -62,8 +60,8 @@ pub fn findings(namespace: &Namespace, olm: &olm::Outages) -> Vec<Finding> {
 
 fn cause(
     namespace: &Namespace,
-    csv: &Csv,
-    before: Option<&Csv>,
+    csv: &InstalledCsv,
+    before: Option<&InstalledCsv>,
     install: Option<&Install>,
 ) -> Option<Finding> {
     if csv.is_running() {
@@ -79,14 +77,20 @@ fn cause(
         .or_else(|| stalled(namespace, csv, before))
 }
 
-fn failure(csv: &Csv, words: &Reason, stage: Stage, why: &str, fix: Vec<String>) -> Finding {
+fn failure(
+    csv: &InstalledCsv,
+    words: &Reason,
+    stage: Stage,
+    why: &str,
+    fix: Vec<String>,
+) -> Finding {
     let message =
         format!("unpacking went well: the CSV {} failed with {}{why}", csv.id, words.code);
     Finding::new(codes::CSV_FAILED, stage, message, fix).quoting("CSV", &csv.id, words)
 }
 
 /// The failures that OLM's own words explain.
-fn failed_for_good(namespace: &Namespace, csv: &Csv, words: &Reason) -> Option<Finding> {
+fn failed_for_good(namespace: &Namespace, csv: &InstalledCsv, words: &Reason) -> Option<Finding> {
     let kubectl = namespace.context.kubectl;
     let for_author = || {
         vec![remark(
@@ -95,8 +99,10 @@ fn failed_for_good(namespace: &Namespace, csv: &Csv, words: &Reason) -> Option<F
     };
     let (stage, why, fix) = match words.code.as_str() {
         "UnsupportedOperatorGroup" => {
-            let why =
-                format!(", since its install modes are only: {}", csv.install_modes.join(", "));
+            let why = format!(
+                ", since its install modes are only: {}",
+                csv.spec.install_modes.join(", ")
+            );
             (Stage::OperatorGroup, why, group::other_mode(namespace, csv))
         }
         "NoOperatorGroup" | "TooManyOperatorGroups" | "NoTargetNamespaces" => {
@@ -161,12 +167,12 @@ fn failed_for_good(namespace: &Namespace, csv: &Csv, words: &Reason) -> Option<F
     Some(failure(csv, words, stage, &why, fix))
 }
 
-fn held(namespace: &Namespace, csv: &Csv) -> Option<Finding> {
+fn held(namespace: &Namespace, csv: &InstalledCsv) -> Option<Finding> {
     let context = namespace.context;
     let is_early =
         csv.reason.says(&["is outdated"]) && !context.has_lasted(csv.unwell_since, TIME_TO_SETTLE);
     (csv.reason.code == "OperatorConditionNotUpgradeable" && !is_early).then(|| {
-        let running = csv.replaces.as_deref().unwrap_or("NAME");
+        let running = csv.replaces().unwrap_or("NAME");
         let overrule = json!({"type": "Upgradeable", "status": "True", "reason": "Overridden", "message": "by the admin"});
         let fix = [
             remark("The upgrade goes on by itself once the operator allows it. To overrule the operator, at your own risk:"),
@@ -178,7 +184,7 @@ fn held(namespace: &Namespace, csv: &Csv) -> Option<Finding> {
 }
 
 /// OLM keeps such a CSV at `InstallReady`.
-fn webhook(namespace: &Namespace, csv: &Csv) -> Option<Finding> {
+fn webhook(namespace: &Namespace, csv: &InstalledCsv) -> Option<Finding> {
     let is_lasting = namespace.context.has_lasted(csv.unwell_since, TIME_TO_SETTLE);
     (csv.reason.says(&["Webhook install failed"]) && is_lasting).then(|| {
         let list = namespace.context.kubectl.run("get validatingwebhookconfigurations,mutatingwebhookconfigurations", &[]);
@@ -187,7 +193,7 @@ fn webhook(namespace: &Namespace, csv: &Csv) -> Option<Finding> {
     })
 }
 
-fn look_closer(namespace: &Namespace, csv: &Csv) -> Vec<String> {
+fn look_closer(namespace: &Namespace, csv: &InstalledCsv) -> Vec<String> {
     let kubectl = namespace.context.kubectl;
     vec![
         remark("Look at the CSV, and at the pods of the operator:"),
@@ -196,7 +202,7 @@ fn look_closer(namespace: &Namespace, csv: &Csv) -> Vec<String> {
     ]
 }
 
-fn failed(namespace: &Namespace, csv: &Csv) -> Option<Finding> {
+fn failed(namespace: &Namespace, csv: &InstalledCsv) -> Option<Finding> {
     let words = csv.failure.as_ref()?;
     // OLM calls a CSV failed whenever its pod is replaced, and whenever it loses a race.
     let is_brief = words.is_race()
@@ -208,7 +214,11 @@ fn failed(namespace: &Namespace, csv: &Csv) -> Option<Finding> {
         .then(|| failure(csv, words, Stage::Csv, "", look_closer(namespace, csv)).may_pass(true))
 }
 
-fn stalled(namespace: &Namespace, csv: &Csv, before: Option<&Csv>) -> Option<Finding> {
+fn stalled(
+    namespace: &Namespace,
+    csv: &InstalledCsv,
+    before: Option<&InstalledCsv>,
+) -> Option<Finding> {
     let (context, id) = (namespace.context, &csv.id);
     if csv.phase.is_empty()
         && context.may_have_lasted(csv.created, TIME_TO_SETTLE)

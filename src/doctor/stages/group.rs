@@ -6,7 +6,7 @@ use super::namespace::Namespace;
 use super::verdicts::Verdicts;
 use crate::base::text::listed;
 use crate::cluster::Kind;
-use crate::cluster::objects::{Csv, OperatorGroup};
+use crate::cluster::objects::{InstalledCsv, OperatorGroup};
 use crate::doctor::finding::{Finding, Stage};
 use crate::doctor::fix::{choice, remark};
 use crate::doctor::install::Install;
@@ -44,7 +44,8 @@ fn none(namespace: &Namespace) -> Finding {
         let channel = channels.iter().find(|it| subscription.channel.as_ref() == Some(&it.0));
         Some(&channel.or(channels.first())?.1)
     });
-    let modes: Vec<_> = namespace.csvs().map(|csv| &csv.install_modes).chain(of_packages).collect();
+    let modes: Vec<_> =
+        namespace.csvs().map(|csv| &csv.spec.install_modes).chain(of_packages).collect();
     let all_support = |mode: &str| modes.iter().all(|modes| modes.iter().any(|it| it == mode));
     let watches_all = all_support("AllNamespaces")
         && (GLOBAL_NAMESPACES.contains(&name) || !all_support("OwnNamespace"));
@@ -132,7 +133,7 @@ fn is_go_duration(text: &str) -> bool {
 }
 
 /// The ways out for an operator that does not support what its OperatorGroup selects.
-pub fn other_mode(namespace: &Namespace, csv: &Csv) -> Vec<String> {
+pub fn other_mode(namespace: &Namespace, csv: &InstalledCsv) -> Vec<String> {
     let kubectl = namespace.context.kubectl;
     let (advice, targets) = match () {
         () if csv.supports("OwnNamespace") => {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::verdicts::Verdicts;
-use crate::cluster::objects::{Csv, Id, OperatorGroup};
+use crate::cluster::objects::{Id, InstalledCsv, OperatorGroup};
 use crate::cluster::within;
 use crate::doctor::context::Context;
 use crate::doctor::finding::Stage;
@@ -34,11 +34,11 @@ impl<'s> Namespace<'s> {
         Id::new(self.name, name)
     }
 
-    pub fn csvs(&self) -> impl Iterator<Item = &'s Csv> + use<'s> {
+    pub fn csvs(&self) -> impl Iterator<Item = &'s InstalledCsv> + use<'s> {
         within(&self.context.snapshot.csvs, self.name, "")
     }
 
-    pub fn csv(&self, name: &str) -> Option<&'s Csv> {
+    pub fn csv(&self, name: &str) -> Option<&'s InstalledCsv> {
         self.context.snapshot.csvs.get(&self.id(name))
     }
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
-use crate::cluster::objects::{About, Csv, Event, Id, Labels, Pod, stem};
+use crate::cluster::objects::{About, Event, Id, InstalledCsv, Labels, Pod, stem};
 use crate::cluster::{Snapshot, within};
 use crate::doctor::context::Context;
 use crate::doctor::finding::{Finding, Stage};
@@ -12,14 +12,14 @@ use crate::doctor::pod::{self, Origin, Owner};
 /// By then the pod of the version before is this version's too, or has been replaced.
 const TIME_TO_ROLL_OUT: Duration = Duration::from_secs(60);
 
-pub fn finding(context: &Context, csv: &Csv) -> Option<Finding> {
-    let of_deployment = |(name, selector): &(String, Labels)| {
+pub fn finding(context: &Context, csv: &InstalledCsv) -> Option<Finding> {
+    let of_deployment = |(name, selector): (&str, Labels)| {
         let id = Id::new(&csv.id.namespace, name);
-        let pods = pods(context, csv, &id, selector);
+        let pods = pods(context, csv, &id, &selector);
         pod::finding(context, Owner::Operator, Stage::Pods, &pods)
             .or_else(|| refusal(context, csv, &id).filter(|_| pods.is_empty()))
     };
-    csv.deployments.iter().find_map(of_deployment)
+    csv.selectors().find_map(of_deployment)
 }
 
 /// The pods that have the name and the labels which a Deployment gives to its own.
@@ -34,7 +34,12 @@ pub fn pods_of_deployment<'s>(
 }
 
 /// Those that are not ready, the newest first. One that has ended counts only if none has followed.
-fn pods<'s>(context: &Context<'s>, csv: &Csv, deployment: &Id, selector: &Labels) -> Vec<&'s Pod> {
+fn pods<'s>(
+    context: &Context<'s>,
+    csv: &InstalledCsv,
+    deployment: &Id,
+    selector: &Labels,
+) -> Vec<&'s Pod> {
     let has_rolled_out = context.has_lasted(csv.created, TIME_TO_ROLL_OUT);
     let mut pods: Vec<_> = pods_of_deployment(context.snapshot, deployment, selector)
         .into_iter()
@@ -63,7 +68,7 @@ pub fn events_of_replica_sets<'s>(
     })
 }
 
-fn refusal(context: &Context, csv: &Csv, id: &Id) -> Option<Finding> {
+fn refusal(context: &Context, csv: &InstalledCsv, id: &Id) -> Option<Finding> {
     let (snapshot, whose) = (context.snapshot, (Owner::Operator, Stage::Pods));
     if let Some(deployment) = snapshot.deployments.get(id) {
         let words = (Origin::Status, deployment.refusal.as_ref()?);

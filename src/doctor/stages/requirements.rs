@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::namespace::Namespace;
 use crate::base::text::listed;
-use crate::cluster::objects::{Csv, Requirement};
+use crate::cluster::objects::{InstalledCsv, Requirement};
 use crate::doctor::finding::{Finding, Stage};
 use crate::doctor::fix::{choice, remark};
 use crate::doctor::install::Install;
@@ -13,7 +13,11 @@ use crate::report::codes::doctor as codes;
 /// OLM takes a while to see what the plan has just made.
 const TIME_TO_SEE: Duration = Duration::from_secs(60);
 
-pub fn finding(namespace: &Namespace, csv: &Csv, install: Option<&Install>) -> Option<Finding> {
+pub fn finding(
+    namespace: &Namespace,
+    csv: &InstalledCsv,
+    install: Option<&Install>,
+) -> Option<Finding> {
     if csv.reason.code != "RequirementsNotMet" {
         return None;
     }

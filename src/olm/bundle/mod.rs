@@ -1,6 +1,7 @@
 //! An operator bundle in a file tree: `metadata/annotations.yaml` and a directory of manifests.
 
 mod annotations;
+mod contents;
 mod error;
 mod extras;
 mod find;
@@ -18,6 +19,7 @@ pub use annotations::{
     Annotations, CHANNELS_KEY, DEFAULT_CHANNEL_KEY, MANIFESTS_KEY, OPENSHIFT_KEY, Oddity,
     PACKAGE_KEY, PREFIX,
 };
+pub use contents::{Api, Contents, CsvFile, Object};
 pub use error::{Error, Flaw};
 pub use extras::TESTS;
 pub use find::{are_all_of_their_folders, find_around};

@@ -1,5 +1,6 @@
 //! The ConfigMap that OLM loads a bundle from.
 
+mod keys;
 mod stored;
 
 use std::borrow::Cow;
@@ -9,7 +10,10 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Map, Value as Json};
 
+pub use keys::stock_key;
 pub use stored::{StoredBundle, saved_in};
+
+use super::bundle::{ANNOTATIONS, Bundle, File};
 
 /// What the API server allows for the sum of all values.
 pub const DATA_LIMIT: u64 = 1 << 20;
@@ -18,6 +22,24 @@ pub const SOURCE_IMAGE: &str = "olm.sourceImage";
 pub const CONTENT_ENCODING: (&str, &str) = ("olm.contentEncoding", "gzip+base64");
 /// The keys whose values are not their files' bytes, separated by commas.
 pub const REENCODED: &str = "cpb.reencoded";
+
+pub fn stored_files<'b>(bundle: &'b Bundle) -> Vec<&'b File> {
+    bundle.files.iter().filter(|file| file.name() != ANNOTATIONS).collect()
+}
+
+/// The files that are stored, each with its key.
+pub fn keyed_files<'b>(bundle: &'b Bundle) -> Vec<(&'b File, String)> {
+    let files = stored_files(bundle);
+    let keys = keys::assign(&files.iter().map(|file| file.name()).collect::<Vec<_>>());
+    files.into_iter().zip(keys).collect()
+}
+
+/// The same in the order in which OLM decodes them, which is by key.
+pub fn load_order<'b>(bundle: &'b Bundle) -> Vec<(&'b File, String)> {
+    let mut files = keyed_files(bundle);
+    files.sort_by(|(_, one), (_, other)| one.cmp(other));
+    files
+}
 
 /// What gzip of this length takes in the ConfigMap.
 pub fn stored_bytes_of_gzip(length: usize) -> u64 {

@@ -249,6 +249,23 @@ fn what_cannot_be_read_is_reported_and_stops_nothing() {
 }
 
 #[test]
+fn fields_match_in_any_letter_case_as_in_go() {
+    let site = Site::new();
+    let (both, arm) = (site.push_tool("both", "amd64 arm64"), site.push_tool("arm", "arm64"));
+    let init = json!({"Name": "init", "IMAGE": both, "Command": ["/absent"]});
+    let pod = json!({"InitContainers": [init]});
+    let deployment = json!({"Name": "operator", "Spec": {"Template": {"Spec": pod}}});
+    let mut manifest = csv("a.v1", "amd64", Value::Null, &[]);
+    manifest["spec"] = json!({
+        "Install": {"Spec": {"Deployments": [deployment]}},
+        "relatedimages": [{"Image": arm}],
+    });
+    site.add_bundle("bundle", &manifest);
+    let outcome = site.audit("bundle -o json").exits(1);
+    outcome.prints("operator/init").prints("/absent").prints("claims linux/amd64");
+}
+
+#[test]
 fn a_bundle_is_read_in_any_form() {
     let site = Site::new();
     let image = site.push_tool("manager", "amd64");

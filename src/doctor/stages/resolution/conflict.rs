@@ -60,7 +60,7 @@ fn of_unreferenced<'s>(
     };
     let is_successor = |it: &&Install| {
         it.subscription.target() == Some(name)
-            || it.csv.is_some_and(|csv| csv.replaces.as_deref() == Some(name))
+            || it.csv.is_some_and(|csv| csv.replaces() == Some(name))
     };
     let install = namespace
         .installs

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{MOMENT, unknown};
 use crate::cluster::Kind;
-use crate::cluster::objects::Csv;
+use crate::cluster::objects::InstalledCsv;
 use crate::doctor::finding::{Finding, Stage};
 use crate::doctor::fix::{SUBSCRIPTION, remark};
 use crate::doctor::install::Install;
@@ -24,7 +24,7 @@ pub fn missing(namespace: &Namespace, install: &Install) -> Option<Finding> {
         && context.has_lasted(moved, MOMENT);
     (has_noticed || is_absent).then(|| {
         // In an upgrade it goes back to the version before, which would otherwise be an orphan.
-        let is_before = |it: &&Csv| {
+        let is_before = |it: &&InstalledCsv| {
             it.phase == "Replacing" && it.id.name.split('.').next() == id.name.split('.').next()
         };
         let before = namespace.csvs().find(is_before).map(|it| it.id.name.as_str());
@@ -50,8 +50,9 @@ pub fn missing(namespace: &Namespace, install: &Install) -> Option<Finding> {
 }
 
 /// The rules for CSVs pass over one that has a successor. It should not stay for ever.
-pub fn replaced(namespace: &Namespace, install: &Install, csv: &Csv) -> Option<Finding> {
-    let is_old = |it: &Csv| namespace.context.has_lasted(it.changed.max(it.created), PATIENCE);
+pub fn replaced(namespace: &Namespace, install: &Install, csv: &InstalledCsv) -> Option<Finding> {
+    let is_old =
+        |it: &InstalledCsv| namespace.context.has_lasted(it.changed.max(it.created), PATIENCE);
     (!csv.is_running() && namespace.csvs().all(is_old)).then(|| {
         let what = format!("the CSV {} has been {} for minutes", csv.id, csv.phase);
         unknown(namespace, &[install], Stage::Csv, &what).quoting("CSV", &csv.id, &csv.reason)

@@ -3,7 +3,6 @@
 mod entry;
 mod fit;
 mod gzip;
-mod keys;
 mod reencode;
 pub mod stock;
 mod too_large;
@@ -12,14 +11,15 @@ mod warning;
 use std::collections::BTreeMap;
 
 pub use entry::{Entry, Form};
-pub use keys::stock_key;
 pub use warning::Warning;
 
 use crate::base::limits::MIB;
 use crate::base::text::listed;
 use crate::base::yaml::Doubt;
-use crate::olm::bundle::{self, ANNOTATIONS, Bundle, File};
-use crate::olm::configmap::{CONTENT_ENCODING, Content, REENCODED, SOURCE_IMAGE, Value};
+use crate::olm::bundle::{self, Bundle};
+use crate::olm::configmap::{
+    CONTENT_ENCODING, Content, REENCODED, SOURCE_IMAGE, Value, keyed_files,
+};
 use gzip::{Effort, Gzip};
 
 /// A ConfigMap's annotations have 256 KiB in all, and a key up to 253 bytes.
@@ -76,17 +76,6 @@ pub fn pack<'b>(bundle: &'b Bundle, options: Options) -> Result<Packed<'b>, bund
         packed.entries.iter_mut().try_for_each(|entry| entry.restore(bundle))?;
     }
     Ok(packed)
-}
-
-/// The files that are stored, each with its key.
-pub fn keyed_files<'b>(bundle: &'b Bundle) -> Vec<(&'b File, String)> {
-    let files = stored_files(bundle);
-    let keys = keys::assign(&files.iter().map(|file| file.name()).collect::<Vec<_>>());
-    files.into_iter().zip(keys).collect()
-}
-
-fn stored_files<'b>(bundle: &'b Bundle) -> Vec<&'b File> {
-    bundle.files.iter().filter(|file| file.name() != ANNOTATIONS).collect()
 }
 
 impl Packed<'_> {

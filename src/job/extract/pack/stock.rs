@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::gzip;
+use super::reencode;
 use super::too_large::{self, SHRINK, Size};
-use super::{reencode, stored_files};
 use crate::base::failure::Failure;
 use crate::base::yaml::Doubt;
 use crate::olm::bundle::{self, Bundle, File};
 use crate::olm::configmap::stored_bytes_of_gzip;
+use crate::olm::configmap::stored_files;
 
 /// Our estimate of Go's gzip is good to 1.5%, and Go's own results move between releases.
 const MARGIN_PERCENT: u64 = 3;

@@ -1,0 +1,164 @@
+//! A ClusterServiceVersion, from a file, a ConfigMap or a cluster.
+//!
+//! Decoding never fails: a field that is absent or has the wrong type is empty. To report that is
+//! the job of `check`.
+
+mod pod;
+
+use std::fmt;
+
+use serde_json::Value as Json;
+
+pub use pod::{Container, Image, PodSpec};
+
+use super::field::{Field, Located, Place};
+use super::version::{self, Version};
+use crate::base::yaml;
+
+/// Before an architecture's name, in the labels. With no such label, OLM assumes amd64.
+pub const ARCH_LABEL: &str = "operatorframework.io/arch.";
+
+#[derive(Debug, Default)]
+pub struct Csv {
+    pub name: String,
+    /// Those that are labelled `supported`. `None` if no label names any.
+    pub architectures: Option<Vec<String>>,
+    pub labels_line: usize,
+    /// As it is written, which need not be a semantic version.
+    pub version: Option<String>,
+    pub replaces: Option<Located<String>>,
+    pub skips: Vec<Located<String>>,
+    pub skip_range: String,
+    /// `None` if OLM cannot parse it, too.
+    pub min_kube_version: Option<Located<Version>>,
+    /// Those that it supports.
+    pub install_modes: Vec<String>,
+    pub owned_crds: Vec<CrdDescription>,
+    pub deployments: Vec<Deployment>,
+    pub related_images: Vec<Image>,
+}
+
+/// One version of a CRD, as a ClusterServiceVersion lists it.
+#[derive(Debug)]
+pub struct CrdDescription {
+    pub name: String,
+    pub version: String,
+    pub kind: String,
+    pub place: Place,
+}
+
+#[derive(Debug)]
+pub struct Deployment {
+    pub name: String,
+    pub selector: Located<Selector>,
+    pub pod: PodSpec,
+}
+
+#[derive(Debug)]
+pub struct Selector {
+    pub match_labels: Vec<(String, String)>,
+    /// Each as kubectl prints it.
+    pub match_expressions: Vec<String>,
+}
+
+impl Csv {
+    pub fn decode(object: &Field) -> Self {
+        let (labels, spec) = (object.get("metadata.labels"), object.get("spec"));
+        let (version, min_kube) = (spec.get("version").text(), spec.get("minKubeVersion"));
+        let (owned, modes) =
+            (spec.get("customresourcedefinitions.owned"), spec.get("installModes"));
+        let supported = modes.items().filter(|mode| mode.get("supported").is_true());
+        let (deployments, related) =
+            (spec.get("install.spec.deployments"), spec.get("relatedImages"));
+        Self {
+            name: object.get("metadata.name").name(),
+            architectures: architectures(&labels),
+            labels_line: labels.value.line(),
+            version: (!version.is_empty()).then(|| version.to_owned()),
+            replaces: reference(spec.get("replaces")),
+            skips: spec.get("skips").items().filter_map(reference).collect(),
+            skip_range: object.get("metadata.annotations").key("olm.skipRange").text().to_owned(),
+            min_kube_version: version::parse_min_kube_version(min_kube.text())
+                .map(|version| min_kube.locate(version)),
+            install_modes: supported.map(|mode| mode.get("type").text().to_owned()).collect(),
+            owned_crds: owned.items().map(CrdDescription::decode).collect(),
+            deployments: deployments.items().map(Deployment::decode).collect(),
+            related_images: related
+                .items()
+                .map(|entry| Image::decode(entry.get("image")))
+                .collect(),
+        }
+    }
+
+    /// For an object that the API server has returned. Its lines mean nothing.
+    pub fn from_json(object: &Json) -> Self {
+        match yaml::parse_json(object.to_string().as_bytes()) {
+            Some((Ok(document), _)) => Self::decode(&Field::root(document.root())),
+            _ => Self::default(),
+        }
+    }
+
+    pub fn supports_amd64(&self) -> bool {
+        self.architectures.as_ref().is_none_or(|names| names.iter().any(|name| name == "amd64"))
+    }
+}
+
+fn architectures(labels: &Field) -> Option<Vec<String>> {
+    let mut supported = None;
+    for (key, value) in labels.entries() {
+        if let Some(architecture) = key.strip_prefix(ARCH_LABEL) {
+            let supported: &mut Vec<_> = supported.get_or_insert_default();
+            if value.text() == "supported" {
+                supported.push(architecture.to_owned());
+            }
+        }
+    }
+    supported
+}
+
+/// The name of another ClusterServiceVersion.
+fn reference(field: Field) -> Option<Located<String>> {
+    (!field.is_empty()).then(|| field.locate(field.name()))
+}
+
+impl CrdDescription {
+    fn decode(entry: Field) -> Self {
+        let [name, version, kind] = ["name", "version", "kind"].map(|key| entry.get(key).name());
+        Self { name, version, kind, place: entry.place() }
+    }
+}
+
+impl Deployment {
+    fn decode(entry: Field) -> Self {
+        let selector = entry.get("spec.selector");
+        Self {
+            name: entry.get("name").name(),
+            selector: selector.locate(Selector::decode(&selector)),
+            pod: PodSpec::decode(&entry.get("spec.template.spec")),
+        }
+    }
+}
+
+impl Selector {
+    fn decode(selector: &Field) -> Self {
+        let label = |(key, value): (&str, Field)| (key.to_owned(), value.text().to_owned());
+        let expression = |expression: Field| {
+            let [key, operator] = ["key", "operator"].map(|name| expression.get(name).text());
+            let values: Vec<_> = expression.get("values").texts().collect();
+            format!("{key} {operator} ({})", values.join(","))
+        };
+        Self {
+            match_labels: selector.get("matchLabels").entries().map(label).collect(),
+            match_expressions: selector.get("matchExpressions").items().map(expression).collect(),
+        }
+    }
+}
+
+/// As kubectl prints it.
+impl fmt::Display for Selector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let labels = self.match_labels.iter().map(|(key, value)| format!("{key}={value}"));
+        let terms: Vec<_> = labels.chain(self.match_expressions.iter().cloned()).collect();
+        f.write_str(&terms.join(","))
+    }
+}
