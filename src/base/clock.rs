@@ -7,7 +7,7 @@ use crate::base::text::counted;
 
 /// RFC 3339. Tools that rewrite a dump may have put a space for the `T`, or their own zone.
 pub fn parse(text: &str) -> Option<SystemTime> {
-    let Some(sign) = text.rfind(['+', '-']).filter(|&place| place > "2006-01-02".len()) else {
+    let Some(sign) = text.rfind(['+', '-']).filter(|&offset| offset > "2006-01-02".len()) else {
         return humantime::parse_rfc3339_weak(text).ok();
     };
     let local = humantime::parse_rfc3339_weak(&text[..sign]).ok()?;

@@ -1,4 +1,4 @@
-//! File errors that name the path, and for a refusal, whose permissions stood in the way.
+//! File errors that name the path, and if access is denied, whose permissions denied it.
 
 use std::fs;
 use std::io::{self, ErrorKind};
@@ -50,8 +50,8 @@ impl Action {
 
 impl FileError {
     pub fn new(action: Action, path: &Path, error: io::Error) -> Self {
-        let refused = error.kind() == ErrorKind::PermissionDenied;
-        let permissions = refused.then(|| permissions_in_the_way(action, path)).flatten();
+        let is_denied = error.kind() == ErrorKind::PermissionDenied;
+        let permissions = if is_denied { blocking_permissions(action, path) } else { None };
         Self { action, path: path.to_owned(), error, permissions }
     }
 
@@ -71,7 +71,8 @@ impl FileError {
     pub fn fix(&self) -> &'static str {
         match (self.kind(), self.action) {
             (ErrorKind::PermissionDenied, Action::Read) => {
-                "make it readable by every user (chmod -R a+rX), then rebuild the image if it is in one"
+                "make it readable by every user (chmod -R a+rX), \
+                 then rebuild the image if it is in one"
             }
             (ErrorKind::PermissionDenied, _) if host::is_pod() => {
                 "choose a destination that this user may write, or set the pod's fsGroup"
@@ -97,13 +98,13 @@ impl From<FileError> for Failure {
     }
 }
 
-/// The system's words for an error, without its number.
+/// The system's message for an error, without its number.
 pub fn describe(error: &io::Error) -> String {
     let text = error.to_string();
-    text.split_once(" (os error ").map_or(&*text, |(words, _)| words).to_owned()
+    text.split_once(" (os error ").map_or(&*text, |(message, _)| message).to_owned()
 }
 
-fn permissions_in_the_way(action: Action, path: &Path) -> Option<String> {
+fn blocking_permissions(action: Action, path: &Path) -> Option<String> {
     let path = path::absolute(path).ok()?;
     // Writing and removing change a name, which is up to its directory. Where the way down is
     // closed, the last directory that can be examined is the one that closes it.
@@ -112,12 +113,7 @@ fn permissions_in_the_way(action: Action, path: &Path) -> Option<String> {
         .ancestors()
         .skip(skipped)
         .find_map(|ancestor| Some((ancestor, fs::metadata(ancestor).ok()?)))?;
-    Some(format!(
-        "{} has mode {:04o} and owner {}:{}, and we run as UID {}",
-        blocker.display(),
-        metadata.mode() & 0o7777,
-        metadata.uid(),
-        metadata.gid(),
-        geteuid()
-    ))
+    let (blocker, mode) = (blocker.display(), metadata.mode() & 0o7777);
+    let (owner, user) = (format!("{}:{}", metadata.uid(), metadata.gid()), geteuid());
+    Some(format!("{blocker} has mode {mode:04o} and owner {owner}, and we run as UID {user}"))
 }

@@ -95,7 +95,7 @@ pub const DUMP_OBJECT_BYTES: u64 = 16 * MIB;
 /// The keys and values of one object, with aliases expanded.
 pub const DUMP_OBJECT_VALUES: u64 = 400_000;
 pub const DUMP_JSON_DEPTH: usize = 120;
-/// The objects of a dump that bear on installs, and so are kept in memory.
+/// The objects of a dump that concern installs, and so are kept in memory.
 pub const DUMP_KEPT_OBJECTS: usize = 100_000;
 /// The data of the bundles in a dump that is kept, in case one of them has to be checked.
 pub const KEPT_BUNDLE_BYTES: u64 = 32 * MIB;

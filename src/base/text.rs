@@ -20,7 +20,7 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, NotText> {
 }
 
 /// Whether it could move the cursor, start a line or reorder text in a terminal or a log.
-pub fn steers_terminal(character: char) -> bool {
+pub fn is_terminal_control(character: char) -> bool {
     character.is_control()
         || matches!(
             character,
@@ -32,7 +32,7 @@ pub fn steers_terminal(character: char) -> bool {
 pub fn printable(text: impl Display) -> String {
     let mut safe = String::new();
     for character in text.to_string().chars() {
-        if steers_terminal(character) {
+        if is_terminal_control(character) {
             safe.extend(character.escape_default());
         } else {
             safe.push(character);
@@ -67,10 +67,11 @@ pub fn shortened(text: &str, max_bytes: usize) -> Cow<'_, str> {
     Cow::Owned(format!("{head}{GAP}{tail}"))
 }
 
-/// The word that `typed` is most likely a slip for.
+/// The word that `typed` is most likely a typo of.
 pub fn most_similar<'w>(typed: &str, words: impl IntoIterator<Item = &'w str>) -> Option<&'w str> {
     let distances = words.into_iter().map(|word| (strsim::osa_distance(typed, word), word));
-    distances.min().filter(|&(edits, word)| edits <= (word.len() / 3).min(3)).map(|(_, word)| word)
+    let (edits, word) = distances.min()?;
+    (edits <= (word.len() / 3).min(3)).then_some(word)
 }
 
 /// "1 file", "2 files".
@@ -78,10 +79,10 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// The first `most` items, and how many more there are.
-pub fn listed(items: impl IntoIterator<Item = impl Display>, most: usize) -> String {
+/// The first `max` items, and how many more there are.
+pub fn listed(items: impl IntoIterator<Item = impl Display>, max: usize) -> String {
     let mut items = items.into_iter();
-    let shown: Vec<_> = items.by_ref().take(most).map(|item| item.to_string()).collect();
+    let shown: Vec<_> = items.by_ref().take(max).map(|item| item.to_string()).collect();
     match items.count() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),

@@ -3,7 +3,6 @@
 use std::ffi::OsString;
 
 use clap::Parser;
-use clap::error::ErrorKind;
 
 use super::console;
 use crate::base::failure::{Exit, Failure};
@@ -17,7 +16,7 @@ pub fn definition<A: Parser>() -> clap::Command {
 }
 
 /// Parses `argv` and runs the command, unless it asks for help or the version.
-pub fn parse_then<A: Parser>(
+pub fn parse_and_run<A: Parser>(
     argv: Vec<OsString>,
     run: impl FnOnce(A) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
@@ -25,11 +24,8 @@ pub fn parse_then<A: Parser>(
     let matches = command.try_get_matches_from_mut(&argv);
     match matches.and_then(|matches| A::from_arg_matches(&matches)) {
         Ok(args) => run(args),
-        Err(shown)
-            if matches!(shown.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) =>
-        {
-            console::result(shown.to_string())
-        }
+        // The help or the version.
+        Err(output) if !output.use_stderr() => console::result(output.to_string()),
         Err(error) => {
             let mut name = command.get_bin_name().unwrap_or(command.get_name()).to_owned();
             if let Some(subcommand) = argv.get(1).and_then(|word| command.find_subcommand(word)) {

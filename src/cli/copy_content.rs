@@ -8,7 +8,8 @@ use crate::job::copy_content;
 const EXAMPLES: &str = "\
 Examples:
   copy-content --catalog.from=/configs --catalog.to=/volume/catalog
-  copy-content --catalog.from=/configs --catalog.to=/volume/catalog --cache.from=/tmp/cache --cache.to=/volume/cache";
+  copy-content --catalog.from=/configs --catalog.to=/volume/catalog \
+--cache.from=/tmp/cache --cache.to=/volume/cache";
 
 /// Replace each destination with a copy of its source, with modes and links
 #[derive(clap::Parser)]

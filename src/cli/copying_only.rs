@@ -16,15 +16,14 @@ struct Args {
 }
 
 pub fn run(name: &str, argv: Vec<OsString>) -> Result<(), Failure> {
-    let role = Some(name).filter(|name| ["opm", "kubectl-cpb"].contains(name));
-    let command =
-        || COMMANDS.into_iter().find(|command| argv.get(1).is_some_and(|word| word == command));
-    match role.or_else(command) {
-        Some(missing) => Err(Failure::new(
-            Exit::Usage,
-            format_args!("this cpb is built without the network feature, so it has no {missing}"),
-            "use the default build for anything but cp, cpb [DEST] and copy-content",
-        )),
-        None => args::parse_then(argv, |args: Args| pull::run(&args.pull)),
-    }
+    let missing = match name {
+        "opm" | "kubectl-cpb" => Some(name),
+        _ => argv.get(1).and_then(|word| COMMANDS.into_iter().find(|command| word == command)),
+    };
+    let Some(missing) = missing else {
+        return args::parse_and_run(argv, |args: Args| pull::run(&args.pull));
+    };
+    let cause = format!("this cpb is built without the network feature, so it has no {missing}");
+    let fix = "use the default build for anything but cp, cpb [DEST] and copy-content";
+    Err(Failure::new(Exit::Usage, cause, fix))
 }

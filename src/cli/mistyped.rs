@@ -14,18 +14,15 @@ pub fn refuse_as_destination(word: &OsStr) -> Result<(), Failure> {
         return Ok(());
     };
     let typed = word.to_lowercase();
-    match COMMANDS.into_iter().chain(FLAGS).find(|it| is_slip(&typed, it.trim_start_matches('-'))) {
-        Some(meant) => Err(Failure::new(
-            Exit::Usage,
-            format_args!("{word} is too much like a command to be a destination"),
-            format_args!("did you mean `cpb {meant}`? To copy the bundle there, write ./{word}"),
-        )),
-        None => Ok(()),
-    }
+    let is_meant = |command: &&str| is_typo(&typed, command.trim_start_matches('-'));
+    let Some(meant) = COMMANDS.into_iter().chain(FLAGS).find(is_meant) else { return Ok(()) };
+    let cause = format!("{word} is too much like a command to be a destination");
+    let fix = format!("did you mean `cpb {meant}`? To copy the bundle there, write ./{word}");
+    Err(Failure::new(Exit::Usage, cause, fix))
 }
 
 /// Narrow, since each word that it matches is lost as a DEST: `helm` and `docker` are real ones.
-fn is_slip(typed: &str, meant: &str) -> bool {
+fn is_typo(typed: &str, meant: &str) -> bool {
     let letters = |word: &str| {
         let mut letters = Vec::from_iter(word.chars());
         letters.sort_unstable();

@@ -3,12 +3,12 @@
 mod args;
 #[cfg_attr(not(feature = "network"), path = "copying_only.rs")]
 mod commands;
+#[cfg_attr(not(feature = "network"), expect(dead_code))]
 mod console;
 mod copy_content;
 mod cp;
 mod mistyped;
 mod pull;
-mod termination_log;
 
 use std::env;
 use std::ffi::OsString;
@@ -25,7 +25,6 @@ pub fn run() -> ExitCode {
     match run_role(env::args_os().collect()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {
-            termination_log::write(&failure);
             console::fail(&failure);
             ExitCode::from(failure.exit as u8)
         }
@@ -37,11 +36,11 @@ fn run_role(argv: Vec<OsString>) -> Result<(), Failure> {
     let name = argv.first().and_then(|program| Path::new(program).file_name()?.to_str());
     let name = name.unwrap_or_default().to_owned();
     if !is_run_by_a_person(&name, &argv) {
-        arch_check.of_self()?;
+        arch_check.check_self()?;
     }
     match name.as_str() {
-        "cp" => args::parse_then(argv, |args| cp::run(args, &arch_check)),
-        "copy-content" => args::parse_then(argv, copy_content::run),
+        "cp" => args::parse_and_run(argv, |args| cp::run(args, &arch_check)),
+        "copy-content" => args::parse_and_run(argv, copy_content::run),
         name => commands::run(name, argv),
     }
 }

@@ -10,7 +10,7 @@ use crate::base::host;
 
 pub struct ArchCheck {
     cpu: Arch,
-    /// Told of a mismatch that the user has allowed.
+    /// Called for a mismatch that the user has allowed.
     warn: fn(String),
 }
 
@@ -20,12 +20,12 @@ impl ArchCheck {
         Self { cpu: host::cpu().unwrap_or(Arch::OWN), warn }
     }
 
-    pub fn of_self(&self) -> Result<(), Failure> {
+    pub fn check_self(&self) -> Result<(), Failure> {
         self.compare("this binary", Arch::OWN)
     }
 
     /// Checks a regular file that is about to be copied for the node to run.
-    pub fn of_file(&self, path: &Path) -> Result<(), Failure> {
+    pub fn check_file(&self, path: &Path) -> Result<(), Failure> {
         match Header::of_file(path).on(Action::Read, path)? {
             Some(header) if header.is_loadable => {
                 self.compare(&path.to_string_lossy(), header.arch)
@@ -47,8 +47,8 @@ impl ArchCheck {
             return Ok(());
         }
         let fix = format!(
-            "use an image built for linux/{cpu} (a multi-arch tag, not one platform's digest), or set \
-             CPB_ALLOW_EMULATION=1 to run under emulation"
+            "use an image built for linux/{cpu} (a multi-arch tag, not one platform's digest), \
+             or set CPB_ALLOW_EMULATION=1 to run under emulation"
         );
         Err(Failure::new(Exit::WrongArchitecture, cause, fix))
     }

@@ -23,9 +23,12 @@ pub fn run(trees: &[(PathBuf, PathBuf)]) -> Result<(), Failure> {
         destinations.push(to);
     }
     let _locks = lock_parents(&destinations)?;
-    destinations.iter().try_for_each(|to| refuse_what_is_not_a_copy(to, &plans))?;
-
-    destinations.iter().try_for_each(|to| files::remove(to))?;
+    for to in &destinations {
+        refuse_mounts(to, &plans)?;
+    }
+    for to in &destinations {
+        files::remove(to)?;
+    }
     for (to, items) in destinations.iter().zip(&plans) {
         // Again, since one destination may lie inside the other.
         create_parent(to)?;
@@ -57,68 +60,62 @@ fn lock_parents(destinations: &[PathBuf]) -> Result<Vec<Lock>, Failure> {
         let parent = create_parent(to)?;
         parents.insert(files::identity(&parent.metadata().on(Action::Read, parent)?), parent);
     }
-    Ok(parents.into_values().map(Lock::on).collect::<Result<_, _>>()?)
+    Ok(parents.into_values().map(Lock::acquire).collect::<Result<_, _>>()?)
 }
 
 fn refuse_overlap(trees: &[(PathBuf, PathBuf)]) -> Result<(), Failure> {
-    let overlap = |to, relation, other: &Path| {
-        Err(refused(to, format_args!("{relation} {}", other.display())))
-    };
     for (_, to) in trees {
         for (from, _) in trees {
-            if files::holds(to, from) {
-                return overlap(to, "is, or holds, the source", from);
+            if files::contains(to, from) {
+                return Err(refused(to, format!("is, or holds, the source {}", from.display())));
             }
-            if files::holds(from, to) {
-                return overlap(to, "is inside the source", from);
+            if files::contains(from, to) {
+                return Err(refused(to, format!("is inside the source {}", from.display())));
             }
         }
     }
     match trees {
         [(_, catalog), (_, cache)] if files::is_same_place(catalog, cache) => {
-            overlap(cache, "is also the catalog's,", catalog)
+            Err(refused(cache, format!("is also the catalog's, {}", catalog.display())))
         }
         _ => Ok(()),
     }
 }
 
 /// Mounts can put the source, or somebody's volume, where no path shows it.
-fn refuse_what_is_not_a_copy(to: &Path, plans: &[Vec<Item>]) -> Result<(), Failure> {
+fn refuse_mounts(to: &Path, plans: &[Vec<Item>]) -> Result<(), Failure> {
     let directories = plans.iter().flatten().filter(|item| item.metadata.is_dir());
     let sources: BTreeSet<_> = directories.map(|item| files::identity(&item.metadata)).collect();
     let is_source = |path: &Path| {
-        let found = path.symlink_metadata();
-        found.is_ok_and(|found| sources.contains(&files::identity(&found)))
+        path.symlink_metadata().is_ok_and(|found| sources.contains(&files::identity(&found)))
     };
     if to.ancestors().any(is_source) {
         return Err(refused(to, "is a part of the source, through a mount"));
     }
     let mut pending = vec![to.to_owned()];
     while let Some(directory) = pending.pop() {
-        let entries = fs::read_dir(&directory).ok().filter(|_| !directory.is_symlink());
-        for entry in entries.into_iter().flatten().flatten() {
+        if directory.is_symlink() {
+            continue;
+        }
+        let Ok(entries) = fs::read_dir(&directory) else { continue };
+        for entry in entries.flatten() {
             let path = entry.path();
             if is_source(&path) {
-                let path = path.display();
-                return Err(refused(
-                    to,
-                    format_args!("holds the source, through a mount, at {path}"),
-                ));
+                let problem = format!("holds the source, through a mount, at {}", path.display());
+                return Err(refused(to, problem));
             }
             if files::is_mount_point(&entry) {
-                return Err(refused(to, format_args!("holds the mount point {}", path.display())));
+                return Err(refused(to, format!("holds the mount point {}", path.display())));
             }
-            pending.extend(entry.file_type().is_ok_and(|kind| kind.is_dir()).then_some(path));
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                pending.push(path);
+            }
         }
     }
     Ok(())
 }
 
 fn refused(to: &Path, problem: impl Display) -> Failure {
-    let cause = format!("the destination {} {problem}", to.display());
-    Failure::new(
-        Exit::Usage,
-        cause,
-        "name a directory of its own for each copy: it is emptied first",
-    )
+    let fix = "name a directory of its own for each copy: it is emptied first";
+    Failure::new(Exit::Usage, format!("the destination {} {problem}", to.display()), fix)
 }

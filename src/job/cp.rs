@@ -23,7 +23,7 @@ pub fn run(task: &Task, arch_check: &ArchCheck, copied: impl FnMut(&Item)) -> Re
         items.extend(plan(source, task)?);
     }
     for item in &mut items {
-        vet(item, arch_check)?;
+        validate(item, arch_check)?;
     }
     Ok(Copier { replace: true, preserve: task.preserve }.copy(&items, copied)?)
 }
@@ -31,24 +31,20 @@ pub fn run(task: &Task, arch_check: &ArchCheck, copied: impl FnMut(&Item)) -> Re
 fn plan(source: &Path, task: &Task) -> Result<Vec<Item>, Failure> {
     let target = target_of(source, task)?;
     if task.recursive {
-        if !source.is_symlink() && source.is_dir() && files::holds(source, &target) {
-            return Err(refused(
-                source,
-                "would be copied into itself",
-                "choose a destination outside it",
-            ));
+        if !source.is_symlink() && source.is_dir() && files::contains(source, &target) {
+            let fix = "choose a destination outside it";
+            return Err(refused(source, "would be copied into itself", fix));
         }
         return Ok(files::plan(source, &target)?);
     }
-    match fs::metadata(source).on(Action::Read, source)? {
-        metadata if metadata.is_file() => {
-            Ok(vec![Item { from: source.to_owned(), to: target, metadata }])
-        }
-        metadata if metadata.is_dir() => {
-            Err(refused(source, "is a directory", "pass -R to copy it"))
-        }
-        _ => Err(refused(source, "is not a regular file", "name a file")),
+    let metadata = fs::metadata(source).on(Action::Read, source)?;
+    if metadata.is_dir() {
+        return Err(refused(source, "is a directory", "pass -R to copy it"));
     }
+    if !metadata.is_file() {
+        return Err(refused(source, "is not a regular file", "name a file"));
+    }
+    Ok(vec![Item { from: source.to_owned(), to: target, metadata }])
 }
 
 fn target_of(source: &Path, task: &Task) -> Result<PathBuf, Failure> {
@@ -56,9 +52,11 @@ fn target_of(source: &Path, task: &Task) -> Result<PathBuf, Failure> {
     let destination = &task.destination;
     if destination.is_dir() {
         // `dir/.` stands for what is in `dir`.
-        let name =
-            source.file_name().filter(|_| !ends_with(source, "/.") && !ends_with(source, "/./"));
-        return Ok(name.map_or_else(|| destination.clone(), |name| destination.join(name)));
+        let is_content = ends_with(source, "/.") || ends_with(source, "/./");
+        return Ok(match source.file_name() {
+            Some(name) if !is_content => destination.join(name),
+            _ => destination.clone(),
+        });
     }
     if task.sources.len() > 1 || (ends_with(destination, "/") && !source.is_dir()) {
         return Err(refused(destination, "is not a directory", "create it first"));
@@ -67,18 +65,18 @@ fn target_of(source: &Path, task: &Task) -> Result<PathBuf, Failure> {
 }
 
 /// Refuses, before anything is written, what would fail halfway or destroy something.
-fn vet(item: &mut Item, arch_check: &ArchCheck) -> Result<(), Failure> {
+fn validate(item: &mut Item, arch_check: &ArchCheck) -> Result<(), Failure> {
     if item.metadata.is_file() {
-        arch_check.of_file(&item.from)?;
+        arch_check.check_file(&item.from)?;
         // Like any cp, write through a link instead of replacing it.
         if item.to.is_symlink() {
             item.to = item.to.canonicalize().on(Action::Write, &item.to)?;
         }
     }
-    let replaces_link = item.metadata.is_symlink() && item.to.is_symlink();
-    let Some(existing) = fs::metadata(&item.to).ok().filter(|_| !replaces_link) else {
+    if item.metadata.is_symlink() && item.to.is_symlink() {
         return Ok(());
-    };
+    }
+    let Ok(existing) = fs::metadata(&item.to) else { return Ok(()) };
     if files::is_same(&item.from, &item.to) {
         return Err(refused(&item.to, "is the source itself", "choose another destination"));
     }
@@ -86,11 +84,8 @@ fn vet(item: &mut Item, arch_check: &ArchCheck) -> Result<(), Failure> {
     if is_same_kind || (existing.is_file() && !item.metadata.is_dir()) {
         return Ok(());
     }
-    Err(refused(
-        &item.to,
-        "is another kind of file than its source",
-        "remove it, or choose another destination",
-    ))
+    let fix = "remove it, or choose another destination";
+    Err(refused(&item.to, "is another kind of file than its source", fix))
 }
 
 fn refused(path: &Path, problem: &str, fix: &str) -> Failure {

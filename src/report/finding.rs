@@ -1,4 +1,4 @@
-//! What `check`, `audit` and `doctor` have to say. These structs are their JSON.
+//! A report and its findings. These structs are the JSON output.
 
 use std::fmt::Display;
 use std::path::Path;
@@ -22,7 +22,7 @@ pub struct Finding<Facts> {
     /// The cause, in one sentence.
     pub message: String,
     /// It may run over several lines, such as commands to paste.
-    #[serde(serialize_with = "as_one_text")]
+    #[serde(serialize_with = "join_lines")]
     pub fix: Vec<String>,
     pub file: Option<String>,
     pub line: Option<usize>,
@@ -58,6 +58,6 @@ impl<Facts> Finding<Facts> {
     }
 }
 
-fn as_one_text<S: Serializer>(lines: &[String], serializer: S) -> Result<S::Ok, S::Error> {
+fn join_lines<S: Serializer>(lines: &[String], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(&lines.join("\n"))
 }

@@ -4,18 +4,17 @@ use super::Finding;
 use super::codes::Severity;
 use crate::base::text::printable;
 
-pub fn of_finding<Facts>(finding: &Finding<Facts>) -> String {
+pub fn render<Facts>(finding: &Finding<Facts>) -> String {
     let data = |text: &str| printable(text).replace('%', "%25");
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let command = match finding.severity {
         Severity::Note => "notice",
         severity => severity.name(),
     };
-    let properties: Vec<_> = (finding.file.iter().map(|file| format!("file={}", property(file))))
-        .chain(finding.line.map(|line| format!("line={line}")))
-        .chain([format!("title={}", finding.code.name)])
-        .collect();
+    let file = finding.file.as_ref().map(|file| format!("file={},", property(file)));
+    let line = finding.line.map(|line| format!("line={line},"));
+    let location = file.unwrap_or_default() + &line.unwrap_or_default();
     let fix: Vec<_> = finding.fix.iter().map(|step| data(step)).collect();
     let message = format!("{}%0AFix: {}", data(&finding.message), fix.join("%0A"));
-    format!("::{command} {}::{message}\n", properties.join(","))
+    format!("::{command} {location}title={}::{message}\n", finding.code.name)
 }

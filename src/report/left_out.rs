@@ -1,4 +1,4 @@
-//! The note on what the search of a folder did not take.
+//! The finding for a path that the search for bundles skipped.
 
 use std::path::Path;
 

@@ -1,12 +1,9 @@
-//! A finding for people.
-
-use std::env;
-use std::io::{self, IsTerminal};
+//! Findings and codes as text for people.
 
 use serde::Serialize;
 
 use super::Finding;
-use super::codes::Severity;
+use super::codes::{BY_COMMAND, Code, Severity};
 use crate::base::text::printable;
 
 /// The part of a report that is one command's own, as lines for people.
@@ -14,13 +11,7 @@ pub trait Describe: Serialize {
     fn lines(&self) -> Vec<String>;
 }
 
-pub fn wants_colour() -> bool {
-    io::stdout().is_terminal()
-        && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
-        && env::var_os("TERM").is_none_or(|terminal| terminal != "dumb")
-}
-
-pub fn of_finding(finding: &Finding<impl Describe>, colour: bool) -> String {
+pub(super) fn render(finding: &Finding<impl Describe>, colour: bool) -> String {
     let Finding { severity, code, message, file, line, .. } = finding;
     let mut label = format!("{}[{}]", severity.name(), code.name);
     if colour {
@@ -31,13 +22,46 @@ pub fn of_finding(finding: &Finding<impl Describe>, colour: bool) -> String {
         };
         label = format!("\x1b[1;{shade}m{label}\x1b[0m");
     }
-    let place = file.iter().map(|file| match line {
-        Some(line) => format!("at:  {file}:{line}"),
-        None => format!("at:  {file}"),
+    let mut output = format!("{label}: {}\n", printable(message));
+    let mut push = |line: String| output += &format!("  {}\n", printable(line));
+    match (file, line) {
+        (Some(file), Some(line)) => push(format!("at:  {file}:{line}")),
+        (Some(file), None) => push(format!("at:  {file}")),
+        (None, _) => {}
+    }
+    for line in finding.facts.lines() {
+        push(line);
+    }
+    for (index, step) in finding.fix.iter().enumerate() {
+        push(format!("{:5}{step}", if index == 0 { "fix:" } else { "" }));
+    }
+    output + "\n"
+}
+
+pub fn explanation(code: Code) -> String {
+    let paragraphs: String = code.explanation().lines().map(wrapped).collect();
+    format!("{}[{}]: {}\n\n{paragraphs}", code.severity.name(), code.name, code.summary())
+}
+
+fn wrapped(paragraph: &str) -> String {
+    const COLUMNS: usize = 80;
+    let mut lines = vec![String::new()];
+    for word in paragraph.split_inclusive(' ') {
+        match lines.last_mut() {
+            Some(line) if line.len() + word.len() <= COLUMNS => line.push_str(word),
+            _ => lines.push(word.to_owned()),
+        }
+    }
+    lines.iter().map(|line| format!("{}\n", line.trim_end())).collect()
+}
+
+pub fn all_codes() -> String {
+    let width = Code::all().map(|code| code.name.len()).max().unwrap_or_default();
+    let row = |code: &Code| {
+        format!("  {:width$}  {:7}  {}\n", code.name, code.severity.name(), code.summary())
+    };
+    let sections = BY_COMMAND.map(|(command, codes)| {
+        format!("cpb {command}\n{}", String::from_iter(codes.iter().map(row)))
     });
-    let fix = (finding.fix.iter().enumerate())
-        .map(|(index, step)| format!("{:5}{step}", if index == 0 { "fix:" } else { "" }));
-    let body = place.chain(finding.facts.lines()).chain(fix);
-    let body: String = body.map(|line| format!("  {}\n", printable(line))).collect();
-    format!("{label}: {}\n{body}\n", printable(message))
+    sections.join("\n")
 }

@@ -1,6 +1,6 @@
-//! Masks the credentials in other programs' words, such as logs and the messages of a server.
+//! Masks the credentials in other programs' output, such as logs and a server's messages.
 //!
-//! A credential is known by what stands before it, so mask a text before you shorten it.
+//! A credential is recognised by what precedes it, so mask a text before you shorten it.
 
 #[cfg(test)]
 mod tests;
@@ -129,7 +129,8 @@ impl<'t> Word<'t> {
         }
         let found = match ["://", r":\/\/"].iter().find_map(|mark| self.after.strip_prefix(mark)) {
             Some(address) => in_url(self.name, address),
-            None => (self.in_private_key())
+            None => self
+                .in_private_key()
                 .or_else(|| self.in_bare_address())
                 .or_else(|| self.after_bearer())
                 .or_else(|| self.in_xml())
@@ -145,8 +146,10 @@ impl<'t> Word<'t> {
     }
 
     fn in_xml(&self) -> Option<&'t str> {
-        let content = self.after.strip_prefix('>').filter(|_| self.before.ends_with('<'))?;
-        let (value, _) = ahead(content).split_once("</")?;
+        if !self.before.ends_with('<') {
+            return None;
+        }
+        let (value, _) = ahead(self.after.strip_prefix('>')?).split_once("</")?;
         (self.meaning()? == Meaning::Credential).then_some(value)
     }
 
@@ -156,7 +159,7 @@ impl<'t> Word<'t> {
         }
         let (label, _) = ahead(self.after).split_once("-----")?;
         let body = self.after[label.len()..].trim_start_matches('-');
-        label.contains("PRIVATE KEY").then(|| body.split("-----END").next())?
+        if label.contains("PRIVATE KEY") { body.split("-----END").next() } else { None }
     }
 
     /// `USER:PASSWORD@HOST:PORT` with no scheme, and MySQL's `USER:PASSWORD@tcp(HOST)`.
@@ -176,9 +179,8 @@ impl<'t> Word<'t> {
         }
         let rest = self.after.strip_prefix(' ')?;
         let token = bare_value(ahead(rest));
-        let is_prose = ["token", "auth", "scheme", "header"]
-            .iter()
-            .any(|word| without_prefix(token, word).is_some());
+        let nouns = ["token", "auth", "scheme", "header"];
+        let is_prose = nouns.iter().any(|noun| without_prefix(token, noun).is_some());
         let is_header = self.name == "Bearer" && !is_prose && !is_among(token, &PROSE);
         let is_token = (is_header || looks_random(token)) && !token.contains("=\"");
         is_token.then(|| bare_value(rest))
@@ -239,7 +241,7 @@ impl<'t> Word<'t> {
         if !self.name.starts_with('-') || is_quoted || spaced.len() == rest.len() {
             return None;
         }
-        let value = quoted_value(spaced).or_else(|| Some(bare_value(spaced)))?;
+        let value = quoted_value(spaced).unwrap_or_else(|| bare_value(spaced));
         (!spaced.starts_with('-') && !is_among(value, &PROSE)).then_some(value)
     }
 

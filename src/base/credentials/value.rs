@@ -9,7 +9,7 @@ pub const TOKEN_BYTES: usize = 20;
 
 /// `address` follows `SCHEME://`.
 pub fn in_url<'t>(scheme: &str, address: &'t str) -> Option<&'t str> {
-    let address = until_space(ahead(address)).split('"').next()?;
+    let address = ahead(address).split(|next: char| next.is_whitespace() || next == '"').next()?;
     let address = address.split("://").next()?;
     let authority = address.split(['/', '?', '#']).next()?;
     // A password may hold a bare `/` or `@`: that is just when a program logs its URL.
@@ -20,14 +20,14 @@ pub fn in_url<'t>(scheme: &str, address: &'t str) -> Option<&'t str> {
     let searched = if has_password { address } else { authority };
     let mut signs = searched.rmatch_indices('@').map(|(place, _)| place);
     let login = &searched[..signs.find(|&place| !starts_with_digest(&searched[place + 1..]))?];
-    // A token may stand in the place of the user.
+    // A token may take the place of the user.
     match login.split_once(':') {
         Some((user, password)) if user.len() < TOKEN_BYTES && !password.is_empty() => {
             Some(password)
         }
         Some(_) => Some(login),
-        None => (scheme.ends_with("http") || scheme.ends_with("https") || looks_random(login))
-            .then_some(login),
+        None if scheme.ends_with("http") || scheme.ends_with("https") => Some(login),
+        None => looks_random(login).then_some(login),
     }
 }
 
@@ -39,7 +39,7 @@ pub fn starts_with_digest(text: &str) -> bool {
     ["sha256:", "sha384:", "sha512:"].iter().any(|algorithm| text.starts_with(algorithm))
 }
 
-/// What stands between the quotes with which `text` starts. They may be escaped, as in JSON that
+/// What is between the quotes with which `text` starts. They may be escaped, as in JSON that
 /// is itself quoted. A value that is not closed runs to the end of its line.
 pub fn quoted_value(text: &str) -> Option<&str> {
     let unescaped = text.trim_start_matches('\\');
@@ -118,10 +118,6 @@ pub fn without_suffix<'t>(text: &'t str, suffix: &str) -> Option<&'t str> {
 
 pub fn is_among(value: &str, words: &[&str]) -> bool {
     words.iter().any(|word| word.eq_ignore_ascii_case(value))
-}
-
-fn until_space(text: &str) -> &str {
-    text.split(char::is_whitespace).next().unwrap_or(text)
 }
 
 pub fn ahead(text: &str) -> &str {

@@ -15,14 +15,14 @@ pub fn is_same(one: &Path, other: &Path) -> bool {
 }
 
 /// Whether `inner` is `outer` or lies below it. Neither needs to exist yet.
-pub fn holds(outer: &Path, inner: &Path) -> bool {
+pub fn contains(outer: &Path, inner: &Path) -> bool {
     let (outer, inner) = (real_path(outer), real_path(inner));
     inner.ancestors().any(|ancestor| ancestor == outer || is_same(ancestor, &outer))
 }
 
 /// Like [`is_same`], but neither needs to exist yet.
 pub fn is_same_place(one: &Path, other: &Path) -> bool {
-    holds(one, other) && holds(other, one)
+    contains(one, other) && contains(other, one)
 }
 
 /// Where `path` is, or would be once its directories were created.

@@ -10,7 +10,7 @@ use super::identity;
 use crate::base::file_error::{Action, FileError, OnPath};
 use crate::base::limits::LOCK_WAIT;
 
-const PAUSE: Duration = Duration::from_millis(10);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// An `flock` on the directory itself, so there is no file to leave behind and a kill releases it.
 pub struct Lock(Option<File>);
@@ -18,23 +18,23 @@ pub struct Lock(Option<File>);
 impl Lock {
     /// Waits for any other holder. Where the directory cannot be opened or its file system has no
     /// locks, the work goes on without one.
-    pub fn on(directory: &Path) -> Result<Self, FileError> {
+    pub fn acquire(directory: &Path) -> Result<Self, FileError> {
         // Joined, so that the empty parent of a bare name is the working directory.
         let Ok(file) = File::open(directory.join(".")) else { return Ok(Self(None)) };
         let deadline = Instant::now() + LOCK_WAIT;
         while let Err(TryLockError::WouldBlock) = file.try_lock() {
             if Instant::now() > deadline {
                 let reason = format!("another program has kept it locked for {LOCK_WAIT:?}");
-                return Err(io::Error::new(io::ErrorKind::WouldBlock, reason))
-                    .on(Action::Write, directory);
+                let error = io::Error::new(io::ErrorKind::WouldBlock, reason);
+                return Err(error).on(Action::Write, directory);
             }
-            sleep(PAUSE);
+            sleep(POLL_INTERVAL);
         }
         Ok(Self(Some(file)))
     }
 
     /// Whether `directory` is gone or is another one by now, as the holder before us removed it.
-    pub fn has_missed(&self, directory: &Path) -> bool {
+    pub fn is_stale(&self, directory: &Path) -> bool {
         let Ok(present) = directory.metadata() else { return true };
         let locked = self.0.as_ref().and_then(|file| file.metadata().ok());
         locked.is_some_and(|locked| identity(&locked) != identity(&present))

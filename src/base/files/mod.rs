@@ -2,7 +2,6 @@
 
 mod location;
 mod lock;
-mod mount;
 mod partial;
 mod remove;
 #[cfg(feature = "network")]
@@ -19,11 +18,10 @@ use nix::sys::stat::Mode;
 use nix::unistd::mkfifo;
 use walkdir::WalkDir;
 
-pub use location::{holds, identity, is_same, is_same_place, real_path};
+pub use location::{contains, identity, is_same, is_same_place, real_path};
 pub use lock::Lock;
-pub use mount::is_mount_point;
 pub use partial::Partial;
-pub use remove::remove;
+pub use remove::{is_mount_point, remove};
 #[cfg(feature = "network")]
 pub use replace::{replace, write_replacement};
 pub use update::Update;
@@ -62,7 +60,7 @@ pub fn plan(from: &Path, to: &Path) -> Result<Vec<Item>, FileError> {
     let mut items = vec![item(from, to.to_owned())?];
     if items[0].metadata.is_dir() {
         for entry in WalkDir::new(from).min_depth(1) {
-            let entry = entry.map_err(|error| unreadable(error, from))?;
+            let entry = entry.map_err(|error| walk_error(error, from))?;
             let relative = entry.path().strip_prefix(from).unwrap_or(entry.path());
             items.push(item(entry.path(), to.join(relative))?);
         }
@@ -70,7 +68,7 @@ pub fn plan(from: &Path, to: &Path) -> Result<Vec<Item>, FileError> {
     Ok(items)
 }
 
-fn unreadable(error: walkdir::Error, top: &Path) -> FileError {
+fn walk_error(error: walkdir::Error, top: &Path) -> FileError {
     let path = error.path().unwrap_or(top).to_owned();
     let error = error.into_io_error().unwrap_or_else(|| io::Error::other("a link loop"));
     FileError::new(Action::Read, &path, error)
@@ -108,7 +106,7 @@ impl Copier {
         if !self.replace {
             return self.create(item, &item.to);
         }
-        let _lock = Lock::on(item.to.parent().unwrap_or(&item.to))?;
+        let _lock = Lock::acquire(item.to.parent().unwrap_or(&item.to))?;
         let partial = Partial::beside(&item.to)?;
         self.create(item, partial.path())?;
         partial.rename_to(&item.to)

@@ -1,12 +1,17 @@
-//! Removing an earlier copy.
+//! Removing an earlier copy, without entering a mount.
+//!
+//! Mount points are found with no `/proc` and no recent system call. A device number would not do:
+//! a bind mount has that of its source.
 
-use std::fs::{self, Permissions};
+use std::fs::{self, DirEntry, Permissions};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{DirEntryExt, MetadataExt, PermissionsExt};
 use std::path::Path;
 
-use super::mount::is_mounted_directory;
 use crate::base::file_error::{Action, FileError, OnPath};
+
+const UNREMOVABLE: [ErrorKind; 3] =
+    [ErrorKind::ResourceBusy, ErrorKind::ReadOnlyFilesystem, ErrorKind::PermissionDenied];
 
 /// Removes a file, a link or a whole tree, if there is one. It follows no link, and enters no
 /// mount below `path`.
@@ -22,12 +27,9 @@ pub fn remove(path: &Path) -> Result<(), FileError> {
     if !metadata.is_dir() {
         return fs::remove_file(path).on(Action::Remove, path);
     }
-    if metadata.permissions().mode() & 0o700 != 0o700 {
-        // The copy of a read-only directory is ours to open up. If it is not, the next step says so.
-        let _ = fs::set_permissions(
-            path,
-            Permissions::from_mode(metadata.permissions().mode() | 0o700),
-        );
+    if metadata.mode() & 0o700 != 0o700 {
+        // The copy of a read-only directory is ours to open up. If not, the next step fails.
+        let _ = fs::set_permissions(path, Permissions::from_mode(metadata.mode() | 0o700));
     }
     let entries = fs::read_dir(path).and_then(Iterator::collect::<Result<Vec<_>, _>>);
     for entry in entries.on(Action::Read, path)? {
@@ -38,12 +40,29 @@ pub fn remove(path: &Path) -> Result<(), FileError> {
         remove(&path)?;
     }
     match fs::remove_dir(path) {
-        Err(error) if is_pinned(error.kind()) => Ok(()),
+        Err(error) if UNREMOVABLE.contains(&error.kind()) => Ok(()),
         removed => removed.on(Action::Remove, path),
     }
 }
 
-fn is_pinned(kind: ErrorKind) -> bool {
-    use ErrorKind::{PermissionDenied, ReadOnlyFilesystem, ResourceBusy};
-    matches!(kind, ResourceBusy | ReadOnlyFilesystem | PermissionDenied)
+fn is_mounted_directory(directory: &Path) -> bool {
+    // The kernel never renames `.`, but first it checks that both names are on one mount.
+    crosses_mounts(fs::rename(directory.join("."), directory.join("../.")))
+}
+
+pub fn is_mount_point(entry: &DirEntry) -> bool {
+    if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+        return is_mounted_directory(&entry.path());
+    }
+    // A directory lists the inode that a mount covers. Some file systems differ like that for any
+    // file, so a hard link decides.
+    if entry.metadata().is_ok_and(|file| file.ino() == entry.ino()) {
+        return false;
+    }
+    let probe = entry.path().with_file_name(".cpb-probe");
+    crosses_mounts(fs::hard_link(entry.path(), &probe).and_then(|()| fs::remove_file(&probe)))
+}
+
+fn crosses_mounts(result: io::Result<()>) -> bool {
+    result.is_err_and(|error| error.kind() == ErrorKind::CrossesDevices)
 }

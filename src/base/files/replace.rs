@@ -1,4 +1,4 @@
-//! New content for a file that is somebody's, with its owner and its permissions kept.
+//! New content for an existing file, which keeps its owner and its permissions.
 
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, ErrorKind, Write};
@@ -15,7 +15,7 @@ const ACL: &str = "system.posix_acl_access";
 /// Creates a regular file, or replaces it in one step. A link is followed.
 pub fn replace(path: &Path, content: &[u8]) -> Result<(), FileError> {
     let real = super::real_path(path);
-    let _lock = Lock::on(real.parent().unwrap_or(&real))?;
+    let _lock = Lock::acquire(real.parent().unwrap_or(&real))?;
     let partial = Partial::beside(&real)?;
     write_replacement(partial.path(), content, &real).on(Action::Write, path)?;
     partial.rename_to(&real)
@@ -33,15 +33,15 @@ pub fn write_replacement(path: &Path, content: &[u8], original: &Path) -> io::Re
     let mut file = File::options().write(true).create_new(true).mode(mode).open(path)?;
     file.write_all(content)?;
     if let Some(metadata) = metadata {
-        take_acl(&file, original)?;
-        take_owner_and_mode(&file, &metadata)?;
+        copy_acl(&file, original)?;
+        copy_owner_and_mode(&file, &metadata)?;
     }
     // It is about to be the only copy.
     file.sync_all()
 }
 
 /// With an ACL, the group's bits of a mode are its mask, and alone would let the group in.
-fn take_acl(file: &File, original: &Path) -> io::Result<()> {
+fn copy_acl(file: &File, original: &Path) -> io::Result<()> {
     // A file system that has no ACLs answers with an error.
     match xattr::get_deref(original, ACL).unwrap_or_default() {
         Some(acl) => file.set_xattr(ACL, &acl),
@@ -52,7 +52,7 @@ fn take_acl(file: &File, original: &Path) -> io::Result<()> {
 }
 
 /// Only root may give a file away. Others can still keep a group that they are in.
-fn take_owner_and_mode(file: &File, original: &Metadata) -> io::Result<()> {
+fn copy_owner_and_mode(file: &File, original: &Metadata) -> io::Result<()> {
     let (owner, group) = (Some(original.uid()), Some(original.gid()));
     let mut mode = original.mode() & 0o777;
     if fchown(file, owner, group).is_err() && fchown(file, None, group).is_err() {

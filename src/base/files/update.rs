@@ -32,8 +32,8 @@ impl Update {
         loop {
             let is_directory_new = !directory.exists();
             fs::create_dir_all(&directory).on(Action::Write, &directory)?;
-            let lock = Lock::on(&directory)?;
-            if !lock.has_missed(&directory) {
+            let lock = Lock::acquire(&directory)?;
+            if !lock.is_stale(&directory) {
                 return Ok(Self { directory, is_directory_new, _lock: lock });
             }
         }
@@ -62,11 +62,11 @@ impl Update {
     }
 
     /// Takes the `outdated` entries out, and puts the staged ones in, in the order of their names.
-    /// The entry named `seal` goes first and comes last: while it is there, the rest is whole.
-    pub fn commit(self, outdated: &[&str], seal: &str) -> Result<(), FileError> {
+    /// The entry `marker` is removed first and added last: while it is there, the rest is whole.
+    pub fn commit(self, outdated: &[&str], marker: &str) -> Result<(), FileError> {
         let (new, journal) = (self.in_stage("new"), self.directory.join(JOURNAL));
         let mut incoming = Host.list(&new).on(Action::Read, &new)?;
-        incoming.sort_by_key(|name| name == seal);
+        incoming.sort_by_key(|name| name == marker);
 
         let mut touched = BTreeSet::from_iter(Host.list(&journal).unwrap_or_default());
         touched.extend(incoming.iter().cloned().chain(outdated.iter().map(OsString::from)));
@@ -74,7 +74,7 @@ impl Update {
             fs::create_dir_all(journal.join(name)).on(Action::Write, &self.directory)?;
         }
         let mut outgoing = Vec::from_iter(touched);
-        outgoing.sort_by_key(|name| name == seal);
+        outgoing.sort_by_key(|name| name == marker);
         for (number, name) in outgoing.iter().rev().enumerate() {
             let path = self.directory.join(name);
             match fs::rename(&path, self.in_stage(&number.to_string())) {

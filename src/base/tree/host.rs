@@ -46,11 +46,8 @@ impl Tree for Host {
     }
 
     fn find(&self, directory: &Path, name: &str) -> Vec<PathBuf> {
-        let mut found: Vec<_> = walk(directory)
-            .flatten()
-            .filter(|entry| entry.file_name() == name)
-            .map(|entry| entry.path().to_owned())
-            .collect();
+        let named = walk(directory).flatten().filter(|entry| entry.file_name() == name);
+        let mut found: Vec<_> = named.map(DirEntry::into_path).collect();
         found.sort_unstable();
         found
     }
@@ -75,7 +72,8 @@ pub fn name_of(kind: fs::FileType) -> &'static str {
 /// Reads a file, or a pipe that the user named, of at most `limit` bytes.
 pub fn read_file(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let mut content = Vec::new();
-    read_file_into(path, limit, &mut content).map(|()| content)
+    read_file_into(path, limit, &mut content)?;
+    Ok(content)
 }
 
 fn read_file_into(path: &Path, limit: u64, content: &mut Vec<u8>) -> io::Result<()> {

@@ -33,7 +33,7 @@ pub struct Access {
 }
 
 impl Access {
-    /// That of a directory that no layer of an image describes.
+    /// The access to a directory that no layer of an image describes.
     pub const IMPLIED: Self = Self { mode: 0o755, uid: 0, gid: 0 };
 
     /// The three bits of the mode that apply to this user.
@@ -72,14 +72,14 @@ pub trait Tree {
         None
     }
 
-    /// Every path below `directory` that ends in `name`, sorted. It follows no link, and passes
-    /// over what it may not read.
+    /// Every path below `directory` that ends in `name`, sorted. It follows no link, and skips
+    /// what it may not read.
     fn find(&self, directory: &Path, name: &str) -> Vec<PathBuf>;
 
     /// The permission bits of a regular file or a directory.
     fn mode(&self, file: &Path) -> Option<u32>;
 
-    /// That of what is at `path`, in a tree that records owners as an image does.
+    /// The owner and mode of `path`, in a tree that records owners as an image does.
     fn access(&self, _path: &Path) -> Option<Access> {
         None
     }

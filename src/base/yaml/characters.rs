@@ -28,10 +28,9 @@ fn first_unprintable(text: &str) -> Option<usize> {
         _ => false,
     };
     let (words, tail) = text.as_bytes().as_chunks();
-    let doubtful = words.iter().enumerate().filter(|(_, word)| !is_printable_ascii(**word));
-    let mut found =
-        doubtful.filter_map(|(index, _)| (8 * index..8 * index + 8).find(is_unprintable_at));
-    found.next().or_else(|| (text.len() - tail.len()..text.len()).find(is_unprintable_at))
+    let mut suspects = words.iter().enumerate().filter(|(_, word)| !is_printable_ascii(**word));
+    let found = suspects.find_map(|(index, _)| (8 * index..8 * index + 8).find(is_unprintable_at));
+    found.or_else(|| (text.len() - tail.len()..text.len()).find(is_unprintable_at))
 }
 
 /// Tests eight bytes at once, in the top bit of each. Line feeds pass too.

@@ -1,6 +1,11 @@
 //! A parsed document. Its values are small nodes in one array, and aliases share them.
 
+use std::fmt;
 use std::ops::Range;
+
+use serde::{Serialize, Serializer};
+
+use super::scalar::{Typed, type_of_plain};
 
 /// The JSON value that Kubernetes makes of a YAML or JSON text, with the line of each part.
 #[derive(Debug, Clone, Default)]
@@ -16,12 +21,12 @@ pub struct Document {
     /// Its keys and values, with what aliases stand for.
     pub(super) expanded_values: u64,
     /// The first that the text has.
-    pub(super) oddity: Option<Oddity>,
+    pub(super) ambiguity: Option<Ambiguity>,
 }
 
 /// What YAML decoders treat in different ways, and a document does not show.
 #[derive(Debug, Clone, Copy)]
-pub(super) enum Oddity {
+pub(super) enum Ambiguity {
     Tag,
     MergeKey,
     RepeatedKey,
@@ -41,6 +46,18 @@ pub enum Kind {
     Map,
 }
 
+impl From<Typed> for Kind {
+    fn from(scalar: Typed) -> Self {
+        match scalar {
+            Typed::Null => Self::Null,
+            Typed::Bool(_) => Self::Bool,
+            Typed::String => Self::String,
+            _ if scalar.as_i64().is_some() => Self::Int,
+            _ => Self::Float,
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Node {
     pub kind: Kind,
@@ -57,5 +74,140 @@ pub(super) struct Node {
 impl Node {
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
+    }
+}
+
+/// A value that is absent, or is looked for in the wrong kind of value, is null and has the line
+/// of its parent. So a path can be followed with no check on the way.
+#[derive(Clone, Copy)]
+pub struct Value<'d> {
+    document: &'d Document,
+    pub(super) node: Node,
+}
+
+impl Document {
+    pub fn root(&self) -> Value<'_> {
+        Value { document: self, node: self.root }
+    }
+}
+
+impl<'d> Value<'d> {
+    pub fn kind(self) -> Kind {
+        self.node.kind
+    }
+
+    pub fn is_null(self) -> bool {
+        self.kind() == Kind::Null
+    }
+
+    /// Counted from 1. A field has the line of its key.
+    pub fn line(self) -> usize {
+        self.node.line as usize
+    }
+
+    pub fn get(self, key: &str) -> Self {
+        let fields = self.children_of(Kind::Map).as_chunks().0;
+        let found = fields.binary_search_by(|&[name, _]| self.document.text[name.range()].cmp(key));
+        let absent = Node { line: self.node.line, ..Node::default() };
+        self.to(found.map_or(absent, |index| fields[index][1]))
+    }
+
+    /// A list's items. Any other value has none.
+    pub fn items(self) -> impl ExactSizeIterator<Item = Self> + DoubleEndedIterator + Clone {
+        self.children_of(Kind::List).iter().map(move |&item| self.to(item))
+    }
+
+    /// A map's fields, sorted by key as in Kubernetes' JSON. Any other value has none.
+    pub fn entries(
+        self,
+    ) -> impl ExactSizeIterator<Item = (&'d str, Self)> + DoubleEndedIterator + Clone {
+        self.children_of(Kind::Map).as_chunks().0.iter().map(move |&field| self.entry(field))
+    }
+
+    /// A map's fields in the order of their lines, with those that a repeated key replaced.
+    pub fn entries_as_written(self) -> Vec<(&'d str, Self)> {
+        let all = if self.entries().len() > 0 { &self.document.replaced[..] } else { &[] };
+        let first = all.partition_point(|&(map, _)| map < self.node.start);
+        let replaced = all[first..].iter().take_while(|&&(map, _)| map == self.node.start);
+        let mut entries: Vec<_> =
+            replaced.map(|&(_, field)| self.entry(field)).chain(self.entries()).collect();
+        entries.sort_by_key(|(_, value)| value.line());
+        entries
+    }
+
+    /// A scalar's text as it was written, whatever its kind: `1.20` keeps its zero.
+    pub fn as_written(self) -> Option<&'d str> {
+        let is_scalar = !matches!(self.kind(), Kind::List | Kind::Map);
+        is_scalar.then(|| &self.document.text[self.node.range()])
+    }
+
+    pub fn as_str(self) -> Option<&'d str> {
+        if self.kind() == Kind::String { self.as_written() } else { None }
+    }
+
+    pub fn as_bool(self) -> Option<bool> {
+        (self.kind() == Kind::Bool).then(|| self.typed() == Typed::Bool(true))
+    }
+
+    pub fn as_i64(self) -> Option<i64> {
+        if self.kind() == Kind::Int { self.typed().as_i64() } else { None }
+    }
+
+    /// Any number.
+    pub fn as_f64(self) -> Option<f64> {
+        if matches!(self.kind(), Kind::Int | Kind::Float) { self.typed().as_f64() } else { None }
+    }
+
+    fn typed(self) -> Typed {
+        type_of_plain(self.as_written().unwrap_or_default())
+    }
+
+    fn children_of(self, kind: Kind) -> &'d [Node] {
+        if self.kind() == kind { &self.document.nodes[self.node.range()] } else { &[] }
+    }
+
+    fn entry(self, [key, value]: [Node; 2]) -> (&'d str, Self) {
+        (&self.document.text[key.range()], self.to(value))
+    }
+
+    fn to(self, node: Node) -> Self {
+        Self { node, ..self }
+    }
+}
+
+impl Serialize for Value<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.kind() {
+            Kind::Null => serializer.serialize_unit(),
+            Kind::Bool => self.as_bool().serialize(serializer),
+            Kind::Int => self.as_i64().serialize(serializer),
+            Kind::Float => self.as_f64().serialize(serializer),
+            Kind::String => self.as_str().serialize(serializer),
+            Kind::List => serializer.collect_seq(self.items()),
+            Kind::Map => serializer.collect_map(self.entries()),
+        }
+    }
+}
+
+/// Equal as JSON, wherever and however they were written.
+impl PartialEq for Value<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind() == other.kind()
+            && match self.kind() {
+                Kind::Null => true,
+                Kind::Bool => self.as_bool() == other.as_bool(),
+                Kind::Int => self.as_i64() == other.as_i64(),
+                Kind::Float => self.as_f64() == other.as_f64(),
+                Kind::String => self.as_str() == other.as_str(),
+                Kind::List => self.items().eq(other.items()),
+                Kind::Map => self.entries().eq(other.entries()),
+            }
+    }
+}
+
+/// As JSON.
+impl fmt::Debug for Value<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
     }
 }

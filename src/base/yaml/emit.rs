@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use serde_json::{Map, Value as Json};
 
 use super::scalar::{Typed, type_of_plain};
-use crate::base::text::{printable, steers_terminal, without_runner_commands};
+use crate::base::text::{is_terminal_control, printable, without_runner_commands};
 
 /// An object in the indented style that kubectl prints.
 pub fn to_block_style(object: &Map<String, Json>) -> String {
@@ -59,12 +59,12 @@ fn write_string(out: &mut String, text: &str) {
     }
 }
 
-/// What YAML cannot hold as it is or reads as a line break, and what would steer a terminal.
-pub fn needs_escape(character: char) -> bool {
-    steers_terminal(character) || matches!(character, '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}')
+/// What YAML cannot hold as it is or reads as a line break, and what would control a terminal.
+fn needs_escape(character: char) -> bool {
+    is_terminal_control(character) || matches!(character, '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}')
 }
 
-pub struct DoubleQuoted<'t>(pub &'t str);
+struct DoubleQuoted<'t>(&'t str);
 
 impl fmt::Display for DoubleQuoted<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
@@ -88,5 +88,34 @@ impl fmt::Display for DoubleQuoted<'_> {
             }?;
             rest = characters.as_str();
         }
+    }
+}
+
+/// Whether quoting or unquoting this text could change its type, in any version of YAML.
+pub fn looks_typed(text: &str) -> bool {
+    text.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first))
+        || matches!(text, "<<" | "=")
+        || type_of_plain(text) != Typed::String
+}
+
+/// Whether every parser reads this text, without quotes inside brackets, as one whole scalar.
+pub fn is_plain_in_flow(text: &str) -> bool {
+    let starts_well = match text.as_bytes() {
+        [] | [b'-'] | [b'-', b' ', ..] => false,
+        [first, ..] => !b" :#&*!|>'\"%@`".contains(first),
+    };
+    starts_well
+        && !text.ends_with([' ', ':'])
+        && !text.contains(|character| ",?[]{}".contains(character) || needs_escape(character))
+        && !text.contains(": ")
+        && !text.contains(" #")
+}
+
+/// For flow style. Prose is always quoted, as one form compresses better than the shortest.
+pub fn write_flow_string(out: &mut impl Write, text: &str) -> fmt::Result {
+    if !text.contains(' ') && !looks_typed(text) && is_plain_in_flow(text) {
+        out.write_str(text)
+    } else {
+        write!(out, "{}", DoubleQuoted(text))
     }
 }

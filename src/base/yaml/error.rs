@@ -5,27 +5,21 @@ use crate::base::text::NotText;
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {message}")]
 pub struct Error {
-    pub kind: ErrorKind,
     pub line: usize,
     pub message: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ErrorKind {
-    Invalid,
     /// The text may be valid YAML.
-    PastLimit,
+    is_past_limit: bool,
 }
 
 impl Error {
     #[cold]
     pub fn invalid(line: usize, message: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::Invalid, line, message: message.into() }
+        Self { line, message: message.into(), is_past_limit: false }
     }
 
     #[cold]
     pub(super) fn past_limit(line: usize, message: String) -> Self {
-        Self { kind: ErrorKind::PastLimit, line, message }
+        Self { line, message, is_past_limit: true }
     }
 
     pub(super) fn too_many_values(line: usize, limit: u64) -> Self {
@@ -33,13 +27,13 @@ impl Error {
     }
 
     pub fn is_past_limit(&self) -> bool {
-        self.kind == ErrorKind::PastLimit
+        self.is_past_limit
     }
 
     /// Points out a character near the error that looks harmless and is not, as in text that was
     /// pasted from a web page.
     pub(super) fn with_hint(mut self, source: &str) -> Self {
-        const UNSEEN: [(char, &str); 4] = [
+        const INVISIBLE: [(char, &str); 4] = [
             ('\u{A0}', "a no-break space, U+00A0"),
             ('\u{85}', "the line break U+0085"),
             ('\u{2028}', "the line break U+2028"),
@@ -47,9 +41,12 @@ impl Error {
         ];
         let mut near = source.lines().zip(1..).take(self.line).skip(self.line.saturating_sub(2));
         let found = near.find_map(|(text, number): (_, usize)| {
-            UNSEEN.iter().find(|(unseen, _)| text.contains(*unseen)).map(|(_, name)| (number, name))
+            let (_, name) = INVISIBLE.iter().find(|(character, _)| text.contains(*character))?;
+            Some((number, name))
         });
-        if let Some((number, name)) = found.filter(|_| !self.is_past_limit()) {
+        if let Some((number, name)) = found
+            && !self.is_past_limit
+        {
             self.message += &format!(" (line {number} has {name})");
         }
         self

@@ -11,25 +11,87 @@ mod emit;
 mod error;
 mod json_bytes;
 mod parse;
-mod read;
 mod scalar;
 mod scan;
 mod split;
 #[cfg(test)]
 mod tests;
-mod value;
 
-pub use compact::{Doubt, compact};
-pub use document::{Document, Kind};
+use serde_json::Value as Json;
+
+pub use compact::{SkipReason, compact};
+pub use document::{Document, Kind, Value};
 pub use emit::to_block_style;
 pub use error::Error;
-pub use read::{is_utf16, parse, parse_json, read, read_bounded_value, read_value};
-pub use split::{BadSeparator, Part, is_separator, split, split_tolerantly};
-pub use value::Value;
+pub use split::{BadSeparator, RawDocument, is_separator, split, split_tolerantly};
+
+use crate::base::{limits, text};
+use parse::Parser;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Dialect {
     Kubernetes,
     /// Also takes what only YAML 1.2 and JSON allow, such as `\/` or a tab before a comment.
     Tolerant,
+}
+
+/// go-yaml checks characters a block at a time, as far as it reads.
+const CHECKED_BLOCK_BYTES: usize = 512;
+
+/// The first document of a text, exactly as sigs.k8s.io/yaml makes JSON of it. It may be null.
+pub fn parse(bytes: &[u8]) -> Result<Document, Error> {
+    if is_utf16(bytes) {
+        return parse(text::decode(bytes)?.as_bytes());
+    }
+    let body = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes);
+    let (source, bad_character) = characters::allowed_start(body);
+    let mut parser = Parser::new(source, Dialect::Kubernetes);
+    let document = parser.first_document();
+    let block_at = |offset: usize| (bytes.len() - body.len() + offset) / CHECKED_BLOCK_BYTES;
+    match bad_character {
+        Some(error) if block_at(parser.bytes_read() + 3) >= block_at(source.len()) => Err(error),
+        _ => document.map_err(|error| error.with_hint(source)),
+    }
+}
+
+pub fn is_utf16(bytes: &[u8]) -> bool {
+    matches!(bytes, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..])
+}
+
+/// The JSON value that `bytes` start with, as Go reads it, and the bytes after it.
+/// None if they start with no valid JSON.
+pub fn parse_json(bytes: &[u8]) -> Option<(Result<Document, Error>, &[u8])> {
+    let mut values =
+        serde_json::Deserializer::from_slice(bytes).into_iter::<serde::de::IgnoredAny>();
+    values.next()?.ok()?;
+    let (json, rest) = bytes.split_at(values.byte_offset());
+    // JSON is a part of YAML 1.2.
+    let source = characters::lossy_as_in_go(json)?;
+    Some((Parser::new(&source, Dialect::Tolerant).first_document(), rest))
+}
+
+/// The first document with content in a file that cpb reads for itself. What Kubernetes would
+/// refuse is still read if YAML 1.2 allows it.
+pub fn read(source: &str) -> Result<Document, Error> {
+    let read = |dialect| Parser::new(source, dialect).first_document_with_content();
+    match read(Dialect::Kubernetes) {
+        Err(error) if !error.is_past_limit() => {
+            read(Dialect::Tolerant).map_err(|error| error.with_hint(source))
+        }
+        result => result,
+    }
+}
+
+/// [Reads](read) a YAML or JSON file in any encoding that people save it in.
+pub fn read_value(bytes: &[u8]) -> Result<Json, Error> {
+    read_bounded_value(&text::decode(bytes)?, limits::YAML_VALUES)
+}
+
+/// A tree has a copy of what each alias stands for, so `max_values` counts those too.
+pub fn read_bounded_value(source: &str, max_values: u64) -> Result<Json, Error> {
+    let document = read(source)?;
+    if document.expanded_values > max_values {
+        return Err(Error::too_many_values(document.root().line(), max_values));
+    }
+    Ok(serde_json::json!(document.root()))
 }

@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 
-use super::Kind;
-
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Typed {
     Null,
@@ -34,16 +32,6 @@ impl Typed {
 
     pub fn is_finite(self) -> bool {
         self.as_f64().is_none_or(f64::is_finite)
-    }
-
-    pub fn kind(self) -> Kind {
-        match self {
-            Self::Null => Kind::Null,
-            Self::Bool(_) => Kind::Bool,
-            Self::String => Kind::String,
-            _ if self.as_i64().is_some() => Kind::Int,
-            _ => Kind::Float,
-        }
     }
 
     /// The JSON key that Kubernetes makes of what is not a string, if it makes one.
@@ -84,17 +72,13 @@ pub fn type_of_plain(text: &str) -> Typed {
 }
 
 fn number(text: &str) -> Option<Typed> {
-    let first =
-        text.bytes().next().filter(|first| matches!(first, b'0'..=b'9' | b'+' | b'-' | b'.'))?;
+    let first @ (b'0'..=b'9' | b'+' | b'-' | b'.') = text.bytes().next()? else { return None };
     if !text.bytes().all(|byte| byte.is_ascii_hexdigit() || b"+-._xXoO".contains(&byte)) {
         return None;
     }
-    // An underscore may stand anywhere; but after a leading point, only between two digits.
-    let is_between_digits = |(at, _)| {
-        [at - 1, at + 1]
-            .iter()
-            .all(|&near: &usize| text.as_bytes().get(near).is_some_and(u8::is_ascii_digit))
-    };
+    // An underscore is allowed anywhere; but after a leading point, only between two digits.
+    let is_digit = |at: usize| text.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
+    let is_between_digits = |(at, _)| is_digit(at - 1) && is_digit(at + 1);
     if first == b'.' && !text.match_indices('_').all(is_between_digits) {
         return None;
     }

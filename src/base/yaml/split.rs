@@ -15,7 +15,7 @@ const BUFFER_BYTES: usize = 4096;
 
 /// The text of one document.
 #[derive(Clone, Copy)]
-pub struct Part<'f> {
+pub struct RawDocument<'f> {
     pub bytes: &'f [u8],
     /// Its offset in the file.
     pub start: usize,
@@ -30,8 +30,8 @@ pub fn is_separator(line: &[u8]) -> bool {
     line.strip_prefix(DASHES).is_some_and(is_empty_or_comment)
 }
 
-/// The reader knows nothing of YAML, so a comment above the first separator is a part of its own.
-pub fn split(file: &[u8]) -> impl Iterator<Item = Result<Part<'_>, BadSeparator>> {
+/// The reader knows nothing of YAML, so a comment above the first separator is a document.
+pub fn split(file: &[u8]) -> impl Iterator<Item = Result<RawDocument<'_>, BadSeparator>> {
     let mut start = 0;
     let mut offsets = file.starts_with(DASHES).then_some(0).into_iter().chain(later_dashes(file));
     iter::from_fn(move || {
@@ -40,14 +40,14 @@ pub fn split(file: &[u8]) -> impl Iterator<Item = Result<Part<'_>, BadSeparator>
             if !is_separator(&file[at..line_end]) {
                 return Some(Err(BadSeparator(at)));
             }
-            // A separator that starts a part stays in it.
+            // A separator that starts a document stays in it.
             if at > start {
-                let part = Part { bytes: &file[start..at], start };
+                let raw = RawDocument { bytes: &file[start..at], start };
                 start = line_end;
-                return Some(Ok(part));
+                return Some(Ok(raw));
             }
         }
-        let last = Part { bytes: &file[start..], start };
+        let last = RawDocument { bytes: &file[start..], start };
         start = file.len();
         (!last.bytes.is_empty()).then_some(Ok(last))
     })
@@ -75,7 +75,7 @@ fn is_empty_or_comment(bytes: &[u8]) -> bool {
     })
 }
 
-impl<'f> Part<'f> {
+impl<'f> RawDocument<'f> {
     /// Whether it has nothing but comments and separators.
     pub fn is_blank(&self) -> bool {
         let mut lines = self.bytes.split(|&byte| byte == b'\n');
@@ -118,7 +118,7 @@ mod tests {
     use super::*;
 
     fn texts(file: &str) -> Result<Vec<&str>, BadSeparator> {
-        split(file.as_bytes()).map(|part| Ok(str::from_utf8(part?.bytes).unwrap())).collect()
+        split(file.as_bytes()).map(|raw| Ok(str::from_utf8(raw?.bytes).unwrap())).collect()
     }
 
     #[test]

@@ -12,7 +12,8 @@ fn error_of(text: &str) -> Error {
 fn a_field_has_the_line_of_its_key_and_an_absent_one_that_of_its_parent() {
     let yaml =
         "# note\nspec:\n  text: |\n    a\n  list:\n  - 1\n  -\n    b: 'x\n      y'\n  last: 2\n";
-    let json = "\n{\"spec\":\n{\"text\": \"a\",\n\n\"list\":\n[1,\n\n{\"b\":\n1}],\n\"last\": 2}}";
+    let json = "\n{\"spec\":\n{\"text\": \"a\",\n\n\
+                \"list\":\n[1,\n\n{\"b\":\n1}],\n\"last\": 2}}";
     for document in [parse(yaml.as_bytes()), parse_json(json.as_bytes()).unwrap().0] {
         let document = document.unwrap();
         let spec = document.root().get("spec");
@@ -35,7 +36,7 @@ fn json_bytes_are_those_that_go_writes() {
 
 #[test]
 fn an_error_has_its_line_and_names_its_cause() {
-    for (text, line, words) in [
+    for (text, line, message) in [
         ("a: 1\nb: 1\n c: 2\n", 3, "correct the indentation"),
         ("a:\n  b:\u{A0}c\n  d: e\n", 3, "line 2 has a no-break space"),
         ("a: b\u{2028}c\nd: e\n", 1, "line 1 has the line break U+2028"),
@@ -48,7 +49,7 @@ fn an_error_has_its_line_and_names_its_cause() {
         ("a: &a [*a]\n", 1, "holds it"),
     ] {
         let error = error_of(text);
-        assert!(error.line == line && error.message.contains(words), "{text:?}: {error}");
+        assert!(error.line == line && error.message.contains(message), "{text:?}: {error}");
         assert!(!error.is_past_limit());
     }
 }
@@ -59,7 +60,7 @@ fn each_limit_gives_an_error_of_its_own_kind() {
     let level =
         |level| format!("a{level}: &a{level} [{}]\n", format!("*a{},", level - 1).repeat(9));
     let fields: String = (0..3000).map(|index| format!("k{index},")).collect();
-    for (text, words) in [
+    for (text, message) in [
         ("[".repeat(200_000), "200 levels"),
         ("- ".repeat(200_000), "200 levels"),
         (format!("a: &a {}\nb: {}\n", nest("1"), nest("*a")), "200 levels"),
@@ -71,7 +72,7 @@ fn each_limit_gives_an_error_of_its_own_kind() {
         (format!("{}{{{fields}}}{}", "{<<: ".repeat(190), "}".repeat(190)), "1000000 values"),
     ] {
         let error = error_of(&text);
-        assert!(error.is_past_limit() && error.message.ends_with(words), "{error}");
+        assert!(error.is_past_limit() && error.message.ends_with(message), "{error}");
     }
     assert!(read_bounded_value("[&a [1, 2, 3], *a, *a]", 10).unwrap_err().is_past_limit());
 }

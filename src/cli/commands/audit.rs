@@ -17,7 +17,8 @@ const EXAMPLES: &str = "Examples:
 #[group(id = "audit")]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// An image, a bundle, a tree of bundles, a catalog, or a root file system as a directory or a tar
+    /// An image, a bundle, a tree of bundles, a catalog, or a root file system as a directory or a
+    /// tar
     #[arg(required = true, value_name = "SOURCE")]
     names: Vec<OsString>,
     /// Require and examine this platform alone; repeatable [default: all of an image, what a
@@ -25,7 +26,8 @@ pub struct Args {
     #[arg(long = "platform", value_name = "linux/ARCH", value_delimiter = ',')]
     platforms: Vec<Wanted>,
     /// Follow this program, as a pod's command names it, in place of the image's own; repeatable
-    #[arg(long = "entrypoint", value_name = "PATH", value_parser = NonEmptyStringValueParser::new())]
+    #[arg(long = "entrypoint", value_name = "PATH")]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
     entrypoints: Vec<String>,
     /// Excuse the foreign files and the missing paths that match, or are below a match; repeatable
     #[arg(long = "allow", value_name = "GLOB")]

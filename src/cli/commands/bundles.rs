@@ -24,18 +24,22 @@ pub fn named_by(arguments: &[OsString]) -> Found {
 /// The bundles that have one of these paths, or had it before it was deleted; and those below them,
 /// as git names a submodule or a link in place of its files.
 pub fn around(changed: &[OsString]) -> Found {
-    merged(changed.iter().map(Path::new).map(|path| match bundle::find_around(path) {
-        Some(bundle) => Found { bundles: vec![bundle], ..Found::default() },
+    merged(changed.iter().map(Path::new).map(|path| match enclosing(path) {
+        Some(found) => found,
         None if path.is_dir() => bundle::find_all(path),
         None => Found::default(),
     }))
+}
+
+fn enclosing(path: &Path) -> Option<Found> {
+    Some(Found { bundles: vec![bundle::find_around(path)?], ..Found::default() })
 }
 
 fn found_in(argument: &OsStr) -> Found {
     match Source::parse(argument) {
         Ok(Source::Directory(directory)) => bundle::find_all(&directory),
         Ok(Source::Tar(file)) if file.is_file() && !is_named_like_an_archive(&file) => {
-            Found { bundles: Vec::from_iter(bundle::find_around(&file)), ..Found::default() }
+            enclosing(&file).unwrap_or_default()
         }
         _ => Found::default(),
     }

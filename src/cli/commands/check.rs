@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::cluster::Connection;
-use super::{api, bundles, output, report, source};
+use super::cluster::{self, Connection};
+use super::{bundles, report, source};
 use crate::base::failure::Failure;
 use crate::check::{self, Checker, Cluster, Report, Target};
 use crate::cli::console;
@@ -38,7 +38,7 @@ pub struct Args {
     #[arg(long)]
     cluster: bool,
     /// The namespace to try the install in [default: the kubeconfig context's, or the pod's]
-    #[arg(short, long, value_parser = api::object_name, requires = "cluster")]
+    #[arg(short, long, value_parser = cluster::object_name, requires = "cluster")]
     namespace: Option<String>,
     #[command(flatten)]
     report: report::Args,
@@ -64,7 +64,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
         several => args.check_several(checker, several)?,
     };
     check::add_gaps(&mut report, &found);
-    args.report.grade(&mut report.findings);
+    args.report.grading().apply(&mut report.findings);
     report.summary.tally(&report.findings);
     args.report.deliver(report)
 }
@@ -95,11 +95,11 @@ impl Args {
         let total = sources.len();
         let opened = sources.iter().zip(1..).map(|(source, number)| {
             // With no name, since a line that wraps cannot be written over.
-            output::status(&format!("Checking bundle {number} of {total}"));
+            console::status(&format!("Checking bundle {number} of {total}"));
             (source.to_string_lossy().into_owned(), self.source.open(source.as_os_str()))
         });
         let report = checker.several(opened);
-        output::status("");
+        console::status("");
         report
     }
 }

@@ -1,16 +1,20 @@
-//! kubectl's flags, for the commands with which people look at a cluster.
+//! The flags and variables that lead to a cluster, as kubectl has them.
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use super::api;
-use crate::base::failure::Failure;
+use crate::base::failure::{Exit, Failure};
 use crate::base::limits;
 use crate::base::tree::read_file;
-use crate::net::kube::{Client, Context, RestConfig, Retry, SERVICE_ACCOUNT};
+use crate::cli::console;
+use crate::net::kube::{Client, Context, RestConfig, Retry, SERVICE_ACCOUNT, is_valid_name};
 
 /// Somebody is waiting at a terminal.
-const ATTEMPTS: usize = 3;
+const MAX_ATTEMPTS: usize = 3;
+/// Four pods of a Job can each wait this long and still fail with a cause before its deadline.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+const MAX_TIMEOUT_SECONDS: f64 = 86_400.0;
 
 #[derive(clap::Args)]
 #[group(id = "kubectl")]
@@ -27,13 +31,13 @@ pub struct Args {
 pub struct Connection {
     pub client: Client,
     pub retry: Retry<'static>,
-    /// That of the kubeconfig's context, or else of the pod that we run in.
+    /// The namespace of the kubeconfig's context, or else of the pod that we run in.
     pub namespace: Option<String>,
 }
 
 impl Args {
     pub fn connect(&self) -> Result<Connection, Failure> {
-        let retry = Retry { max_attempts: ATTEMPTS, ..api::retry()? };
+        let retry = Retry { max_attempts: MAX_ATTEMPTS, ..retry()? };
         let Context { config, namespace } = match &self.kubeconfigs()[..] {
             [] => Context { config: RestConfig::in_cluster()?, namespace: None },
             files => Context::load(files, self.context.as_deref())?,
@@ -52,7 +56,7 @@ impl Args {
         if let Some(file) = &self.kubeconfig {
             return vec![file.clone()];
         }
-        let mut files = api::kubeconfig_variable();
+        let mut files = kubeconfig_variable();
         let is_named = !files.is_empty();
         if !is_named {
             files.extend(env::home_dir().map(|home| home.join(".kube/config")));
@@ -83,5 +87,45 @@ fn namespace_of_pod() -> Option<String> {
     }
     let file = Path::new(SERVICE_ACCOUNT).join("namespace");
     let content = read_file(&file, limits::SETTINGS_BYTES).ok()?;
-    Some(String::from_utf8_lossy(&content).trim().to_owned()).filter(|name| !name.is_empty())
+    let name = String::from_utf8_lossy(&content).trim().to_owned();
+    if name.is_empty() { None } else { Some(name) }
+}
+
+pub fn object_name(name: &str) -> Result<String, &'static str> {
+    let rule = "a name has up to 253 lower-case letters, digits, '-' and '.', \
+                and a letter or digit at each end";
+    if is_valid_name(name) { Ok(name.to_owned()) } else { Err(rule) }
+}
+
+/// The files that `KUBECONFIG` lists.
+pub fn kubeconfig_variable() -> Vec<PathBuf> {
+    let list = env::var_os("KUBECONFIG").unwrap_or_default();
+    env::split_paths(&list).filter(|path| !path.as_os_str().is_empty()).collect()
+}
+
+pub fn retry() -> Result<Retry<'static>, Failure> {
+    Ok(Retry {
+        timeout: timeout()?,
+        max_attempts: usize::MAX,
+        first_pause: Duration::from_millis(100),
+        report: &|error, pause| console::warn(format_args!("{error}; trying again in {pause:.1?}")),
+        wait: None,
+    })
+}
+
+fn timeout() -> Result<Duration, Failure> {
+    let Some(value) = env::var_os("CPB_API_TIMEOUT").filter(|value| !value.is_empty()) else {
+        return Ok(DEFAULT_TIMEOUT);
+    };
+    seconds(&value.to_string_lossy())
+        .map_err(|fix| Failure::new(Exit::Usage, format_args!("CPB_API_TIMEOUT is {value:?}"), fix))
+}
+
+/// Parses a timeout.
+pub fn seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.trim().parse().unwrap_or(0.0);
+    if seconds > 0.0 && seconds <= MAX_TIMEOUT_SECONDS {
+        return Ok(Duration::from_secs_f64(seconds));
+    }
+    Err(format!("give a number of seconds above 0 and up to {MAX_TIMEOUT_SECONDS}, such as 60"))
 }

@@ -10,7 +10,7 @@ use crate::cli::{console, pull};
 use crate::job;
 use crate::olm::bundle::{Bundle, File};
 
-const NAMES_SHOWN: usize = 10;
+const MAX_NAMES_SHOWN: usize = 10;
 
 #[derive(clap::Args)]
 #[group(id = "copy")]
@@ -52,14 +52,14 @@ pub fn run(args: Args) -> Result<(), Failure> {
 fn say_left_behind(bundle: &Bundle) {
     match bundle.extras() {
         Ok(extras) if extras.is_empty() => {}
-        Ok(extras) => console::say(format_args!(
-            "Left behind {}, as OLM's Job does; --whole keeps them",
-            names_of(&extras)
-        )),
+        Ok(extras) => {
+            let names = names_of(&extras);
+            console::say(format!("Left behind {names}, as OLM's Job does; --whole keeps them"));
+        }
         Err(error) => console::warn(format_args!("left behind what cannot be copied: {error}")),
     }
 }
 
 fn names_of(files: &[(PathBuf, File)]) -> String {
-    listed(files.iter().map(|(name, _)| name.display()), NAMES_SHOWN)
+    listed(files.iter().map(|(name, _)| name.display()), MAX_NAMES_SHOWN)
 }

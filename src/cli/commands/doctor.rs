@@ -5,9 +5,10 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::cluster::{self, Connection};
-use super::{api, dump_file, output, report};
+use super::{dump_file, report};
 use crate::base::failure::{Exit, Failure};
 use crate::base::text::listed;
+use crate::cli::console;
 use crate::cluster::{Choice, Home, Recording, Snapshot};
 use crate::doctor::{self, Kubectl, Report, State};
 use crate::net::retry::{Retry, Wait};
@@ -18,25 +19,26 @@ const SAVING_A_DUMP: &str = "\
 Where cpb cannot reach the cluster, this saves a dump for --from. It holds the environment variables
 of every pod, so share only what `cpb doctor --from dump.yaml --save FILE` makes of it:
   kubectl get subscriptions.operators.coreos.com,installplans,clusterserviceversions,\
-operatorgroups,catalogsources,deployments,jobs,pods,events,nodes,networkpolicies -A -o yaml >dump.yaml";
+operatorgroups,catalogsources,deployments,jobs,pods,events,nodes,networkpolicies \
+-A -o yaml >dump.yaml";
 
-const PAUSE: Duration = Duration::from_secs(2);
-/// A cause is certain once it has stood this long: objects that are applied together arrive one by
+const POLL_INTERVAL: Duration = Duration::from_secs(2);
+/// A cause is certain once it has lasted this long: objects that are applied together arrive one by
 /// one, and OLM's conditions lag behind a fix.
-const SETTLING: Duration = Duration::from_secs(10);
+const SETTLE_TIME: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 #[command(after_help = SAVING_A_DUMP, args_override_self = true)]
 pub struct Args {
     /// Only the installs whose Subscription or catalog is in this namespace
-    #[arg(short, long, value_parser = api::object_name)]
+    #[arg(short, long, value_parser = cluster::object_name)]
     namespace: Option<String>,
     /// All namespaces, which is the default unless a pod's account may read only its own; it wins
     /// over -n, as in kubectl
     #[arg(short = 'A', long)]
     all_namespaces: bool,
     /// Only the Subscription of this name; may be repeated
-    #[arg(long, value_name = "NAME", value_parser = api::object_name)]
+    #[arg(long, value_name = "NAME", value_parser = cluster::object_name)]
     subscription: Vec<String>,
     /// Wait this long, such as 5m, until all that is chosen is installed or a cause is certain
     #[arg(long, value_name = "DURATION", value_parser = duration, conflicts_with = "from")]
@@ -54,9 +56,8 @@ pub struct Args {
     cluster: cluster::Args,
 }
 
-fn duration(text: &str) -> Result<Duration, String> {
-    humantime::parse_duration(text)
-        .map_err(|_| "expected a duration with its unit, such as 90s or 5m".to_owned())
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    humantime::parse_duration(text).or(Err("expected a duration with its unit, such as 90s or 5m"))
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
@@ -71,9 +72,9 @@ pub fn run(args: Args) -> Result<(), Failure> {
 
 impl Args {
     fn empty_snapshot(&self) -> Snapshot {
-        let namespace = self.namespace.clone().filter(|_| !self.all_namespaces);
+        let namespace = if self.all_namespaces { None } else { self.namespace.clone() };
         let choice = Choice { namespace, subscriptions: self.subscription.clone() };
-        Snapshot::new(choice, self.save.as_ref().map(|_| Recording::default()))
+        Snapshot::new(choice, self.save.is_some().then(Recording::default))
     }
 
     fn read(&self, connection: &Connection, wait: Option<Wait>) -> Result<Snapshot, Failure> {
@@ -94,9 +95,8 @@ impl Args {
     }
 
     fn diagnose(&self, snapshot: &Snapshot) -> Report {
-        let kubectl =
-            Kubectl::new(self.cluster.kubeconfig.as_deref(), self.cluster.context.as_deref());
-        doctor::diagnose(snapshot, &kubectl)
+        let cluster::Args { kubeconfig, context } = &self.cluster;
+        doctor::diagnose(snapshot, &Kubectl::new(kubeconfig.as_deref(), context.as_deref()))
     }
 
     fn save(&self, snapshot: &Snapshot) -> Result<(), Failure> {
@@ -110,58 +110,53 @@ impl Args {
         let wait = Wait { start: Instant::now(), limit };
         let mut connection = self.cluster.connect()?;
         let mut snapshot = self.read(&connection, Some(wait))?;
-        let mut suspect: Option<(String, Instant)> = None;
-        loop {
+        let (mut last_cause, mut since) = (None, Instant::now());
+        let (report, awaited) = loop {
             let mut report = self.diagnose(&snapshot);
-            let awaited = awaited(&report);
-            if awaited.is_none() {
-                // What holds up nothing that was waited for fails no pipeline, unless it is denied.
-                report
-                    .findings
-                    .iter_mut()
-                    .for_each(|it| it.severity = it.severity.max(Severity::Warning));
-            }
-            self.report.grade(&mut report.findings);
-            let cause = self.certain_cause(&report);
-            suspect = suspect
-                .filter(|it| Some(&it.0) == cause)
-                .or(cause.map(|it| (it.clone(), Instant::now())));
-            let is_certain = suspect.as_ref().is_some_and(|it| it.1.elapsed() >= SETTLING);
-            let left = wait.left();
-            let Some(awaited) = awaited.as_ref().filter(|_| !is_certain && !left.is_zero()) else {
-                output::status("");
-                self.save(&snapshot)?;
-                self.report.deliver(report)?;
-                return awaited.map_or(Ok(()), |awaited| Err(time_is_up(limit, &awaited)));
+            let Some(awaited) = awaited(&report) else {
+                // What blocks none of the chosen installs fails no pipeline, unless it is denied.
+                for finding in &mut report.findings {
+                    finding.severity = finding.severity.max(Severity::Warning);
+                }
+                break (report, None);
             };
-            output::status(&format!("{} s: waiting for {awaited}", wait.start.elapsed().as_secs()));
-            thread::sleep(PAUSE.min(left));
-            // An API server may restart, and a token expire, while an operator is installed.
-            snapshot = match self.read(&connection, Some(wait)) {
-                Ok(next) => next,
+            self.report.grading().apply(&mut report.findings);
+            let cause = self.lasting_cause(&report);
+            if cause != last_cause {
+                (last_cause, since) = (cause, Instant::now());
+            }
+            if (last_cause.is_some() && since.elapsed() >= SETTLE_TIME) || wait.left().is_zero() {
+                break (report, Some(awaited));
+            }
+            let seconds = wait.start.elapsed().as_secs();
+            console::status(&format!("{seconds} s: waiting for {awaited}"));
+            thread::sleep(POLL_INTERVAL.min(wait.left()));
+            match self.read(&connection, Some(wait)) {
+                Ok(next) => snapshot = next,
                 Err(failure) if failure.exit != Exit::Api || wait.left().is_zero() => {
-                    output::status("");
+                    console::status("");
                     return Err(failure);
                 }
-                Err(_) => {
-                    (connection, suspect) = (self.cluster.connect()?, None);
-                    snapshot
-                }
-            };
-        }
+                // An API server may restart, and a token expire, while an operator is installed.
+                Err(_) => (connection, last_cause) = (self.cluster.connect()?, None),
+            }
+        };
+        console::status("");
+        self.save(&snapshot)?;
+        self.report.deliver(report)?;
+        awaited.map_or(Ok(()), |awaited| Err(time_is_up(limit, &awaited)))
     }
 
-    /// The message of the first finding that fails, holds up an install and will not pass by itself.
-    fn certain_cause<'r>(&self, report: &'r Report) -> Option<&'r String> {
-        let is_in_the_way = |code| {
-            report.summary.installs().all(|it| it.state == State::Installed)
-                || report.summary.installs().any(|it| it.code == Some(code))
-        };
-        let mut lasting = report
-            .findings
-            .iter()
-            .filter(|it| !it.facts.may_pass && self.report.fails(it.severity));
-        lasting.find(|it| is_in_the_way(it.code)).map(|it| &it.message)
+    /// The message of the first finding that fails, blocks an install and will not pass by itself.
+    fn lasting_cause(&self, report: &Report) -> Option<String> {
+        let installs = || report.summary.installs();
+        let are_all_installed = installs().all(|install| install.state == State::Installed);
+        let finding = report.findings.iter().find(|finding| {
+            let blocks = installs().any(|install| install.code == Some(finding.code));
+            let fails = self.report.grading().fails(finding.severity);
+            fails && !finding.facts.may_pass && (blocks || are_all_installed)
+        })?;
+        Some(finding.message.clone())
     }
 }
 
@@ -172,14 +167,14 @@ fn time_is_up(limit: Duration, awaited: &str) -> Failure {
 
 /// `None` once all that is chosen has been seen to be installed.
 fn awaited(report: &Report) -> Option<String> {
-    let mut open = report.summary.installs().filter(|it| it.state != State::Installed).peekable();
-    if open.peek().is_some() {
-        return Some(listed(
-            open.map(|it| format!("{}/{} ({})", it.namespace, it.name, it.standing())),
-            1,
-        ));
+    let installs = || report.summary.installs();
+    let pending: Vec<_> = installs()
+        .filter(|install| install.state != State::Installed)
+        .map(|install| format!("{}/{} ({})", install.namespace, install.name, install.standing()))
+        .collect();
+    if !pending.is_empty() {
+        return Some(listed(pending, 1));
     }
-    let is_blind = report.findings.iter().any(|it| it.code == NOT_SEEN);
-    (is_blind || report.summary.installs().next().is_none())
-        .then(|| "a Subscription to be seen".to_owned())
+    let is_incomplete = report.findings.iter().any(|finding| finding.code == NOT_SEEN);
+    (is_incomplete || installs().next().is_none()).then(|| "a Subscription to be seen".to_owned())
 }

@@ -55,8 +55,7 @@ fn descriptor_behind(path: &Path) -> Option<PathBuf> {
     let mut path = path::absolute(path).ok()?;
     for _ in 0..limits::LINK_HOPS {
         let folder = fs::canonicalize(path.parent()?).ok()?;
-        if folder == Path::new("/dev/fd") || (folder.starts_with("/proc") && folder.ends_with("fd"))
-        {
+        if folder == *"/dev/fd" || (folder.starts_with("/proc") && folder.ends_with("fd")) {
             return Some(path);
         }
         path = folder.join(fs::read_link(&path).ok()?);

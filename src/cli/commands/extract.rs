@@ -1,14 +1,15 @@
 //! The command line of `extract`, and its dry run.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
-use super::{api, source};
+use super::{cluster, source};
 use crate::base::failure::Failure;
 use crate::base::text::counted;
 use crate::base::yaml;
 use crate::cli::console;
 use crate::image::source::Source;
-use crate::job::extract::pack::{self, Packed};
+use crate::job::extract::pack::{self, Entry, Packed};
 use crate::job::extract::{self, Event, Target};
 use crate::olm::bundle::Bundle;
 use crate::olm::configmap::DATA_LIMIT;
@@ -29,14 +30,16 @@ pub struct Args {
     #[arg(short, long = "manifestsdir", value_name = "DIR", default_value = "/")]
     manifests_dir: PathBuf,
     /// The ConfigMap to write, which has to exist
-    #[arg(short = 'c', long = "configmapname", value_parser = api::object_name, required_unless_present = "dry_run")]
+    #[arg(short = 'c', long = "configmapname", value_parser = cluster::object_name)]
+    #[arg(required_unless_present = "dry_run")]
     name: Option<String>,
     /// The ConfigMap's namespace
-    #[arg(short, long, value_parser = api::object_name, default_value = "openshift-operator-lifecycle-manager")]
+    #[arg(short, long, value_parser = cluster::object_name)]
+    #[arg(default_value = "openshift-operator-lifecycle-manager")]
     namespace: String,
     /// Use this kubeconfig instead of the pod's service account; KUBECONFIG wins over it
     #[arg(short, long, value_name = "FILE")]
-    kubeconfig: Option<std::ffi::OsString>,
+    kubeconfig: Option<OsString>,
     /// The limit on the sum of the stored values
     #[arg(short = 'l', long = "datalimit", value_name = "BYTES", default_value_t = DATA_LIMIT)]
     limit: u64,
@@ -54,13 +57,13 @@ pub struct Args {
     dry_run: bool,
     /// With --dry-run, print the ConfigMap itself
     #[arg(short, long, value_name = "FORMAT", requires = "dry_run")]
-    output: Option<Format>,
+    output: Option<ObjectFormat>,
     #[command(flatten)]
     registry: source::Registry,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+enum ObjectFormat {
     Yaml,
     Json,
 }
@@ -106,10 +109,9 @@ impl Args {
 }
 
 fn store(args: &Args) -> Result<(), Failure> {
-    let mut kubeconfigs = api::kubeconfig_variable();
+    let mut kubeconfigs = cluster::kubeconfig_variable();
     if kubeconfigs.is_empty() {
-        kubeconfigs
-            .extend(args.kubeconfig.iter().filter(|path| !path.is_empty()).map(PathBuf::from));
+        kubeconfigs.extend(args.kubeconfig.iter().filter(|path| !path.is_empty()).map(Into::into));
     }
     let (namespace, name) = (&args.namespace, args.name());
     let target = Target { namespace: namespace.clone(), name: name.to_owned(), kubeconfigs };
@@ -128,14 +130,14 @@ fn store(args: &Args) -> Result<(), Failure> {
             args.limit
         )),
     };
-    extract::run(&args.manifests_dir, args.options(), &target, &api::retry()?, report)
+    extract::run(&args.manifests_dir, args.options(), &target, &cluster::retry()?, report)
 }
 
 fn preview(bundle: &Bundle, args: &Args) -> Result<(), Failure> {
     let packed = pack::pack(bundle, args.options())?;
     log_entries(&packed, args.debug);
     if args.output.is_none() {
-        console::result(size_table::of_packed(&packed))?;
+        console::result(size_table::for_packed(&packed))?;
     }
     packed.ensure_it_fits()?;
     // A limit above the API server's stands for a cluster whose own limits are not known.
@@ -149,26 +151,29 @@ fn preview(bundle: &Bundle, args: &Args) -> Result<(), Failure> {
     let content = packed.into_content(extract::source_image());
     let configmap = content.to_object(&args.namespace, args.name());
     console::result(match format {
-        Format::Yaml => yaml::to_block_style(&configmap),
-        Format::Json => json::pretty(&configmap),
+        ObjectFormat::Yaml => yaml::to_block_style(&configmap),
+        ObjectFormat::Json => json::pretty(&configmap),
     })
 }
 
 fn log_entries(packed: &Packed, debug: bool) {
-    packed.warnings().iter().for_each(console::warn);
-    for entry in packed.entries.iter().filter(|_| debug) {
-        let (path, bytes) = (entry.file.path.display(), entry.stored_bytes);
-        console::log(format_args!("debug: {path} takes {bytes} bytes as {}", entry.key));
+    for warning in packed.warnings() {
+        console::warn(warning);
+    }
+    if debug {
+        for Entry { file, key, stored_bytes: bytes, .. } in &packed.entries {
+            console::log(format!("debug: {} takes {bytes} bytes as {key}", file.path.display()));
+        }
     }
 }
 
 fn log_fitting(packed: &Packed) {
     let (before, after) = (packed.unfitted_bytes(), packed.stored_bytes());
-    let how = match packed.reencoded_keys() {
-        _ if before == after || !packed.fits() => return,
-        keys if keys.is_empty() => {
-            "with stronger gzip; every file is kept byte for byte".to_owned()
-        }
+    if before == after || !packed.fits() {
+        return;
+    }
+    let how = match &packed.reencoded_keys()[..] {
+        [] => "with stronger gzip; every file is kept byte for byte".to_owned(),
         keys => format!("by re-encoding {}; the objects are the same", keys.join(", ")),
     };
     console::log(format_args!("Fitted the bundle from {before} into {after} bytes {how}"));

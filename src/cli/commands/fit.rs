@@ -1,7 +1,6 @@
 //! The command line of `cpb fit`.
 
 use std::ffi::OsString;
-use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use super::source;
@@ -11,9 +10,9 @@ use crate::base::text::counted;
 use crate::cli::console;
 use crate::fit;
 use crate::image::source::Source;
-use crate::job::extract::pack::stock::{self, Entry, Estimate};
+use crate::job::extract::pack::stock::{self, Estimate};
 use crate::olm::configmap::DATA_LIMIT;
-use crate::report::size_table::{self, Row};
+use crate::report::size_table;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -54,16 +53,13 @@ fn into_copy(args: &Args, destination: &Path, options: &fit::Options) -> Result<
     fit::refuse_occupied(destination)?;
     let opened = args.registry.open(&args.source)?;
     let bundle = opened.bundle()?;
-    if opened.is_on_host && files::holds(bundle.root(), destination) {
+    if opened.is_on_host && files::contains(bundle.root(), destination) {
         let cause = format!("the destination {} is inside the source", destination.display());
-        return Err(Failure::new(
-            Exit::Usage,
-            cause,
-            "name a directory outside it, or pass --in-place",
-        ));
+        let fix = "name a directory outside it, or pass --in-place";
+        return Err(Failure::new(Exit::Usage, cause, fix));
     }
     let estimate = fit::into_copy(&bundle, destination, options)?;
-    say_sizes(&estimate, format_args!("Wrote {}", destination.display()), args.limit);
+    say_sizes(&estimate, &format!("Wrote {}", destination.display()), args.limit);
     Ok(())
 }
 
@@ -76,30 +72,17 @@ fn in_place(args: &Args, options: &fit::Options) -> Result<(), Failure> {
     let opened = source.open(&args.registry.settings())?;
     let bundle = opened.bundle()?;
     let estimate = fit::in_place(&bundle, options)?;
-    say_sizes(&estimate, format_args!("{source} fits,"), args.limit);
+    say_sizes(&estimate, &format!("{source} fits,"), args.limit);
     Ok(())
 }
 
-fn say_sizes(estimate: &Estimate, outcome: impl Display, limit: u64) {
-    size_table::render(estimate.entries.iter().map(row).collect(), limit)
-        .lines()
-        .for_each(console::say);
-    let reencoded = estimate.entries.iter().filter(|entry| entry.is_reencoded);
-    let files = counted(reencoded.count(), "file");
-    console::say(format_args!(
-        "{outcome} with {files} re-encoded; sizes are estimates for stock OLM"
-    ));
+fn say_sizes(estimate: &Estimate, outcome: &str, limit: u64) {
+    for line in size_table::for_estimate(estimate, limit).lines() {
+        console::say(line);
+    }
+    let files = counted(estimate.entries.iter().filter(|entry| entry.is_reencoded).count(), "file");
+    console::say(format!("{outcome} with {files} re-encoded; sizes are estimates for stock OLM"));
     if estimate.stored_bytes() > stock::safe_bytes(limit) {
         console::warn("the result is so near the limit that stock OLM may still refuse it");
-    }
-}
-
-fn row(entry: &Entry) -> Row {
-    let remark = if entry.is_reencoded { " (re-encoded)" } else { "" };
-    Row {
-        raw: entry.file.bytes,
-        unfitted: entry.unfitted_bytes,
-        stored: entry.stored_bytes,
-        label: format!("{}{remark}", entry.file.name().display()),
     }
 }

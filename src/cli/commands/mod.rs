@@ -1,6 +1,5 @@
 //! `cpb`: the copy step, and the home of every other command.
 
-mod api;
 mod audit;
 mod bundles;
 mod check;
@@ -8,13 +7,11 @@ mod cluster;
 mod copy;
 mod doctor;
 mod dump_file;
-mod explain;
 mod extract;
 mod fit;
 #[cfg(feature = "manual")]
 mod manual;
 mod opm;
-mod output;
 mod report;
 mod source;
 
@@ -41,7 +38,7 @@ struct Args {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
-    explain: explain::Args,
+    explain: report::Explain,
     #[command(flatten)]
     copy: copy::Args,
 }
@@ -54,7 +51,7 @@ struct PluginArgs {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
-    explain: explain::Args,
+    explain: report::Explain,
 }
 
 #[derive(clap::Subcommand)]
@@ -78,46 +75,40 @@ enum Command {
 pub fn run(name: &str, argv: Vec<OsString>) -> Result<(), Failure> {
     match name {
         "opm" => opm::run(argv),
-        "kubectl-cpb" => {
-            args::parse_then(argv, |args: PluginArgs| match (args.command, args.explain.code) {
-                (Some(command), _) => command.run(),
-                (None, Some(code)) => explain::run(code),
-                (None, None) => Err(Failure::new(
-                    Exit::Usage,
-                    "a subcommand is required",
-                    "see `kubectl cpb --help`",
-                )),
-            })
-        }
+        "kubectl-cpb" => args::parse_and_run(argv, run_plugin),
         _ => {
             // Before parsing, which would blame the arguments that follow a mistyped command.
             if let Some(word) = argv.get(1).filter(|word| is_destination(word)) {
                 mistyped::refuse_as_destination(word)?;
             }
-            args::parse_then(argv, |args: Args| match (args.command, args.explain.code) {
-                (Some(command), _) => command.run(),
-                (None, Some(code)) => explain::run(code),
-                (None, None) => copy::run(args.copy),
+            args::parse_and_run(argv, |Args { command, explain, copy }| {
+                run_command(command, explain).unwrap_or_else(|| copy::run(copy))
             })
         }
     }
 }
 
+fn run_plugin(args: PluginArgs) -> Result<(), Failure> {
+    run_command(args.command, args.explain).unwrap_or_else(|| {
+        Err(Failure::new(Exit::Usage, "a subcommand is required", "see `kubectl cpb --help`"))
+    })
+}
+
+/// `None` if the command line has neither a command nor `--explain`.
+fn run_command(command: Option<Command>, explain: report::Explain) -> Option<Result<(), Failure>> {
+    Some(match command {
+        Some(Command::Extract(args)) => extract::run(args),
+        Some(Command::Fit(args)) => fit::run(args),
+        Some(Command::Check(args)) => check::run(args),
+        Some(Command::Audit(args)) => audit::run(args),
+        Some(Command::Doctor(args)) => doctor::run(args),
+        #[cfg(feature = "manual")]
+        Some(Command::Manual(args)) => manual::run(args),
+        None => report::explain(explain.code?),
+    })
+}
+
 fn is_destination(first_word: &OsStr) -> bool {
     let word = first_word.to_string_lossy();
     !word.starts_with('-') && word != "help" && !Command::has_subcommand(&word)
-}
-
-impl Command {
-    fn run(self) -> Result<(), Failure> {
-        match self {
-            Self::Extract(args) => extract::run(args),
-            Self::Audit(args) => audit::run(args),
-            Self::Check(args) => check::run(args),
-            Self::Fit(args) => fit::run(args),
-            Self::Doctor(args) => doctor::run(args),
-            #[cfg(feature = "manual")]
-            Self::Manual(args) => manual::run(args),
-        }
-    }
 }

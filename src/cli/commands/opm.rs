@@ -15,16 +15,15 @@ const GLOBAL_FLAGS: [&str; 3] = ["--skip-tls", "--skip-tls-verify", "--use-http"
 
 pub fn run(argv: Vec<OsString>) -> Result<(), Failure> {
     let is_global = |word: &&OsString| {
-        word.to_str()
-            .and_then(|word| word.split('=').next())
-            .is_some_and(|flag| GLOBAL_FLAGS.contains(&flag))
+        let flag = word.to_str().and_then(|word| word.split('=').next());
+        flag.is_some_and(|flag| GLOBAL_FLAGS.contains(&flag))
     };
     let mut words = argv.iter().skip(1).filter(|word| !is_global(word));
     if words.by_ref().take(EXTRACT.len()).eq(EXTRACT) {
         return run_extract(words);
     }
     let arguments = argv.get(1..).unwrap_or_default();
-    let failure = real_opm::hand_over(arguments);
+    let failure = real_opm::exec(arguments);
     match arguments {
         [flag] if failure.exit == Exit::Usage && ABOUT_FLAGS.iter().any(|own| flag == own) => {
             run_extract([flag].into_iter())
@@ -35,5 +34,5 @@ pub fn run(argv: Vec<OsString>) -> Result<(), Failure> {
 
 fn run_extract<'a>(arguments: impl Iterator<Item = &'a OsString>) -> Result<(), Failure> {
     let name = OsString::from("opm alpha bundle extract");
-    args::parse_then([name].into_iter().chain(arguments.cloned()).collect(), extract::run)
+    args::parse_and_run([name].into_iter().chain(arguments.cloned()).collect(), extract::run)
 }

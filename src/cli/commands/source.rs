@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::{api, cluster, output};
+use super::cluster;
 use crate::base::failure::{Exit, Failure};
 use crate::base::limits::MIB;
 use crate::cli::console;
@@ -38,7 +38,7 @@ pub struct Registry {
     #[arg(long)]
     plain_http: bool,
     /// How long to wait for a manifest, or for each 256 KiB of a layer
-    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = api::seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = cluster::seconds)]
     registry_timeout: Duration,
     #[arg(skip)]
     cache: Rc<Cache>,
@@ -62,13 +62,11 @@ impl Args {
     }
 
     fn fetch_configmap(&self, full_name: &str) -> Result<Source, Failure> {
-        let parts = full_name.split_once('/');
-        let Some((namespace, name)) =
-            parts.filter(|&(one, other)| is_valid_name(one) && is_valid_name(other))
-        else {
+        let (namespace, name) = full_name.split_once('/').unwrap_or_default();
+        if !is_valid_name(namespace) || !is_valid_name(name) {
             let cause = format!("{CONFIGMAP}{full_name} names no ConfigMap");
             return Err(Failure::new(Exit::Usage, cause, "write configmap:NAMESPACE/NAME"));
-        };
+        }
         let cluster::Connection { client, retry, .. } = self.cluster.connect()?;
         let fetched = client.fetch_configmap(namespace, name, &retry);
         let object = fetched.map_err(kube::Error::about_configmap)?;
@@ -83,22 +81,22 @@ impl Registry {
             ca_file: self.ca_file.clone(),
             plain_http: self.plain_http,
             timeout: self.registry_timeout,
-            report,
+            report: show_progress,
             cache: self.cache.clone(),
         }
     }
 }
 
-fn report(event: Event) {
+fn show_progress(event: Event) {
     match event {
         Event::Progress { digest, bytes, total } => {
             let mib = |bytes| bytes as f64 / MIB as f64;
             let total = total.map_or_else(String::new, |total| format!(" of {:.1}", mib(total)));
-            output::status(&format!("Reading {}: {:.1}{total} MiB", digest.short(), mib(bytes)));
+            console::status(&format!("Reading {}: {:.1}{total} MiB", digest.short(), mib(bytes)));
         }
-        Event::Done => output::status(""),
+        Event::Done => console::status(""),
         Event::Retry { error, pause } => {
-            output::status("");
+            console::status("");
             console::warn(format_args!("{error}; trying again in {pause:.1?}"));
         }
     }

@@ -20,8 +20,8 @@ pub enum Rejection {
     Unreadable(io::Error),
     #[error("is {0}")]
     Packed(&'static str),
-    #[error("invalid {format}: {problem}")]
-    Syntax { format: &'static str, problem: String },
+    #[error("invalid {format}: {message}")]
+    Syntax { format: &'static str, message: String },
     #[error("ends in the middle of a list or an object")]
     CutShort,
     #[error("holds no Kubernetes object")]
@@ -76,7 +76,7 @@ impl Error {
         let reason = if error.is_past_limit() {
             Rejection::YamlLimit(error.message)
         } else {
-            Rejection::Syntax { format: "YAML", problem: error.message }
+            Rejection::Syntax { format: "YAML", message: error.message }
         };
         reason.on_line(first_line + error.line.saturating_sub(1))
     }

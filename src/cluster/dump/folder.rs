@@ -3,11 +3,11 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use walkdir::os::unix::FileTypeExt;
-use walkdir::{DirEntry, FileType, WalkDir};
+use walkdir::{DirEntry, WalkDir};
 
 use super::{Error, Rejection};
 use crate::base::limits;
+use crate::base::tree::{host, is_hidden};
 
 /// Where must-gather keeps objects. Beside them lie metrics and audit logs by the gigabyte.
 const GATHERED: [&str; 2] = ["cluster-scoped-resources", "namespaces"];
@@ -34,16 +34,20 @@ impl Folder {
             let entry = match entry {
                 Ok(entry) => entry,
                 Err(error) => {
-                    folder.pass_over(error, top)?;
+                    folder.skip(error, top)?;
                     continue;
                 }
             };
             let refuse = |reason: Rejection| Err((entry.path().to_owned(), reason.into()));
-            if let Some(kind) = special_kind(entry.file_type()) {
-                return refuse(Rejection::NotAFile(kind));
+            if entry.file_type().is_dir() {
+                continue;
+            }
+            if !entry.file_type().is_file() {
+                let kind = entry.path().metadata().map(|file| host::name_of(file.file_type()));
+                return refuse(Rejection::NotAFile(kind.unwrap_or("special file")));
             }
             let extension = entry.path().extension().unwrap_or_default().to_ascii_lowercase();
-            match extension.to_str().filter(|_| entry.file_type().is_file()) {
+            match extension.to_str() {
                 Some("json" | "yaml" | "yml") => {
                     let bytes = entry.metadata().map_or(0, |metadata| metadata.len());
                     total_bytes = total_bytes.saturating_add(bytes);
@@ -59,7 +63,7 @@ impl Folder {
         Ok(folder)
     }
 
-    fn pass_over(&mut self, error: walkdir::Error, top: &Path) -> Result<(), (PathBuf, Error)> {
+    fn skip(&mut self, error: walkdir::Error, top: &Path) -> Result<(), (PathBuf, Error)> {
         let path = error.path().unwrap_or(top).to_owned();
         let error = error.into_io_error().map_or_else(|| Rejection::LinkLoop.into(), Error::from);
         match &error.reason {
@@ -78,14 +82,5 @@ fn may_hold_objects(entry: &DirEntry) -> bool {
             && GATHERED.iter().all(|dir| name != *dir && entry.path().with_file_name(dir).is_dir())
     };
     // Hidden files include the `._NAME` twins that macOS adds to an archive.
-    entry.depth() == 0 || !(name.as_encoded_bytes().starts_with(b".") || is_beside_gathered())
-}
-
-fn special_kind(kind: FileType) -> Option<&'static str> {
-    match kind {
-        _ if kind.is_file() || kind.is_dir() => None,
-        _ if kind.is_fifo() => Some("named pipe"),
-        _ if kind.is_socket() => Some("socket"),
-        _ => Some("device"),
-    }
+    entry.depth() == 0 || !(is_hidden(entry.path()) || is_beside_gathered())
 }

@@ -33,14 +33,14 @@ impl<'r> Input<'r> {
         Ok(Self { reader, piece: Vec::new(), taken: 0, line: 0, total_bytes: 0 })
     }
 
-    /// The line of what was last peeked at.
+    /// The number of the last line that was read.
     pub fn line(&self) -> usize {
         self.line
     }
 
-    /// What is left of the current line, with its ending. A line longer than any object comes in
-    /// pieces, since compact JSON is all one line.
-    pub fn peek_line(&mut self) -> Result<Option<&[u8]>, Error> {
+    /// What is left of the current line, with its ending, and its number. A line longer than any
+    /// object comes in pieces, since compact JSON is all one line.
+    pub fn peek_line(&mut self) -> Result<Option<(&[u8], usize)>, Error> {
         if self.taken == self.piece.len() {
             let starts_line = matches!(self.piece.last(), None | Some(b'\n'));
             self.piece.clear();
@@ -54,7 +54,8 @@ impl<'r> Input<'r> {
             let has_mark = self.piece.starts_with(BYTE_ORDER_MARK) && starts_line;
             self.taken = if has_mark { BYTE_ORDER_MARK.len() } else { 0 };
         }
-        Ok(Some(&self.piece[self.taken..]).filter(|rest| !rest.is_empty()))
+        let rest = &self.piece[self.taken..];
+        Ok(if rest.is_empty() { None } else { Some((rest, self.line)) })
     }
 
     /// Takes the first bytes of what was peeked at.

@@ -9,22 +9,18 @@ use crate::base::limits;
 /// Reads the object or array that `input` is at.
 pub fn read_value(input: &mut Input, output: &mut Output) -> Result<(), Error> {
     let mut splitter = Splitter::default();
-    loop {
-        if input.peek_line()?.is_none() {
-            return Err(Rejection::CutShort.on_line(input.line()));
-        }
-        let line = input.line();
-        let rest = input.peek_line()?.unwrap_or_default();
-        let (length, mark) = splitter.scanner.up_to_mark(rest);
-        splitter.part().text.push(&rest[..length], line)?;
+    while let Some((rest, line)) = input.peek_line()? {
+        let (length, delimiter) = splitter.scanner.up_to_delimiter(rest);
+        splitter.fragment().text.push(&rest[..length], line)?;
         input.skip(length);
-        if let Some(mark) = mark {
+        if let Some(delimiter) = delimiter {
             input.skip(1);
-            if splitter.take(mark, line, output)? {
+            if splitter.take(delimiter, line, output)? {
                 return Ok(());
             }
         }
     }
+    Err(Rejection::CutShort.on_line(input.line()))
 }
 
 /// Finds the punctuation outside strings.
@@ -35,7 +31,7 @@ struct Scanner {
 }
 
 impl Scanner {
-    fn up_to_mark(&mut self, bytes: &[u8]) -> (usize, Option<u8>) {
+    fn up_to_delimiter(&mut self, bytes: &[u8]) -> (usize, Option<u8>) {
         for (index, &byte) in bytes.iter().enumerate() {
             match byte {
                 _ if self.after_backslash => self.after_backslash = false,
@@ -56,39 +52,39 @@ struct Splitter {
     scanner: Scanner,
     depth: usize,
     /// The value with its list of items left empty.
-    envelope: Part,
-    item: Part,
+    envelope: Fragment,
+    item: Fragment,
     /// While inside the list of items.
     item_depth: Option<usize>,
 }
 
 #[derive(Default)]
-struct Part {
+struct Fragment {
     text: Text,
     values: u64,
 }
 
 impl Splitter {
-    fn part(&mut self) -> &mut Part {
+    fn fragment(&mut self) -> &mut Fragment {
         if self.item_depth.is_some() { &mut self.item } else { &mut self.envelope }
     }
 
-    /// Returns whether the mark ends the whole value.
-    fn take(&mut self, mark: u8, line: usize, output: &mut Output) -> Result<bool, Error> {
-        let (opens, closes) = (matches!(mark, b'{' | b'['), matches!(mark, b'}' | b']'));
-        if self.item_depth == Some(self.depth) && (closes || mark == b',') {
+    /// Returns whether the delimiter ends the whole value.
+    fn take(&mut self, delimiter: u8, line: usize, output: &mut Output) -> Result<bool, Error> {
+        let (opens, closes) = (matches!(delimiter, b'{' | b'['), matches!(delimiter, b'}' | b']'));
+        if self.item_depth == Some(self.depth) && (closes || delimiter == b',') {
             self.item.flush(output)?;
             if !closes {
                 return Ok(false);
             }
             self.item_depth = None;
         }
-        let starts_items = mark == b'[' && self.item_depth.is_none() && self.is_before_items();
-        let part = self.part();
-        part.text.push(&[mark], line)?;
-        part.values += u64::from(!closes);
-        if part.values > limits::DUMP_OBJECT_VALUES {
-            return Err(Rejection::TooManyValues.on_line(part.text.first_line));
+        let starts_items = delimiter == b'[' && self.item_depth.is_none() && self.is_before_items();
+        let fragment = self.fragment();
+        fragment.text.push(&[delimiter], line)?;
+        fragment.values += u64::from(!closes);
+        if fragment.values > limits::DUMP_OBJECT_VALUES {
+            return Err(Rejection::TooManyValues.on_line(fragment.text.first_line));
         }
         self.depth = (self.depth + usize::from(opens)).saturating_sub(usize::from(closes));
         if self.depth > limits::DUMP_JSON_DEPTH {
@@ -111,7 +107,7 @@ impl Splitter {
     }
 }
 
-impl Part {
+impl Fragment {
     fn flush(&mut self, output: &mut Output) -> Result<(), Error> {
         if !self.text.bytes.trim_ascii().is_empty() {
             output.emit(&parse(&self.text)?, self.text.first_line)?;
@@ -130,9 +126,9 @@ fn parse(text: &Text) -> Result<Json, Error> {
                 return as_yaml;
             }
             let described = error.to_string();
-            let problem = described.split(" at line ").next().unwrap_or_default().to_owned();
+            let message = described.split(" at line ").next().unwrap_or_default().to_owned();
             let line = text.first_line + error.line().saturating_sub(1);
-            Rejection::Syntax { format: "JSON", problem }.on_line(line)
+            Rejection::Syntax { format: "JSON", message }.on_line(line)
         })
     })
 }

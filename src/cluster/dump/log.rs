@@ -34,7 +34,7 @@ impl Tail {
     pub fn into_text(self) -> String {
         let window = String::from_utf8_lossy(&self.bytes);
         let text = masked(&window);
-        // A torn first line may hold a credential without its name.
+        // A partial first line may hold a credential without its name.
         let whole_lines = if self.lacks_start {
             text.split_once('\n').map_or("", |(_, rest)| rest)
         } else {
@@ -47,15 +47,16 @@ impl Tail {
 
 pub fn tail_of_file(path: &Path) -> io::Result<String> {
     let mut file = File::open(path)?;
-    // The first two bytes may be a byte-order mark. After them, two bytes a character at most.
-    let most = 2 * WINDOW_BYTES as u64;
+    // The first two bytes may be a byte-order mark. After them, two bytes a character at max_bytes.
+    let max_bytes = 2 * WINDOW_BYTES as u64;
     let mut bytes = Vec::new();
     file.by_ref().take(2).read_to_end(&mut bytes)?;
-    let start = file.metadata()?.len().saturating_sub(most).max(2) & !1;
+    let start = file.metadata()?.len().saturating_sub(max_bytes).max(2) & !1;
     file.seek(SeekFrom::Start(start))?;
-    file.take(most + 1).read_to_end(&mut bytes)?;
+    file.take(max_bytes + 1).read_to_end(&mut bytes)?;
     let mut tail = Tail { lacks_start: start > 2, ..Tail::default() };
-    tail.push(encoding_rs::UTF_8.decode(&bytes).0.as_bytes());
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    tail.push(text.as_bytes());
     Ok(tail.into_text())
 }
 
@@ -65,18 +66,19 @@ pub(super) fn is_start(line: &[u8]) -> bool {
 
 /// Reads from the line that starts a log in `cluster-info dump` to the one that ends it.
 pub(super) fn read_section(input: &mut Input, sink: &mut dyn Sink) -> Result<(), Error> {
-    let title = String::from_utf8_lossy(input.peek_line()?.unwrap_or_default()).into_owned();
+    let (title, _) = input.peek_line()?.unwrap_or_default();
+    let title = String::from_utf8_lossy(title).into_owned();
     input.skip_line();
     let mut tail = Tail::default();
-    while let Some(line) = input.peek_line()? {
+    while let Some((line, number)) = input.peek_line()? {
         if line.len() as u64 > limits::DUMP_OBJECT_BYTES {
-            return Err(Rejection::ObjectTooLarge.on_line(input.line()));
+            return Err(Rejection::ObjectTooLarge.on_line(number));
         }
         // The marker shares the last line of a log that has no final line break.
         let line = String::from_utf8_lossy(line);
-        let last_words = line.split_once(END).map(|(before, _)| before);
-        tail.push(last_words.unwrap_or(&line).as_bytes());
-        let is_last = last_words.is_some();
+        let before_marker = line.split_once(END).map(|(before, _)| before);
+        tail.push(before_marker.unwrap_or(&line).as_bytes());
+        let is_last = before_marker.is_some();
         input.skip_line();
         if is_last {
             break;

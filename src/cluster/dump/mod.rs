@@ -30,7 +30,7 @@ pub trait Sink {
 pub fn read(bytes: &mut dyn Read, sink: &mut dyn Sink) -> Result<usize, Error> {
     let mut input = Input::new(bytes)?;
     let mut output = Output { sink, found: 0 };
-    while let Some(line) = input.peek_line()? {
+    while let Some((line, _)) = input.peek_line()? {
         match line.trim_ascii_start() {
             [] | [b'#', ..] => input.skip_line(),
             [b'{' | b'[', ..] => json::read_value(&mut input, &mut output)?,
@@ -48,18 +48,18 @@ struct Output<'s> {
 }
 
 impl Output<'_> {
-    /// Passes over a value that is no Kubernetes object: a dump's folder holds many.
+    /// Skips a value that is not a Kubernetes object: a dump's folder holds many.
     fn emit(&mut self, value: &Json, line: usize) -> Result<(), Error> {
         if value["kind"].as_str().is_some_and(|kind| kind.ends_with("List")) {
             self.found += 1;
-            let mut items = value["items"].as_array().into_iter().flatten();
-            items.try_for_each(|item| self.emit(item, line))
+            for item in value["items"].as_array().into_iter().flatten() {
+                self.emit(item, line)?;
+            }
         } else if value["metadata"]["name"].is_string() {
             self.found += 1;
-            self.sink.object(value).map_err(|reason| reason.on_line(line))
-        } else {
-            Ok(())
+            self.sink.object(value).map_err(|reason| reason.on_line(line))?;
         }
+        Ok(())
     }
 }
 

@@ -27,8 +27,8 @@ fn list() -> Json {
     json!({"apiVersion": "v1", "items": [item("a"), item("b")], "kind": "List"})
 }
 
-const YAML_LIST: &str = "apiVersion: v1\nitems:\n- metadata:\n    name: a\n  note: |\n    - x\n\n    \
-                         ---\n# remark\n- metadata: {name: b}\nkind: List\n";
+const YAML_LIST: &str = "apiVersion: v1\nitems:\n- metadata:\n    name: a\n  note: |\n    \
+                         - x\n\n    ---\n# remark\n- metadata: {name: b}\nkind: List\n";
 
 #[test]
 fn every_shape_of_list_gives_its_items() {

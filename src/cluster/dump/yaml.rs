@@ -15,14 +15,12 @@ pub fn is_document_marker(line: &[u8]) -> bool {
 
 /// Reads the document that `input` is at.
 pub fn read_document(input: &mut Input, output: &mut Output) -> Result<(), Error> {
-    if input.peek_line()?.is_some_and(|line| item_indent(line).is_some()) {
+    if input.peek_line()?.is_some_and(|(line, _)| item_indent(line).is_some()) {
         return read_items(input, output);
     }
     let mut envelope = Text::default();
     let (mut has_version, mut has_items) = (false, false);
-    while input.peek_line()?.is_some() {
-        let number = input.line();
-        let line = input.peek_line()?.unwrap_or_default();
+    while let Some((line, number)) = input.peek_line()? {
         // The outputs of two commands, one after the other, have no marker between them.
         let is_version = line.starts_with(b"apiVersion:");
         let is_next = (is_version && has_version) || line.starts_with(b"{") || log::is_start(line);
@@ -49,9 +47,7 @@ pub fn read_document(input: &mut Input, output: &mut Output) -> Result<(), Error
 fn read_items(input: &mut Input, output: &mut Output) -> Result<(), Error> {
     let mut item = Text::default();
     let mut indent = None;
-    while input.peek_line()?.is_some() {
-        let number = input.line();
-        let line = input.peek_line()?.unwrap_or_default();
+    while let Some((line, number)) = input.peek_line()? {
         let is_inside = indent.is_some_and(|indent| indent_of(line) > indent);
         if !is_inside && !is_blank(line) {
             if item_indent(line).is_none() {

@@ -2,29 +2,36 @@
 
 pub mod pack;
 pub mod real_opm;
-mod target;
 
 use std::env;
-use std::path::{self, Path};
-
-pub use target::Target;
+use std::path::{self, Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use crate::base::failure::Failure;
 use crate::base::file_error::{Action, OnPath};
 use crate::base::tree::Host;
 use crate::net::http::Endpoint;
-use crate::net::kube::{self, Retry};
+use crate::net::kube::{self, Client, RestConfig, Retry};
 use crate::olm::bundle::Bundle;
+use crate::olm::last_failure::LastFailure;
 use pack::Packed;
 
+/// For the one attempt to record a failure.
+const RECORD_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// The ConfigMap to write.
+pub struct Target {
+    pub namespace: String,
+    pub name: String,
+    /// With none, the pod's service account is used.
+    pub kubeconfigs: Vec<PathBuf>,
+}
+
+/// Progress, for the log. A packed bundle may still be above the limit.
 pub enum Event<'e> {
-    /// It may still be above the limit.
     Packed(&'e Packed<'e>),
     Connecting(Endpoint),
-    Stored {
-        keys: usize,
-        bytes: u64,
-    },
+    Stored { keys: usize, bytes: u64 },
 }
 
 pub fn run(
@@ -34,10 +41,15 @@ pub fn run(
     retry: &Retry,
     report: impl Fn(Event),
 ) -> Result<(), Failure> {
-    let bundle = target.noting_failure(open(directory))?;
-    let packed = target.noting_failure(pack::pack(&bundle, options))?;
+    let record = |failure: Failure| {
+        // The failure is also printed, so a second one here is not worth a message.
+        let _ = target.record_failure(&failure);
+        failure
+    };
+    let bundle = open(directory).map_err(record)?;
+    let packed = pack::pack(&bundle, options).map_err(|error| record(error.into()))?;
     report(Event::Packed(&packed));
-    target.noting_failure(packed.ensure_it_fits())?;
+    packed.ensure_it_fits().map_err(record)?;
 
     let (keys, bytes) = (packed.entries.len(), packed.stored_bytes());
     let client = target.client()?;
@@ -58,4 +70,27 @@ pub fn open(directory: &Path) -> Result<Bundle<'static>, Failure> {
 /// The bundle's image, which OLM names to the Job.
 pub fn source_image() -> Option<String> {
     env::var("CONTAINER_IMAGE").ok().filter(|image| !image.is_empty())
+}
+
+impl Target {
+    fn client(&self) -> Result<Client, kube::Error> {
+        Client::new(match self.kubeconfigs.as_slice() {
+            [] => RestConfig::in_cluster()?,
+            files => RestConfig::from_kubeconfig(files, None)?,
+        })
+    }
+
+    /// Leaves a failure on the ConfigMap, where `doctor` finds it once the Job is gone.
+    fn record_failure(&self, failure: &Failure) -> Result<(), kube::Error> {
+        let record = LastFailure {
+            exit_code: failure.exit as i64,
+            message: failure.summary(),
+            bundle_image: source_image(),
+            time: Some(SystemTime::now()),
+        };
+        let once = Retry::never(RECORD_TIMEOUT);
+        self.client()?.update_configmap(&self.namespace, &self.name, &once, |configmap| {
+            record.apply_to(configmap)
+        })
+    }
 }

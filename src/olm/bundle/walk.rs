@@ -108,7 +108,7 @@ impl Walk {
     fn follow(&mut self, link: PathBuf, top: &Path) {
         match link.metadata() {
             Ok(target) if !target.is_dir() || self.visited.contains(&files::identity(&target)) => {}
-            Ok(_) if files::holds(&link, top) => {
+            Ok(_) if files::contains(&link, top) => {
                 self.found.left_out.push((link, LeftOut::LinkUpwards));
             }
             Ok(_) => self.descend(&link),

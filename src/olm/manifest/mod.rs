@@ -4,7 +4,7 @@ mod reencode;
 
 pub use reencode::{reencode, without_later_documents};
 
-use crate::base::yaml::{self, BadSeparator, Document, Part};
+use crate::base::yaml::{self, BadSeparator, Document, RawDocument};
 
 /// How far the decoder looks for the `{` of JSON. OLM uses two sizes; this is the smaller.
 const JSON_GUESS_BYTES: usize = 10;
@@ -60,20 +60,20 @@ pub fn first_document(file: &[u8]) -> Result<Decoded, Undecodable> {
 }
 
 fn first_yaml_document(file: &[u8]) -> Result<Decoded, Undecodable> {
-    let mut parts = yaml::split(file);
-    let first = parts.next().ok_or(Undecodable::NoObject)?.map_err(|BadSeparator(at)| {
+    let mut documents = yaml::split(file);
+    let first = documents.next().ok_or(Undecodable::NoObject)?.map_err(|BadSeparator(at)| {
         yaml::Error::invalid(line_at(file, at), "Kubernetes allows only a comment after ---")
     })?;
-    let second = parts.find(|part| !part.as_ref().is_ok_and(Part::is_blank));
-    let ignored_line = second
-        .map(|part| line_at(file, part.map_or_else(|BadSeparator(at)| at, |part| part.start)));
+    let second = documents.find(|raw| !raw.as_ref().is_ok_and(RawDocument::is_blank));
+    let ignored_line =
+        second.map(|raw| line_at(file, raw.map_or_else(|BadSeparator(at)| at, |raw| raw.start)));
 
     let whole = parse_non_empty(first);
     let Some(lost) = first.lost_line_start() else {
         return Ok(Decoded { document: whole?, ignored_line, lost_last_line: None });
     };
     let line = line_at(file, lost);
-    match (parse_non_empty(Part { bytes: &file[..lost], ..first }), whole) {
+    match (parse_non_empty(RawDocument { bytes: &file[..lost], ..first }), whole) {
         (Ok(document), whole) => {
             // A comment is no loss.
             let is_same = whole.is_ok_and(|whole| whole.root() == document.root());
@@ -84,8 +84,8 @@ fn first_yaml_document(file: &[u8]) -> Result<Decoded, Undecodable> {
     }
 }
 
-fn parse_non_empty(part: Part) -> Result<Document, Undecodable> {
-    let document = part.parse()?;
+fn parse_non_empty(raw: RawDocument) -> Result<Document, Undecodable> {
+    let document = raw.parse()?;
     if document.root().is_null() { Err(Undecodable::EmptyFirstDocument) } else { Ok(document) }
 }
 

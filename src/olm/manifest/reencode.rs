@@ -2,21 +2,23 @@
 
 use super::{Syntax, guess_syntax};
 use crate::base::limits;
-use crate::base::yaml::{self, Doubt, Kind, Value};
+use crate::base::yaml::{self, Kind, SkipReason, Value};
 
 const MAX_BYTES: usize = limits::FILE_BYTES as usize;
 
 /// A smaller file that decodes to the same objects, in the same order.
-pub fn reencode(file: &[u8]) -> Result<String, Doubt> {
-    str::from_utf8(file).map_err(|_| Doubt("it is not UTF-8"))?;
+pub fn reencode(file: &[u8]) -> Result<String, SkipReason> {
+    str::from_utf8(file).map_err(|_| SkipReason("it is not UTF-8"))?;
     match guess_syntax(file) {
         Syntax::Json { rest, .. } if !rest.trim_ascii().is_empty() => {
-            Err(Doubt("it starts with { but is not one JSON object"))
+            Err(SkipReason("it starts with { but is not one JSON object"))
         }
         Syntax::Json { document, .. } => {
             let document = document?;
             if !has_only_integers(document.root()) {
-                return Err(Doubt("it is JSON with a fraction, which YAML decodes by other rules"));
+                return Err(SkipReason(
+                    "it is JSON with a fraction, which YAML decodes by other rules",
+                ));
             }
             yaml::compact(&document, MAX_BYTES)
         }
@@ -29,29 +31,29 @@ pub fn without_later_documents(reencoded: &str) -> Option<&str> {
     reencoded.find("\n---\n").map(|line_end| &reencoded[..=line_end])
 }
 
-fn reencode_yaml(file: &[u8]) -> Result<String, Doubt> {
+fn reencode_yaml(file: &[u8]) -> Result<String, SkipReason> {
     let mut reencoded = String::new();
-    for part in yaml::split(file) {
-        let part = part.map_err(|_| Doubt("a line has text after ---"))?;
-        if part.lost_line_start().is_some() {
-            return Err(Doubt("Kubernetes drops its last line, which needs a line feed"));
+    for raw in yaml::split(file) {
+        let raw = raw.map_err(|_| SkipReason("a line has text after ---"))?;
+        if raw.lost_line_start().is_some() {
+            return Err(SkipReason("Kubernetes drops its last line, which needs a line feed"));
         }
-        if part.is_blank() && part.start > 0 {
+        if raw.is_blank() && raw.start > 0 {
             continue;
         }
         // What go-yaml makes of one depends on where its buffer happens to end.
-        if memchr::memmem::find_iter(part.bytes, "\u{FEFF}").any(|at| at > 0) {
-            return Err(Doubt("it has a byte-order mark inside a document"));
+        if memchr::memmem::find_iter(raw.bytes, "\u{FEFF}").any(|at| at > 0) {
+            return Err(SkipReason("it has a byte-order mark inside a document"));
         }
-        let document = part.parse()?;
+        let document = raw.parse()?;
         // Dropping it would promote the second, which OLM does not install.
-        if document.root().is_null() && part.start == 0 {
-            return Err(Doubt("its first document is empty"));
+        if document.root().is_null() && raw.start == 0 {
+            return Err(SkipReason("its first document is empty"));
         }
         let compact = yaml::compact(&document, MAX_BYTES - reencoded.len())?;
         reencoded = if reencoded.is_empty() { compact } else { reencoded + &compact };
     }
-    if reencoded.is_empty() { Err(Doubt("it is empty")) } else { Ok(reencoded) }
+    if reencoded.is_empty() { Err(SkipReason("it is empty")) } else { Ok(reencoded) }
 }
 
 fn has_only_integers(value: Value) -> bool {

@@ -48,7 +48,7 @@ impl Severity {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Code {
     pub name: &'static str,
-    /// That of its findings, unless a rule or a flag says otherwise.
+    /// The severity of its findings, unless a rule or a flag says otherwise.
     pub severity: Severity,
     comment: &'static str,
 }
@@ -58,7 +58,7 @@ impl Code {
         BY_COMMAND.into_iter().flat_map(|(_, codes)| codes).copied()
     }
 
-    pub fn named(name: &str) -> Option<Self> {
+    pub fn from_name(name: &str) -> Option<Self> {
         Self::all().find(|code| code.name == name)
     }
 
@@ -90,7 +90,7 @@ mod tests {
     #[test]
     fn every_code_has_a_name_of_its_own_and_is_explained() {
         for code in Code::all() {
-            assert_eq!(Code::named(code.name), Some(code));
+            assert_eq!(Code::from_name(code.name), Some(code));
             assert!(code.summary().ends_with('.'), "{} has no summary", code.name);
             assert!(code.explanation().ends_with('.'), "{} has no explanation", code.name);
         }

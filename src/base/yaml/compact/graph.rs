@@ -5,8 +5,8 @@ use std::ops::Index;
 
 use hashbrown::HashTable;
 
-use super::spelling::{is_plain_in_flow, looks_typed};
 use crate::base::yaml::document::{Document, Kind, Node};
+use crate::base::yaml::emit::{is_plain_in_flow, looks_typed};
 
 pub type Id = u32;
 
@@ -37,7 +37,7 @@ pub struct Graph<'d> {
 }
 
 impl<'d> Graph<'d> {
-    pub fn of(document: &'d Document) -> Self {
+    pub fn new(document: &'d Document) -> Self {
         // With a fixed seed, which needs no source of randomness.
         let hasher = BuildHasherDefault::<DefaultHasher>::new();
         let widen = |hash: u32| u64::from(hash) << 32 | u64::from(hash);

@@ -4,65 +4,62 @@
 
 mod graph;
 mod plan;
-mod spelling;
 mod write;
 
 use graph::Graph;
 
-use super::document::Oddity;
+use super::document::Ambiguity;
 use super::{Document, Error, Kind, parse};
 
-/// Why a document keeps its bytes.
+/// Why a document is not re-encoded.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct Doubt(pub &'static str);
+pub struct SkipReason(pub &'static str);
 
-impl From<Error> for Doubt {
+impl From<Error> for SkipReason {
     fn from(error: Error) -> Self {
-        Self(if error.is_past_limit() {
-            "it is past a limit on YAML"
-        } else {
-            "it is not valid YAML"
-        })
+        let is_past_limit = error.is_past_limit();
+        Self(if is_past_limit { "it is past a limit on YAML" } else { "it is not valid YAML" })
     }
 }
 
-/// The compact form of a map, within `most_bytes`: one line of `---`, and one that holds the rest.
-pub fn compact(document: &Document, most_bytes: usize) -> Result<String, Doubt> {
+/// The compact form of a map, within `max_bytes`: one line of `---`, and one that holds the rest.
+pub fn compact(document: &Document, max_bytes: usize) -> Result<String, SkipReason> {
     if document.root().kind() != Kind::Map {
-        return Err(Doubt("a document is not a map"));
+        return Err(SkipReason("a document is not a map"));
     }
-    if let Some(oddity) = document.oddity {
-        return Err(Doubt(match oddity {
-            Oddity::Tag => "it has a tag",
-            Oddity::MergeKey => "it has a merge key",
-            Oddity::RepeatedKey => "a map has the same key twice",
-            Oddity::TextAfterEnd => "it has text after the end of a document",
+    if let Some(ambiguity) = document.ambiguity {
+        return Err(SkipReason(match ambiguity {
+            Ambiguity::Tag => "it has a tag",
+            Ambiguity::MergeKey => "it has a merge key",
+            Ambiguity::RepeatedKey => "a map has the same key twice",
+            Ambiguity::TextAfterEnd => "it has text after the end of a document",
         }));
     }
-    let compact = write::write(&Graph::of(document), most_bytes)
-        .ok_or(Doubt("its re-encoded form is above the limit for a file"))?;
+    let compact = write::write(&Graph::new(document), max_bytes)
+        .ok_or(SkipReason("its re-encoded form is above the limit for a file"))?;
     if !parse(compact.as_bytes()).is_ok_and(|read| read.root() == document.root()) {
-        return Err(Doubt("its re-encoded form did not read back the same"));
+        return Err(SkipReason("its re-encoded form did not read back the same"));
     }
     Ok(compact)
 }
 
 #[cfg(test)]
 mod tests {
-    use crate::base::yaml::{Doubt, parse};
+    use crate::base::yaml::{SkipReason, parse};
 
-    fn compact(source: &str) -> Result<String, Doubt> {
+    fn compact(source: &str) -> Result<String, SkipReason> {
         super::compact(&parse(source.as_bytes())?, usize::MAX)
     }
 
     #[test]
     fn the_output_is_flow_style_with_every_type_kept() {
-        let source = "# note\nplain: \"word\"\nlist:\n- 'yes'\n- yes\n- 017\n- '1.0'\n- a, b\n-\n- ''\n\
-                      text: |\n  it's \"x\"\n200: {}\n";
+        let source = "# note\nplain: \"word\"\nlist:\n- 'yes'\n- yes\n- 017\n- '1.0'\n\
+                      - a, b\n-\n- ''\ntext: |\n  it's \"x\"\n200: {}\n";
         assert_eq!(
             compact(source).unwrap(),
-            "---\n{plain: word,200: {},list: [\"yes\",yes,017,\"1.0\",\"a, b\",~,\"\"],text: \"it's \\\"x\\\"\\n\"}\n"
+            "---\n{plain: word,200: {},list: [\"yes\",yes,017,\"1.0\",\"a, b\",~,\"\"],\
+             text: \"it's \\\"x\\\"\\n\"}\n"
         );
     }
 
@@ -78,13 +75,13 @@ mod tests {
 
     #[test]
     fn aliases_stay_inside_the_budget() {
-        let row = format!("- [{}]\n", (0..400).map(|n| format!("{n},")).collect::<String>());
+        let row = format!("- [{}]\n", (0..400).map(|item| format!("{item},")).collect::<String>());
         let compacted = compact(&format!("rows:\n{}", row.repeat(500))).unwrap();
         assert!((400..=490).contains(&compacted.matches('*').count()));
     }
 
     #[test]
-    fn what_is_invalid_or_depends_on_more_than_its_own_text_is_doubted() {
+    fn what_is_invalid_or_depends_on_more_than_its_own_text_is_skipped() {
         for source in [
             "a: &x {b: 1}\nc: {<<: *x}\n",
             "a: !!str 1\n",

@@ -5,7 +5,7 @@ use crate::base::limits;
 use crate::base::yaml::alias_budget::AliasBudget;
 
 /// Gzip spells a shorter repeat more cheaply than an anchor and an alias do.
-const LEAST_ALIASED_BYTES: u32 = 96;
+const MIN_ALIASED_BYTES: u32 = 96;
 /// A longer scalar is likely prose, and a shorter one a word such as a type.
 const SHORT_SCALAR_BYTES: u32 = 7;
 
@@ -19,12 +19,12 @@ pub enum Step<'g> {
     Verbatim(&'g str),
 }
 
-/// Calls `take` with each step in turn. The steps are the same every time.
-pub fn walk<'g>(graph: &'g Graph, take: &mut dyn FnMut(Step<'g>)) {
+/// Calls `emit` with each step in turn. The steps are the same every time.
+pub fn walk<'g>(graph: &'g Graph, emit: &mut dyn FnMut(Step<'g>)) {
     let nodes = u64::from(graph[graph.root()].nodes);
     let mut planner = Planner {
         graph,
-        take,
+        emit,
         visits: vec![0; graph.len()],
         budget: AliasBudget::new(),
         // Each alias is one more node, and aliases stand for several.
@@ -36,7 +36,7 @@ pub fn walk<'g>(graph: &'g Graph, take: &mut dyn FnMut(Step<'g>)) {
 
 struct Planner<'g, 't> {
     graph: &'g Graph<'g>,
-    take: &'t mut dyn FnMut(Step<'g>),
+    emit: &'t mut dyn FnMut(Step<'g>),
     /// The nodes that the decoder visits for the first copy of each value; zero before that.
     visits: Vec<u32>,
     budget: AliasBudget,
@@ -48,38 +48,38 @@ impl Planner<'_, '_> {
     fn value(&mut self, id: Id) {
         if self.visits[id as usize] == 0 {
             let before = self.budget.visited();
-            (self.take)(Step::Original(id));
+            (self.emit)(Step::Original(id));
             self.in_full(id);
             self.visits[id as usize] = (self.budget.visited() - before) as u32;
-        } else if self.afford_alias(id) {
-            (self.take)(Step::Alias(id));
+        } else if self.try_alias(id) {
+            (self.emit)(Step::Alias(id));
         } else {
             self.in_full(id);
         }
     }
 
     /// Counts an alias against the limits, if it is worth writing and they allow it.
-    fn afford_alias(&mut self, id: Id) -> bool {
+    fn try_alias(&mut self, id: Id) -> bool {
         let bytes = self.graph[id].bytes;
         let aliased_bytes = self.aliased_bytes + u64::from(bytes);
         let mut budget = self.budget;
         budget.visit();
         budget.expand(self.visits[id as usize].into());
-        let is_afforded = bytes >= LEAST_ALIASED_BYTES
+        let is_allowed = bytes >= MIN_ALIASED_BYTES
             && aliased_bytes <= limits::YAML_ALIAS_BYTES
             && budget.has_margin_until(self.final_nodes);
-        if is_afforded {
+        if is_allowed {
             (self.budget, self.aliased_bytes) = (budget, aliased_bytes);
         }
-        is_afforded
+        is_allowed
     }
 
     fn in_full(&mut self, id: Id) {
         self.budget.visit();
         let graph = self.graph;
         match graph.shape(id) {
-            Shape::Text(text) => (self.take)(Step::Text(text)),
-            Shape::Verbatim(text) => (self.take)(Step::Verbatim(text)),
+            Shape::Text(text) => (self.emit)(Step::Text(text)),
+            Shape::Verbatim(text) => (self.emit)(Step::Verbatim(text)),
             Shape::List(items) => {
                 self.bracketed(["[", "]"], items, |planner, &item| planner.value(item))
             }
@@ -88,7 +88,7 @@ impl Planner<'_, '_> {
                 fields.sort_by_key(|&[_, value]| place_in_map(graph, value));
                 self.bracketed(["{", "}"], &fields, |planner, &[key, value]| {
                     planner.in_full(key);
-                    (planner.take)(Step::Verbatim(": "));
+                    (planner.emit)(Step::Verbatim(": "));
                     planner.value(value);
                 });
             }
@@ -101,14 +101,14 @@ impl Planner<'_, '_> {
         entries: &[T],
         entry: fn(&mut Self, &T),
     ) {
-        (self.take)(Step::Verbatim(open));
+        (self.emit)(Step::Verbatim(open));
         for (index, each) in entries.iter().enumerate() {
             if index > 0 {
-                (self.take)(Step::Verbatim(","));
+                (self.emit)(Step::Verbatim(","));
             }
             entry(self, each);
         }
-        (self.take)(Step::Verbatim(close));
+        (self.emit)(Step::Verbatim(close));
     }
 }
 

@@ -5,17 +5,18 @@ use std::fmt::{self, Write};
 
 use super::graph::Graph;
 use super::plan::{Step, walk};
-use super::spelling::write_text;
+use crate::base::yaml::emit::write_flow_string;
 
 const NAME_LETTERS: &[u8] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
 
-/// One line of `---`, and one that holds the rest. None if that is longer than `most_bytes`.
-pub fn write(graph: &Graph, most_bytes: usize) -> Option<String> {
+/// One line of `---`, and one that holds the rest. None if that is longer than `max_bytes`.
+pub fn write(graph: &Graph, max_bytes: usize) -> Option<String> {
     let ranks = anchor_ranks(graph);
-    let mut out = Bounded { text: String::new(), most_bytes };
+    let mut out = Bounded { text: String::new(), max_bytes };
     let mut result = out.write_str("---\n");
     walk(graph, &mut |step| result = result.and_then(|()| write_step(&mut out, step, &ranks)));
-    result.and_then(|()| out.write_char('\n')).ok().map(|()| out.text)
+    result.and_then(|()| out.write_char('\n')).ok()?;
+    Some(out.text)
 }
 
 fn write_step(out: &mut Bounded, step: Step, ranks: &[Option<u32>]) -> fmt::Result {
@@ -24,7 +25,7 @@ fn write_step(out: &mut Bounded, step: Step, ranks: &[Option<u32>]) -> fmt::Resu
             ranks[id as usize].map_or(Ok(()), |rank| write!(out, "&{} ", Name(rank)))
         }
         Step::Alias(id) => write!(out, "*{}", Name(ranks[id as usize].ok_or(fmt::Error)?)),
-        Step::Text(text) => write_text(out, text),
+        Step::Text(text) => write_flow_string(out, text),
         Step::Verbatim(text) => out.write_str(text),
     }
 }
@@ -32,17 +33,17 @@ fn write_step(out: &mut Bounded, step: Step, ranks: &[Option<u32>]) -> fmt::Resu
 /// Escapes and unshared repeats can make the output several times as long as the source.
 struct Bounded {
     text: String,
-    most_bytes: usize,
+    max_bytes: usize,
 }
 
 impl Write for Bounded {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         let length = self.text.len() + text.len();
-        if length > self.most_bytes {
+        if length > self.max_bytes {
             return Err(fmt::Error);
         }
         if length > self.text.capacity() {
-            self.text.reserve_exact((2 * length).min(self.most_bytes) - self.text.len());
+            self.text.reserve_exact((2 * length).min(self.max_bytes) - self.text.len());
         }
         self.text.write_str(text)
     }

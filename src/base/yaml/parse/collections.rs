@@ -1,7 +1,7 @@
 //! Lists and maps as Kubernetes makes them: keys become strings, `<<` merges, the last key wins.
 
 use super::Parser;
-use crate::base::yaml::document::{Kind, Node, Oddity};
+use crate::base::yaml::document::{Ambiguity, Kind, Node};
 use crate::base::yaml::scalar::type_of_plain;
 use crate::base::yaml::{Dialect, Error};
 
@@ -29,7 +29,7 @@ impl Parser<'_> {
     fn sort_fields(&mut self, first: usize, map_start: u32) {
         let text = self.scanner.text.as_bytes();
         let name = |&[key, _]: &[Node; 2]| (&text[key.range()], key.kind as u8);
-        let fields = self.children[first..].as_chunks_mut().0;
+        let (fields, _) = self.children[first..].as_chunks_mut();
         if fields.is_sorted_by(|before, after| name(before) < name(after)) {
             return;
         }
@@ -38,7 +38,7 @@ impl Parser<'_> {
         for index in 0..fields.len() {
             if fields.get(index + 1).is_some_and(|next| name(next) == name(&fields[index])) {
                 self.document.replaced.push((map_start, fields[index]));
-                self.document.oddity.get_or_insert(Oddity::RepeatedKey);
+                self.document.ambiguity.get_or_insert(Ambiguity::RepeatedKey);
             } else {
                 fields[kept] = fields[index];
                 kept += 1;
@@ -77,7 +77,7 @@ impl Parser<'_> {
     }
 
     fn merge(&mut self, key: Node, value: Node) -> Result<(), Error> {
-        self.document.oddity.get_or_insert(Oddity::MergeKey);
+        self.document.ambiguity.get_or_insert(Ambiguity::MergeKey);
         let is_tolerant = self.dialect == Dialect::Tolerant;
         let is_list = value.kind == Kind::List && (!value.is_copy || is_tolerant);
         self.tally.discount(if is_list { 2 } else { 1 });
@@ -106,10 +106,10 @@ impl Parser<'_> {
                 refuse("JSON has no such number; quote it")
             }
             Kind::List | Kind::Map => {
-                let mut children = self.document.nodes[node.range()].iter().enumerate();
-                children.try_for_each(|(index, &child)| {
-                    self.ensure_json_form(child, node.kind == Kind::Map && index % 2 == 0)
-                })
+                for (index, &child) in self.document.nodes[node.range()].iter().enumerate() {
+                    self.ensure_json_form(child, node.kind == Kind::Map && index % 2 == 0)?;
+                }
+                Ok(())
             }
             _ => Ok(()),
         }

@@ -1,11 +1,11 @@
 //! Which token may follow which.
 
 use super::{Parser, tags::Tag};
-use crate::base::yaml::document::{Kind, Node};
+use crate::base::yaml::document::Node;
 use crate::base::yaml::scan::Symbol::{self, *};
-use crate::base::yaml::{Dialect, Error};
+use crate::base::yaml::{Dialect, Error, Kind};
 
-/// Where a value stands, which decides how it may be written.
+/// Where a value is, which decides how it may be written.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Place {
     Flow,
@@ -15,15 +15,19 @@ pub enum Place {
 }
 
 impl Parser<'_> {
-    /// A value, or null if one of `enders` comes first. `line` is that of the token before it.
+    /// A value, or null if one of `terminators` comes first. `line` is that of the token before it.
     #[inline(always)]
     pub(super) fn value_unless(
         &mut self,
-        enders: &[Symbol],
+        terminators: &[Symbol],
         place: Place,
         line: u32,
     ) -> Result<Node, Error> {
-        if enders.contains(&self.token.symbol) { self.omitted(line) } else { self.value(place) }
+        if terminators.contains(&self.token.symbol) {
+            self.omitted(line)
+        } else {
+            self.value(place)
+        }
     }
 
     fn omitted(&mut self, line: u32) -> Result<Node, Error> {
@@ -88,19 +92,19 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn item(&mut self, enders: &[Symbol]) -> Result<(), Error> {
+    fn item(&mut self, terminators: &[Symbol]) -> Result<(), Error> {
         let line = self.advance()?.line;
-        let item = self.value_unless(enders, Place::Block, line)?;
+        let item = self.value_unless(terminators, Place::Block, line)?;
         self.children.push(item);
         Ok(())
     }
 
     fn block_map(&mut self) -> Result<(), Error> {
-        const ENDERS: &[Symbol] = &[Key, Colon, BlockEnd];
+        const TERMINATORS: &[Symbol] = &[Key, Colon, BlockEnd];
         self.advance()?;
         while self.skip(Key)? || self.is_at_bare_colon() {
-            let key = self.value_unless(ENDERS, Place::BlockMap, self.token.line)?;
-            self.field(key, ENDERS, Place::BlockMap)?;
+            let key = self.value_unless(TERMINATORS, Place::BlockMap, self.token.line)?;
+            self.field(key, TERMINATORS, Place::BlockMap)?;
         }
         self.expect(BlockEnd, "expected a key: correct the indentation, or quote the whole value")
     }
@@ -121,31 +125,27 @@ impl Parser<'_> {
 
     /// The map in `[key: value]`.
     fn lone_field(&mut self) -> Result<(), Error> {
-        const ENDERS: &[Symbol] = &[Colon, Comma, FlowListEnd];
-        let is_omitted = ENDERS.contains(&self.token.symbol);
-        let key = self.value_unless(ENDERS, Place::Flow, self.token.line)?;
+        const TERMINATORS: &[Symbol] = &[Colon, Comma, FlowListEnd];
+        let is_omitted = TERMINATORS.contains(&self.token.symbol);
+        let key = self.value_unless(TERMINATORS, Place::Flow, self.token.line)?;
         if is_omitted && self.dialect == Dialect::Kubernetes {
             // go-yaml swallows the token after a missing key.
             self.advance()?;
         }
-        self.field(key, &ENDERS[1..], Place::Flow)
+        self.field(key, &TERMINATORS[1..], Place::Flow)
     }
 
     fn flow_map(&mut self) -> Result<(), Error> {
-        const ENDERS: &[Symbol] = &[Colon, Comma, FlowMapEnd];
+        const TERMINATORS: &[Symbol] = &[Colon, Comma, FlowMapEnd];
         self.bracketed(FlowMapEnd, |parser| {
             let has_key = parser.skip(Key)? || parser.is_at_bare_colon();
-            let key = parser.value_unless(
-                if has_key { ENDERS } else { &[] },
-                Place::Flow,
-                parser.token.line,
-            )?;
+            let terminators = if has_key { TERMINATORS } else { &[] };
+            let key = parser.value_unless(terminators, Place::Flow, parser.token.line)?;
             if !has_key && parser.token.symbol == Colon && parser.dialect == Dialect::Kubernetes {
-                return Err(
-                    parser.error("a key and its : have to be on one line, within 1024 characters")
-                );
+                let message = "a key and its : have to be on one line, within 1024 characters";
+                return Err(parser.error(message));
             }
-            parser.field(key, &ENDERS[1..], Place::Flow)
+            parser.field(key, &TERMINATORS[1..], Place::Flow)
         })
     }
 
@@ -155,7 +155,7 @@ impl Parser<'_> {
         entry: fn(&mut Self) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let opened = self.advance()?.line;
-        while !matches!(self.token.symbol, End) && self.token.symbol != closer {
+        while self.token.symbol != End && self.token.symbol != closer {
             entry(self)?;
             if !self.skip(Comma)? {
                 break;
@@ -165,21 +165,23 @@ impl Parser<'_> {
             return Ok(());
         }
         let (opener, closer) = if closer == FlowListEnd { ('[', ']') } else { ('{', '}') };
-        Err(match self.token.symbol {
-            End => Error::invalid(opened as usize, format!("the {opener} on this line is never closed")),
-            _ => self.error(format!(
-                "expected , or {closer} for the {opener} on line {opened}; inside brackets, quote text \
-                 that has any of ?:,[]{{}}"
-            )),
-        })
+        if self.token.symbol == End {
+            let message = format!("the {opener} on this line is never closed");
+            return Err(Error::invalid(opened as usize, message));
+        }
+        Err(self.error(format!(
+            "expected , or {closer} for the {opener} on line {opened}; \
+             inside brackets, quote text that has any of ?:,[]{{}}"
+        )))
     }
 
     /// Reads what follows a key.
     #[inline(always)]
-    fn field(&mut self, key: Node, enders: &[Symbol], place: Place) -> Result<(), Error> {
-        let value = match self.skip(Colon)? {
-            true => self.value_unless(enders, place, key.line)?,
-            false => self.omitted(key.line)?,
+    fn field(&mut self, key: Node, terminators: &[Symbol], place: Place) -> Result<(), Error> {
+        let value = if self.skip(Colon)? {
+            self.value_unless(terminators, place, key.line)?
+        } else {
+            self.omitted(key.line)?
         };
         self.add_field(key, value)
     }
@@ -189,7 +191,7 @@ impl Parser<'_> {
         self.token.symbol == Colon && self.dialect == Dialect::Tolerant
     }
 
-    pub(super) fn expect(&mut self, symbol: Symbol, complaint: &str) -> Result<(), Error> {
-        if self.skip(symbol)? { Ok(()) } else { Err(self.error(complaint)) }
+    fn expect(&mut self, symbol: Symbol, message: &str) -> Result<(), Error> {
+        if self.skip(symbol)? { Ok(()) } else { Err(self.error(message)) }
     }
 }

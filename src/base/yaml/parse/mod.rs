@@ -4,7 +4,6 @@ mod collections;
 mod grammar;
 mod tags;
 mod tally;
-mod timestamp;
 
 use std::collections::BTreeMap;
 use std::mem;
@@ -12,9 +11,9 @@ use std::mem;
 use grammar::Place;
 use tally::Tally;
 
-use super::document::{Document, Kind, Node, Oddity};
+use super::document::{Ambiguity, Document, Node};
 use super::scan::{Scanner, Symbol, Token};
-use super::{Dialect, Error};
+use super::{Dialect, Error, Kind};
 
 pub struct Parser<'s> {
     source: &'s str,
@@ -60,7 +59,7 @@ impl<'s> Parser<'s> {
         self.advance()?;
         let root = self.root()?;
         if self.token.symbol != Symbol::End {
-            self.document.oddity.get_or_insert(Oddity::TextAfterEnd);
+            self.document.ambiguity.get_or_insert(Ambiguity::TextAfterEnd);
         }
         self.finish(root)
     }
@@ -83,15 +82,16 @@ impl<'s> Parser<'s> {
         if self.token.symbol == Symbol::Directive {
             self.directives()?;
         }
-        let enders = if self.skip(Symbol::DocumentStart)? { BOUNDARIES } else { &[Symbol::End] };
-        self.value_unless(enders, Place::Block, line)
+        let terminators =
+            if self.skip(Symbol::DocumentStart)? { BOUNDARIES } else { &[Symbol::End] };
+        self.value_unless(terminators, Place::Block, line)
     }
 
     fn directives(&mut self) -> Result<(), Error> {
         let mut has_version = false;
         while self.token.symbol == Symbol::Directive {
             let mut words = self.source[self.token.range()].split_ascii_whitespace();
-            let is_accepted = match [(); 3].map(|()| words.next().unwrap_or_default()) {
+            let is_accepted = match std::array::from_fn(|_| words.next().unwrap_or_default()) {
                 ["%TAG", handle, prefix] => self.tag_prefixes.insert(handle, prefix).is_none(),
                 [_, version, _] => {
                     !mem::replace(&mut has_version, true)
@@ -104,10 +104,9 @@ impl<'s> Parser<'s> {
             self.advance()?;
         }
         if self.token.symbol != Symbol::DocumentStart {
-            return Err(Error::invalid(
-                1,
-                "a % directive has no document after it; Kubernetes cuts a manifest at ---, so remove the directive",
-            ));
+            let message = "a % directive has no document after it; \
+                           Kubernetes cuts a manifest at ---, so remove the directive";
+            return Err(Error::invalid(1, message));
         }
         Ok(())
     }

@@ -20,8 +20,8 @@ pub struct Tally<'s> {
     budget: AliasBudget,
     values: u64,
     aliased_bytes: u64,
-    /// Since the innermost open anchor.
-    deepest: usize,
+    /// The greatest depth since the innermost open anchor.
+    max_depth: usize,
 }
 
 /// A value, with the cost of repeating it. The limits keep each number within 32 bits.
@@ -38,7 +38,7 @@ pub struct OpenAnchor {
     index: usize,
     visits: u64,
     text_bytes: u64,
-    deepest: usize,
+    max_depth: usize,
 }
 
 impl<'s> Tally<'s> {
@@ -55,7 +55,7 @@ impl<'s> Tally<'s> {
     pub fn count_value(&mut self, line: u32) -> Result<(), Error> {
         self.budget.visit();
         self.values += 1;
-        self.deepest = self.deepest.max(self.depth);
+        self.max_depth = self.max_depth.max(self.depth);
         self.check(line)
     }
 
@@ -74,8 +74,8 @@ impl<'s> Tally<'s> {
         let index = self.anchors.len();
         self.names.insert(name, index as u32);
         self.anchors.push(None);
-        let deepest = std::mem::replace(&mut self.deepest, self.depth);
-        OpenAnchor { index, visits: self.budget.visited(), text_bytes: self.text_bytes, deepest }
+        let max_depth = std::mem::replace(&mut self.max_depth, self.depth);
+        OpenAnchor { index, visits: self.budget.visited(), text_bytes: self.text_bytes, max_depth }
     }
 
     pub fn close_anchor(&mut self, before: OpenAnchor, node: Node) {
@@ -83,9 +83,9 @@ impl<'s> Tally<'s> {
             node,
             visits: (self.budget.visited() - before.visits) as u32,
             text_bytes: (self.text_bytes - before.text_bytes) as u32,
-            height: (self.deepest - self.depth) as u32,
+            height: (self.max_depth - self.depth) as u32,
         });
-        self.deepest = self.deepest.max(before.deepest);
+        self.max_depth = self.max_depth.max(before.max_depth);
     }
 
     pub fn alias(&mut self, name: &str, line: u32) -> Result<Node, Error> {
@@ -98,13 +98,13 @@ impl<'s> Tally<'s> {
         self.budget.expand(anchored.visits.into());
         self.text_bytes += u64::from(anchored.text_bytes);
         self.aliased_bytes += u64::from(anchored.text_bytes);
-        self.deepest = self.deepest.max(self.depth + anchored.height as usize);
+        self.max_depth = self.max_depth.max(self.depth + anchored.height as usize);
         self.count_value(line)?;
         Ok(Node { is_copy: true, line, ..anchored.node })
     }
 
     fn check(&self, line: u32) -> Result<(), Error> {
-        let message = if self.deepest > limits::YAML_DEPTH {
+        let message = if self.max_depth > limits::YAML_DEPTH {
             format!("nested deeper than the limit of {} levels", limits::YAML_DEPTH)
         } else if self.values > limits::YAML_VALUES {
             return Err(Error::too_many_values(line as usize, limits::YAML_VALUES));

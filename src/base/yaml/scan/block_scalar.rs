@@ -12,8 +12,8 @@ impl Scanner<'_> {
         let is_folded = self.cursor.byte(0) == b'>';
         let (chomping, stated_indent) = self.block_header()?;
 
-        let deepest = self.skip_block_indentation(stated_indent)?;
-        let indent = stated_indent.unwrap_or(deepest.max(self.inner_column()).max(1));
+        let max_column = self.skip_block_indentation(stated_indent)?;
+        let indent = stated_indent.unwrap_or(max_column.max(self.inner_column()).max(1));
         // Where the text ends without and with the break of its last line.
         let (mut text_end, mut line_end) = (start, start);
         let mut may_fold = false;
@@ -64,17 +64,17 @@ impl Scanner<'_> {
     /// Moves to the next text, or to `indent` on its line, and writes a break for each empty line.
     /// Returns the highest column on the way.
     fn skip_block_indentation(&mut self, indent: Option<usize>) -> Result<usize, Error> {
-        let (indent, mut deepest) = (indent.unwrap_or(usize::MAX), 0);
+        let (indent, mut max_column) = (indent.unwrap_or(usize::MAX), 0);
         let cursor = &mut self.cursor;
         loop {
             let last = cursor.at.max(cursor.line_start.saturating_add(indent));
             cursor.skip_spaces();
             cursor.at = cursor.at.min(last);
-            deepest = deepest.max(cursor.column());
+            max_column = max_column.max(cursor.column());
             if cursor.byte(0) == b'\t' && cursor.column() < indent && !cursor.is_tolerant() {
                 return Err(cursor.error(TAB_IN_INDENTATION));
             }
-            let Some(line_break) = cursor.take_break() else { return Ok(deepest) };
+            let Some(line_break) = cursor.take_break() else { return Ok(max_column) };
             self.text.push(line_break);
         }
     }

@@ -166,9 +166,9 @@ impl<'s> Cursor<'s> {
     }
 
     /// Passes the blanks, the comment and the line break that may end a header or a directive.
-    pub fn finish_line(&mut self, complaint: &str) -> Result<(), Error> {
+    pub fn finish_line(&mut self, message: &str) -> Result<(), Error> {
         if !self.is_rest_of_line_empty() {
-            return Err(self.error(complaint));
+            return Err(self.error(message));
         }
         self.skip_run(Run::Line);
         self.take_break();

@@ -25,7 +25,7 @@ pub struct Scanner<'s> {
     pub text: String,
     /// Tokens wait here while a `:` may yet show that the first of them starts a key.
     queue: VecDeque<Token>,
-    handed_out: usize,
+    consumed: usize,
     /// The column of each open block collection.
     indents: Vec<usize>,
     /// The key that may have started inside the innermost open bracket, or outside all.
@@ -42,7 +42,7 @@ impl<'s> Scanner<'s> {
             cursor: Cursor::new(source, dialect),
             text: String::with_capacity(source.len()),
             queue: VecDeque::with_capacity(16),
-            handed_out: 0,
+            consumed: 0,
             indents: Vec::with_capacity(16),
             key: None,
             outer_keys: Vec::new(),
@@ -61,7 +61,7 @@ impl<'s> Scanner<'s> {
                 && !self.may_front_start_key()?
             {
                 self.queue.pop_front();
-                self.handed_out += 1;
+                self.consumed += 1;
                 return Ok(token);
             }
             self.scan_token()?;
@@ -173,7 +173,7 @@ impl<'s> Scanner<'s> {
         self.close_blocks_from(0);
         self.forget_key()?;
         if symbol == Symbol::End {
-            // No colon can follow, so the keys outside open brackets have waited in vain.
+            // No colon can follow, so nothing outside the open brackets is a key.
             self.outer_keys.fill(None);
         }
         self.may_start_key = false;

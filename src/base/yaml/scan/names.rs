@@ -26,9 +26,9 @@ impl Scanner<'_> {
         }
         let ends_well = cursor.ends_word(0) || b"?:,]}%@`".contains(&cursor.byte(0));
         if cursor.at == start || !(ends_well || cursor.is_tolerant()) {
-            return Err(cursor.error(
-                "a name after & or * can have only letters, digits, - and _; quote a value that starts so",
-            ));
+            let message = "a name after & or * can have only letters, digits, - and _; \
+                           quote a value that starts so";
+            return Err(cursor.error(message));
         }
         self.push(Token::new(symbol, self.cursor.line, start..self.cursor.at));
         Ok(())
@@ -61,17 +61,15 @@ impl Scanner<'_> {
         let directive = ahead.since(self.cursor.at).split('#').next().unwrap_or_default();
         let is_uri = |uri: &str| uri.bytes().all(is_uri_byte) && unescaped(uri).is_some();
         let is_number = |text: &str| text.len() <= 2 && text.parse::<u8>().is_ok();
+        let is_version = |(major, minor)| is_number(major) && is_number(minor);
         let is_known = match directive.split_ascii_whitespace().take(4).collect::<Vec<_>>()[..] {
-            ["%YAML", version] => {
-                version.split_once('.').is_some_and(|(a, b)| is_number(a) && is_number(b))
-            }
+            ["%YAML", version] => version.split_once('.').is_some_and(is_version),
             ["%TAG", handle, prefix] => handle_of(handle) == handle && is_uri(prefix),
             _ => false,
         };
         if !is_known && !self.cursor.is_tolerant() {
-            return Err(self
-                .cursor
-                .error("a line that starts with % has to be a %YAML or %TAG directive"));
+            let message = "a line that starts with % has to be a %YAML or %TAG directive";
+            return Err(self.cursor.error(message));
         }
         self.boundary(Symbol::Directive, directive.len())?;
         self.cursor.finish_line("")
@@ -97,7 +95,11 @@ fn unescaped(uri: &str) -> Option<String> {
     let mut pieces = uri.split('%');
     let mut bytes = Vec::from(pieces.next()?);
     for piece in pieces {
-        let (digits, rest) = piece.split_at_checked(2).filter(|_| !piece.starts_with('+'))?;
+        let (digits, rest) = piece.split_at_checked(2)?;
+        // `from_str_radix` would take it for a sign.
+        if digits.starts_with('+') {
+            return None;
+        }
         bytes.push(u8::from_str_radix(digits, 16).ok()?);
         bytes.extend(rest.bytes());
     }

@@ -81,19 +81,20 @@ impl Scanner<'_> {
 
     fn numbered_character(&mut self, digits: usize) -> Result<char, Error> {
         let Some(number) = self.hexadecimal(1, digits) else {
-            return Err(self
-                .cursor
-                .error(&format!("an escape lacks its {digits} hexadecimal digits")));
+            let message = format!("an escape lacks its {digits} hexadecimal digits");
+            return Err(self.cursor.error(&message));
         };
         if let Some(character) = char::from_u32(number) {
             return Ok(character);
         }
         if !self.cursor.is_tolerant() || digits != 4 {
-            let message = r"an escape names no character; Kubernetes takes \U0001F600 in YAML, but no surrogate pair";
+            let message = "an escape names no character; \
+                           Kubernetes takes \\U0001F600 in YAML, but no surrogate pair";
             return Err(self.cursor.error(message));
         }
         // As in Go's JSON, half of a pair becomes the replacement character.
-        let second = self.hexadecimal(7, 4).filter(|_| self.cursor.rest()[5..].starts_with(br"\u"));
+        let has_second = self.cursor.rest()[5..].starts_with(br"\u");
+        let second = if has_second { self.hexadecimal(7, 4) } else { None };
         let pair = [number, second.unwrap_or(0)].map(|half| half as u16);
         let Some(Ok(character)) = char::decode_utf16(pair).next() else {
             return Ok(char::REPLACEMENT_CHARACTER);

@@ -1,6 +1,6 @@
 //! One file of a bundle, and the value that it is stored as.
 
-use super::gzip::{Effort, Gzip};
+use super::gzip::{Gzip, Level};
 use crate::olm::bundle::{self, Bundle, File};
 use crate::olm::configmap::Value;
 use crate::olm::manifest;
@@ -15,7 +15,7 @@ pub struct Entry<'b> {
     /// It is stored without gzip, and is not UTF-8.
     pub(super) is_binary: bool,
     /// None without gzip.
-    pub(super) effort: Option<Effort>,
+    pub(super) level: Option<Level>,
     /// None where it was not worth its memory, while the bundle was far from fitting.
     pub(super) value: Option<Value>,
 }
@@ -25,7 +25,7 @@ pub struct Entry<'b> {
 pub enum Form {
     Ordinary,
     /// Still byte for byte, in the strongest gzip.
-    Tight,
+    Recompressed,
     Reencoded,
     /// Re-encoded, without the later documents that OLM never reads.
     FirstDocument,
@@ -40,9 +40,10 @@ impl Form {
     /// together may not fit in memory.
     pub fn content(self, bundle: &Bundle, file: &File) -> Result<Vec<u8>, bundle::Error> {
         let bytes = bundle.read(file)?;
-        let Some(Ok(mut text)) = self.is_reencoded().then(|| manifest::reencode(&bytes)) else {
+        if !self.is_reencoded() {
             return Ok(bytes);
-        };
+        }
+        let Ok(mut text) = manifest::reencode(&bytes) else { return Ok(bytes) };
         if self == Self::FirstDocument {
             text.truncate(manifest::without_later_documents(&text).unwrap_or(&text).len());
         }
@@ -55,7 +56,7 @@ impl Entry<'_> {
     pub(super) fn restore(&mut self, bundle: &Bundle) -> Result<(), bundle::Error> {
         if self.value.is_none() {
             let mut content = self.form.content(bundle, self.file)?;
-            let value = value_of(&mut content, self.effort.map(Gzip::new).as_mut());
+            let value = value_of(&mut content, self.level.map(Gzip::new).as_mut());
             (self.stored_bytes, self.value) = (value.stored_bytes(), Some(value));
         }
         Ok(())

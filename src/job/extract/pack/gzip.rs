@@ -6,37 +6,37 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use libdeflater::{CompressionLvl, Compressor};
 
-/// More is given back after each file, so that the parser can have it.
-const MOST_KEPT_ROOM_BYTES: usize = 4 << 20;
+/// A larger buffer is given back after each file, so that the parser can have it.
+const MAX_KEPT_BUFFER_BYTES: usize = 4 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Effort {
+pub enum Level {
     Ordinary = 6,
     /// Up to a tenth smaller, and twenty times slower.
     Strongest = 12,
 }
 
-/// Holds the compressor's tables and its room for output, which a bundle's files share.
+/// Holds the compressor's tables and its output buffer, which a bundle's files share.
 pub struct Gzip {
     compressor: Compressor,
-    room: Vec<u8>,
+    buffer: Vec<u8>,
 }
 
 impl Gzip {
-    pub fn new(effort: Effort) -> Self {
-        let level = CompressionLvl::new(effort as i32).unwrap_or_default();
-        Self { compressor: Compressor::new(level), room: Vec::new() }
+    pub fn new(level: Level) -> Self {
+        let level = CompressionLvl::new(level as i32).unwrap_or_default();
+        Self { compressor: Compressor::new(level), buffer: Vec::new() }
     }
 
     pub fn compress(&mut self, bytes: &[u8]) -> Vec<u8> {
         let bound = self.compressor.gzip_compress_bound(bytes.len());
-        self.room.resize(bound.max(self.room.len()), 0);
-        let length = self.compressor.gzip_compress(bytes, &mut self.room);
+        self.buffer.resize(bound.max(self.buffer.len()), 0);
+        let length = self.compressor.gzip_compress(bytes, &mut self.buffer);
         let length = length.expect("libdeflate's own bound always suffices");
-        if bound <= MOST_KEPT_ROOM_BYTES {
-            return self.room[..length].to_vec();
+        if bound <= MAX_KEPT_BUFFER_BYTES {
+            return self.buffer[..length].to_vec();
         }
-        let mut compressed = std::mem::take(&mut self.room);
+        let mut compressed = std::mem::take(&mut self.buffer);
         compressed.truncate(length);
         compressed.shrink_to_fit();
         compressed

@@ -15,17 +15,17 @@ pub use warning::Warning;
 
 use crate::base::limits::MIB;
 use crate::base::text::listed;
-use crate::base::yaml::Doubt;
+use crate::base::yaml::SkipReason;
 use crate::olm::bundle::{self, Bundle};
 use crate::olm::configmap::{
     CONTENT_ENCODING, Content, REENCODED, SOURCE_IMAGE, Value, keyed_files,
 };
-use gzip::{Effort, Gzip};
+use gzip::{Gzip, Level};
 
 /// A ConfigMap's annotations have 256 KiB in all, and a key up to 253 bytes.
-const MOST_KEYS_ANNOTATED: usize = 900;
-/// The values that stay in memory while it is open whether the bundle will fit.
-const MOST_KEPT_BYTES: u64 = 8 * MIB;
+const MAX_KEYS_ANNOTATED: usize = 900;
+/// The values that stay in memory until it is known whether the bundle will fit.
+const MAX_KEPT_BYTES: u64 = 8 * MIB;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Options {
@@ -42,17 +42,17 @@ pub struct Packed<'b> {
     pub options: Options,
     pub entries: Vec<Entry<'b>>,
     /// The entries that fitting could not re-encode, by index.
-    doubts: BTreeMap<usize, Doubt>,
-    /// Of the entries that have their values. All do once the bundle fits.
+    skipped: BTreeMap<usize, SkipReason>,
+    /// The size of the values that are in memory. All are, once the bundle fits.
     kept_bytes: u64,
 }
 
 pub fn pack<'b>(bundle: &'b Bundle, options: Options) -> Result<Packed<'b>, bundle::Error> {
     let files = keyed_files(bundle);
-    let effort = options.gzip.then_some(Effort::Ordinary);
+    let level = options.gzip.then_some(Level::Ordinary);
     let entries = Vec::with_capacity(files.len());
-    let mut packed = Packed { bundle, options, entries, doubts: BTreeMap::new(), kept_bytes: 0 };
-    let (mut gzip, mut content) = (effort.map(Gzip::new), Vec::new());
+    let mut packed = Packed { bundle, options, entries, skipped: BTreeMap::new(), kept_bytes: 0 };
+    let (mut gzip, mut content) = (level.map(Gzip::new), Vec::new());
     for (file, key) in files {
         bundle.read_into(file, &mut content)?;
         let value = entry::value_of(&mut content, gzip.as_mut());
@@ -63,7 +63,7 @@ pub fn pack<'b>(bundle: &'b Bundle, options: Options) -> Result<Packed<'b>, bund
             stored_bytes: value.stored_bytes(),
             unfitted_bytes: value.stored_bytes(),
             is_binary: matches!(value, Value::Binary(_)),
-            effort,
+            level,
             value: None,
         });
         packed.keep(packed.entries.len() - 1, value);
@@ -73,7 +73,9 @@ pub fn pack<'b>(bundle: &'b Bundle, options: Options) -> Result<Packed<'b>, bund
         fit::fit(&mut packed)?;
     }
     if packed.fits() {
-        packed.entries.iter_mut().try_for_each(|entry| entry.restore(bundle))?;
+        for entry in &mut packed.entries {
+            entry.restore(bundle)?;
+        }
     }
     Ok(packed)
 }
@@ -98,26 +100,23 @@ impl Packed<'_> {
 
     /// For a bundle that [fits](Self::fits).
     pub fn into_content(self, source_image: Option<String>) -> Content {
-        let own =
-            self.bundle.annotations.iter().chain(self.options.gzip.then_some(CONTENT_ENCODING));
-        let reencoded = Some(self.reencoded_keys()).filter(|keys| !keys.is_empty());
-        Content {
-            annotations: (own.map(|(key, text)| (key, text.to_owned())))
-                .chain(source_image.map(|image| (SOURCE_IMAGE, image)))
-                .chain(
-                    reencoded.map(|keys| {
-                        (REENCODED, listed(keys, MOST_KEYS_ANNOTATED).replace(", ", ","))
-                    }),
-                )
-                .collect(),
-            values: (self.entries.into_iter())
-                .map(|entry| (entry.key, entry.value.expect("a bundle that fits has every value")))
-                .collect(),
+        let mut annotations: BTreeMap<_, _> =
+            self.bundle.annotations.iter().map(|(key, text)| (key, text.to_owned())).collect();
+        if self.options.gzip {
+            let (key, encoding) = CONTENT_ENCODING;
+            annotations.insert(key, encoding.to_owned());
         }
+        annotations.extend(source_image.map(|image| (SOURCE_IMAGE, image)));
+        let reencoded = listed(self.reencoded_keys(), MAX_KEYS_ANNOTATED).replace(", ", ",");
+        if !reencoded.is_empty() {
+            annotations.insert(REENCODED, reencoded);
+        }
+        let field = |entry: Entry| (entry.key, entry.value.expect("it fits, so it is kept"));
+        Content { annotations, values: self.entries.into_iter().map(field).collect() }
     }
 
     fn keep(&mut self, index: usize, value: Value) {
-        if self.kept_bytes + value.stored_bytes() <= self.options.limit.max(MOST_KEPT_BYTES) {
+        if self.kept_bytes + value.stored_bytes() <= self.options.limit.max(MAX_KEPT_BYTES) {
             self.kept_bytes += value.stored_bytes();
             self.entries[index].value = Some(value);
         }

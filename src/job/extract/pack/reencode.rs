@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::base::yaml::Doubt;
+use crate::base::yaml::SkipReason;
 use crate::olm::bundle::{self, Bundle, File};
 use crate::olm::manifest;
 
@@ -18,7 +18,7 @@ pub struct Candidate {
 pub struct Survey {
     /// Those with most to gain first.
     pub candidates: Vec<Candidate>,
-    pub doubts: BTreeMap<usize, Doubt>,
+    pub skipped: BTreeMap<usize, SkipReason>,
 }
 
 /// Re-encodes each file, given with its stored size, and compares by `stored_size`.
@@ -29,18 +29,17 @@ pub fn survey<'b>(
 ) -> Result<Survey, bundle::Error> {
     let mut survey = Survey::default();
     for (index, (file, before)) in files.enumerate() {
+        // Bound first, so that the file is freed before the result is compressed.
         let reencoded = manifest::reencode(&bundle.read(file)?);
         match reencoded {
             Ok(text) => {
                 let has_later_documents = manifest::without_later_documents(&text).is_some();
                 let gain = before.saturating_sub(stored_size(text.as_bytes()));
-                survey.candidates.extend((gain > 0).then_some(Candidate {
-                    index,
-                    gain,
-                    has_later_documents,
-                }));
+                if gain > 0 {
+                    survey.candidates.push(Candidate { index, gain, has_later_documents });
+                }
             }
-            Err(doubt) => _ = survey.doubts.insert(index, doubt),
+            Err(reason) => _ = survey.skipped.insert(index, reason),
         }
     }
     survey.candidates.sort_by_key(|candidate| Reverse(candidate.gain));

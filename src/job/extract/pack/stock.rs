@@ -2,14 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::gzip;
-use super::reencode;
-use super::too_large::{self, SHRINK, Size};
+use super::too_large::{self, SHRINK};
+use super::{gzip, reencode};
 use crate::base::failure::Failure;
-use crate::base::yaml::Doubt;
+use crate::base::yaml::SkipReason;
 use crate::olm::bundle::{self, Bundle, File};
-use crate::olm::configmap::stored_bytes_of_gzip;
-use crate::olm::configmap::stored_files;
+use crate::olm::configmap::{stored_bytes_of_gzip, stored_files};
 
 /// Our estimate of Go's gzip is good to 1.5%, and Go's own results move between releases.
 const MARGIN_PERCENT: u64 = 3;
@@ -17,7 +15,7 @@ const MARGIN_PERCENT: u64 = 3;
 pub struct Estimate<'b> {
     bundle: &'b Bundle<'b>,
     pub entries: Vec<Entry<'b>>,
-    doubts: BTreeMap<usize, Doubt>,
+    skipped: BTreeMap<usize, SkipReason>,
 }
 
 pub struct Entry<'b> {
@@ -32,7 +30,7 @@ pub fn estimate<'b>(bundle: &'b Bundle) -> Result<Estimate<'b>, bundle::Error> {
         let bytes = stored_size(&bundle.read(file)?);
         Ok(Entry { file, unfitted_bytes: bytes, stored_bytes: bytes, is_reencoded: false })
     });
-    Ok(Estimate { bundle, entries: entries.collect::<Result<_, _>>()?, doubts: BTreeMap::new() })
+    Ok(Estimate { bundle, entries: entries.collect::<Result<_, _>>()?, skipped: BTreeMap::new() })
 }
 
 pub fn stored_size(content: &[u8]) -> u64 {
@@ -57,7 +55,7 @@ impl Estimate<'_> {
         }
         let files = self.entries.iter().map(|entry| (entry.file, entry.unfitted_bytes));
         let survey = reencode::survey(self.bundle, files, stored_size)?;
-        self.doubts = survey.doubts;
+        self.skipped = survey.skipped;
         for candidate in survey.candidates {
             if total <= target {
                 break;
@@ -74,16 +72,9 @@ impl Estimate<'_> {
         if self.stored_bytes() <= limit {
             return Ok(());
         }
-        let sizes = self.entries.iter().enumerate().map(|(index, entry)| Size {
-            name: entry.file.name().to_string_lossy().into_owned(),
-            bytes: entry.stored_bytes,
-            doubt: self.doubts.get(&index).copied(),
-        });
-        Err(too_large::failure(
-            "too large for stock OLM even when fitted",
-            sizes.collect(),
-            limit,
-            SHRINK,
-        ))
+        let name = |file: &File| file.name().display().to_string();
+        let sizes = self.entries.iter().map(|entry| (name(entry.file), entry.stored_bytes));
+        let verdict = "too large for stock OLM even when fitted";
+        Err(too_large::failure(verdict, sizes, &self.skipped, limit, SHRINK))
     }
 }

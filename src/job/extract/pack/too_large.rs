@@ -1,26 +1,31 @@
 //! The refusal of a bundle above the limit, with the numbers that its author needs.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::fmt::Display;
 
 use super::{Options, Packed, pack};
 use crate::base::failure::{Exit, Failure};
-use crate::base::yaml::Doubt;
+use crate::base::yaml::SkipReason;
 
-const FILES_NAMED: usize = 3;
-pub const SHRINK: &str = "shrink those files (CRD descriptions, an embedded icon), or move CRDs to a bundle of their own";
+const MAX_FILES_NAMED: usize = 3;
+pub const SHRINK: &str = "shrink those files (CRD descriptions, an embedded icon), \
+                          or move CRDs to a bundle of their own";
 
-pub struct Size {
-    pub name: String,
-    pub bytes: u64,
-    /// Why it could not be re-encoded.
-    pub doubt: Option<Doubt>,
-}
-
-pub fn failure(verdict: &str, mut sizes: Vec<Size>, limit: u64, fix: &str) -> Failure {
-    let total: u64 = sizes.iter().map(|size| size.bytes).sum();
-    sizes.sort_by_key(|size| Reverse(size.bytes));
-    let largest = sizes.iter().take(FILES_NAMED).map(|Size { name, bytes, doubt }| match doubt {
-        Some(doubt) => format!("{name} ({bytes}; not re-encoded, as {doubt})"),
+/// `sizes` has each file's name and stored size, in the order that `skipped` counts them.
+pub fn failure(
+    verdict: &str,
+    sizes: impl Iterator<Item = (impl Display, u64)>,
+    skipped: &BTreeMap<usize, SkipReason>,
+    limit: u64,
+    fix: &str,
+) -> Failure {
+    let mut files: Vec<_> = sizes.enumerate().collect();
+    let total: u64 = files.iter().map(|(_, (_, bytes))| bytes).sum();
+    files.sort_by_key(|&(_, (_, bytes))| Reverse(bytes));
+    files.truncate(MAX_FILES_NAMED);
+    let largest = files.iter().map(|(index, (name, bytes))| match skipped.get(index) {
+        Some(reason) => format!("{name} ({bytes}; not re-encoded, as {reason})"),
         None => format!("{name} ({bytes})"),
     });
     let cause = format!(
@@ -37,14 +42,10 @@ impl Packed<'_> {
         if self.fits() {
             return Ok(());
         }
-        let sizes = self.entries.iter().enumerate().map(|(index, entry)| Size {
-            name: entry.key.clone(),
-            bytes: entry.stored_bytes,
-            doubt: self.doubts.get(&index).copied(),
-        });
+        let sizes = self.entries.iter().map(|entry| (&entry.key, entry.stored_bytes));
         let Options { gzip, fit, limit } = self.options;
         let verdict = if gzip && fit { "too large even when fitted" } else { "too large" };
-        Err(failure(verdict, sizes.collect(), limit, &self.way_to_fit()))
+        Err(failure(verdict, sizes, &self.skipped, limit, &self.way_to_fit()))
     }
 
     fn way_to_fit(&self) -> String {

@@ -1,16 +1,20 @@
 //! Where the stored form is not what the bundle's author would expect.
 
-use std::fmt;
 use std::path::PathBuf;
 
 use super::{Entry, Form, Packed};
 use crate::olm::bundle::ANNOTATIONS;
 
+#[derive(Debug, thiserror::Error)]
 pub enum Warning {
+    #[error("{path} is stored under the key {key}: its name is no legal key, or is taken")]
     Renamed { path: PathBuf, key: String },
-    NotUtf8 { path: PathBuf },
-    FirstDocumentOnly { path: PathBuf },
-    NamedLikeAnnotations { path: PathBuf },
+    #[error("{0} is not UTF-8, so it is stored in binaryData, which OLM reads only with -z")]
+    NotUtf8(PathBuf),
+    #[error("only the first document of {0} is stored, to fit: OLM never reads the others")]
+    FirstDocumentOnly(PathBuf),
+    #[error("{0} is not stored: opm leaves out every file of that name")]
+    NamedLikeAnnotations(PathBuf),
 }
 
 impl Packed<'_> {
@@ -21,42 +25,15 @@ impl Packed<'_> {
                 warnings.push(Warning::Renamed { path: file.path.clone(), key: key.clone() });
             }
             if *form == Form::FirstDocument && self.fits() {
-                warnings.push(Warning::FirstDocumentOnly { path: file.path.clone() });
+                warnings.push(Warning::FirstDocumentOnly(file.path.clone()));
             }
             if *is_binary {
-                warnings.push(Warning::NotUtf8 { path: file.path.clone() });
+                warnings.push(Warning::NotUtf8(file.path.clone()));
             }
         }
-        let left_out = self.bundle.files.iter().filter(|file| file.name() == ANNOTATIONS);
-        warnings
-            .extend(left_out.map(|file| Warning::NamedLikeAnnotations { path: file.path.clone() }));
-        warnings
-    }
-}
-
-impl fmt::Display for Warning {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Renamed { path, key } => write!(
-                f,
-                "{} is stored under the key {key}: its name is no legal key, or is taken",
-                path.display()
-            ),
-            Self::NotUtf8 { path } => write!(
-                f,
-                "{} is not UTF-8, so it is stored in binaryData, which OLM reads only with -z",
-                path.display()
-            ),
-            Self::FirstDocumentOnly { path } => write!(
-                f,
-                "only the first document of {} is stored, to fit: OLM never reads the others",
-                path.display()
-            ),
-            Self::NamedLikeAnnotations { path } => write!(
-                f,
-                "{} is not stored: opm leaves out every file of that name",
-                path.display()
-            ),
+        for file in self.bundle.files.iter().filter(|file| file.name() == ANNOTATIONS) {
+            warnings.push(Warning::NamedLikeAnnotations(file.path.clone()));
         }
+        warnings
     }
 }

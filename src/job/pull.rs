@@ -1,18 +1,44 @@
-//! Writes a bundle in the layout that `extract` reads, replacing only its own earlier output.
+//! `cpb [DEST]`: the Job's second step, which copies the bundle out of its image.
+//!
+//! It writes the layout that `extract` reads, and replaces only its own earlier output.
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
-use std::fs;
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use crate::base::failure::{Exit, Failure};
 use crate::base::file_error::{Action, FileError, OnPath};
 use crate::base::files::{self, Update};
 use crate::base::limits;
 use crate::base::tree::{Entry, Host, Tree, read_file};
-use crate::olm::bundle::{ANNOTATIONS, Bundle, File, MANIFESTS, METADATA, RECORD, TESTS};
+use crate::olm::bundle::{self, ANNOTATIONS, Bundle, File, MANIFESTS, METADATA, RECORD, TESTS};
+
+/// Finds the bundle in the file system that we run in, and returns it once it is copied.
+pub fn run(destination: &Path) -> Result<Bundle<'static>, Failure> {
+    let here = env::current_dir().on(Action::Read, Path::new("."))?;
+    let bundle = Bundle::open(&Host, &bundle::locate(&Host, &here)?)?;
+    refuse_source(&bundle, destination)?;
+    copy_to(&bundle, &[], destination)?;
+    Ok(bundle)
+}
+
+/// For a bundle on this machine: a copy must not land on it.
+pub fn refuse_source(bundle: &Bundle, destination: &Path) -> Result<(), Failure> {
+    let manifests = &bundle.manifests_directory;
+    let is_source = files::is_same_place(destination, bundle.root())
+        || files::contains(manifests, destination)
+        || files::contains(&bundle.root().join(METADATA), destination)
+        || files::is_same(manifests, &destination.join(MANIFESTS));
+    if is_source {
+        let destination = destination.display();
+        let cause = format!("the destination {destination} is the source bundle, or part of it");
+        return Err(Failure::new(Exit::Usage, cause, "name another directory: cpb DEST"));
+    }
+    Ok(())
+}
 
 /// Copies the manifests, the annotations and the given [extras](Bundle::extras). Until the copy is
 /// whole, `destination` holds the earlier one or no metadata, so a part never looks like a bundle.
@@ -37,7 +63,7 @@ pub fn copy_to(
     let has_tests = names().chain(&recorded).any(|name| name.starts_with(TESTS));
     let replaced: &[_] =
         if has_tests { &[MANIFESTS, METADATA, TESTS] } else { &[MANIFESTS, METADATA] };
-    refuse_strangers(update.directory(), replaced, &recorded)?;
+    refuse_foreign_files(update.directory(), replaced, &recorded)?;
 
     let stage = update.stage()?;
     let mut directories = BTreeSet::from_iter(names().flat_map(|name| name.ancestors().skip(1)));
@@ -61,15 +87,14 @@ pub fn copy_to(
 }
 
 /// Refuses what no earlier run wrote into the directories that are about to be replaced.
-fn refuse_strangers(
+fn refuse_foreign_files(
     destination: &Path,
     directories: &[&str],
     recorded: &BTreeSet<PathBuf>,
 ) -> Result<(), Failure> {
     let mut pending = Vec::from_iter(directories.iter().rev().map(PathBuf::from));
-    let our_directories: BTreeSet<_> = (recorded.iter().flat_map(|name| name.ancestors().skip(1)))
-        .chain(directories.iter().map(Path::new))
-        .collect();
+    let mut our_directories = BTreeSet::from_iter(directories.iter().map(Path::new));
+    our_directories.extend(recorded.iter().flat_map(|name| name.ancestors().skip(1)));
     while let Some(relative) = pending.pop() {
         let path = destination.join(&relative);
         match Host.entry(&path) {
