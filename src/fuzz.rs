@@ -8,7 +8,7 @@ use std::{env, fs, process, thread};
 use crate::base::failure::Failure;
 use crate::base::tree::{Entry, Tree};
 use crate::doctor::{self, Kubectl};
-use crate::image::layers::{Consume, Layers, Snapshot};
+use crate::image::layers::{Consume, LayerTree, Layers};
 use crate::image::oci::Reference;
 use crate::net::kube::{Client, RestConfig};
 use crate::olm::bundle::{self, Annotations, Bundle};
@@ -67,7 +67,7 @@ pub fn reference(bytes: &[u8]) {
 pub fn layers(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     for tars in [text.split("\n\n").map(tar_of).collect(), vec![bytes.to_vec()]] {
-        let Ok(tree) = Snapshot::new(Box::new(InMemory(tars))) else { continue };
+        let Ok(tree) = LayerTree::new(Box::new(InMemory(tars))) else { continue };
         let mut pending = vec![PathBuf::from("/")];
         while let Some(path) = pending.pop() {
             drop(tree.resolve(&path));

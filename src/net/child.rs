@@ -15,14 +15,14 @@ pub enum Error {
     TooMuchOutput,
 }
 
-/// Its standard error stays ours, since that is where it prompts and complains. It may be waiting
+/// It inherits standard error, where it prompts and reports errors. It may be waiting
 /// for a person, so it has no timeout. `input` has to fit into a pipe.
 pub fn run(command: &mut Command, input: Option<&str>) -> Result<(ExitStatus, Vec<u8>), Error> {
     if input.is_some() {
         command.stdin(Stdio::piped());
     }
     let mut child = command.stdout(Stdio::piped()).spawn()?;
-    if let Some((mut stdin, input)) = child.stdin.take().zip(input) {
+    if let (Some(mut stdin), Some(input)) = (child.stdin.take(), input) {
         // It may answer without reading.
         let _ = stdin.write_all(input.as_bytes());
     }

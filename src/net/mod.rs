@@ -4,3 +4,4 @@ pub mod child;
 pub mod http;
 pub mod kube;
 pub mod retry;
+pub mod settings;

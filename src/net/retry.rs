@@ -7,13 +7,13 @@ use std::time::{Duration, Instant};
 use super::http::Timeouts;
 use crate::base::text::counted;
 
-const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+const MAX_PAUSE: Duration = Duration::from_secs(5);
 /// With less time left, no attempt is started.
-const SHORTEST_ATTEMPT: Duration = Duration::from_millis(100);
+const MIN_ATTEMPT_TIME: Duration = Duration::from_millis(100);
 /// What a request gets however little is left of a [`Wait`]. A healthy server needs much less.
-const LEAST_PATIENCE: Duration = Duration::from_secs(3);
-/// How long a server that keeps answering is listened to after the end of a [`Wait`].
-const OVERTIME: Duration = Duration::from_secs(15);
+const MIN_REQUEST_TIME: Duration = Duration::from_secs(3);
+/// How long requests may go on after the end of a [`Wait`].
+const GRACE_PERIOD: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Copy)]
 pub struct Retry<'r> {
@@ -24,7 +24,7 @@ pub struct Retry<'r> {
     pub first_pause: Duration,
     /// Told of each error that will be retried, and of the pause before that.
     pub report: &'r dyn Fn(&dyn std::error::Error, Duration),
-    /// That of the whole command, which cuts `timeout` short.
+    /// The whole command's time limit, which cuts `timeout` short.
     pub wait: Option<Wait>,
 }
 
@@ -42,9 +42,9 @@ impl Wait {
     }
 
     fn time_for_request(self) -> Duration {
-        let with_overtime =
-            self.limit.saturating_add(OVERTIME).saturating_sub(self.start.elapsed());
-        self.left().max(LEAST_PATIENCE).min(with_overtime)
+        let with_grace =
+            self.limit.saturating_add(GRACE_PERIOD).saturating_sub(self.start.elapsed());
+        self.left().max(MIN_REQUEST_TIME).min(with_grace)
     }
 }
 
@@ -59,7 +59,7 @@ pub trait Retryable: std::error::Error {
     fn retry_after(&self) -> Option<Duration>;
 
     /// Marks this error as the last of a series.
-    fn after(self, attempts: Attempts) -> Self;
+    fn gave_up(self, attempts: Attempts) -> Self;
 }
 
 /// What was tried before giving up.
@@ -99,12 +99,12 @@ impl Retry<'_> {
         }
         // A dead connection must not use up the budget, but a slow server has to get its turn.
         let share = self.max_attempts.clamp(1, 4) as u32;
-        let mut silence = (self.timeout / share).max(Duration::from_secs(1));
+        let mut idle = (self.timeout / share).max(Duration::from_secs(1));
         let mut backoff = self.first_pause;
         let mut count = 0;
         loop {
             count += 1;
-            let error = match task(Timeouts { silence, deadline }) {
+            let error = match task(Timeouts { idle, deadline }) {
                 Err(error) if error.is_transient() => error,
                 result => return result,
             };
@@ -112,17 +112,17 @@ impl Retry<'_> {
             let left = deadline.saturating_duration_since(Instant::now());
             let pause = backoff.min(left / 2).max(self.first_pause);
             let pause = pause.max(error.retry_after().unwrap_or_default());
-            let is_out_of_time = pause + SHORTEST_ATTEMPT >= left;
+            let is_out_of_time = pause + MIN_ATTEMPT_TIME >= left;
             if is_out_of_time || count >= self.max_attempts {
                 let within = is_out_of_time.then_some(budget);
-                return Err(error.after(Attempts { count, within }));
+                return Err(error.gave_up(Attempts { count, within }));
             }
             if error.is_timeout() {
-                silence = (silence * 2).min(self.timeout);
+                idle = (idle * 2).min(self.timeout);
             }
             (self.report)(&error, pause);
             sleep(pause);
-            backoff = (backoff * 2).min(LONGEST_PAUSE);
+            backoff = (backoff * 2).min(MAX_PAUSE);
         }
     }
 }
@@ -130,6 +130,9 @@ impl Retry<'_> {
 impl fmt::Display for Attempts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "gave up after {}", counted(self.count, "attempt"))?;
-        self.within.map_or(Ok(()), |budget| write!(f, " within {budget:.0?}"))
+        if let Some(budget) = self.within {
+            write!(f, " within {budget:.0?}")?;
+        }
+        Ok(())
     }
 }

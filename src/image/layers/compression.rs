@@ -1,4 +1,4 @@
-//! Undoes gzip and zstd, told apart by their first bytes, and stops a bomb.
+//! Decompresses gzip and zstd, told apart by their magic bytes, and stops a decompression bomb.
 
 use std::cell::Cell;
 use std::io::{self, BufReader, Cursor, ErrorKind, Read};
@@ -57,37 +57,32 @@ impl ExpansionBudget {
     /// The plain bytes of a stream that may be compressed.
     pub fn expand<'r>(&self, mut stream: impl Read + 'r) -> io::Result<Box<dyn Read + 'r>> {
         let (compression, start) = Compression::sniff(&mut stream)?;
-        let input = Metered { inner: Cursor::new(start).chain(stream), meter: self.earning() };
+        let left = self.0.clone();
+        let earn = move |bytes: u64| {
+            left.update(|left| left.saturating_add(bytes * EXPANSION_RATIO));
+            Ok(())
+        };
+        let input = Metered { inner: Cursor::new(start).chain(stream), meter: earn };
         let input = BufReader::with_capacity(BUFFER_BYTES, input);
         let inner: Box<dyn Read> = match compression {
             Compression::None => return Ok(Box::new(input)),
             Compression::Gzip => Box::new(MultiGzDecoder::new(input)),
             Compression::Zstd => Box::new(Frames::new(input)),
         };
-        let output = Metered { inner, meter: self.spending() };
-        Ok(Box::new(BufReader::with_capacity(BUFFER_BYTES, output)))
-    }
-
-    fn earning(&self) -> impl FnMut(u64) -> io::Result<()> + use<> {
         let left = self.0.clone();
-        move |bytes| {
-            left.update(|left| left.saturating_add(bytes * EXPANSION_RATIO));
+        let spend = move |bytes| {
+            left.set(left.get().checked_sub(bytes).ok_or_else(over_budget)?);
             Ok(())
-        }
+        };
+        Ok(Box::new(BufReader::with_capacity(BUFFER_BYTES, Metered { inner, meter: spend })))
     }
+}
 
-    fn spending(&self) -> impl FnMut(u64) -> io::Result<()> + use<> {
-        let left = self.0.clone();
-        move |bytes| {
-            left.set(left.get().checked_sub(bytes).ok_or_else(|| {
-                past_limit(format_args!(
-                    "it expands beyond the limit of {EXPANSION_RATIO} times its size plus \
-                     {EXPANSION_GRACE_BYTES} bytes"
-                ))
-            })?);
-            Ok(())
-        }
-    }
+fn over_budget() -> io::Error {
+    past_limit(format_args!(
+        "it expands beyond the limit of {EXPANSION_RATIO} times its size plus \
+         {EXPANSION_GRACE_BYTES} bytes"
+    ))
 }
 
 /// Tells `meter` how many bytes pass, and lets it refuse them.

@@ -28,7 +28,7 @@ pub struct Expanded<R> {
 
 impl Sparse {
     /// `None` for any other entry. Afterwards, what is left of the entry is the pieces.
-    pub fn of(entry: &mut tar::Entry<impl Read>) -> io::Result<Option<Self>> {
+    pub fn from_entry(entry: &mut tar::Entry<impl Read>) -> io::Result<Option<Self>> {
         if !entry.header().entry_type().is_file() {
             return Ok(None);
         }
@@ -50,8 +50,10 @@ impl Sparse {
                 _ => {}
             }
         }
+        if !is_sparse {
+            return Ok(None);
+        }
         match major {
-            _ if !is_sparse => return Ok(None),
             0 => {}
             1 => map = read_map(entry, &mut stored_bytes)?,
             _ => return Err(damaged()),
@@ -107,12 +109,12 @@ impl<R: Read> Read for Expanded<R> {
         let next = pieces.last().cloned().unwrap_or(*bytes..*bytes);
         let is_hole = self.position < next.start;
         let left = if is_hole { next.start } else { next.end } - self.position;
-        let most = left.min(buffer.len() as u64) as usize;
+        let length = left.min(buffer.len() as u64) as usize;
         let count = if is_hole {
-            buffer[..most].fill(0);
-            most
+            buffer[..length].fill(0);
+            length
         } else {
-            self.stored.read(&mut buffer[..most])?
+            self.stored.read(&mut buffer[..length])?
         };
         self.position += count as u64;
         Ok(count)

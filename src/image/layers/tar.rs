@@ -10,8 +10,10 @@ use tar::{Archive, EntryType};
 
 use super::compression::Metered;
 use super::sparse::Sparse;
+use super::{ExpansionBudget, Layers};
+use crate::base::failure::Failure;
 use crate::base::limits::{PATH_BYTES, SPARSE_BYTES, TAR_HEADER_BYTES, TAR_PADDING_BYTES};
-use crate::base::tree::{Entry, past_limit};
+use crate::base::tree::{Access, Entry, past_limit};
 
 const BLOCK_BYTES: u64 = 512;
 /// Where a header says `ustar`.
@@ -45,30 +47,45 @@ pub enum Ending {
     Abrupt,
 }
 
-/// Shows each entry and its content to `visit`, and reads the stream to its end.
-pub fn walk(
-    mut stream: impl Read,
-    visit: &mut dyn FnMut(&Member, &mut dyn Read) -> io::Result<()>,
-) -> io::Result<Ending> {
+type Visit<'v> = &'v mut dyn FnMut(&Member, &mut dyn Read) -> io::Result<()>;
+
+impl Member {
+    pub fn access(&self) -> Access {
+        Access { mode: self.mode as u16, uid: self.uid, gid: self.gid }
+    }
+}
+
+/// Decompresses one layer and walks it.
+pub fn walk_layer(
+    layers: &dyn Layers,
+    layer: usize,
+    budget: &ExpansionBudget,
+    visit: Visit,
+) -> Result<(), Failure> {
+    layers.stream(layer, &mut |stream| walk(budget.expand(stream)?, visit))
+}
+
+/// Visits each entry with its content, and reads the stream to its end.
+pub fn walk(mut stream: impl Read, visit: Visit) -> io::Result<Ending> {
     // The `tar` crate holds long names and extended headers in memory, whatever their size.
     let (position, content_end) = (Cell::new(0_u64), Cell::new(0));
     let meter = |bytes| {
         position.update(|position| position + bytes);
         if position.get().saturating_sub(content_end.get()) > TAR_HEADER_BYTES {
-            let limit = format!("a tar header is above the limit of {TAR_HEADER_BYTES} bytes");
-            return Err(past_limit(limit));
+            let message = format!("a tar header is above the limit of {TAR_HEADER_BYTES} bytes");
+            return Err(past_limit(message));
         }
         Ok(())
     };
     let mut archive = Archive::new(Metered { inner: &mut stream, meter });
     // The holes of a sparse file are zeros that the stream never held.
-    let mut given = 0;
+    let mut expanded = 0;
     let mut meter_content = |bytes| {
-        given += bytes;
-        if given > position.get() + SPARSE_BYTES {
-            let limit =
+        expanded += bytes;
+        if expanded > position.get() + SPARSE_BYTES {
+            let message =
                 format!("its sparse files have holes beyond the limit of {SPARSE_BYTES} bytes");
-            return Err(past_limit(limit));
+            return Err(past_limit(message));
         }
         Ok(())
     };
@@ -80,8 +97,8 @@ pub fn walk(
         };
         let padded = stored_bytes.div_ceil(BLOCK_BYTES).saturating_mul(BLOCK_BYTES);
         content_end.set(position.get().saturating_add(padded));
-        let sparse = Sparse::of(&mut entry)?;
-        let Some(member) = describe(&mut entry, sparse.as_ref())? else { continue };
+        let sparse = Sparse::from_entry(&mut entry)?;
+        let Some(member) = read_member(&mut entry, sparse.as_ref())? else { continue };
         let content: &mut dyn Read = match sparse {
             Some(sparse) => &mut sparse.expand(&mut entry),
             None => &mut entry,
@@ -121,14 +138,14 @@ fn read_padding(mut stream: impl Read) -> io::Result<()> {
     )))
 }
 
-fn describe(
+fn read_member(
     entry: &mut tar::Entry<impl Read>,
     sparse: Option<&Sparse>,
 ) -> io::Result<Option<Member>> {
     let capabilities = capabilities(entry).unwrap_or_default();
     let real_name = sparse.and_then(|file| file.name.as_deref());
     let name = real_name.map_or_else(|| entry.path_bytes(), Into::into);
-    let target = || path_of(&entry.link_name_bytes().unwrap_or_default()).map(Path::to_owned);
+    let target = || to_path(&entry.link_name_bytes().unwrap_or_default()).map(Path::to_owned);
     let kind = match entry.header().entry_type() {
         EntryType::XGlobalHeader => return Ok(None),
         kind if kind.as_byte() == CONTINUED_FILE => {
@@ -143,7 +160,7 @@ fn describe(
         _ => MemberKind::Own(Entry::File { bytes: sparse.map_or(entry.size(), |file| file.bytes) }),
     };
     Ok(Some(Member {
-        path: rooted(path_of(&name)?),
+        path: rooted(to_path(&name)?),
         kind,
         mode: entry.header().mode().unwrap_or_default(),
         uid: entry.header().uid().unwrap_or_default() as u32,
@@ -156,15 +173,18 @@ fn describe(
 /// The permitted set of a `vfs_cap_data` that has the effective flag.
 fn capabilities(entry: &mut tar::Entry<impl Read>) -> Option<u64> {
     // Asked for its extensions, a global header would be read into memory.
-    entry.header().entry_type().is_file().then_some(())?;
+    if !entry.header().entry_type().is_file() {
+        return None;
+    }
     let mut records = entry.pax_extensions().ok()??.flatten();
-    let record = records.find(|it| it.key_bytes() == b"SCHILY.xattr.security.capability")?;
+    let record =
+        records.find(|record| record.key_bytes() == b"SCHILY.xattr.security.capability")?;
     let (words, _) = record.value_bytes().as_chunks();
-    let word = |index: usize| words.get(index).map_or(0, |&it| u64::from(u32::from_le_bytes(it)));
-    (word(0) & 1 == 1).then(|| word(1) | word(3) << 32)
+    let word = |index: usize| u64::from(words.get(index).copied().map_or(0, u32::from_le_bytes));
+    if word(0) & 1 == 1 { Some(word(1) | word(3) << 32) } else { None }
 }
 
-fn path_of(bytes: &[u8]) -> io::Result<&Path> {
+fn to_path(bytes: &[u8]) -> io::Result<&Path> {
     if bytes.len() > PATH_BYTES {
         return Err(past_limit(format_args!("a path is above the limit of {PATH_BYTES} bytes")));
     }
@@ -184,12 +204,10 @@ fn rooted(name: &Path) -> PathBuf {
     path
 }
 
-/// The crate's own complaints quote the bytes that it took for a header.
+/// The crate's own messages quote the bytes that it took for a header.
 fn malformed(error: io::Error) -> io::Error {
-    match error.kind() {
-        ErrorKind::Other => {
-            io::Error::new(ErrorKind::InvalidData, "it is no tar, or a damaged one")
-        }
-        _ => error,
+    if error.kind() != ErrorKind::Other {
+        return error;
     }
+    io::Error::new(ErrorKind::InvalidData, "it is no tar, or a damaged one")
 }

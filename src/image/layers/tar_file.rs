@@ -1,17 +1,18 @@
 //! A tar on disk or on standard input, compressed or not.
 
+use std::env;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind, IsTerminal, Read, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::compression::Compression;
-use super::stack::Consume;
-use super::tar::Ending;
-use super::{ExpansionBudget, Layers, pipe};
-use crate::base::failure::Failure;
-use crate::base::tree::unreadable;
+use super::{Consume, Ending, ExpansionBudget, Layers, tar};
+use crate::base::failure::{Exit, Failure};
+use crate::base::file_error::describe;
+use crate::base::limits::PIPED_BYTES;
+use crate::base::tree::{host, over_limit, unreadable};
 
 #[derive(Clone)]
 pub struct TarFile {
@@ -29,9 +30,9 @@ impl TarFile {
         let is_from_shell = path == Path::new("/dev/stdin") || path.starts_with("/dev/fd");
         let failed = |error| unreadable(name, &error);
         let file = if is_dash {
-            pipe::keep(name, io::stdin().lock())?
+            spool(name, io::stdin().lock())?
         } else if is_from_shell && !path.is_file() {
-            pipe::keep(name, File::open(path).map_err(failed)?)?
+            spool(name, File::open(path).map_err(failed)?)?
         } else {
             open_regular(path).map_err(failed)?
         };
@@ -40,7 +41,7 @@ impl TarFile {
 
     /// The uncompressed tar from `offset` on.
     pub fn open_at(&self, offset: u64) -> io::Result<Box<dyn Read>> {
-        if Compression::sniff(self.reader(0))?.0 == Compression::None {
+        if let (Compression::None, _) = Compression::sniff(self.reader(0))? {
             return Ok(Box::new(self.reader(offset)));
         }
         let mut tar = ExpansionBudget::default().expand(self.reader(0))?;
@@ -89,6 +90,71 @@ pub fn open_regular(path: &Path) -> io::Result<File> {
     if kind.is_file() {
         return File::open(path);
     }
-    let message = format!("it is a {}, not a regular file", crate::base::tree::host::name_of(kind));
+    let message = format!("it is a {}, not a regular file", host::name_of(kind));
     Err(io::Error::new(ErrorKind::NotSeekable, message))
+}
+
+/// Copies a pipe to a temporary file, since a tar is read more than once. It is parsed on the way,
+/// so that anything else is refused at once and fills no disk.
+fn spool(name: &Path, pipe: impl Read + IsTerminal) -> Result<File, Failure> {
+    if pipe.is_terminal() {
+        let cause = format!("{} is a terminal, not a tar", name.display());
+        return Err(Failure::new(Exit::Usage, cause, "pipe a tar into it, or name a file"));
+    }
+    let copy = temporary_file().map_err(cannot_spool)?;
+    let mut tee = Tee { pipe, copy, bytes: 0, failure: None };
+    let read = ExpansionBudget::default()
+        .expand(&mut tee)
+        .and_then(|tar| tar::walk(tar, &mut |_, _| Ok(())));
+    match (tee.failure, read) {
+        (Some(error), _) => Err(cannot_spool(error)),
+        (None, Err(error)) => Err(unreadable(name, &error)),
+        (None, Ok(_)) => Ok(tee.copy),
+    }
+}
+
+/// Writes what is read from `pipe` to `copy`.
+struct Tee<R> {
+    pipe: R,
+    copy: File,
+    bytes: u64,
+    /// Why the copy could not be written, which is no fault of the tar.
+    failure: Option<io::Error>,
+}
+
+impl<R: Read> Read for Tee<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.pipe.read(buffer)?;
+        self.bytes += count as u64;
+        if self.bytes > PIPED_BYTES {
+            return Err(over_limit(PIPED_BYTES));
+        }
+        if let Err(error) = self.copy.write_all(&buffer[..count]) {
+            return Err(self.failure.insert(error).kind().into());
+        }
+        Ok(count)
+    }
+}
+
+/// It has no name, so that nothing is left of it however we end.
+fn temporary_file() -> io::Result<File> {
+    let (descriptor, path) = nix::unistd::mkstemp(&temporary_directory().join("cpb.XXXXXX"))?;
+    fs::remove_file(path)?;
+    Ok(descriptor.into())
+}
+
+/// As for skopeo, `/var/tmp` comes before `/tmp`, which is often in memory.
+fn temporary_directory() -> PathBuf {
+    let on_disk = Path::new("/var/tmp");
+    let is_usable = nix::unistd::access(on_disk, nix::unistd::AccessFlags::W_OK).is_ok();
+    if env::var_os("TMPDIR").is_none() && is_usable { on_disk.into() } else { env::temp_dir() }
+}
+
+fn cannot_spool(error: io::Error) -> Failure {
+    let directory = temporary_directory();
+    Failure::new(
+        Exit::Other,
+        format_args!("cannot keep the piped tar in {}: {}", directory.display(), describe(&error)),
+        "set TMPDIR to a directory with room for it, or name a file",
+    )
 }

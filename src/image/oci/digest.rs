@@ -1,80 +1,68 @@
-//! The digests by which an image names its parts.
+//! The digests by which an image names its blobs.
 
 use std::fmt::{self, Write};
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use ring::digest::{Algorithm, Context, SHA256, SHA512};
+use ring::digest::{self, Algorithm, Context, SHA256, SHA512};
 use serde::{Deserialize, Deserializer};
-
-const ALGORITHMS: [(&str, &Algorithm); 2] = [("sha256", &SHA256), ("sha512", &SHA512)];
-const SHORT_DIGITS: usize = 12;
 
 /// Always well formed, so it is safe in a path or a URL.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Digest {
-    name: &'static str,
     algorithm: &'static Algorithm,
-    hex: String,
+    /// `ALGORITHM:HEX`.
+    text: String,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("a digest is sha256: and 64 lower-case hex digits, or sha512: and 128")]
-pub struct BadDigest;
-
-pub struct Hasher {
-    name: &'static str,
-    context: Context,
-}
+pub struct InvalidDigest;
 
 impl Digest {
-    pub fn of(bytes: &[u8]) -> Self {
-        let (name, algorithm) = ALGORITHMS[0];
-        let mut hasher = Hasher { name, context: Context::new(algorithm) };
-        hasher.update(bytes);
-        hasher.finish()
+    pub fn sha256(bytes: &[u8]) -> Self {
+        digest::digest(&SHA256, bytes).into()
     }
 
-    /// Computes a digest of this one's kind.
-    pub fn hasher(&self) -> Hasher {
-        Hasher { name: self.name, context: Context::new(self.algorithm) }
+    /// Computes a digest with this one's algorithm.
+    pub fn hasher(&self) -> Context {
+        Context::new(self.algorithm)
     }
 
     /// Where an OCI layout keeps the blob.
     pub fn blob_path(&self) -> PathBuf {
-        ["blobs", self.name, &self.hex].iter().collect()
+        format!("blobs/{}", self.text.replace(':', "/")).into()
     }
 
-    pub fn short(&self) -> String {
-        format!("{}:{}", self.name, &self.hex[..SHORT_DIGITS])
+    /// With 12 hex digits, as Docker shows it.
+    pub fn short(&self) -> &str {
+        &self.text[.."sha256:".len() + 12]
     }
 }
 
-impl Hasher {
-    pub fn update(&mut self, bytes: &[u8]) {
-        self.context.update(bytes);
-    }
-
-    pub fn finish(self) -> Digest {
-        let sum = self.context.finish();
-        let mut hex = String::new();
+impl From<digest::Digest> for Digest {
+    fn from(sum: digest::Digest) -> Self {
+        let algorithm = sum.algorithm();
+        let mut text = format!("sha{}:", 8 * algorithm.output_len());
         for byte in sum.as_ref() {
-            let _ = write!(hex, "{byte:02x}");
+            let _ = write!(text, "{byte:02x}");
         }
-        Digest { name: self.name, algorithm: sum.algorithm(), hex }
+        Self { algorithm, text }
     }
 }
 
 impl FromStr for Digest {
-    type Err = BadDigest;
+    type Err = InvalidDigest;
 
-    fn from_str(text: &str) -> Result<Self, BadDigest> {
-        let (prefix, hex) = text.split_once(':').ok_or(BadDigest)?;
-        let (name, algorithm) =
-            ALGORITHMS.into_iter().find(|&(name, _)| name == prefix).ok_or(BadDigest)?;
+    fn from_str(text: &str) -> Result<Self, InvalidDigest> {
+        let (algorithm, hex) = match text.split_once(':') {
+            Some(("sha256", hex)) => (&SHA256, hex),
+            Some(("sha512", hex)) => (&SHA512, hex),
+            _ => return Err(InvalidDigest),
+        };
         let is_valid = hex.len() == 2 * algorithm.output_len()
             && hex.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'));
-        is_valid.then(|| Self { name, algorithm, hex: hex.to_owned() }).ok_or(BadDigest)
+        if is_valid { Ok(Self { algorithm, text: text.to_owned() }) } else { Err(InvalidDigest) }
     }
 }
 
@@ -86,6 +74,6 @@ impl<'de> Deserialize<'de> for Digest {
 
 impl fmt::Display for Digest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.name, self.hex)
+        f.write_str(&self.text)
     }
 }

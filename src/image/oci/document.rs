@@ -29,7 +29,7 @@ pub struct Descriptor {
     pub digest: Digest,
     pub size: u64,
     pub platform: Option<Platform>,
-    #[serde(default, deserialize_with = "or_default")]
+    #[serde(default, deserialize_with = "null_as_default")]
     annotations: Annotations,
 }
 
@@ -47,7 +47,7 @@ struct Annotations {
 pub struct Platform {
     pub os: String,
     pub architecture: String,
-    #[serde(deserialize_with = "or_default")]
+    #[serde(deserialize_with = "null_as_default")]
     pub variant: String,
 }
 
@@ -58,23 +58,20 @@ pub struct Manifest {
     pub schema_version: Option<u64>,
     pub manifests: Option<Vec<Descriptor>>,
     pub config: Option<Descriptor>,
-    #[serde(default, deserialize_with = "or_default")]
+    #[serde(default, deserialize_with = "null_as_default")]
     pub layers: Vec<Descriptor>,
-    /// Its own, where no descriptor led to it.
-    #[serde(skip)]
-    pub digest: Option<Digest>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Config {
+pub struct ImageConfig {
     os: String,
     architecture: String,
-    #[serde(deserialize_with = "or_default")]
+    #[serde(deserialize_with = "null_as_default")]
     variant: String,
-    #[serde(rename = "config", deserialize_with = "or_default")]
+    #[serde(rename = "config", deserialize_with = "null_as_default")]
     pub process: Process,
-    #[serde(deserialize_with = "or_default")]
+    #[serde(deserialize_with = "null_as_default")]
     pub rootfs: RootFs,
 }
 
@@ -82,17 +79,17 @@ pub struct Config {
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
 pub struct Process {
-    #[serde(deserialize_with = "or_default")]
+    #[serde(deserialize_with = "null_as_default")]
     pub working_dir: PathBuf,
-    #[serde(deserialize_with = "or_default")]
+    #[serde(deserialize_with = "null_as_default")]
     pub user: String,
-    #[serde(deserialize_with = "or_default")]
+    #[serde(deserialize_with = "null_as_default")]
     pub labels: BTreeMap<String, String>,
-    #[serde(deserialize_with = "or_default")]
+    #[serde(deserialize_with = "null_as_default")]
     pub entrypoint: Vec<String>,
-    #[serde(deserialize_with = "or_default")]
+    #[serde(deserialize_with = "null_as_default")]
     pub cmd: Vec<String>,
-    #[serde(deserialize_with = "or_default")]
+    #[serde(deserialize_with = "null_as_default")]
     pub env: Vec<String>,
 }
 
@@ -100,19 +97,19 @@ pub struct Process {
 #[serde(default)]
 pub struct RootFs {
     /// The digests of the layers once uncompressed.
-    #[serde(deserialize_with = "or_default")]
+    #[serde(deserialize_with = "null_as_default")]
     pub diff_ids: Vec<Digest>,
 }
 
 /// Go writes an empty list or map as `null`.
-pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+pub fn null_as_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
     deserializer: D,
 ) -> Result<T, D::Error> {
     Ok(Option::deserialize(deserializer)?.unwrap_or_default())
 }
 
-pub fn parse<T: DeserializeOwned>(bytes: &[u8], part: impl fmt::Display) -> Result<T, Error> {
-    let malformed = |reason: String| Error::Malformed { part: part.to_string(), reason };
+pub fn parse<T: DeserializeOwned>(bytes: &[u8], blob: impl fmt::Display) -> Result<T, Error> {
+    let malformed = |reason: String| Error::Malformed { blob: blob.to_string(), reason };
     let text = text::decode(bytes).map_err(|error| malformed(error.to_string()))?;
     serde_json::from_str(&text).map_err(|error| malformed(error.to_string()))
 }
@@ -146,7 +143,7 @@ impl Descriptor {
     }
 }
 
-impl Config {
+impl ImageConfig {
     pub fn platform(&self) -> Platform {
         let Self { os, architecture, variant, .. } = self;
         Platform { os: os.clone(), architecture: architecture.clone(), variant: variant.clone() }

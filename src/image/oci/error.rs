@@ -11,16 +11,16 @@ use crate::base::tree;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("{part}: {}", describe(error))]
-    Unreadable { part: String, error: io::Error },
+    #[error("{blob}: {}", describe(error))]
+    Unreadable { blob: String, error: io::Error },
     #[error("it has no {0}")]
     WrongFormat(&'static str),
-    #[error("{part} is malformed: {reason}")]
-    Malformed { part: String, reason: String },
-    #[error("{part} is damaged: its content has the digest {actual}")]
-    WrongDigest { part: String, actual: Digest },
-    #[error("{part} is damaged: it does not have the {expected} bytes that are stated for it")]
-    WrongSize { part: String, expected: u64 },
+    #[error("{blob} is malformed: {reason}")]
+    Malformed { blob: String, reason: String },
+    #[error("{blob} is damaged: its content has the digest {actual}")]
+    WrongDigest { blob: String, actual: Digest },
+    #[error("{blob} is damaged: it does not have the {expected} bytes that are stated for it")]
+    WrongSize { blob: String, expected: u64 },
     #[error("it has a Docker schema 1 manifest, which current runtimes no longer pull")]
     Schema1,
     #[error("it holds no container image")]
@@ -37,15 +37,16 @@ pub enum Error {
     TooManyLayers,
     #[error(transparent)]
     Registry(#[from] registry::Error),
-    /// The failure at each place to which `registries.conf` leads. There is at least one.
+    /// The failure at each pull source to which `registries.conf` leads. There is at least one.
     #[error("by registries.conf it was sought {}", attempts(.0))]
-    Elsewhere(Vec<(Reference, Error)>),
+    AllSources(Vec<(Reference, Error)>),
 }
 
 fn attempts(failures: &[(Reference, Error)]) -> String {
-    let each =
-        failures.iter().map(|(it, error)| format!("at {}/{}: {error}", it.registry, it.repository));
-    each.collect::<Vec<_>>().join("; then ")
+    let attempt = |(Reference { registry, repository, .. }, error): &(Reference, Error)| {
+        format!("at {registry}/{repository}: {error}")
+    };
+    failures.iter().map(attempt).collect::<Vec<_>>().join("; then ")
 }
 
 fn names(names: &[String]) -> String {
@@ -53,32 +54,32 @@ fn names(names: &[String]) -> String {
 }
 
 impl Error {
-    /// Takes back an error of ours that had to pass through a reader.
-    pub fn reading(part: impl ToString, error: io::Error) -> Self {
+    /// Unwraps a registry error that had to pass through a reader.
+    pub fn reading(blob: impl ToString, error: io::Error) -> Self {
         match error.downcast::<registry::Error>() {
             Ok(ours) => ours.into(),
-            Err(error) => Self::Unreadable { part: part.to_string(), error },
+            Err(error) => Self::Unreadable { blob: blob.to_string(), error },
         }
     }
 
     /// The failure to read the source called `name`.
-    pub fn of(self, name: &str) -> Failure {
-        let deciding = self.deciding();
-        Failure::new(deciding.exit(), format_args!("cannot read {name}: {self}"), deciding.fix())
+    pub fn into_failure(self, name: &str) -> Failure {
+        let decisive = self.decisive();
+        Failure::new(decisive.exit(), format_args!("cannot read {name}: {self}"), decisive.fix())
     }
 
-    /// Of several places, the last that answered. Behind an air gap, none but a mirror ever does.
-    fn deciding(&self) -> &Self {
-        let Self::Elsewhere(failures) = self else { return self };
+    /// Of several sources, the last that answered. Behind an air gap, none but a mirror ever does.
+    fn decisive(&self) -> &Self {
+        let Self::AllSources(failures) = self else { return self };
         let mut errors = failures.iter().map(|(_, error)| error);
         let has_answered =
-            |it: &&Self| !matches!(it, Self::Registry(error) if error.is_unanswered());
+            |error: &&Self| !matches!(error, Self::Registry(cause) if cause.is_unanswered());
         errors.clone().rfind(has_answered).or(errors.next()).unwrap_or(self)
     }
 
     fn exit(&self) -> Exit {
         match self {
-            Self::Registry(_) | Self::Elsewhere(_) => Exit::Api,
+            Self::Registry(_) | Self::AllSources(_) => Exit::Api,
             Self::Unreadable { error, .. } => tree::exit_for(error),
             Self::IndexTooDeep | Self::IndexTooLong | Self::TooManyLayers => Exit::TooLarge,
             _ => Exit::BadInput,
@@ -88,13 +89,13 @@ impl Error {
     fn fix(&self) -> &'static str {
         match self {
             Self::Registry(error) => error.fix(),
-            Self::Elsewhere(_) => "check registries.conf",
+            Self::AllSources(_) => "check registries.conf",
             Self::Unreadable { error, .. } if error.kind() != io::ErrorKind::NotFound => {
                 tree::fix_for(error)
             }
             Self::Unreadable { .. } => {
-                "copy the image again, with all its platforms (--all); of what `docker save` wrote, \
-                 docker-archive:FILE reads the one platform that is there"
+                "copy the image again, with all its platforms (--all); of what `docker save` \
+                 wrote, docker-archive:FILE reads the one platform that is there"
             }
             Self::WrongFormat(_) => {
                 "use oci: for an OCI layout's directory, oci-archive: for a tar of one, and \

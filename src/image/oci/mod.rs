@@ -1,15 +1,10 @@
-//! Container images, from a registry or from disk. Nothing is believed before its digest matches.
+//! Container images, from a registry or from disk. Nothing is trusted before its digest matches.
 
-mod choice;
 mod digest;
-mod docker_archive;
 mod document;
 mod error;
-mod files;
-mod format;
 mod image;
-mod layout;
-mod listing;
+mod local;
 mod reference;
 mod registry;
 mod store;
@@ -19,21 +14,19 @@ use std::time::Duration;
 pub use digest::Digest;
 pub use document::{Platform, Process};
 pub use error::Error;
-pub use files::Files;
-pub use format::Format;
-pub use image::Image;
-pub use listing::Listing;
+pub use image::{Image, Listing};
+pub use local::{Files, Format};
 pub use reference::Reference;
 pub use registry::{Cache, Settings};
 
-/// What is worth telling while an image is read.
+/// What is reported while an image is read.
 pub enum Event<'e> {
     Progress {
         digest: &'e Digest,
         bytes: u64,
         total: Option<u64>,
     },
-    /// The part that was in progress has been read, or has failed.
+    /// The blob that was in progress has been read, or has failed.
     Done,
     Retry {
         error: &'e dyn std::error::Error,

@@ -4,7 +4,7 @@ use std::fmt;
 use std::net::Ipv6Addr;
 use std::str::FromStr;
 
-use super::digest::{BadDigest, Digest};
+use super::digest::{Digest, InvalidDigest};
 
 pub const DOCKER_HUB: &str = "docker.io";
 const DOCKER_HUB_API: &str = "registry-1.docker.io";
@@ -17,17 +17,17 @@ pub struct Reference {
     /// A host, perhaps with a port.
     pub registry: String,
     pub repository: String,
-    pub version: Version,
+    pub version: TagOrDigest,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Version {
+pub enum TagOrDigest {
     Tag(String),
     Digest(Digest),
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum BadReference {
+pub enum InvalidReference {
     #[error("a registry is a host name or an address, perhaps with a port")]
     Registry,
     #[error("a repository has up to 255 lower-case letters and digits, joined by / . _ or -")]
@@ -35,7 +35,7 @@ pub enum BadReference {
     #[error("a tag has up to 128 letters, digits, _ . and -, and starts with neither . nor -")]
     Tag,
     #[error(transparent)]
-    Digest(#[from] BadDigest),
+    Digest(#[from] InvalidDigest),
 }
 
 impl Reference {
@@ -53,38 +53,36 @@ pub fn canonical_registry(host: &str) -> String {
 }
 
 impl FromStr for Reference {
-    type Err = BadReference;
+    type Err = InvalidReference;
 
-    fn from_str(text: &str) -> Result<Self, BadReference> {
+    fn from_str(text: &str) -> Result<Self, InvalidReference> {
         let (text, digest) = match text.split_once('@') {
             Some((text, digest)) => (text, Some(digest.parse()?)),
             None => (text, None),
         };
         let (name, tag) =
             text.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).unwrap_or((text, "latest"));
-        let (registry, path) = (name.split_once('/'))
-            .filter(|&(first, _)| first.contains(['.', ':']) || first == "localhost")
-            .unwrap_or((DOCKER_HUB, name));
+        let (registry, path) = match name.split_once('/') {
+            Some((host, path)) if host.contains(['.', ':']) || host == "localhost" => (host, path),
+            _ => (DOCKER_HUB, name),
+        };
         if !is_registry(registry) {
-            return Err(BadReference::Registry);
+            return Err(InvalidReference::Registry);
         }
         if !path.split('/').all(is_path_component) {
-            return Err(BadReference::Repository);
+            return Err(InvalidReference::Repository);
         }
         if !is_tag(tag) {
-            return Err(BadReference::Tag);
+            return Err(InvalidReference::Tag);
         }
         let registry = canonical_registry(registry);
         let is_official = registry == DOCKER_HUB && !path.contains('/');
         let repository = if is_official { format!("library/{path}") } else { path.to_owned() };
         if repository.len() > MAX_NAME_BYTES {
-            return Err(BadReference::Repository);
+            return Err(InvalidReference::Repository);
         }
-        Ok(Self {
-            repository,
-            registry,
-            version: digest.map_or_else(|| Version::Tag(tag.to_owned()), Version::Digest),
-        })
+        let version = digest.map_or_else(|| TagOrDigest::Tag(tag.to_owned()), TagOrDigest::Digest);
+        Ok(Self { registry, repository, version })
     }
 }
 
@@ -106,7 +104,7 @@ fn is_registry(text: &str) -> bool {
 fn is_path_component(text: &str) -> bool {
     let is_word = |character: char| character.is_ascii_lowercase() || character.is_ascii_digit();
     let is_separator =
-        |between: &str| matches!(between, "." | "_" | "__") || between.bytes().all(|b| b == b'-');
+        |gap: &str| matches!(gap, "." | "_" | "__") || gap.bytes().all(|byte| byte == b'-');
     text.starts_with(is_word) && text.ends_with(is_word) && text.split(is_word).all(is_separator)
 }
 
@@ -120,8 +118,8 @@ impl fmt::Display for Reference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { registry, repository, version } = self;
         match version {
-            Version::Tag(tag) => write!(f, "{registry}/{repository}:{tag}"),
-            Version::Digest(digest) => write!(f, "{registry}/{repository}@{digest}"),
+            TagOrDigest::Tag(tag) => write!(f, "{registry}/{repository}:{tag}"),
+            TagOrDigest::Digest(digest) => write!(f, "{registry}/{repository}@{digest}"),
         }
     }
 }
@@ -132,7 +130,7 @@ mod tests {
 
     #[test]
     fn short_names_are_completed_as_docker_does() {
-        let digest = Digest::of(b"");
+        let digest = Digest::sha256(b"");
         for (short, whole) in [
             ("busybox", "docker.io/library/busybox:latest"),
             ("busybox:1.36", "docker.io/library/busybox:1.36"),
@@ -152,17 +150,17 @@ mod tests {
     #[test]
     fn nothing_that_could_steer_a_url_passes() {
         for (text, expected) in [
-            ("", BadReference::Repository),
-            ("example.com/App", BadReference::Repository),
-            ("example.com/a/../b", BadReference::Repository),
-            ("example.com/a?b", BadReference::Repository),
-            ("example.com/a___b", BadReference::Repository),
-            ("example.com:99999/a", BadReference::Registry),
-            ("exa#mple.com/a", BadReference::Registry),
-            ("a:", BadReference::Tag),
-            ("a:..", BadReference::Tag),
-            ("a:b\r\nc", BadReference::Tag),
-            ("a@sha256:../../x", BadReference::Digest(BadDigest)),
+            ("", InvalidReference::Repository),
+            ("example.com/App", InvalidReference::Repository),
+            ("example.com/a/../b", InvalidReference::Repository),
+            ("example.com/a?b", InvalidReference::Repository),
+            ("example.com/a___b", InvalidReference::Repository),
+            ("example.com:99999/a", InvalidReference::Registry),
+            ("exa#mple.com/a", InvalidReference::Registry),
+            ("a:", InvalidReference::Tag),
+            ("a:..", InvalidReference::Tag),
+            ("a:b\r\nc", InvalidReference::Tag),
+            ("a@sha256:../../x", InvalidReference::Digest(InvalidDigest)),
         ] {
             assert_eq!(text.parse::<Reference>(), Err(expected), "{text}");
         }
@@ -171,6 +169,6 @@ mod tests {
     #[test]
     fn the_length_limit_counts_the_implied_library() {
         assert!("a".repeat(247).parse::<Reference>().is_ok());
-        assert_eq!("a".repeat(248).parse::<Reference>(), Err(BadReference::Repository));
+        assert_eq!("a".repeat(248).parse::<Reference>(), Err(InvalidReference::Repository));
     }
 }

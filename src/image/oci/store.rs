@@ -1,11 +1,12 @@
-//! Where an image's parts come from, and their verification as they stream past.
+//! Where an image's blobs come from, and their verification as they stream past.
 
 use std::cell::Cell;
 use std::fmt;
 use std::io::{self, Read};
 use std::time::{Duration, Instant};
 
-use super::digest::Hasher;
+use ring::digest::Context;
+
 use super::document::Descriptor;
 use super::{Digest, Error, Event};
 use crate::base::limits::MANIFEST_BYTES;
@@ -14,77 +15,80 @@ use crate::base::tree::{is_past_limit, over_limit};
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum BlobKind {
     Manifest,
     Config,
     Layer,
 }
 
 #[derive(Debug, Clone)]
-pub struct Part {
-    pub role: Role,
+pub struct Blob {
+    pub kind: BlobKind,
     pub digest: Digest,
     /// A Docker archive states none.
     pub size: Option<u64>,
 }
 
 pub trait Store {
-    /// The part's bytes, not yet verified.
-    fn open(&self, part: &Part) -> Result<Box<dyn Read + '_>, Error>;
+    /// The blob's bytes, not yet verified.
+    fn open(&self, blob: &Blob) -> Result<Box<dyn Read + '_>, Error>;
 }
 
-impl Part {
-    pub fn new(role: Role, descriptor: &Descriptor) -> Self {
-        Self { role, digest: descriptor.digest.clone(), size: Some(descriptor.size) }
+impl Blob {
+    pub fn new(kind: BlobKind, descriptor: &Descriptor) -> Self {
+        Self { kind, digest: descriptor.digest.clone(), size: Some(descriptor.size) }
     }
 }
 
-impl fmt::Display for Part {
+impl fmt::Display for Blob {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let role = match self.role {
-            Role::Manifest => "manifest",
-            Role::Config => "config",
-            Role::Layer => "layer",
+        let kind = match self.kind {
+            BlobKind::Manifest => "manifest",
+            BlobKind::Config => "config",
+            BlobKind::Layer => "layer",
         };
-        write!(f, "{role} {}", self.digest)
+        write!(f, "{kind} {}", self.digest)
     }
 }
 
 /// A store that gives out nothing without checking its size and digest.
-pub struct Verified {
+pub struct VerifiedStore {
+    /// The source as the user knows it, for messages.
+    pub name: String,
     store: Box<dyn Store>,
     report: fn(Event),
     last_report: Cell<Instant>,
 }
 
-impl Verified {
-    pub fn new(store: Box<dyn Store>, report: fn(Event)) -> Self {
-        Self { store, report, last_report: Cell::new(Instant::now()) }
+impl VerifiedStore {
+    pub fn new(name: &str, store: Box<dyn Store>, report: fn(Event)) -> Self {
+        Self { name: name.to_owned(), store, report, last_report: Cell::new(Instant::now()) }
     }
 
-    pub fn document(&self, part: &Part) -> Result<Vec<u8>, Error> {
-        if part.size.is_some_and(|size| size > MANIFEST_BYTES) {
-            return Err(Error::reading(part, over_limit(MANIFEST_BYTES)));
+    pub fn document(&self, blob: &Blob) -> Result<Vec<u8>, Error> {
+        if blob.size.is_some_and(|size| size > MANIFEST_BYTES) {
+            return Err(Error::reading(blob, over_limit(MANIFEST_BYTES)));
         }
-        self.stream(part, read_document)
+        self.stream(blob, read_document)
     }
 
     pub fn stream<T>(
         &self,
-        part: &Part,
+        blob: &Blob,
         consume: impl FnOnce(&mut dyn Read) -> io::Result<T>,
     ) -> Result<T, Error> {
         // One byte more shows that it is too long, and nothing endless is read.
-        let inner =
-            self.store.open(part)?.take(part.size.map_or(u64::MAX, |n| n.saturating_add(1)));
-        let hasher = part.digest.hasher();
-        let mut verifying = Verifying { store: self, part, inner, hasher, bytes: 0, failure: None };
-        let outcome = consume(&mut verifying);
+        let limit = blob.size.map_or(u64::MAX, |size| size.saturating_add(1));
+        let inner = self.store.open(blob)?.take(limit);
+        let hasher = blob.digest.hasher();
+        let mut reader =
+            VerifyingReader { store: self, blob, inner, hasher, bytes: 0, failure: None };
+        let result = consume(&mut reader);
         // Damage shows first as a broken gzip or tar, and the digest is the better explanation.
-        let verdict =
-            if outcome.as_ref().is_err_and(is_past_limit) { Ok(()) } else { verifying.verify() };
+        let verified =
+            if result.as_ref().is_err_and(is_past_limit) { Ok(()) } else { reader.verify() };
         (self.report)(Event::Done);
-        verdict.and(outcome.map_err(|error| Error::reading(part, error)))
+        verified.and(result.map_err(|error| Error::reading(blob, error)))
     }
 }
 
@@ -96,47 +100,47 @@ pub fn read_document(stream: &mut dyn Read) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-struct Verifying<'t, R> {
-    store: &'t Verified,
-    part: &'t Part,
+struct VerifyingReader<'t, R> {
+    store: &'t VerifiedStore,
+    blob: &'t Blob,
     inner: R,
-    hasher: Hasher,
+    hasher: Context,
     bytes: u64,
     /// Kept here, because a decompressor would reword it.
     failure: Option<io::Error>,
 }
 
-impl<R: Read> Verifying<'_, R> {
+impl<R: Read> VerifyingReader<'_, R> {
     fn verify(mut self) -> Result<(), Error> {
         let _ = io::copy(&mut self, &mut io::sink());
-        let part = self.part.to_string();
+        let blob = self.blob.to_string();
         if let Some(error) = self.failure {
-            return Err(Error::reading(part, error));
+            return Err(Error::reading(blob, error));
         }
-        match (self.part.size, self.hasher.finish()) {
-            (Some(expected), _) if expected != self.bytes => {
-                Err(Error::WrongSize { part, expected })
-            }
-            (_, actual) if actual != self.part.digest => Err(Error::WrongDigest { part, actual }),
-            _ => Ok(()),
+        if let Some(expected) = self.blob.size
+            && expected != self.bytes
+        {
+            return Err(Error::WrongSize { blob, expected });
         }
+        let actual = Digest::from(self.hasher.finish());
+        if actual == self.blob.digest { Ok(()) } else { Err(Error::WrongDigest { blob, actual }) }
     }
 }
 
-impl<R: Read> Read for Verifying<'_, R> {
+impl<R: Read> Read for VerifyingReader<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = match self.failure.take().map_or_else(|| self.inner.read(buffer), Err) {
-            Ok(count) => count,
-            Err(error) => {
-                self.failure = Some(error);
-                return Err(io::ErrorKind::BrokenPipe.into());
-            }
-        };
+        if self.failure.is_some() {
+            return Err(io::ErrorKind::BrokenPipe.into());
+        }
+        let count = self.inner.read(buffer).map_err(|error| {
+            self.failure = Some(error);
+            io::ErrorKind::BrokenPipe
+        })?;
         self.hasher.update(&buffer[..count]);
         self.bytes += count as u64;
         if self.store.last_report.get().elapsed() >= PROGRESS_INTERVAL {
             self.store.last_report.set(Instant::now());
-            let Part { digest, size, .. } = self.part;
+            let Blob { digest, size, .. } = self.blob;
             (self.store.report)(Event::Progress { digest, bytes: self.bytes, total: *size });
         }
         Ok(count)

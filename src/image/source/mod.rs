@@ -27,10 +27,9 @@ impl Source {
     /// The files in which to look for a bundle.
     pub fn open(&self, settings: &Settings) -> Result<Opened, Failure> {
         match self {
-            Self::ConfigMap { object, .. } => Opened::from_configmap(object),
             Self::Tar(path) if name::is_named_like_a_document(path) => {
                 let opened = self.content(settings).and_then(Opened::new);
-                opened.map_err(|failure| no_source(path).unwrap_or(failure))
+                opened.map_err(|failure| not_a_source(path).unwrap_or(failure))
             }
             _ => Opened::new(self.content(settings)?),
         }
@@ -40,50 +39,41 @@ impl Source {
         let name = self.to_string();
         let real = |path: &Path| path.canonicalize().map_err(|error| unreadable(path, &error));
         let images = |name: &str, format, files, tag| {
-            let list = match format {
-                Format::OciLayout | Format::OciArchive => Listing::from_layout,
-                Format::DockerArchive => Listing::from_docker_archive,
-            };
-            list(name, files, tag, settings.report).map(Content::Images)
+            Listing::from_files(name, format, files, tag, settings.report).map(Content::Images)
         };
         Ok(match self {
             Self::Directory(path) => Content::Directory(real(path)?),
             Self::Tar(path) => {
                 let tar = TarFile::open(path)?;
-                let files = Files::if_image_archive(&tar)?;
-                match files.and_then(|files| Some((Format::of_archive(&files)?, files))) {
-                    Some((format, files)) => {
-                        images(&tar.name.to_string_lossy(), format, files, None)?
-                    }
-                    None => Content::Tar(tar),
+                if let Some(files) = Files::if_image_archive(&tar)?
+                    && let Some(format) = Format::from_archive(&files)
+                {
+                    return images(&tar.name.to_string_lossy(), format, files, None);
                 }
+                Content::Tar(tar)
             }
             Self::ConfigMap { object, .. } => Content::ConfigMap(StoredBundle::new(object)?),
+            Self::Stored { format: format @ Format::OciLayout, path, tag } => {
+                images(&name, *format, Files::Directory(real(path)?), tag.as_deref())?
+            }
             Self::Stored { format, path, tag } => {
-                let files = match format {
-                    Format::OciLayout => Files::Directory(real(path)?),
-                    Format::OciArchive | Format::DockerArchive => {
-                        Files::of_archive(TarFile::open(path)?)?
-                    }
-                };
-                images(&name, *format, files, tag.as_deref())?
+                images(&name, *format, Files::from_archive(TarFile::open(path)?)?, tag.as_deref())?
             }
             Self::Registry { reference, could_be_path } => {
-                let listing = Listing::from_registry(&name, reference, settings);
-                Content::Images(listing.map_err(|mut failure| {
-                    if *could_be_path {
-                        failure.fix +=
-                            "; if you meant a file or directory, there is none of that name";
-                    }
-                    failure
-                })?)
+                let mut listing = Listing::from_registry(&name, reference, settings);
+                if let Err(failure) = &mut listing
+                    && *could_be_path
+                {
+                    failure.fix += "; if you meant a file or directory, there is none of that name";
+                }
+                Content::Images(listing?)
             }
         })
     }
 }
 
 /// For a YAML or JSON file that can be read, which nobody meant as a tar.
-fn no_source(document: &Path) -> Option<Failure> {
+fn not_a_source(document: &Path) -> Option<Failure> {
     open_regular(document).ok()?;
     Some(Failure::new(
         Exit::BadInput,
@@ -98,7 +88,7 @@ pub fn refuse_image_archive(tar: &TarFile, holds: impl Fn(&Path) -> bool) -> Res
     if !["/oci-layout", "/manifest.json"].into_iter().any(|name| holds(Path::new(name))) {
         return Ok(());
     }
-    let Some(format) = Format::of_archive(&Files::of_archive(tar.clone())?) else {
+    let Some(format) = Format::from_archive(&Files::from_archive(tar.clone())?) else {
         return Ok(());
     };
     Err(Failure::new(

@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fmt;
+use std::fs::Metadata;
 use std::io::{self, ErrorKind};
 use std::net::Ipv4Addr;
 use std::os::unix::ffi::OsStrExt;
@@ -42,30 +43,13 @@ impl Source {
     /// A path that exists wins over an image of the same name.
     pub fn parse(text: &OsStr) -> Result<Self, Failure> {
         let path = Path::new(text);
-        if text.is_empty() || Format::ALL.iter().any(|it| *text == *format!("{}:", it.transport()))
-        {
-            return Err(Failure::new(
-                Exit::Usage,
-                "the source is empty",
-                "name a path or an image",
-            ));
+        let is_bare_transport = |format: Format| *text == *format!("{}:", format.transport());
+        if text.is_empty() || Format::ALL.into_iter().any(is_bare_transport) {
+            let fix = "name a path or an image";
+            return Err(Failure::new(Exit::Usage, "the source is empty", fix));
         }
         let missing = match path.metadata() {
-            Ok(found)
-                if found.is_file()
-                    && let Some(object) = configmap::saved_in(path) =>
-            {
-                return Ok(Self::ConfigMap { name: path.display().to_string(), object });
-            }
-            Ok(found) if !found.is_dir() => return Ok(Self::Tar(path.to_owned())),
-            Ok(_) if path.join("oci-layout").is_file() => {
-                return Ok(Self::Stored {
-                    format: Format::OciLayout,
-                    path: path.into(),
-                    tag: None,
-                });
-            }
-            Ok(_) => return Ok(Self::Directory(path.to_owned())),
+            Ok(metadata) => return Ok(Self::from_path(path.to_owned(), &metadata)),
             Err(_) if text == "-" => return Ok(Self::Tar(path.to_owned())),
             Err(error) => error,
         };
@@ -81,9 +65,23 @@ impl Source {
             Ok(reference) => Ok(Self::Registry { reference, could_be_path: !name.contains(':') }),
             Err(error) => Err(Failure::new(
                 Exit::BadInput,
-                format_args!("{} is neither a file nor an image reference", without_user(text)),
+                format_args!("{} is neither a file nor an image reference", without_user(name)),
                 format_args!("check the path; in a reference, {error}"),
             )),
+        }
+    }
+
+    fn from_path(path: PathBuf, metadata: &Metadata) -> Self {
+        if metadata.is_file()
+            && let Some(object) = configmap::saved_in(&path)
+        {
+            Self::ConfigMap { name: path.display().to_string(), object }
+        } else if !metadata.is_dir() {
+            Self::Tar(path)
+        } else if path.join("oci-layout").is_file() {
+            Self::Stored { format: Format::OciLayout, path, tag: None }
+        } else {
+            Self::Directory(path)
         }
     }
 
@@ -96,28 +94,28 @@ impl Source {
                 tag.filter(|tag| !tag.is_empty()).map(|tag| tag.to_string_lossy().into_owned());
             return Ok(Some(Self::Stored { format, path: path.into(), tag }));
         }
-        let usage = |cause: &dyn fmt::Display, fix| Err(Failure::new(Exit::Usage, cause, fix));
-        match (transport, rest.to_string_lossy().strip_prefix("//")) {
+        let (cause, fix) = match (transport, rest.to_string_lossy().strip_prefix("//")) {
             ("docker", Some(name)) => match name.parse() {
-                Ok(reference) => Ok(Some(Self::Registry { reference, could_be_path: false })),
-                Err(error) => usage(
-                    &format_args!(
-                        "docker://{} is no image reference: {error}",
-                        without_user(name.as_ref())
-                    ),
+                Ok(reference) => {
+                    return Ok(Some(Self::Registry { reference, could_be_path: false }));
+                }
+                Err(error) => (
+                    format!("docker://{} is no image reference: {error}", without_user(name)),
                     "write docker://REGISTRY/REPOSITORY:TAG; credentials go in an auth file",
                 ),
             },
-            (_, Some(_)) => usage(
-                &format_args!("{transport}:// is no kind of source"),
+            (_, Some(_)) => (
+                format!("{transport}:// is no kind of source"),
                 "write docker://REGISTRY/REPOSITORY:TAG, with --plain-http if it has no TLS",
             ),
-            _ if OTHER_TRANSPORTS.contains(&transport) => usage(
-                &format_args!("cpb does not read {transport}: sources"),
-                "copy the image out first, with `skopeo copy --all SOURCE oci:DIR`, and name oci:DIR",
+            _ if OTHER_TRANSPORTS.contains(&transport) => (
+                format!("cpb does not read {transport}: sources"),
+                "copy the image out first, with `skopeo copy --all SOURCE oci:DIR`, and name \
+                 oci:DIR",
             ),
-            _ => Ok(None),
-        }
+            _ => return Ok(None),
+        };
+        Err(Failure::new(Exit::Usage, cause, fix))
     }
 }
 
@@ -173,11 +171,10 @@ fn split_at_colon(text: &OsStr) -> (&OsStr, Option<&OsStr>) {
 }
 
 /// Hides the `user:password@` that somebody may have put before a registry.
-fn without_user(text: &OsStr) -> String {
-    let text = text.to_string_lossy();
+fn without_user(text: &str) -> String {
     match text.rmatch_indices('@').find(|&(at, _)| text[at..].contains('/')) {
         Some((at, _)) => format!("[user]{}", &text[at..]),
-        None => text.into_owned(),
+        None => text.to_owned(),
     }
 }
 
@@ -188,8 +185,8 @@ impl fmt::Display for Source {
             Self::ConfigMap { name, .. } => name.fmt(f),
             Self::Registry { reference, .. } => reference.fmt(f),
             Self::Stored { format, path, tag } => {
-                write!(f, "{}:{}", format.transport(), path.display())?;
-                tag.iter().try_for_each(|tag| write!(f, ":{tag}"))
+                let tag = tag.as_ref().map(|tag| format!(":{tag}")).unwrap_or_default();
+                write!(f, "{}:{}{tag}", format.transport(), path.display())
             }
         }
     }

@@ -7,8 +7,8 @@ use super::{Content, refuse_image_archive};
 use crate::base::elf::Arch;
 use crate::base::failure::Failure;
 use crate::base::tree::{Entry, Host, Tree};
-use crate::image::layers::{Layers, Snapshot};
-use crate::image::oci::{self, Image, Listing, Process};
+use crate::image::layers::{LayerTree, Layers};
+use crate::image::oci::{self, Image, Listing, Platform, Process};
 use crate::olm::bundle::{self, Bundle};
 use crate::olm::configmap::StoredBundle;
 
@@ -32,23 +32,23 @@ impl Opened {
     }
 
     pub fn from_image(layers: Box<dyn Layers>, process: Process) -> Result<Self, Failure> {
-        let tree = Box::new(Snapshot::new(layers)?);
+        let tree = Box::new(LayerTree::new(layers)?);
         let stated = Path::new("/").join(process.working_dir);
         let working_directory = tree.resolve(&stated).map_or(stated, |(real, _)| real);
-        let files = Self::of_files(tree, working_directory);
+        let files = Self::from_files(tree, working_directory);
         Ok(Self { is_image: true, labels: process.labels, ..files })
     }
 
     pub fn new(content: Content) -> Result<Self, Failure> {
         Ok(match content {
             Content::Directory(directory) => {
-                Self { is_on_host: true, ..Self::of_files(Box::new(Host), directory) }
+                Self { is_on_host: true, ..Self::from_files(Box::new(Host), directory) }
             }
             Content::Tar(tar) => {
-                let tree = Snapshot::new(Box::new(tar.clone()))?;
+                let tree = LayerTree::new(Box::new(tar.clone()))?;
                 refuse_image_archive(&tar, |path| tree.entry(path).is_ok())?;
                 let top = sole_directory(&tree).unwrap_or_else(|| "/".into());
-                Self::of_files(Box::new(tree), top)
+                Self::from_files(Box::new(tree), top)
             }
             Content::Images(listing) => {
                 let image = nearest_image(&listing)?;
@@ -56,11 +56,11 @@ impl Opened {
                 let opened = Self::from_image(Box::new(image), process)?;
                 Self { lacks_amd64: lacks_amd64(&listing), ..opened }
             }
-            Content::ConfigMap(stored) => Self::of_files(Box::new(stored), "/".into()),
+            Content::ConfigMap(stored) => Self::from_files(Box::new(stored), "/".into()),
         })
     }
 
-    fn of_files(tree: Box<dyn Tree>, working_directory: PathBuf) -> Self {
+    fn from_files(tree: Box<dyn Tree>, working_directory: PathBuf) -> Self {
         Self {
             tree,
             working_directory,
@@ -84,25 +84,28 @@ impl Opened {
 
 /// An entry that names no platform serves them all.
 fn lacks_amd64(listing: &Listing) -> bool {
-    let is_other = |it: &oci::Platform| it.os != "linux" || it.architecture != "amd64";
+    let is_other = |platform: &Platform| platform.os != "linux" || platform.architecture != "amd64";
     listing.entries.iter().all(|entry| entry.platform.as_ref().is_some_and(is_other))
 }
 
 /// The folder of a tar that was made from outside it.
 fn sole_directory(tree: &dyn Tree) -> Option<PathBuf> {
     let root = Path::new("/");
-    let [name] = &tree.list(root).ok()?[..] else {
-        return None;
-    };
-    Some(root.join(name)).filter(|path| matches!(tree.entry(path), Ok(Entry::Directory)))
+    let [name] = &tree.list(root).ok()?[..] else { return None };
+    let path = root.join(name);
+    matches!(tree.entry(&path), Ok(Entry::Directory)).then_some(path)
 }
 
 /// A bundle has nothing to run, so where this machine's platform is absent any other will do.
 fn nearest_image(listing: &Listing) -> Result<Image, Failure> {
-    let is_ours = |platform: &oci::Platform| {
+    let is_ours = |platform: &Platform| {
         platform.os == "linux" && Arch::named(&platform.architecture) == Some(Arch::OWN)
     };
     let ours = listing.entries.iter().filter(|entry| entry.platform.as_ref().is_some_and(is_ours));
-    (ours.chain(&listing.entries).find_map(|entry| listing.image(entry).transpose()))
-        .unwrap_or_else(|| Err(listing.failure(oci::Error::NoImage)))
+    for entry in ours.chain(&listing.entries) {
+        if let Some(image) = listing.image(entry)? {
+            return Ok(image);
+        }
+    }
+    Err(listing.failure(oci::Error::NoImage))
 }

@@ -12,10 +12,10 @@ use ureq::unversioned::transport::{
 };
 
 use super::proxy::Proxy;
-use super::timeouts::Timer;
-use super::tls::Configured;
-use super::wire::Wire;
-use super::{Endpoint, Error, Proxies, Uri};
+
+use super::stream::Stream;
+use super::tls::TlsClient;
+use super::{Endpoint, Error, Proxies, Timer, Uri};
 
 /// Leaves names to the [`Dialer`]. `ureq`'s own resolver starts a thread, and looks up names that
 /// only the proxy may know.
@@ -36,9 +36,9 @@ impl Resolver for NoResolver {
 }
 
 pub struct Dialer {
-    pub tls: Configured,
+    pub tls: TlsClient,
     pub proxies: Proxies,
-    pub timer: Timer,
+    pub(super) timer: Timer,
 }
 
 impl Dialer {
@@ -47,29 +47,26 @@ impl Dialer {
         target: &Endpoint,
         proxy: Option<&Proxy>,
         deadline: Instant,
-    ) -> Result<Wire, Error> {
-        let mut wire = match proxy {
-            Some(proxy) => {
-                self.reach(proxy, deadline).map_err(|reason| proxy.unreachable(reason))?
-            }
-            None => Wire::connect(target, deadline)?,
+    ) -> Result<Stream, Error> {
+        let Some(proxy) = proxy else {
+            return self.secure(Stream::connect(target, deadline)?, target);
         };
-        if let Some(proxy) = proxy.filter(|proxy| !proxy.forwards_to(target)) {
-            proxy.open_tunnel(&mut wire, target)?;
+        let mut stream =
+            self.connect_to_proxy(proxy, deadline).map_err(|reason| proxy.unreachable(reason))?;
+        if !proxy.forwards_to(target) {
+            proxy.open_tunnel(&mut stream, target)?;
         }
-        if !target.is_tls {
-            return Ok(wire);
-        }
-        wire.start_tls(self.tls.to_server(&target.host)?)
+        self.secure(stream, target)
     }
 
-    fn reach(&self, proxy: &Proxy, deadline: Instant) -> Result<Wire, Error> {
-        let wire = Wire::connect(&proxy.endpoint, deadline)?;
-        if proxy.endpoint.is_tls {
-            wire.start_tls(self.tls.to_host(&proxy.endpoint.host)?)
-        } else {
-            Ok(wire)
-        }
+    fn secure(&self, stream: Stream, target: &Endpoint) -> Result<Stream, Error> {
+        if target.is_tls { stream.start_tls(self.tls.to_server(&target.host)?) } else { Ok(stream) }
+    }
+
+    fn connect_to_proxy(&self, proxy: &Proxy, deadline: Instant) -> Result<Stream, Error> {
+        let Endpoint { host, is_tls, .. } = &proxy.endpoint;
+        let stream = Stream::connect(&proxy.endpoint, deadline)?;
+        if *is_tls { stream.start_tls(self.tls.to_host(host)?) } else { Ok(stream) }
     }
 }
 
@@ -81,33 +78,28 @@ impl Connector for Dialer {
         details: &ConnectionDetails,
         _: Option<()>,
     ) -> Result<Option<Connection>, ureq::Error> {
-        let target = Endpoint::of(details.uri).ok_or_else(|| {
+        let target = Endpoint::from_url(details.uri).ok_or_else(|| {
             Error::Setting("the URL is not an http:// or https:// one".to_owned())
         })?;
         let proxy = self.proxies.for_target(&target)?;
-        let wire = self.dial(&target, proxy.as_ref(), self.timer.end_of_wait())?;
-        let forward_by = proxy.filter(|proxy| proxy.forwards_to(&target));
+        let stream = self.dial(&target, proxy.as_ref(), self.timer.end_of_wait())?;
+        let forward_proxy = proxy.filter(|proxy| proxy.forwards_to(&target));
+        let is_reusable = forward_proxy.is_none();
         let config = details.config;
         let buffers = LazyBuffers::new(config.input_buffer_size(), config.output_buffer_size());
-        Ok(Some(Connection {
-            wire,
-            buffers,
-            timer: self.timer.clone(),
-            target,
-            is_reusable: forward_by.is_none(),
-            forward_by,
-        }))
+        let timer = self.timer.clone();
+        Ok(Some(Connection { stream, buffers, timer, target, forward_proxy, is_reusable }))
     }
 }
 
 pub struct Connection {
-    wire: Wire,
+    stream: Stream,
     buffers: LazyBuffers,
     timer: Timer,
     target: Endpoint,
     /// A proxy for plain HTTP needs each request's first line rewritten. Only the first write is
     /// known to start a request, so such a connection is not used again.
-    forward_by: Option<Proxy>,
+    forward_proxy: Option<Proxy>,
     is_reusable: bool,
 }
 
@@ -117,22 +109,23 @@ impl Transport for Connection {
     }
 
     fn transmit_output(&mut self, amount: usize, _: NextTimeout) -> Result<(), ureq::Error> {
-        self.wire.set_deadline(self.timer.end_of_wait());
+        self.stream.set_deadline(self.timer.end_of_wait());
         let output = &self.buffers.output()[..amount];
-        let forwarded = self.forward_by.take().map(|proxy| proxy.forwarded(output, &self.target));
-        self.wire.write_all(forwarded.as_deref().unwrap_or(output))?;
-        Ok(self.wire.flush()?)
+        let forwarded =
+            self.forward_proxy.take().map(|proxy| proxy.forwarded(output, &self.target));
+        self.stream.write_all(forwarded.as_deref().unwrap_or(output))?;
+        Ok(self.stream.flush()?)
     }
 
     fn await_input(&mut self, _: NextTimeout) -> Result<bool, ureq::Error> {
-        self.wire.set_deadline(self.timer.end_of_wait());
-        let amount = self.wire.read(self.buffers.input_append_buf())?;
+        self.stream.set_deadline(self.timer.end_of_wait());
+        let amount = self.stream.read(self.buffers.input_append_buf())?;
         self.buffers.input_appended(amount);
         Ok(amount > 0)
     }
 
     fn is_open(&mut self) -> bool {
-        self.is_reusable && self.wire.is_idle()
+        self.is_reusable && self.stream.is_idle()
     }
 
     fn is_tls(&self) -> bool {

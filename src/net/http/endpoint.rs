@@ -15,15 +15,15 @@ pub struct Endpoint {
 
 impl Endpoint {
     /// `None` unless it is an `http` or `https` URL with a host and a valid port.
-    pub fn of(url: &Uri) -> Option<Self> {
+    pub fn from_url(url: &Uri) -> Option<Self> {
         match url.scheme_str()? {
-            "https" => Self::of_any_scheme(url, 443, true),
-            "http" => Self::of_any_scheme(url, 80, false),
+            "https" => Self::with_default_port(url, 443, true),
+            "http" => Self::with_default_port(url, 80, false),
             _ => None,
         }
     }
 
-    pub(super) fn of_any_scheme(url: &Uri, default_port: u16, is_tls: bool) -> Option<Self> {
+    pub(super) fn with_default_port(url: &Uri, default_port: u16, is_tls: bool) -> Option<Self> {
         let host = url.host().filter(|host| !host.is_empty())?;
         let port = match url.authority()?.as_str().rsplit('@').next()?.strip_prefix(host)? {
             "" | ":" => default_port,

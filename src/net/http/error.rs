@@ -2,13 +2,13 @@
 
 use std::io::{self, ErrorKind};
 
-use rustls::{AlertDescription, CertificateError};
+use rustls::{AlertDescription as Alert, CertificateError, OtherError};
 
 use super::Endpoint;
-use super::tls::{BadSetting, Untrusted};
+use super::tls::{ConfigError, Untrusted};
 use crate::base::file_error::describe;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, Clone, thiserror::Error)]
 pub enum Error {
     #[error("{0}")]
     Connection(String),
@@ -39,7 +39,7 @@ pub enum Error {
 
 impl Error {
     /// Why a response's body broke off.
-    pub fn of_body(error: io::Error) -> Self {
+    pub fn from_body(error: io::Error) -> Self {
         ureq::Error::from(error).into()
     }
 
@@ -53,29 +53,13 @@ impl Error {
             _ => false,
         }
     }
-}
 
-impl From<io::Error> for Error {
-    fn from(error: io::Error) -> Self {
-        match (error.get_ref().and_then(|inner| inner.downcast_ref()), error.kind()) {
-            (Some(tls), _) => Self::from_tls(tls),
-            (_, ErrorKind::TimedOut | ErrorKind::WouldBlock) => Self::Timeout,
-            (_, ErrorKind::UnexpectedEof) => {
-                Self::Connection("the connection was closed".to_owned())
-            }
-            _ => Self::Connection(describe(&error)),
-        }
-    }
-}
-
-impl Error {
     /// rustls's own messages are the names of its variants.
     fn from_tls(error: &rustls::Error) -> Self {
-        use AlertDescription as Alert;
         use rustls::Error::{AlertReceived, InvalidCertificate, InvalidMessage, PeerIncompatible};
         match error {
-            InvalidCertificate(CertificateError::Other(other))
-                if let Some(reason) = other.0.downcast_ref::<Untrusted>() =>
+            InvalidCertificate(CertificateError::Other(OtherError(other)))
+                if let Some(reason) = other.downcast_ref::<Untrusted>() =>
             {
                 Self::Certificate(reason.clone())
             }
@@ -110,8 +94,21 @@ impl Error {
     }
 }
 
-impl From<BadSetting> for Error {
-    fn from(error: BadSetting) -> Self {
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        match (error.get_ref().and_then(|inner| inner.downcast_ref()), error.kind()) {
+            (Some(tls), _) => Self::from_tls(tls),
+            (_, ErrorKind::TimedOut | ErrorKind::WouldBlock) => Self::Timeout,
+            (_, ErrorKind::UnexpectedEof) => {
+                Self::Connection("the connection was closed".to_owned())
+            }
+            _ => Self::Connection(describe(&error)),
+        }
+    }
+}
+
+impl From<ConfigError> for Error {
+    fn from(error: ConfigError) -> Self {
         Self::Setting(error.to_string())
     }
 }

@@ -3,7 +3,7 @@
 
 use serde_json::{Map, Value as Json};
 
-use super::client::{Body, JSON};
+use super::client::{ApiRequest, Body, JSON};
 use super::protobuf::{self, Message};
 use super::{Client, Error, Retry};
 use crate::net::http::Method;
@@ -29,9 +29,9 @@ impl Client {
         content: &Content,
     ) -> Result<(), Error> {
         let accept = format!("{},{JSON}", protobuf::MEDIA_TYPE);
-        self.rewrite(namespace, name, retry, &accept, |current| {
-            in_protobuf(current, content)
-                .or_else(|| in_json(current, |configmap| content.apply_to(configmap)))
+        self.read_modify_write(namespace, name, retry, &accept, |current| {
+            update_protobuf(current, content)
+                .or_else(|| update_json(current, |configmap| content.apply_to(configmap)))
         })
     }
 
@@ -41,11 +41,8 @@ impl Client {
         name: &str,
         retry: &Retry,
     ) -> Result<Json, Error> {
-        let path = format!("/api/v1/namespaces/{namespace}/configmaps/{name}");
-        let body = retry.run(|timeouts| self.exchange(Method::GET, &path, JSON, None, timeouts))?;
-        let object = serde_json::from_slice::<Json>(&body).ok();
-        (object.filter(|object| object["kind"] == "ConfigMap"))
-            .ok_or_else(|| Error::Unexpected { server: self.server(), expected: "a ConfigMap" })
+        let object = self.get_json(&path(namespace, name), "a ConfigMap", retry)?;
+        if object["kind"] == "ConfigMap" { Ok(object) } else { Err(self.unexpected("a ConfigMap")) }
     }
 
     pub fn update_configmap(
@@ -55,10 +52,12 @@ impl Client {
         retry: &Retry,
         change: impl Fn(&mut Map<String, Json>),
     ) -> Result<(), Error> {
-        self.rewrite(namespace, name, retry, JSON, |current| in_json(current, &change))
+        self.read_modify_write(namespace, name, retry, JSON, |current| {
+            update_json(current, &change)
+        })
     }
 
-    fn rewrite(
+    fn read_modify_write(
         &self,
         namespace: &str,
         name: &str,
@@ -66,17 +65,22 @@ impl Client {
         accept: &str,
         changed: impl Fn(&[u8]) -> Option<Body>,
     ) -> Result<(), Error> {
-        let path = format!("/api/v1/namespaces/{namespace}/configmaps/{name}");
+        let path = &path(namespace, name);
         retry.run(|timeouts| {
-            let current = self.exchange(Method::GET, &path, accept, None, timeouts)?;
-            let unexpected = |expected| Error::Unexpected { server: self.server(), expected };
-            let body = changed(&current).ok_or_else(|| unexpected("a ConfigMap"))?;
-            let answer = self.exchange(Method::PUT, &path, METADATA_ONLY, Some(&body), timeouts)?;
-            // A sign-in page or a gateway says 200 too, and has stored nothing.
-            let is_stored = is_stored_configmap(&answer, name);
-            is_stored.then_some(()).ok_or_else(|| unexpected("the ConfigMap that it was to store"))
+            let current = self.get(path, accept, timeouts)?;
+            let body = Some(changed(&current).ok_or_else(|| self.unexpected("a ConfigMap"))?);
+            let update = ApiRequest { method: Method::PUT, path, accept: METADATA_ONLY, body };
+            // A login page or a gateway says 200 too, and has stored nothing.
+            if !is_stored_configmap(&self.send(&update, timeouts)?.body, name) {
+                return Err(self.unexpected("the ConfigMap that it was to store"));
+            }
+            Ok(())
         })
     }
+}
+
+fn path(namespace: &str, name: &str) -> String {
+    format!("/api/v1/namespaces/{namespace}/configmaps/{name}")
 }
 
 /// The ConfigMap in a body, whole or as its metadata alone.
@@ -88,21 +92,20 @@ fn parse(body: &[u8]) -> Option<Map<String, Json>> {
     is_configmap.then_some(object)
 }
 
-fn is_stored_configmap(answer: &[u8], name: &str) -> bool {
-    parse(answer).is_some_and(|configmap| {
-        let metadata = &configmap["metadata"];
-        metadata["resourceVersion"].is_string() && metadata.get("name").is_none_or(|it| it == name)
-    })
+fn is_stored_configmap(body: &[u8], name: &str) -> bool {
+    let Some(configmap) = parse(body) else { return false };
+    let metadata = &configmap["metadata"];
+    metadata["resourceVersion"].is_string() && metadata.get("name").is_none_or(|own| own == name)
 }
 
-fn in_json(current: &[u8], change: impl Fn(&mut Map<String, Json>)) -> Option<Body> {
+fn update_json(current: &[u8], change: impl Fn(&mut Map<String, Json>)) -> Option<Body> {
     let mut configmap = parse(current)?;
     change(&mut configmap);
     Some(Body { media_type: JSON, bytes: serde_json::to_vec(&configmap).ok()? })
 }
 
-fn in_protobuf(current: &[u8], content: &Content) -> Option<Body> {
-    let (envelope, configmap) = Message::of_body(current)?;
+fn update_protobuf(current: &[u8], content: &Content) -> Option<Body> {
+    let (envelope, configmap) = Message::from_body(current)?;
     let mut metadata = Message::parse(configmap.get(METADATA)?)?.without(&[ANNOTATIONS]);
     for (key, text) in &content.annotations {
         protobuf::append_entry(&mut metadata, ANNOTATIONS, key, text.as_bytes());

@@ -7,13 +7,14 @@ use std::time::Duration;
 use crate::base::failure::{Exit, Failure};
 use crate::base::file_error::FileError;
 use crate::base::limits::LIST_PAGES;
-use crate::net::http::{self, Endpoint};
+use crate::net::http::{self, Endpoint, StatusCode};
 use crate::net::retry::{Attempts, Retryable};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(
-        "no cluster to talk to: no kubeconfig is named, and KUBERNETES_SERVICE_HOST and KUBERNETES_SERVICE_PORT are not both set"
+        "no cluster to talk to: no kubeconfig is named, and KUBERNETES_SERVICE_HOST and \
+         KUBERNETES_SERVICE_PORT are not both set"
     )]
     NotInCluster,
     #[error("KUBERNETES_SERVICE_HOST and KUBERNETES_SERVICE_PORT give {0:?}, which is no address")]
@@ -30,7 +31,7 @@ pub enum Error {
         "kubeconfig {}: {user} signs in with an exec plugin, which this command does not support",
         file.display()
     )]
-    UnsupportedSignIn { file: PathBuf, user: String },
+    ExecUnsupported { file: PathBuf, user: String },
     #[error("kubeconfig {}: the OIDC token of {user} {problem}", file.display())]
     Oidc { file: PathBuf, user: String, problem: String, is_renewable: bool },
     #[error("kuberc {}: {problem}", file.display())]
@@ -39,14 +40,14 @@ pub enum Error {
     Plugin { file: PathBuf, command: String, problem: String },
     #[error("cannot talk to the API server at {server}: {error}")]
     Transport { server: Endpoint, error: http::Error },
-    #[error("the API server at {server} answered {}: {message}", status)]
-    Refused { server: Endpoint, status: Status, message: String, retry_after: Option<Duration> },
+    #[error("the API server at {server} answered {status}: {message}")]
+    Refused { server: Endpoint, status: StatusCode, message: String, retry_in: Option<Duration> },
     #[error("the proxy {proxy} answered {status} in place of the API server at {server}")]
-    ProxyAnswered { server: Endpoint, proxy: Endpoint, status: Status },
+    ProxyAnswered { server: Endpoint, proxy: Endpoint, status: StatusCode },
     #[error("the server at {server} answered with something other than {expected}")]
     Unexpected { server: Endpoint, expected: &'static str },
     #[error("the API server at {server} answered {status}, but with a failure: {message}")]
-    FailureInBody { server: Endpoint, status: Status, message: String },
+    FailureInBody { server: Endpoint, status: StatusCode, message: String },
     #[error(
         "the API server at {server} has more than the limit of {LIST_PAGES} pages of {resource}"
     )]
@@ -55,8 +56,6 @@ pub enum Error {
     GaveUp { last: Box<Error>, attempts: Attempts },
 }
 
-type Status = http::StatusCode;
-
 const PROXY_FIX: &str = "check the proxy in the kubeconfig's proxy-url or in HTTPS_PROXY, and that \
                          it allows the API server; to go round the latter, add the server's \
                          address or the service CIDR to NO_PROXY";
@@ -64,18 +63,12 @@ const PROXY_FIX: &str = "check the proxy in the kubeconfig's proxy-url or in HTT
 impl Error {
     /// The HTTP status with which the API server refused.
     pub fn status(&self) -> Option<u16> {
-        match self {
-            Self::Refused { status, .. } => Some(status.as_u16()),
-            _ => None,
-        }
+        if let Self::Refused { status, .. } = self { Some(status.as_u16()) } else { None }
     }
 
     /// The error of the last attempt.
     pub fn last(&self) -> &Self {
-        match self {
-            Self::GaveUp { last, .. } => last,
-            _ => self,
-        }
+        if let Self::GaveUp { last, .. } = self { last } else { self }
     }
 
     /// For a list of what could not be read.
@@ -88,15 +81,13 @@ impl Error {
     }
 
     /// Validation answers 422, a front proxy 413, and etcd's own limit surfaces as 500.
-    fn is_about_size(&self) -> bool {
-        let Self::Refused { status, message, .. } = self else {
-            return false;
-        };
-        let says = |words| message.to_lowercase().contains(words);
+    fn is_too_large(&self) -> bool {
+        let Self::Refused { status, message, .. } = self else { return false };
+        let mentions = |phrase| message.to_lowercase().contains(phrase);
         match status.as_u16() {
             413 => true,
-            422 => says("too long") || says("too large"),
-            500 => says("request is too large") || says("larger than max"),
+            422 => mentions("too long") || mentions("too large"),
+            500 => mentions("request is too large") || mentions("larger than max"),
             _ => false,
         }
     }
@@ -104,7 +95,7 @@ impl Error {
     /// For a request about a bundle's ConfigMap, where the fix can say more.
     pub fn about_configmap(self) -> Failure {
         let fix = match self.last().status() {
-            _ if self.is_about_size() => {
+            _ if self.is_too_large() => {
                 "shrink the bundle, or lower --datalimit so that it is refused early: the server's \
                  limit is the one that binds, whatever --datalimit says"
             }
@@ -131,7 +122,7 @@ impl Error {
             Self::File(error) => error.fix(),
             Self::BadToken => "give the token alone, on one line",
             Self::Kubeconfig { .. } => "correct that file, or name another with KUBECONFIG",
-            Self::UnsupportedSignIn { .. } => {
+            Self::ExecUnsupported { .. } => {
                 "run `kubectl proxy`, and use a kubeconfig whose server is http://127.0.0.1:8001"
             }
             Self::Oidc { is_renewable: true, .. } => {
@@ -149,7 +140,7 @@ impl Error {
                 "install the plugin or sign in with it, until `kubectl get namespaces` works"
             }
             Self::Transport { error, .. } => transport_fix(error),
-            Self::Refused { .. } if self.is_about_size() => "shrink the bundle",
+            Self::Refused { .. } if self.is_too_large() => "shrink the bundle",
             Self::Refused { status, .. } => refusal_fix(status.as_u16()),
             Self::ProxyAnswered { .. } => PROXY_FIX,
             Self::Unexpected { .. } | Self::FailureInBody { .. } => {
@@ -168,7 +159,7 @@ impl Retryable for Error {
         match self {
             Self::Transport { error, .. } => error.is_transient(),
             Self::ProxyAnswered { status, .. } => status.is_server_error(),
-            _ => !self.is_about_size() && matches!(self.status(), Some(408 | 409 | 429 | 500..600)),
+            _ => !self.is_too_large() && matches!(self.status(), Some(408 | 409 | 429 | 500..600)),
         }
     }
 
@@ -177,10 +168,10 @@ impl Retryable for Error {
     }
 
     fn retry_after(&self) -> Option<Duration> {
-        if let Self::Refused { retry_after, .. } = self { *retry_after } else { None }
+        if let Self::Refused { retry_in, .. } = self { *retry_in } else { None }
     }
 
-    fn after(self, attempts: Attempts) -> Self {
+    fn gave_up(self, attempts: Attempts) -> Self {
         Self::GaveUp { last: Box::new(self), attempts }
     }
 }
@@ -194,8 +185,8 @@ fn transport_fix(error: &http::Error) -> &'static str {
         http::Error::Certificate(reason) if let Some(fix) = reason.fix() => fix,
         http::Error::ClientCertificate => "give the kubeconfig's user a current client certificate",
         http::Error::Certificate(_) => {
-            "give the cluster's own certificate authority, and tls-server-name if the address is not \
-             in the certificate"
+            "give the cluster's own certificate authority, and tls-server-name if the address is \
+             not in the certificate"
         }
         http::Error::ProxyUnreachable { .. }
         | http::Error::ProxyRefused { .. }
@@ -214,13 +205,15 @@ fn refusal_fix(status: u16) -> &'static str {
     match status {
         300..=399 => "use the API server's own address: redirects are not followed",
         401 => {
-            "renew the token or client certificate; in a pod, check the service account and the clock"
+            "renew the token or client certificate; in a pod, check the service account and the \
+             clock"
         }
         403 => "grant this user the right that the message names (RBAC)",
         404 => "check that what the message names exists, and that this is the right cluster",
         409 => "find what else keeps changing that object, and run again",
         429 | 500..600 => {
-            "check the health of the API server and its webhooks; CPB_API_TIMEOUT sets how long to try"
+            "check the health of the API server and its webhooks; CPB_API_TIMEOUT sets how long \
+             to try"
         }
         _ => "correct what the server's message names",
     }
@@ -228,7 +221,7 @@ fn refusal_fix(status: u16) -> &'static str {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let exit = if error.is_about_size() { Exit::TooLarge } else { Exit::Api };
+        let exit = if error.is_too_large() { Exit::TooLarge } else { Exit::Api };
         Self::new(exit, &error, error.fix())
     }
 }

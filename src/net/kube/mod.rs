@@ -1,26 +1,20 @@
 //! A small client of the Kubernetes API.
 
-mod access;
 mod client;
+mod config;
 mod configmaps;
 mod dry_run;
 mod error;
-mod exec;
-mod impersonation;
 mod kubeconfig;
-mod kuberc;
-mod oidc;
 mod protobuf;
 mod read;
-mod setting;
-mod user;
 
-pub use access::{RestConfig, SERVICE_ACCOUNT};
 pub use client::Client;
-pub use dry_run::{Collection, DryRun, Resource};
+pub use config::{RestConfig, SERVICE_ACCOUNT};
+pub use dry_run::DryRun;
 pub use error::Error;
 pub use kubeconfig::Context;
-pub use read::List;
+pub use read::{Collection, List, Resource};
 
 pub use super::retry::Retry;
 

@@ -19,7 +19,7 @@ pub struct Message<'a>(Vec<Field<'a>>);
 
 impl<'a> Message<'a> {
     /// The envelope of a body, and the object in it. `None` for any other encoding.
-    pub fn of_body(body: &'a [u8]) -> Option<(Self, Self)> {
+    pub fn from_body(body: &'a [u8]) -> Option<(Self, Self)> {
         let envelope = Self::parse(body.strip_prefix(MAGIC)?)?;
         let object = Self::parse(envelope.get(OBJECT)?)?;
         Some((envelope, object))
@@ -38,11 +38,8 @@ impl<'a> Message<'a> {
                 _ => return None,
             };
             let content = bytes.split_off(..length)?;
-            fields.push(Field {
-                number: tag >> 3,
-                whole: &start[..start.len() - bytes.len()],
-                content,
-            });
+            let whole = &start[..start.len() - bytes.len()];
+            fields.push(Field { number: tag >> 3, whole, content });
         }
         Some(Self(fields))
     }

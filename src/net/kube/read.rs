@@ -1,4 +1,4 @@
-//! Requests that only read: lists, page by page, single objects and logs.
+//! Requests that only read: discovery, lists, single objects and logs.
 
 use std::collections::BTreeSet;
 use std::time::Instant;
@@ -10,7 +10,6 @@ use serde_json::Value as Json;
 use super::client::JSON;
 use super::{Client, Error, Retry};
 use crate::base::limits::LIST_PAGES;
-use crate::net::http::Method;
 
 /// With no fallback, so that a server that does not know it sends nothing rather than the data.
 const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
@@ -30,14 +29,75 @@ pub struct List<'a> {
     pub page_size: usize,
 }
 
+/// A kind that the server serves.
+#[derive(Clone)]
+pub struct Resource {
+    pub kind: String,
+    pub plural: String,
+    pub is_namespaced: bool,
+}
+
+/// Where objects of one kind are.
+pub struct Collection<'c> {
+    pub api_version: &'c str,
+    pub plural: &'c str,
+    pub namespace: Option<&'c str>,
+}
+
 impl List<'_> {
     fn path(&self, namespace: Option<&str>) -> String {
-        let scope = namespace.map(|name| format!("/namespaces/{}", encoded(name)));
-        format!("/{}{}/{}", self.api, scope.unwrap_or_default(), self.resource)
+        format!("/{}{}/{}", self.api, scope(namespace), self.resource)
+    }
+}
+
+impl Collection<'_> {
+    pub(super) fn path(&self) -> String {
+        format!("{}{}/{}", api_path(self.api_version), scope(self.namespace), encoded(self.plural))
+    }
+
+    pub(super) fn path_to(&self, name: &str) -> String {
+        format!("{}/{}", self.path(), encoded(name))
     }
 }
 
 impl Client {
+    /// Without a vendor's suffix, which OLM cuts off too.
+    pub fn version(&self, retry: &Retry) -> Result<semver::Version, Error> {
+        let info = self.get_json("/version", "JSON", retry)?;
+        let text = info["gitVersion"].as_str().unwrap_or_default().trim_start_matches('v');
+        let number = text.split(['-', '+']).next().unwrap_or_default();
+        number.parse().map_err(|_| self.unexpected("its version"))
+    }
+
+    /// Empty where `api_version` is not served.
+    pub fn resources(&self, api_version: &str, retry: &Retry) -> Result<Vec<Resource>, Error> {
+        let (group, version) = api_version.split_once('/').unwrap_or(("core", api_version));
+        if !super::is_valid_name(group) || !super::is_valid_name(version) {
+            return Ok(Vec::new());
+        }
+        let Some(list) = self.find(&api_path(api_version), retry)? else { return Ok(Vec::new()) };
+        let listed =
+            list["resources"].as_array().ok_or_else(|| self.unexpected("its resources"))?;
+        let resource = |listed: &Json| {
+            Some(Resource {
+                kind: listed["kind"].as_str()?.to_owned(),
+                plural: listed["name"].as_str().filter(|name| !name.contains('/'))?.to_owned(),
+                is_namespaced: listed["namespaced"] == true,
+            })
+        };
+        Ok(listed.iter().filter_map(resource).collect())
+    }
+
+    /// `None` where there is no such object, or no such API.
+    pub fn get_optional(
+        &self,
+        collection: &Collection,
+        name: &str,
+        retry: &Retry,
+    ) -> Result<Option<Json>, Error> {
+        self.find(&collection.path_to(name), retry)
+    }
+
     /// Visits each object, with one page in memory at a time. All pages share one timeout.
     pub fn list(
         &self,
@@ -46,32 +106,29 @@ impl Client {
         retry: &Retry,
         visit: &mut dyn FnMut(&Json),
     ) -> Result<(), Error> {
-        let query = format!(
-            "{}?limit={}&labelSelector={}&fieldSelector={}",
-            list.path(namespace),
-            list.page_size,
-            encoded(list.labels),
-            encoded(list.fields)
-        );
+        let (labels, fields) = (encoded(list.labels), encoded(list.fields));
+        let (path, limit) = (list.path(namespace), list.page_size);
+        let query = format!("{path}?limit={limit}&labelSelector={labels}&fieldSelector={fields}");
         let accept = if list.metadata_only { METADATA_LIST } else { JSON };
-        let unexpected = |expected| Error::Unexpected { server: self.server(), expected };
-        let mut path =
-            format!("{query}{}", if list.matches_few { "&resourceVersion=0" } else { "" });
+        let from_cache = if list.matches_few { "&resourceVersion=0" } else { "" };
+        let mut path = format!("{query}{from_cache}");
         let mut tokens = BTreeSet::new();
         let deadline = Instant::now() + retry.timeout;
         for _ in 0..LIST_PAGES {
-            let get = |timeouts| self.exchange(Method::GET, &path, accept, None, timeouts);
+            let get = |timeouts| self.get(&path, accept, timeouts);
             let text =
                 without_managed_fields(&String::from_utf8_lossy(&retry.run_until(deadline, get)?));
             let page: Json = serde_json::from_str(&text).unwrap_or_default();
-            let items = page.get("items").ok_or_else(|| unexpected("a list"))?;
-            items.as_array().into_iter().flatten().for_each(&mut *visit);
+            let items = page.get("items").ok_or_else(|| self.unexpected("a list"))?;
+            for item in items.as_array().into_iter().flatten() {
+                visit(item);
+            }
             match page["metadata"]["continue"].as_str() {
                 None | Some("") => return Ok(()),
                 Some(token) if tokens.insert(token.to_owned()) => {
                     path = format!("{query}&continue={}", encoded(token));
                 }
-                Some(_) => return Err(unexpected("the next page of a list")),
+                Some(_) => return Err(self.unexpected("the next page of a list")),
             }
         }
         Err(Error::TooManyPages { server: self.server(), resource: list.resource.to_owned() })
@@ -85,10 +142,7 @@ impl Client {
         name: &str,
         retry: &Retry,
     ) -> Result<Json, Error> {
-        let answer =
-            self.get(&format!("{}/{}", list.path(namespace), encoded(name)), JSON, retry)?;
-        let unexpected = |_| Error::Unexpected { server: self.server(), expected: "an object" };
-        serde_json::from_slice(&answer).map_err(unexpected)
+        self.get_json(&format!("{}/{}", list.path(namespace), encoded(name)), "an object", retry)
     }
 
     /// The last lines of a container's log, or of that of its `previous` run.
@@ -101,19 +155,42 @@ impl Client {
         retry: &Retry,
     ) -> Result<Vec<u8>, Error> {
         let [namespace, pod, container] = [namespace, pod, container].map(encoded);
-        let path = format!(
-            "/api/v1/namespaces/{namespace}/pods/{pod}/log?container={container}&previous={previous}&tailLines={LOG_LINES}"
-        );
-        self.get(&path, "*/*", retry)
+        let query = format!("container={container}&previous={previous}&tailLines={LOG_LINES}");
+        let path = format!("/api/v1/namespaces/{namespace}/pods/{pod}/log?{query}");
+        retry.run(|timeouts| self.get(&path, "*/*", timeouts))
     }
 
-    fn get(&self, path: &str, accept: &str, retry: &Retry) -> Result<Vec<u8>, Error> {
-        retry.run(|timeouts| self.exchange(Method::GET, path, accept, None, timeouts))
+    pub(super) fn get_json(
+        &self,
+        path: &str,
+        expected: &'static str,
+        retry: &Retry,
+    ) -> Result<Json, Error> {
+        let body = retry.run(|timeouts| self.get(path, JSON, timeouts))?;
+        serde_json::from_slice(&body).map_err(|_| self.unexpected(expected))
+    }
+
+    fn find(&self, path: &str, retry: &Retry) -> Result<Option<Json>, Error> {
+        match self.get_json(path, "JSON", retry) {
+            Err(error) if error.status() == Some(404) => Ok(None),
+            result => result.map(Some),
+        }
     }
 }
 
+fn api_path(api_version: &str) -> String {
+    match api_version.split_once('/') {
+        Some((group, version)) => format!("/apis/{}/{}", encoded(group), encoded(version)),
+        None => format!("/api/{}", encoded(api_version)),
+    }
+}
+
+fn scope(namespace: Option<&str>) -> String {
+    namespace.map(|name| format!("/namespaces/{}", encoded(name))).unwrap_or_default()
+}
+
 /// Dots too, so that no name can be `..`.
-pub(super) fn encoded(text: &str) -> PercentEncode<'_> {
+fn encoded(text: &str) -> PercentEncode<'_> {
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-');
     utf8_percent_encode(text, RESERVED)
 }

@@ -2,22 +2,25 @@
 //! that its user chose to remember.
 
 mod apply;
-mod nodes;
 
 use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, ErrorKind};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use crate::base::limits::{LINK_HOPS, TREE_STEP_BYTES, TREE_STEPS};
 use crate::base::tree::{Access, Entry, link_loop, past_limit, steps_reversed};
-use nodes::Nodes;
 
 type DirectoryId = u32;
-type Pass<'p> = &'p mut dyn FnMut(&Path, Access);
+type OnLookup<'p> = &'p mut dyn FnMut(&Path, Access);
 
 pub struct Overlay<F> {
-    nodes: Nodes<F>,
+    /// The nodes of all directories in one table, which takes far less memory than a map for each.
+    nodes: Vec<Node<F>>,
+    /// From a directory's ID followed by a name, to a position in `nodes`.
+    positions: BTreeMap<Box<[u8]>, u32>,
     /// For each directory, the lowest layer that still shows in it. The root is the first.
     floors: Vec<u16>,
     /// The layer that is being applied, counted from 0.
@@ -59,8 +62,8 @@ enum Missing {
 
 impl<F> Default for Overlay<F> {
     fn default() -> Self {
-        let (nodes, steps) = Default::default();
-        Self { nodes, floors: vec![0], layer: 0, entries: 0, name_bytes: 0, steps }
+        let (nodes, positions, steps) = Default::default();
+        Self { nodes, positions, floors: vec![0], layer: 0, entries: 0, name_bytes: 0, steps }
     }
 }
 
@@ -87,14 +90,14 @@ impl<F> Overlay<F> {
         self.real_path_through(path, &mut |_, _| {})
     }
 
-    /// As [`Self::real_path`], and shows `pass` each directory in which a name is looked up.
-    pub fn real_path_through(&self, path: &Path, pass: Pass) -> io::Result<PathBuf> {
-        Ok(self.follow(path, Missing::Refuse, pass)?.0)
+    /// As [`Self::real_path`], and calls `on_lookup` for each directory that is searched.
+    pub fn real_path_through(&self, path: &Path, on_lookup: OnLookup) -> io::Result<PathBuf> {
+        self.follow(path, Missing::Refuse, on_lookup).map(|(real, _)| real)
     }
 
     /// Where `path` would lead if all that is missing on the way were there.
     pub fn destination(&self, path: &Path) -> io::Result<PathBuf> {
-        Ok(self.follow(path, Missing::TreatAsEmpty, &mut |_, _| {})?.0)
+        self.follow(path, Missing::TreatAsEmpty, &mut |_, _| {}).map(|(real, _)| real)
     }
 
     /// The size and the facts of the regular file that `path` leads to.
@@ -110,7 +113,7 @@ impl<F> Overlay<F> {
         Ok(self.children_of(self.place(path)?))
     }
 
-    /// Shows everything below `directory` to `visit`, in sorted order and following no link.
+    /// Visits everything below `directory`, in sorted order and following no link.
     pub fn walk(&self, directory: &Path, mut visit: impl FnMut(&Path, &Node<F>)) -> io::Result<()> {
         let top = self.place(directory)?;
         let mut path = directory.to_owned();
@@ -146,11 +149,21 @@ impl<F> Overlay<F> {
     }
 
     fn child(&self, place: Place, name: &OsStr) -> Option<&Node<F>> {
-        self.nodes.get(place.directory, name).filter(|node| node.layer >= place.floor)
+        let node = &self.nodes[self.position(place, name)?];
+        if node.layer >= place.floor { Some(node) } else { None }
+    }
+
+    /// Finds a node whether or not an opaque directory hides it.
+    fn position(&self, place: Place, name: &OsStr) -> Option<usize> {
+        Some(*self.positions.get(&key(place.directory, name))? as usize)
     }
 
     fn children_of(&self, place: Place) -> impl Iterator<Item = (&OsStr, &Node<F>)> + use<'_, F> {
-        self.nodes.within(place.directory).filter(move |(_, node)| node.layer >= place.floor)
+        let [start, end] = [place.directory, place.directory + 1].map(|id| key(id, OsStr::new("")));
+        let children = self.positions.range(start..end).map(|(key, &position)| {
+            (OsStr::from_bytes(&key[size_of::<DirectoryId>()..]), &self.nodes[position as usize])
+        });
+        children.filter(move |(_, node)| node.layer >= place.floor)
     }
 
     fn place(&self, directory: &Path) -> io::Result<Place> {
@@ -163,7 +176,7 @@ impl<F> Overlay<F> {
         &self,
         path: &Path,
         missing: Missing,
-        pass: Pass,
+        on_lookup: OnLookup,
     ) -> io::Result<(PathBuf, Option<Place>)> {
         let mut real = PathBuf::from("/");
         let mut place = Some(self.root());
@@ -180,7 +193,7 @@ impl<F> Overlay<F> {
                 continue;
             }
             if let Some(place) = place {
-                pass(&real, place.access);
+                on_lookup(&real, place.access);
             }
             if step == ".." {
                 real.pop();
@@ -220,4 +233,8 @@ impl<F> Overlay<F> {
 
 fn not_found() -> io::Error {
     nix::errno::Errno::ENOENT.into()
+}
+
+fn key(directory: DirectoryId, name: &OsStr) -> Box<[u8]> {
+    [&directory.to_be_bytes(), name.as_bytes()].concat().into()
 }

@@ -1,4 +1,4 @@
-//! A layer's bytes, which carry on where they were when a connection breaks.
+//! A layer's bytes, whose download resumes when a connection breaks.
 
 use std::io::{self, Read};
 use std::time::{Duration, Instant};
@@ -26,14 +26,13 @@ impl<'s> Download<'s> {
     fn resume(&self, timeouts: &mut Timeouts) -> Result<BodyReader<'static>, Error> {
         let server = &self.session.server;
         let response = self.session.get(&self.path, self.received, timeouts)?;
-        let is_the_rest = response.status() == StatusCode::PARTIAL_CONTENT;
+        let is_partial = response.status() == StatusCode::PARTIAL_CONTENT;
         let mut body = response.into_body().into_reader();
         // A server that ignores `Range` starts again, and has the usual time for each step.
-        let mut known = body.by_ref().take(if is_the_rest { 0 } else { self.received });
-        while io::copy(&mut known.by_ref().take(LAYER_STEP_BYTES), &mut io::sink())
-            .map_err(|error| server.interrupted(error))?
-            == LAYER_STEP_BYTES
-        {
+        let mut known = body.by_ref().take(if is_partial { 0 } else { self.received });
+        let mut skip_step =
+            || io::copy(&mut known.by_ref().take(LAYER_STEP_BYTES), &mut io::sink());
+        while skip_step().map_err(|error| server.interrupted(error))? == LAYER_STEP_BYTES {
             timeouts.deadline = Instant::now() + server.timeout;
             server.http.set_timeouts(*timeouts);
         }
@@ -43,7 +42,7 @@ impl<'s> Download<'s> {
 
 impl Read for Download<'_> {
     /// Each read has its own attempts, so a long pull survives any number of breaks between which
-    /// it makes headway.
+    /// it makes progress.
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let (server, start) = (&*self.session.server, Instant::now());
         let deadline = start + server.timeout.saturating_sub(self.waited);

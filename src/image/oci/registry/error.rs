@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde_json::Value as Json;
 
-use super::credentials::Origin;
+use super::credentials::CredentialSource;
 use crate::base::file_error::FileError;
 use crate::base::limits::REDIRECTS;
 use crate::base::text::shortened;
@@ -18,14 +18,14 @@ use crate::net::retry::{Attempts, Retryable};
 const MAX_BODY_BYTES: u64 = 64 << 10;
 const MAX_MESSAGE_BYTES: usize = 300;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, Clone, thiserror::Error)]
 pub enum Error {
     #[error("cannot talk to {server}: {error}")]
     Transport { server: Endpoint, error: http::Error },
     #[error("{server} answered {status}{message}")]
-    Refused { server: Endpoint, status: StatusCode, message: String, retry_after: Option<Duration> },
-    #[error("{refusal}; {origin}")]
-    Denied { refusal: Box<Error>, origin: Origin },
+    Refused { server: Endpoint, status: StatusCode, message: String, retry_in: Option<Duration> },
+    #[error("{refusal}; {found_in}")]
+    Denied { refusal: Box<Error>, found_in: CredentialSource },
     #[error("the token service at {0} gave no usable token")]
     NoToken(Endpoint),
     #[error("the registry points to an address that is no http:// or https:// URL")]
@@ -35,7 +35,7 @@ pub enum Error {
     #[error("the registry redirects more than the limit of {REDIRECTS} times")]
     TooManyRedirects,
     #[error(transparent)]
-    File(#[from] FileError),
+    File(Arc<FileError>),
     #[error("{}: {problem}", file.display())]
     AuthFile { file: PathBuf, problem: String },
     #[error("{}: {problem}", file.display())]
@@ -44,42 +44,45 @@ pub enum Error {
     Blocked { prefix: String, file: PathBuf },
     #[error("{last} ({attempts})")]
     GaveUp { last: Box<Error>, attempts: Attempts },
-    /// One that is remembered, to be given for the next image too.
-    #[error(transparent)]
-    Shared(#[from] Arc<Error>),
+}
+
+impl From<FileError> for Error {
+    fn from(error: FileError) -> Self {
+        Self::File(Arc::new(error))
+    }
 }
 
 impl Error {
-    /// Quotes a registry's own words, but no other server's page: that may repeat a signed URL.
-    pub fn refusal(server: Endpoint, mut response: Response, secrets: &[String]) -> Self {
+    /// Quotes a registry's own message, but no other server's page: that may repeat a signed URL.
+    pub fn from_response(server: Endpoint, mut response: Response, secrets: &[String]) -> Self {
         let body = http::read_body(&mut response, MAX_BODY_BYTES).unwrap_or_default();
         let body = serde_json::from_slice::<Json>(&body).unwrap_or_default();
-        let own_words = body["errors"][0]["message"].as_str().map(str::to_owned);
-        let message = own_words.map_or_else(String::new, |mut message| {
+        let mut message = String::new();
+        if let Some(mut text) = body["errors"][0]["message"].as_str().map(str::to_owned) {
             for secret in secrets.iter().rev().filter(|secret| !secret.is_empty()) {
-                message = message.replace(secret, "[secret]");
+                text = text.replace(secret, "[secret]");
             }
-            format!(": {}", shortened(&message, MAX_MESSAGE_BYTES))
-        });
-        let (status, retry_after) = (response.status(), http::retry_after(&response));
-        Self::Refused { server, status, message, retry_after }
+            message = format!(": {}", shortened(&text, MAX_MESSAGE_BYTES));
+        }
+        let (status, retry_in) = (response.status(), http::retry_after(&response));
+        Self::Refused { server, status, message, retry_in }
     }
 
     /// Adds to a 401 or 403 which credentials were used.
-    pub fn despite(self, origin: &Origin) -> Self {
+    pub fn with_source(self, found_in: &CredentialSource) -> Self {
         match self {
             Self::Refused { status: StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, .. } => {
-                Self::Denied { refusal: Box::new(self), origin: origin.clone() }
+                Self::Denied { refusal: Box::new(self), found_in: found_in.clone() }
             }
             other => other,
         }
     }
 
-    /// Whether it says nothing about the image, since no registry was heard.
+    /// Whether it says nothing about the image, since no registry answered.
     pub fn is_unanswered(&self) -> bool {
         match self {
             Self::GaveUp { last, .. } => last.is_unanswered(),
-            Self::Shared(error) => error.is_unanswered(),
+
             _ => matches!(self, Self::Transport { .. } | Self::Blocked { .. }),
         }
     }
@@ -94,14 +97,15 @@ impl Error {
                 500.. => "try again later, or check the registry's health",
                 _ => "check the name, and that this address is a registry that you may pull from",
             },
-            Self::Denied { origin: Origin::Nowhere, .. } => {
+            Self::Denied { found_in: CredentialSource::NotFound, .. } => {
                 "check the name; for a private image, sign in with `docker login` or `podman \
                  login`, or pass --authfile"
             }
-            Self::Denied { origin: Origin::File(_) | Origin::Helper(_), .. } => {
-                "check the name and that this account may pull it, or sign in again"
-            }
-            Self::Denied { origin: Origin::FailedHelper { .. }, .. } => {
+            Self::Denied {
+                found_in: CredentialSource::File(_) | CredentialSource::Helper(_),
+                ..
+            } => "check the name and that this account may pull it, or sign in again",
+            Self::Denied { found_in: CredentialSource::FailedHelper { .. }, .. } => {
                 "install that helper in PATH or sign in with it; or run `skopeo login --authfile \
                  auth.json REGISTRY` and pass --authfile auth.json"
             }
@@ -115,7 +119,6 @@ impl Error {
                 "copy the image to a mirror that is allowed, or lift the block in that file"
             }
             Self::GaveUp { last, .. } => last.fix(),
-            Self::Shared(error) => error.fix(),
         }
     }
 }
@@ -134,10 +137,10 @@ impl Retryable for Error {
     }
 
     fn retry_after(&self) -> Option<Duration> {
-        if let Self::Refused { retry_after, .. } = self { *retry_after } else { None }
+        if let Self::Refused { retry_in, .. } = self { *retry_in } else { None }
     }
 
-    fn after(self, attempts: Attempts) -> Self {
+    fn gave_up(self, attempts: Attempts) -> Self {
         Self::GaveUp { last: Box::new(self), attempts }
     }
 }

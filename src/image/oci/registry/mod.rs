@@ -1,16 +1,15 @@
 //! Pulls from a registry, by the OCI distribution specification.
 
+mod auth;
 mod cache;
-mod certificates;
-mod challenge;
-mod config;
+mod certs_d;
 mod credentials;
 mod download;
 mod error;
-mod places;
+mod paths;
+mod registries_conf;
 mod server;
 mod session;
-mod sign_in;
 
 use std::io::{Cursor, Read};
 use std::path::PathBuf;
@@ -21,15 +20,15 @@ pub use cache::Cache;
 pub use error::Error;
 
 use super::document::{self, Manifest};
-use super::reference::Version;
-use super::store::{Part, Role, Store};
+use super::reference::TagOrDigest;
+use super::store::{Blob, BlobKind, Store};
 use super::{Digest, Event, Reference};
 use download::Download;
 use server::Security;
 use session::Session;
 
 /// How to reach registries. All images that are opened with one `cache` share their connections,
-/// their sign-ins, and the manifests and configs that have been fetched.
+/// their tokens, and the manifests and configs that have been fetched.
 #[derive(Clone)]
 pub struct Settings {
     /// The only file to take credentials from, in place of the usual ones.
@@ -43,69 +42,73 @@ pub struct Settings {
     pub cache: Rc<Cache>,
 }
 
-/// Where the parts of one image are.
+/// Where the blobs of one image are.
 pub struct Repository {
     session: Rc<Session>,
     cache: Rc<Cache>,
 }
 
+/// With the index or manifest that was asked for, and its digest.
+type Found = (Repository, Digest, Manifest);
+
 impl Repository {
-    /// Asks each of the image's locations in turn, and returns the first that has the index or
-    /// manifest which the reference names.
-    pub fn find(wanted: &Reference, settings: &Settings) -> Result<(Self, Manifest), super::Error> {
+    /// Tries each pull source in turn, and returns the first that has the index or manifest which
+    /// the reference names.
+    pub fn find(wanted: &Reference, settings: &Settings) -> Result<Found, super::Error> {
         let mut failures = Vec::new();
-        for location in settings.cache.config()?.locations(wanted)? {
-            let security = match (settings.plain_http, location.is_insecure) {
-                (true, _) if location.reference.registry == wanted.registry => Security::PlainHttp,
+        for source in settings.cache.config()?.pull_sources(wanted)? {
+            let security = match (settings.plain_http, source.is_insecure) {
+                (true, _) if source.reference.registry == wanted.registry => Security::PlainHttp,
                 // The flag says nothing of whether a mirror has TLS.
                 (true, _) | (_, true) => Security::Insecure,
                 (false, false) => Security::Verified,
             };
-            match Self::open(&location.reference, security, settings) {
+            match Self::open(&source.reference, security, settings) {
                 Ok(found) => return Ok(found),
-                Err(error) => failures.push((location.reference, error)),
+                Err(error) => failures.push((source.reference, error)),
             }
         }
-        Err(match <[_; 1]>::try_from(failures) {
-            Ok([(asked, error)]) if asked == *wanted => error,
-            Ok(only) => super::Error::Elsewhere(only.into()),
-            Err(several) => super::Error::Elsewhere(several),
-        })
+        if let [(asked, _)] = &failures[..]
+            && asked == wanted
+        {
+            let (_, error) = failures.remove(0);
+            return Err(error);
+        }
+        Err(super::Error::AllSources(failures))
     }
 
     fn open(
         reference: &Reference,
         security: Security,
         settings: &Settings,
-    ) -> Result<(Self, Manifest), super::Error> {
-        const PART: &str = "its manifest";
+    ) -> Result<Found, super::Error> {
+        const NAME: &str = "its manifest";
         let cache = settings.cache.clone();
         cache.config()?.ensure_allowed(reference)?;
         let session = cache.session(reference, security, settings)?;
         let path = match &reference.version {
-            Version::Tag(tag) => format!("manifests/{tag}"),
-            Version::Digest(digest) => format!("manifests/{digest}"),
+            TagOrDigest::Tag(tag) => format!("manifests/{tag}"),
+            TagOrDigest::Digest(digest) => format!("manifests/{digest}"),
         };
         let bytes = cache.document(&session, &path)?;
-        if let Version::Digest(digest) = &reference.version {
+        if let TagOrDigest::Digest(digest) = &reference.version {
             let mut hasher = digest.hasher();
             hasher.update(&bytes);
-            let actual = hasher.finish();
+            let actual = Digest::from(hasher.finish());
             if actual != *digest {
-                return Err(super::Error::WrongDigest { part: PART.to_owned(), actual });
+                return Err(super::Error::WrongDigest { blob: NAME.to_owned(), actual });
             }
         }
-        let top = Manifest { digest: Some(Digest::of(&bytes)), ..document::parse(&bytes, PART)? };
-        Ok((Self { session, cache }, top))
+        Ok((Self { session, cache }, Digest::sha256(&bytes), document::parse(&bytes, NAME)?))
     }
 }
 
 impl Store for Repository {
-    fn open(&self, part: &Part) -> Result<Box<dyn Read + '_>, super::Error> {
-        let kind = if part.role == Role::Manifest { "manifests" } else { "blobs" };
-        let path = format!("{kind}/{}", part.digest);
-        Ok(match part.role {
-            Role::Layer => Box::new(Download::new(&self.session, path)),
+    fn open(&self, blob: &Blob) -> Result<Box<dyn Read + '_>, super::Error> {
+        let endpoint = if blob.kind == BlobKind::Manifest { "manifests" } else { "blobs" };
+        let path = format!("{endpoint}/{}", blob.digest);
+        Ok(match blob.kind {
+            BlobKind::Layer => Box::new(Download::new(&self.session, path)),
             _ => Box::new(Cursor::new(self.cache.document(&self.session, &path)?)),
         })
     }

@@ -1,18 +1,17 @@
-//! The way to one registry, which all its repositories share: connections, retries and redirects.
+//! What all repositories of one registry share: connections, retries and redirects.
 
 use std::cell::RefCell;
 use std::io;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{Error, Settings, certificates};
+use super::{Error, Settings, certs_d};
 use crate::base::limits;
 use crate::base::tree::is_past_limit;
 use crate::image::oci::{Event, Reference};
 use crate::net::http::{self, Endpoint, Proxies, Request, Response, Timeouts, Trust, Uri, header};
 use crate::net::retry::Retry;
 
-const ATTEMPTS: usize = 5;
+const MAX_ATTEMPTS: usize = 5;
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
 
 pub struct Server {
@@ -37,10 +36,10 @@ pub enum Security {
 /// A registry that is down costs its retries once, and not again for each image.
 enum Health {
     Good,
-    /// Retries were in vain, so each request gets one attempt until one succeeds.
+    /// Retries have failed, so each request gets one attempt until one succeeds.
     Failing,
     /// It gave no answer at all, and is asked nothing more.
-    Unreachable(Arc<Error>),
+    Unreachable(Error),
 }
 
 impl Server {
@@ -49,7 +48,7 @@ impl Server {
         security: Security,
         settings: &Settings,
     ) -> Result<Self, Error> {
-        let mut tls = certificates::for_registry(&reference.registry, settings.ca_file.as_deref())?;
+        let mut tls = certs_d::tls_config(&reference.registry, settings.ca_file.as_deref())?;
         if security == Security::Insecure {
             tls.trust = Trust::Anyone;
         }
@@ -75,37 +74,31 @@ impl Server {
         task: impl FnMut(Timeouts) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let max_attempts = match &*self.health.borrow() {
-            Health::Good => ATTEMPTS,
+            Health::Good => MAX_ATTEMPTS,
             Health::Failing => 1,
-            Health::Unreachable(error) => return Err(error.clone().into()),
+            Health::Unreachable(error) => return Err(error.clone()),
         };
-        let report = &|error: &dyn std::error::Error, pause| {
-            (self.report)(Event::Retry { error, pause });
-        };
-        let retry = Retry {
-            timeout: self.timeout,
-            max_attempts,
-            first_pause: FIRST_PAUSE,
-            report,
-            wait: None,
-        };
+        let report =
+            &|error: &dyn std::error::Error, pause| (self.report)(Event::Retry { error, pause });
+        let timeout = self.timeout;
+        let retry = Retry { timeout, max_attempts, first_pause: FIRST_PAUSE, report, wait: None };
         let result = retry.run_until(deadline, task);
         let has_given_up = matches!(result, Err(Error::GaveUp { .. }));
         self.health.replace(if has_given_up { Health::Failing } else { Health::Good });
         result
     }
 
-    /// Takes note of why a manifest or a config could not be had. A layer that keeps breaking off
+    /// Records why a manifest or a config could not be had. A layer that keeps breaking off
     /// says less about the registry.
-    pub fn note_failure(&self, error: &Arc<Error>) {
-        if let Error::GaveUp { last, .. } = &**error
+    pub fn record_failure(&self, error: &Error) {
+        if let Error::GaveUp { last, .. } = error
             && matches!(**last, Error::Transport { .. })
         {
             self.health.replace(Health::Unreachable(error.clone()));
         }
     }
 
-    /// Follows redirects, and shows `authorization` to the first server alone. Returns the last
+    /// Follows redirects, and sends `authorization` to the first server alone. Returns the last
     /// server, with its response.
     pub fn send(
         &self,
@@ -122,20 +115,21 @@ impl Server {
             }
             let mut hop = request.clone();
             *hop.uri_mut() = uri.clone();
-            if let Some(value) = authorization.filter(|_| server == first) {
+            if let Some(value) = authorization
+                && server == first
+            {
                 let value = value.parse().map_err(|_| Error::NoToken(server.clone()))?;
                 hop.headers_mut().insert(header::AUTHORIZATION, value);
             }
-            let response = (self.http.send(hop, timeouts))
+            let response = self
+                .http
+                .send(hop, timeouts)
                 .map_err(|error| Error::Transport { server: server.clone(), error })?;
             let location = response.headers().get(header::LOCATION).and_then(|to| to.to_str().ok());
+            // The only body that we send holds a secret, so it follows no redirect.
+            let is_followed = response.status().is_redirection() && request.body().is_empty();
             match location {
-                // The only body that we send holds a secret, so it follows no redirect.
-                Some(location)
-                    if response.status().is_redirection() && request.body().is_empty() =>
-                {
-                    url = joined(&uri, location);
-                }
+                Some(location) if is_followed => url = resolve_location(&uri, location),
                 _ => return Ok((server, response)),
             }
         }
@@ -147,7 +141,7 @@ impl Server {
         let error = if is_past_limit(&error) {
             http::Error::TooLarge(limits::MANIFEST_BYTES)
         } else {
-            http::Error::of_body(error)
+            http::Error::from_body(error)
         };
         Error::Transport { server: self.endpoint.clone(), error }
     }
@@ -155,7 +149,7 @@ impl Server {
 
 fn speaks_tls(http: &http::Client, host: &str, timeout: Duration) -> bool {
     use http::Error::{ClientCertificate, Tls};
-    let timeouts = Timeouts { silence: timeout, deadline: Instant::now() + timeout };
+    let timeouts = Timeouts { idle: timeout, deadline: Instant::now() + timeout };
     let ping = Request::get(format!("https://{host}/v2/")).body(&[][..]);
     ping.is_ok_and(|ping| {
         matches!(http.send(ping, timeouts), Ok(_) | Err(Tls(_) | ClientCertificate))
@@ -164,12 +158,12 @@ fn speaks_tls(http: &http::Client, host: &str, timeout: Duration) -> bool {
 
 fn parse_url(url: &str) -> Result<(Uri, Endpoint), Error> {
     let uri = url.parse().map_err(|_| Error::BadUrl)?;
-    let endpoint = Endpoint::of(&uri).ok_or(Error::BadUrl)?;
+    let endpoint = Endpoint::from_url(&uri).ok_or(Error::BadUrl)?;
     Ok((uri, endpoint))
 }
 
 /// Where a `Location` header leads from `base`.
-fn joined(base: &Uri, location: &str) -> String {
+fn resolve_location(base: &Uri, location: &str) -> String {
     let scheme = base.scheme_str().unwrap_or_default();
     let origin = format!("{scheme}://{}", base.authority().map_or("", |host| host.as_str()));
     let has_scheme = location.split(['/', '?']).next().is_some_and(|start| start.contains(':'));

@@ -36,7 +36,7 @@ impl KeyPair {
 
 impl SigningKey for KeyPair {
     fn choose_scheme(&self, offered: &[SignatureScheme]) -> Option<Box<dyn Signer>> {
-        offered.contains(&SCHEME).then(|| Box::new(self.clone()) as _)
+        if offered.contains(&SCHEME) { Some(Box::new(self.clone())) } else { None }
     }
 
     fn public_key(&self) -> Option<SubjectPublicKeyInfoDer<'_>> {
@@ -50,9 +50,9 @@ impl SigningKey for KeyPair {
 
 impl Signer for KeyPair {
     fn sign(&self, message: &[u8]) -> Result<Vec<u8>, Error> {
-        let signature: ecdsa::DerSignature = (ecdsa::SigningKey::from(&self.secret)
-            .try_sign(message))
-        .map_err(|_| Error::General("the client key cannot sign".to_owned()))?;
+        let signature: ecdsa::DerSignature = ecdsa::SigningKey::from(&self.secret)
+            .try_sign(message)
+            .map_err(|_| Error::General("the client key cannot sign".to_owned()))?;
         Ok(signature.as_bytes().to_vec())
     }
 
@@ -77,10 +77,10 @@ impl SupportedKxGroup for Group {
 }
 
 impl ActiveKeyExchange for KeyPair {
-    fn complete(self: Box<Self>, theirs: &[u8]) -> Result<SharedSecret, Error> {
-        let theirs =
-            PublicKey::from_sec1_bytes(theirs).map_err(|_| PeerMisbehaved::InvalidKeyShare)?;
-        Ok(self.secret.diffie_hellman(&theirs).raw_secret_bytes()[..].into())
+    fn complete(self: Box<Self>, peer_key: &[u8]) -> Result<SharedSecret, Error> {
+        let peer_key =
+            PublicKey::from_sec1_bytes(peer_key).map_err(|_| PeerMisbehaved::InvalidKeyShare)?;
+        Ok(self.secret.diffie_hellman(&peer_key).raw_secret_bytes()[..].into())
     }
 
     fn pub_key(&self) -> &[u8] {

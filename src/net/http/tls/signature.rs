@@ -24,7 +24,7 @@ pub const SCHEMES: [(SignatureScheme, Id, Option<Id>); 10] = [
     (SignatureScheme::RSA_PKCS1_SHA256, alg_id::RSA_PKCS1_SHA256, None),
 ];
 
-pub const BEYOND_RING: [Algorithm; 5] = [
+pub const EXTRA_ALGORITHMS: [Algorithm; 5] = [
     &Ecdsa { curve: Curve::P256, id: alg_id::ECDSA_SHA512, hash: &SHA512 },
     &Ecdsa { curve: Curve::P384, id: alg_id::ECDSA_SHA512, hash: &SHA512 },
     &Ecdsa { curve: Curve::P521, id: alg_id::ECDSA_SHA256, hash: &SHA256 },
@@ -85,7 +85,7 @@ impl SignatureVerificationAlgorithm for Ecdsa {
 }
 
 /// Whether a server may sign its handshake with `algorithm` when it names `scheme`.
-pub fn serves(algorithm: Algorithm, scheme: SignatureScheme, is_tls13: bool) -> bool {
+pub fn is_allowed(algorithm: Algorithm, scheme: SignatureScheme, is_tls13: bool) -> bool {
     SCHEMES.iter().any(|(known, id, tls13_key)| {
         *known == scheme
             && *id == algorithm.signature_alg_id()

@@ -1,13 +1,13 @@
-//! Whom we trust.
+//! The certificate authorities to trust.
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::{env, fs};
 
 use rustls::pki_types::CertificateDer;
 
-use super::{BadSetting, pem};
-use crate::base::limits;
-use crate::base::tree::read_file;
+use super::ConfigError;
+use super::certificate::parse_pem;
+use crate::net::settings::{self, variable};
 
 /// Where distributions keep their certificate authorities.
 const SYSTEM_BUNDLES: [&str; 6] = [
@@ -34,32 +34,34 @@ pub enum Trust {
 
 impl Trust {
     /// Refuses a text that was named as an authority and holds none.
-    pub fn validate_ca(pem: &[u8]) -> Result<(), BadSetting> {
+    pub fn validate_ca(pem: &[u8]) -> Result<(), ConfigError> {
         let is_readable = |der: &CertificateDer| webpki::anchor_from_trusted_cert(der).is_ok();
-        let has_one = pem::certificates(pem).iter().any(is_readable);
-        has_one.then_some(()).ok_or(BadSetting::NoAuthority)
+        let has_one = parse_pem(pem).iter().any(is_readable);
+        if has_one { Ok(()) } else { Err(ConfigError::NoAuthority) }
     }
 
     /// `None` for anyone.
-    pub(super) fn certificates(&self) -> Result<Option<Vec<CertificateDer<'static>>>, BadSetting> {
+    pub(super) fn certificates(&self) -> Result<Option<Vec<CertificateDer<'static>>>, ConfigError> {
         let bundles = match self {
             Self::Anyone => return Ok(None),
             Self::System => system_bundles(),
-            Self::Only(pem) => Self::validate_ca(pem).map(|()| vec![pem.clone()])?,
+            Self::Only(pem) => {
+                Self::validate_ca(pem)?;
+                vec![pem.clone()]
+            }
             Self::Also(pems) => [pems.clone(), system_bundles()].concat(),
         };
-        Ok(Some(bundles.iter().flat_map(|bundle| pem::certificates(bundle)).collect()))
+        Ok(Some(bundles.iter().flat_map(|bundle| parse_pem(bundle)).collect()))
     }
 }
 
 pub fn system_bundles() -> Vec<Vec<u8>> {
-    let read = |path: PathBuf| read_file(&path, limits::SETTINGS_BYTES).ok();
-    let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
+    let read = |path: &Path| settings::read(path).ok();
     let (bundle, usual_directories) = match variable("SSL_CERT_FILE") {
-        Some(file) => (read(file.into()), ""),
-        None => (SYSTEM_BUNDLES.map(PathBuf::from).into_iter().find_map(read), SYSTEM_DIRECTORIES),
+        Some(file) => (read(file.as_ref()), ""),
+        None => (SYSTEM_BUNDLES.iter().map(Path::new).find_map(read), SYSTEM_DIRECTORIES),
     };
     let directories = variable("SSL_CERT_DIR").unwrap_or_else(|| usual_directories.into());
     let entries = env::split_paths(&directories).flat_map(fs::read_dir).flatten().flatten();
-    bundle.into_iter().chain(entries.filter_map(|entry| read(entry.path()))).collect()
+    bundle.into_iter().chain(entries.filter_map(|entry| read(&entry.path()))).collect()
 }

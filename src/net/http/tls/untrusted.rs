@@ -33,7 +33,8 @@ pub enum Problem {
     #[error("is not valid for name {wanted:?}, only for {names}")]
     WrongName { wanted: String, names: String },
     #[error(
-        "is not valid for name {0:?}: it has no subject alternative name, and a common name does not count"
+        "is not valid for name {0:?}: it has no subject alternative name, and a common name does \
+         not count"
     )]
     NoNames(String),
     #[error("is for *.{0}, and a wildcard counts only with two labels or more after it")]
@@ -82,13 +83,13 @@ pub enum Problem {
 }
 
 impl Problem {
-    pub fn of(self, role: Role) -> Untrusted {
+    pub fn at(self, role: Role) -> Untrusted {
         Untrusted { role, problem: self }
     }
 }
 
 impl Untrusted {
-    /// `None` where it lies in the client's settings, which the caller knows.
+    /// `None` where the fix is in the client's settings, which only the caller knows.
     pub fn fix(&self) -> Option<&'static str> {
         match self.problem {
             Problem::UnknownAuthority | Problem::WrongName { .. } => None,

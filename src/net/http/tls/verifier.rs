@@ -8,8 +8,8 @@ use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::{DigitallySignedStruct, SignatureScheme};
 use webpki::{EndEntityCert, KeyUsage, RawPublicKeyEntity, VerifiedPath};
 
+use super::certificate::{self, Certificate};
 use super::explain;
-use super::fields::{self, Fields};
 use super::signature::{self, Algorithm, SCHEMES};
 use super::untrusted::{Problem, Role, Untrusted};
 
@@ -32,33 +32,24 @@ impl Verifier {
             .iter()
             .filter_map(|root| Some((root, webpki::anchor_from_trusted_cert(root).ok()?)))
             .unzip();
-        // After a chain that we turn down, webpki goes on to look for another.
-        let turned_down = OnceCell::new();
+        // After a chain that we reject, webpki goes on to look for another.
+        let rejection = OnceCell::new();
         let approve = |chain: &VerifiedPath| {
             // By address: a root that was renewed with its old key gives an equal anchor.
             let index = anchors.iter().position(|anchor| ptr::eq(anchor, chain.anchor()));
             let root = roots[index.ok_or(webpki::Error::UnknownIssuer)?];
             check_authorities(chain, root, now).map_err(|reason| {
-                turned_down.get_or_init(|| reason);
+                rejection.get_or_init(|| reason);
                 webpki::Error::UnknownIssuer
             })
         };
         let (algorithms, usage) = (&self.algorithms, KeyUsage::server_auth());
-        let verified = server.verify_for_usage(
-            algorithms,
-            &anchors,
-            intermediates,
-            now,
-            usage,
-            None,
-            Some(&approve),
-        );
-        match verified {
-            Ok(_) => Ok(()),
-            Err(error) => Err(turned_down
-                .into_inner()
-                .unwrap_or_else(|| explain::no_chain(error, server, intermediates, trusted, now))),
-        }
+        let approve = Some(&approve as _);
+        let verified =
+            server.verify_for_usage(algorithms, &anchors, intermediates, now, usage, None, approve);
+        let Err(error) = verified else { return Ok(()) };
+        let explain = || explain::no_chain(error, server, intermediates, trusted, now);
+        Err(rejection.into_inner().unwrap_or_else(explain))
     }
 
     /// Whether the server holds the key of its certificate.
@@ -70,18 +61,19 @@ impl Verifier {
         is_tls13: bool,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
         // The bare key, since a server that is not verified may have a certificate of any kind.
-        let malformed = || Problem::Malformed.of(Role::Server);
-        let key = fields::public_key(certificate).ok_or_else(malformed)?;
+        let malformed = || Problem::Malformed.at(Role::Server);
+        let key = certificate::public_key(certificate).ok_or_else(malformed)?;
         let key = RawPublicKeyEntity::try_from(&key).map_err(|_| malformed())?;
         for &algorithm in &self.algorithms {
-            if signature::serves(algorithm, signed.scheme, is_tls13)
+            if signature::is_allowed(algorithm, signed.scheme, is_tls13)
                 && key.verify_signature(algorithm, message, signed.signature()).is_ok()
             {
                 return Ok(HandshakeSignatureValid::assertion());
             }
         }
-        let problem = Fields::parse(certificate).ok().and_then(|fields| fields.key_problem());
-        Err(problem.unwrap_or(Problem::NotItsKey).of(Role::Server).into())
+        let problem =
+            Certificate::parse(certificate).ok().and_then(|parsed| parsed.unsupported_key());
+        Err(problem.unwrap_or(Problem::NotItsKey).at(Role::Server).into())
     }
 }
 
@@ -89,14 +81,14 @@ impl Verifier {
 fn check_authorities(chain: &VerifiedPath, root: &[u8], now: UnixTime) -> Result<(), Untrusted> {
     let mut below = 0;
     for intermediate in chain.intermediate_certificates() {
-        Fields::parse(&intermediate.der())
-            .and_then(|fields| fields.ensure_may_sign(below))
-            .map_err(|problem| problem.of(Role::Intermediate))?;
+        Certificate::parse(&intermediate.der())
+            .and_then(|parsed| parsed.validate_as_issuer(below))
+            .map_err(|problem| problem.at(Role::Intermediate))?;
         below += 1;
     }
-    Fields::parse(root)
-        .and_then(|fields| fields.ensure_may_sign(below).and(fields.ensure_in_force(now)))
-        .map_err(|problem| problem.of(Role::Root))
+    Certificate::parse(root)
+        .and_then(|parsed| parsed.validate_as_issuer(below).and(parsed.validate(now)))
+        .map_err(|problem| problem.at(Role::Root))
 }
 
 impl ServerCertVerifier for Verifier {
@@ -112,15 +104,15 @@ impl ServerCertVerifier for Verifier {
             return Ok(ServerCertVerified::assertion());
         };
         let server = EndEntityCert::try_from(certificate)
-            .map_err(|error| explain::of_certificate(error, Role::Server))?;
+            .map_err(|error| explain::translate(error, Role::Server))?;
         if server.verify_is_valid_for_subject_name(name).is_err() {
-            return Err(explain::wrong_name(certificate, &name.to_str()).of(Role::Server).into());
+            return Err(explain::wrong_name(certificate, &name.to_str()).at(Role::Server).into());
         }
         if trusted.contains(certificate) {
             // It needs no chain, and OpenSSL marks a self-signed one CA:TRUE, which webpki refuses.
-            Fields::parse(certificate)
-                .and_then(|fields| fields.ensure_in_force(now))
-                .map_err(|problem| problem.of(Role::Server))?;
+            Certificate::parse(certificate)
+                .and_then(|parsed| parsed.validate(now))
+                .map_err(|problem| problem.at(Role::Server))?;
         } else {
             self.verify_chain(&server, intermediates, trusted, now)?;
         }

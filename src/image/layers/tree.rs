@@ -1,6 +1,6 @@
 //! Layers as a [`Tree`], with a bounded part of their content in memory.
 //!
-//! A small image is held whole after one pass. In a large one, a file that is not held costs
+//! A small image is cached whole after one pass. In a large one, a file that is not cached costs
 //! another pass over its layer, which also collects the files that are likely to be read next.
 
 use std::cell::{OnceCell, RefCell};
@@ -15,8 +15,8 @@ use crate::base::failure::Failure;
 use crate::base::limits;
 use crate::base::tree::{Access, Entry, Tree, over_limit};
 
-const HELD_BYTES: u64 = 32 * limits::MIB;
-/// What holding a file costs beside its content.
+const MAX_CACHE_BYTES: u64 = 32 * limits::MIB;
+/// What caching a file costs beside its content.
 const OVERHEAD_BYTES: u64 = 128;
 
 /// Where a file's content is, in the order of reading.
@@ -26,54 +26,52 @@ struct Address {
     offset: u64,
 }
 
-impl Address {
-    fn of(layer: usize, member: &tar::Member) -> Self {
-        Self { layer: layer as u32, offset: member.offset }
-    }
-}
-
 /// The memory that is left for content.
 struct FreeMemory(u64);
 
 impl FreeMemory {
     fn take(&mut self, bytes: u64) -> bool {
-        let left = self.0.checked_sub(bytes.saturating_add(OVERHEAD_BYTES));
-        left.inspect(|&left| self.0 = left).is_some()
+        let Some(left) = self.0.checked_sub(bytes.saturating_add(OVERHEAD_BYTES)) else {
+            return false;
+        };
+        self.0 = left;
+        true
     }
 }
 
-pub struct Snapshot {
+pub struct LayerTree {
     layers: Box<dyn Layers>,
     overlay: Overlay<Address>,
-    held: RefCell<BTreeMap<Address, Vec<u8>>>,
+    cache: RefCell<BTreeMap<Address, Vec<u8>>>,
     /// After one, no layer is read again: each attempt may cost a registry's whole timeout.
     failure: OnceCell<Failure>,
 }
 
-impl Snapshot {
+impl LayerTree {
     pub fn new(layers: Box<dyn Layers>) -> Result<Self, Failure> {
-        let (mut held, mut free) = (BTreeMap::new(), FreeMemory(HELD_BYTES));
+        let (mut cache, mut free) = (BTreeMap::new(), FreeMemory(MAX_CACHE_BYTES));
         let overlay = Overlay::from_layers(&*layers, |file| {
-            let address = Address::of(file.layer, file.member);
+            let address = Address { layer: file.layer as u32, offset: file.member.offset };
             if free.take(file.bytes) {
-                held.insert(address, read_whole(file.content, file.bytes)?);
+                cache.insert(address, read_whole(file.content, file.bytes)?);
             }
             Ok(address)
         })?;
-        Ok(Self { layers, overlay, held: RefCell::new(held), failure: OnceCell::new() })
+        Ok(Self { layers, overlay, cache: RefCell::new(cache), failure: OnceCell::new() })
     }
 
-    /// Holds `file` and its neighbours in place of what was held, then what follows it in its layer.
+    /// Replaces the cache with `file`, its siblings, and then what follows it in its layer.
     fn fetch(&self, file: &Path, bytes: u64, address: Address) -> io::Result<()> {
-        self.failure().map_or(Ok(()), |failure| Err(io::Error::other(failure)))?;
-        self.held.take();
-        let mut free = FreeMemory(HELD_BYTES.saturating_sub(bytes));
+        if let Some(failure) = self.failure() {
+            return Err(io::Error::other(failure));
+        }
+        self.cache.take();
+        let mut free = FreeMemory(MAX_CACHE_BYTES.saturating_sub(bytes));
         let mut wanted = BTreeMap::from([(address, bytes)]);
-        let mut neighbours: Vec<_> =
-            self.overlay.children(file.parent().unwrap_or(file))?.collect();
-        let earlier = neighbours.partition_point(|&(name, _)| Some(name) < file.file_name());
-        neighbours.rotate_left(earlier);
-        for (_, node) in neighbours {
+        let mut siblings: Vec<_> = self.overlay.children(file.parent().unwrap_or(file))?.collect();
+        let earlier = siblings.partition_point(|&(name, _)| Some(name) < file.file_name());
+        siblings.rotate_left(earlier);
+        for (_, node) in siblings {
             if let NodeKind::File { bytes, facts } = node.kind
                 && !wanted.contains_key(&facts)
                 && free.take(bytes)
@@ -82,26 +80,25 @@ impl Snapshot {
             }
         }
 
-        let mut held = BTreeMap::new();
+        let mut cache = BTreeMap::new();
         let budget = ExpansionBudget::default();
         let is_needed =
             |layer: &usize| wanted.keys().any(|address| address.layer as usize == *layer);
         for layer in (0..self.layers.count()).filter(is_needed) {
-            let mut hold = |member: &tar::Member, content: &mut dyn Read| {
-                let here = Address::of(layer, member);
+            let mut visit = |member: &tar::Member, content: &mut dyn Read| {
+                let here = Address { layer: layer as u32, offset: member.offset };
                 if let MemberKind::Own(Entry::File { bytes }) = member.kind
                     && (wanted.get(&here) == Some(&bytes) || here > address && free.take(bytes))
                 {
-                    held.insert(here, read_whole(content, bytes)?);
+                    cache.insert(here, read_whole(content, bytes)?);
                 }
                 Ok(())
             };
-            (self.layers.stream(layer, &mut |stream| tar::walk(budget.expand(stream)?, &mut hold)))
-                .map_err(|failure| {
-                    io::Error::other(self.failure.get_or_init(|| failure).clone())
-                })?;
+            if let Err(failure) = tar::walk_layer(&*self.layers, layer, &budget, &mut visit) {
+                return Err(io::Error::other(self.failure.get_or_init(|| failure).clone()));
+            }
         }
-        self.held.replace(held);
+        self.cache.replace(cache);
         Ok(())
     }
 }
@@ -112,7 +109,7 @@ fn read_whole(content: &mut dyn Read, bytes: u64) -> io::Result<Vec<u8>> {
     Ok(whole)
 }
 
-impl Tree for Snapshot {
+impl Tree for LayerTree {
     fn entry(&self, path: &Path) -> io::Result<Entry> {
         match path.file_name() {
             Some(_) => Ok(self.overlay.node(path)?.kind.entry()),
@@ -129,11 +126,11 @@ impl Tree for Snapshot {
         if bytes > limit {
             return Err(over_limit(limit));
         }
-        if !self.held.borrow().contains_key(&address) {
+        if !self.cache.borrow().contains_key(&address) {
             self.fetch(file, bytes, address)?;
         }
-        let held = self.held.borrow();
-        let content = held.get(&address).filter(|content| content.len() as u64 == bytes);
+        let cache = self.cache.borrow();
+        let content = cache.get(&address).filter(|content| content.len() as u64 == bytes);
         content.cloned().ok_or_else(|| io::Error::new(ErrorKind::InvalidData, "it has changed"))
     }
 

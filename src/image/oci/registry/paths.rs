@@ -8,6 +8,7 @@ use std::{env, fs};
 use nix::unistd::getuid;
 
 use crate::base::file_error::{Action, FileError, OnPath};
+use crate::net::settings;
 
 const SYSTEM: &str = "/etc/containers";
 const VENDOR: &str = "/usr/share/containers";
@@ -22,8 +23,8 @@ pub fn auth_files() -> Vec<PathBuf> {
         None => format!("/run/containers/{}/auth.json", getuid()).into(),
     };
     let podman =
-        variable_or_home("XDG_CONFIG_HOME", ".config").map(|at| at.join("containers/auth.json"));
-    let docker = variable_or_home("DOCKER_CONFIG", ".docker").map(|at| at.join("config.json"));
+        variable_or_home("XDG_CONFIG_HOME", ".config").map(|top| top.join("containers/auth.json"));
+    let docker = variable_or_home("DOCKER_CONFIG", ".docker").map(|top| top.join("config.json"));
     [Some(runtime), podman, docker].into_iter().flatten().collect()
 }
 
@@ -38,7 +39,7 @@ pub fn registries_files() -> Result<Vec<PathBuf>, FileError> {
 }
 
 fn main_registries_file() -> Result<Option<PathBuf>, FileError> {
-    for directory in users_own().into_iter().chain([SYSTEM, VENDOR].map(PathBuf::from)) {
+    for directory in user_directory().into_iter().chain([SYSTEM, VENDOR].map(PathBuf::from)) {
         let file = directory.join("registries.conf");
         if file.try_exists().on(Action::Read, &file)? {
             return Ok(Some(file));
@@ -56,7 +57,7 @@ fn registries_drop_ins() -> Result<Vec<PathBuf>, FileError> {
             by_name.entry(file.file_name().map(ToOwned::to_owned)).or_insert(file);
         }
     }
-    // A link that dangles masks its namesakes, as one to /dev/null does.
+    // A link that dangles masks files of the same name, as one to /dev/null does.
     Ok(by_name.into_values().filter(|file| !matches!(file.try_exists(), Ok(false))).collect())
 }
 
@@ -71,7 +72,10 @@ fn drop_in_directories(name: &str, suffix: &str) -> Vec<PathBuf> {
     // Under `podman unshare` a user seems to be root, and this tells who it is.
     let outer_uid = env::var("_CONTAINERS_ROOTLESS_UID").ok().and_then(|uid| uid.parse().ok());
     let uid = outer_uid.unwrap_or(getuid().as_raw());
-    let mut directories = Vec::from_iter(users_own().map(|own| own.join(name.to_owned() + suffix)));
+    let mut directories = Vec::new();
+    if let Some(own) = user_directory() {
+        directories.push(own.join(format!("{name}{suffix}")));
+    }
     for top in [SYSTEM, VENDOR] {
         if uid == 0 {
             directories.push(format!("{top}/{name}.rootful{suffix}").into());
@@ -97,18 +101,11 @@ pub fn files_in(directory: &Path, extension: &str) -> Result<Vec<PathBuf>, FileE
     Ok(paths)
 }
 
-/// `/run/containers` and `/etc/docker` are often closed to users other than root.
-pub fn is_absent(error: &io::Error) -> bool {
-    matches!(
-        error.kind(),
-        ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::PermissionDenied
-    )
-}
-
 /// `None` also where it is out of reach, as when a container's user has been left root's `HOME`.
-fn users_own() -> Option<PathBuf> {
+fn user_directory() -> Option<PathBuf> {
     let top = variable("XDG_CONFIG_HOME").or_else(|| Some(env::home_dir()?.join(".config")))?;
-    Some(top.join("containers")).filter(|directory| directory.is_dir())
+    let directory = top.join("containers");
+    directory.is_dir().then_some(directory)
 }
 
 fn variable_or_home(name: &str, in_home: &str) -> Option<PathBuf> {
@@ -116,5 +113,5 @@ fn variable_or_home(name: &str, in_home: &str) -> Option<PathBuf> {
 }
 
 fn variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+    settings::variable(name).map(PathBuf::from)
 }

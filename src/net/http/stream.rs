@@ -1,4 +1,4 @@
-//! A byte stream, plain or in TLS, on which no wait outlasts its time.
+//! A byte stream, plain or in TLS, with a deadline for every read and write.
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{TcpStream, ToSocketAddrs};
@@ -8,16 +8,16 @@ use rustls::{ClientConnection, StreamOwned};
 
 use super::{Endpoint, Error};
 
-pub enum Wire {
+pub enum Stream {
     Tcp {
         socket: TcpStream,
         deadline: Instant,
     },
-    /// Over another wire, since a tunnel may itself run in TLS to its proxy.
-    Tls(Box<StreamOwned<ClientConnection, Wire>>),
+    /// Over another stream, since a tunnel may itself run in TLS to its proxy.
+    Tls(Box<StreamOwned<ClientConnection, Stream>>),
 }
 
-impl Wire {
+impl Stream {
     /// Tries each address of `endpoint`, with an equal share of the time that is left.
     pub fn connect(endpoint: &Endpoint, deadline: Instant) -> Result<Self, Error> {
         let addresses: Vec<_> =
@@ -50,15 +50,14 @@ impl Wire {
         }
     }
 
-    /// Whether the peer has neither closed nor spoken since the last response.
+    /// Whether the peer has neither closed nor sent anything since the last response.
     pub fn is_idle(&self) -> bool {
         match self {
             Self::Tls(stream) => stream.sock.is_idle(),
             Self::Tcp { socket, .. } => {
+                let would_block = |error: io::Error| error.kind() == ErrorKind::WouldBlock;
                 socket.set_nonblocking(true).is_ok()
-                    && socket
-                        .peek(&mut [0])
-                        .is_err_and(|error| error.kind() == ErrorKind::WouldBlock)
+                    && socket.peek(&mut [0]).is_err_and(would_block)
                     && socket.set_nonblocking(false).is_ok()
             }
         }
@@ -66,8 +65,8 @@ impl Wire {
 }
 
 fn time_left(deadline: Instant) -> io::Result<Duration> {
-    let left = deadline.checked_duration_since(Instant::now()).filter(|left| !left.is_zero());
-    left.ok_or_else(|| ErrorKind::TimedOut.into())
+    let left = deadline.saturating_duration_since(Instant::now());
+    if left.is_zero() { Err(ErrorKind::TimedOut.into()) } else { Ok(left) }
 }
 
 /// A socket's timeout says "would block", which TLS takes as a reason to come back.
@@ -79,7 +78,7 @@ fn is_hang_up(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::BrokenPipe | ErrorKind::ConnectionReset)
 }
 
-impl Read for Wire {
+impl Read for Stream {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         match self {
             Self::Tls(stream) => stream.read(buffer),
@@ -91,7 +90,7 @@ impl Read for Wire {
     }
 }
 
-impl Write for Wire {
+impl Write for Stream {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match self {
             Self::Tls(stream) => stream.write(bytes),

@@ -3,14 +3,11 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
-use super::{Error, places};
-use crate::base::file_error::{Action, OnPath};
-use crate::base::limits;
-use crate::base::tree::read_file;
-use crate::net::http::{Identity, Tls, Trust};
+use super::{Error, paths};
+use crate::net::http::{Identity, TlsConfig, Trust};
+use crate::net::settings::read;
 
-pub fn for_registry(registry: &str, ca_file: Option<&Path>) -> Result<Tls, Error> {
-    let read = |path: &Path| read_file(path, limits::SETTINGS_BYTES).on(Action::Read, path);
+pub fn tls_config(registry: &str, ca_file: Option<&Path>) -> Result<TlsConfig, Error> {
     let invalid = |file: &Path, problem: String| Error::Config { file: file.to_owned(), problem };
     let (mut authorities, mut identity) = (Vec::new(), None);
     if let Some(file) = ca_file {
@@ -18,8 +15,8 @@ pub fn for_registry(registry: &str, ca_file: Option<&Path>) -> Result<Tls, Error
         Trust::validate_ca(&pem).map_err(|error| invalid(file, error.to_string()))?;
         authorities.push(pem);
     }
-    if let Some(directory) = places::certificates_directory(registry) {
-        let files = |extension| match places::files_in(&directory, extension) {
+    if let Some(directory) = paths::certificates_directory(registry) {
+        let files = |extension| match paths::files_in(&directory, extension) {
             // Docker's are often closed to all but root.
             Err(error) if error.kind() == ErrorKind::PermissionDenied => Ok(Vec::new()),
             files => files,
@@ -40,5 +37,5 @@ pub fn for_registry(registry: &str, ca_file: Option<&Path>) -> Result<Tls, Error
             }
         }
     }
-    Ok(Tls { trust: Trust::Also(authorities), identity, server_name: None })
+    Ok(TlsConfig { trust: Trust::Also(authorities), identity, server_name: None })
 }
