@@ -1,32 +1,16 @@
 //! What has been learnt from each file's content. A package's versions share most of their files.
 
-use std::cell::Cell;
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::rc::Rc;
 
-use super::object::Examined;
+use super::rules::bundle::manifests::Manifest;
+use super::rules::object::Examined;
 use crate::base::failure::Failure;
 use crate::olm::bundle::Object;
-use crate::olm::manifest::Undecodable;
 
 /// Files, their findings and their CRDs' versions, each of about a kilobyte at most.
-const MOST_ITEMS: usize = 20_000;
-
-pub struct Manifest {
-    pub object: Result<Examined, Undecodable>,
-    /// Where a second document starts.
-    pub ignored_line: Option<usize>,
-    pub lost_last_line: Option<usize>,
-    pub compressed: Rc<Compressed>,
-}
-
-/// A file's bytes in stock OLM's ConfigMap, each measured only when it is needed.
-#[derive(Default)]
-pub struct Compressed {
-    pub at_most: Cell<Option<u64>>,
-    pub estimate: Cell<Option<u64>>,
-}
+const MAX_ITEMS: usize = 20_000;
 
 #[derive(Default)]
 pub struct Cache {
@@ -56,7 +40,7 @@ impl Cache {
             Ok(Examined { findings, .. }) => findings.len(),
             Err(_) => 0,
         };
-        if self.items > MOST_ITEMS {
+        if self.items > MAX_ITEMS {
             self.known.clear();
             self.items = 0;
         }

@@ -1,33 +1,93 @@
-//! Collects findings, and only so many of each code, which bounds memory and never the verdict.
+//! `check`'s findings: how they are made, and collected.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::path::Path;
 
-use super::Finding;
+use serde::Serialize;
+
 use crate::base::credentials::masked;
 use crate::base::text::shortened;
 use crate::base::yaml::{Kind, Value};
 use crate::olm::field::Place;
 use crate::report::codes::{Code, Severity};
+use crate::report::{self, Describe};
 
-const MOST_VALUE_BYTES: usize = 100;
+const MAX_VALUE_BYTES: usize = 100;
 
+pub type Finding = report::Finding<Facts>;
+
+#[derive(Clone, Default, Serialize)]
+pub struct Facts {
+    pub bundle: String,
+    /// The path within the object, such as `spec.ports[0].name`.
+    pub field: Option<String>,
+    /// Whether a reader needs `bundle` to tell which one the finding is about.
+    #[serde(skip)]
+    pub is_ambiguous: bool,
+}
+
+impl Describe for Facts {
+    fn lines(&self) -> Vec<String> {
+        if self.is_ambiguous { vec![format!("in:  {}", self.bundle)] } else { Vec::new() }
+    }
+}
+
+impl Place {
+    pub fn finding(&self, code: Code, message: impl Display, fix: impl Display) -> Finding {
+        let field = (!self.field.is_empty()).then(|| self.field.clone());
+        let facts = Facts { field, ..Facts::default() };
+        Finding { line: Some(self.line), facts, ..code.finding(message, fix) }
+    }
+}
+
+impl Finding {
+    /// Keeps its line.
+    pub(super) fn in_file(self, file: &Path) -> Self {
+        let line = self.line;
+        self.at(file, line)
+    }
+
+    pub(super) fn in_bundle(mut self, name: &str) -> Self {
+        name.clone_into(&mut self.facts.bundle);
+        self
+    }
+
+    pub(super) fn on_annotation(mut self, key: &str) -> Self {
+        self.facts.field = Some(format!("annotations[{key}]"));
+        self
+    }
+}
+
+/// Keeps only so many findings of each code, which bounds memory and never changes the verdict.
 pub struct Findings {
     list: Vec<Finding>,
-    most_of_a_code: usize,
+    max_per_code: usize,
     /// By severity too, so that no number of warnings crowds out an error.
     counts: BTreeMap<(&'static str, Severity), usize>,
 }
 
 impl Findings {
-    pub fn new(most_of_a_code: usize) -> Self {
-        Self { list: Vec::new(), most_of_a_code, counts: BTreeMap::new() }
+    pub fn new(max_per_code: usize) -> Self {
+        Self { list: Vec::new(), max_per_code, counts: BTreeMap::new() }
+    }
+
+    pub fn push(&mut self, finding: Finding) {
+        if self.count(finding.code, finding.severity) {
+            self.list.push(finding);
+        }
     }
 
     /// `finding` is called only if there is room, and has the code's own severity.
-    pub fn add(&mut self, code: Code, finding: impl FnOnce() -> Finding) {
+    pub fn push_with(&mut self, code: Code, finding: impl FnOnce() -> Finding) {
         if self.count(code, code.severity) {
             self.list.push(finding());
+        }
+    }
+
+    pub fn extend(&mut self, findings: impl IntoIterator<Item = Finding>) {
+        for finding in findings {
+            self.push(finding);
         }
     }
 
@@ -35,7 +95,7 @@ impl Findings {
     fn count(&mut self, code: Code, severity: Severity) -> bool {
         let count = self.counts.entry((code.name, severity)).or_default();
         *count += 1;
-        *count <= self.most_of_a_code
+        *count <= self.max_per_code
     }
 
     pub fn list(&self) -> &[Finding] {
@@ -45,33 +105,12 @@ impl Findings {
     /// The last of each code tells how many were left out.
     pub fn into_list(mut self) -> Vec<Finding> {
         for finding in self.list.iter_mut().rev() {
-            let count =
-                self.counts.remove(&(finding.code.name, finding.severity)).unwrap_or_default();
-            if count > self.most_of_a_code {
-                let more = count - self.most_of_a_code;
+            let count = self.counts.remove(&(finding.code.name, finding.severity));
+            if let more @ 1.. = count.unwrap_or_default().saturating_sub(self.max_per_code) {
                 finding.message += &format!(" (and {more} more of this kind, not listed)");
             }
         }
         self.list
-    }
-}
-
-impl Extend<Finding> for Findings {
-    fn extend<I: IntoIterator<Item = Finding>>(&mut self, findings: I) {
-        for finding in findings {
-            if self.count(finding.code, finding.severity) {
-                self.list.push(finding);
-            }
-        }
-    }
-}
-
-impl Place {
-    pub fn finding(&self, code: Code, message: impl Display, fix: impl Display) -> Finding {
-        let mut finding: Finding = code.finding(message, fix);
-        finding.line = Some(self.line);
-        finding.facts.field = Some(self.field.clone()).filter(|path| !path.is_empty());
-        finding
     }
 }
 
@@ -95,7 +134,7 @@ pub fn kind_of(value: Value) -> &'static str {
 /// A value as a message names it.
 pub fn shown(value: Value) -> String {
     let written = masked(value.as_written().unwrap_or_default());
-    let written = shortened(&written, MOST_VALUE_BYTES);
+    let written = shortened(&written, MAX_VALUE_BYTES);
     match value.kind() {
         Kind::Bool => format!("the boolean {written}"),
         Kind::Int | Kind::Float => format!("the number {written}"),

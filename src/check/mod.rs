@@ -1,27 +1,15 @@
 //! Will these bundles unpack and install? They are read and packed by the Job's own code, so the
 //! answer cannot drift from what the Job does. An error is only what stops an install.
 
-mod apis;
 mod cache;
-mod channels;
 mod cluster;
-mod describe;
 mod findings;
-mod go_tools;
-mod image;
-mod manifests;
-mod object;
-mod operator;
-mod opm;
-mod other_annotations;
-mod package;
-mod size;
+mod rules;
 mod summary;
-mod unpacking;
 
 pub use cluster::Cluster;
-pub use size::Size;
-pub use summary::{Facts, Finding, Report, Summary, Verdict};
+pub use findings::Finding;
+pub use summary::Report;
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -30,81 +18,80 @@ use crate::base::failure::Failure;
 use crate::base::limits;
 use crate::image::source::Opened;
 use crate::olm::bundle::{self, Found};
-use crate::olm::release::KubeVersion;
-use crate::olm::unpacker::Unpacker;
+use crate::olm::field::Field;
+use crate::olm::target::{Target, Unpacker};
+use crate::olm::{configmap, manifest};
 use crate::report::codes::check as codes;
 use crate::report::left_out;
 use cache::Cache;
 use findings::Findings;
-use package::Release;
-
-/// What the bundles are to be installed on.
-pub enum Target {
-    /// The newest release that a bundle is meant for.
-    Newest,
-    Release(KubeVersion),
-    Cluster(Box<Cluster>),
-}
+use rules::bundle::manifests::Manifest;
+use rules::bundle::size::{self, Size};
+use rules::bundle::{Subject, unpacking};
+use rules::package::Packages;
+use summary::{Summary, Verdict};
 
 /// For a bundle that is unpacked and gets no InstallPlan, on a release that is not known.
 pub fn check(source: &Opened) -> Result<Report, Failure> {
-    let mut report = Checker::new(Target::Newest, Unpacker::Cpb).one("", source)?;
+    let target = Target { kube_version: None, unpacker: Unpacker::Cpb };
+    let mut report = Checker::new(target, None).one("", source)?;
     // These stop a bundle before it is unpacked, or after its plan is made.
-    let beside_the_point = [codes::LOOSE_VERSION, codes::KUBE_TOO_OLD, codes::CRD_NOT_ESTABLISHED];
-    report.findings.retain(|finding| !beside_the_point.contains(&finding.code));
+    let irrelevant = [codes::LOOSE_VERSION, codes::KUBE_TOO_OLD, codes::CRD_NOT_ESTABLISHED];
+    report.findings.retain(|finding| !irrelevant.contains(&finding.code));
     Ok(report)
 }
 
 /// Adds what the search for the bundles could not read, or left out.
 pub fn add_gaps(report: &mut Report, found: &Found) {
-    let mut add = |path: &Path, mut finding: Finding| {
-        finding.facts.bundle = path.to_string_lossy().into_owned();
-        report.findings.push(finding);
-    };
     for (path, error) in &found.unreadable {
-        let message = format_args!("{error}, so no bundle in it was checked");
+        let message = format!("{error}, so no bundle in it was checked");
         let fix = "let this user read it, or name only the folders beside it";
-        add(path, codes::UNREADABLE.finding(message, fix).at(path, None));
-        let bundle = path.to_string_lossy().into_owned();
-        report.summary.bundles.push(Verdict { bundle, ..Verdict::default() });
+        let finding: Finding = codes::UNREADABLE.finding(message, fix);
+        let name = path.to_string_lossy();
+        report.findings.push(finding.in_file(path).in_bundle(&name));
+        report.summary.bundles.push(Verdict::new(name.into()));
     }
     for (path, reason) in &found.left_out {
-        add(path, left_out::finding(path, *reason));
+        let finding: Finding = left_out::finding(path, *reason);
+        report.findings.push(finding.in_bundle(&path.to_string_lossy()));
     }
 }
 
 pub struct Checker {
     target: Target,
-    unpacker: Unpacker,
+    /// For dry runs.
+    cluster: Option<Cluster>,
     cache: Cache,
+    packages: Packages,
+    findings: Vec<Finding>,
     working_directory: PathBuf,
 }
 
-/// Why a bundle got no verdict.
-enum Stop {
+/// What failed, so that a bundle got no verdict.
+enum Abort {
     Source(Failure),
     Cluster(Failure),
 }
 
-#[derive(Default)]
-struct Checked {
-    size: Option<Size>,
-    findings: Vec<Finding>,
-    /// For the rules that need its package.
-    release: Option<Release>,
-}
-
 impl Checker {
-    pub fn new(target: Target, unpacker: Unpacker) -> Self {
-        let working_directory = env::current_dir().unwrap_or_default();
-        Self { target, unpacker, cache: Cache::default(), working_directory }
+    pub fn new(target: Target, cluster: Option<Cluster>) -> Self {
+        Self {
+            target,
+            cluster,
+            cache: Cache::default(),
+            packages: Packages::default(),
+            findings: Vec::new(),
+            working_directory: env::current_dir().unwrap_or_default(),
+        }
     }
 
     pub fn one(mut self, name: &str, source: &Opened) -> Result<Report, Failure> {
-        let Checked { size, mut findings, release } = (self.bundle(name, source, true))
-            .map_err(|(Stop::Source(failure) | Stop::Cluster(failure))| failure)?;
-        findings.extend(package::findings(release.as_slice(), |_| false));
-        Ok(self.report(size, vec![name.to_owned()], findings))
+        let size = match self.check_bundle(name, source, true) {
+            Ok(size) => size,
+            Err(Abort::Source(failure) | Abort::Cluster(failure)) => return Err(failure),
+        };
+        self.findings.extend(self.packages.check(|_| false));
+        Ok(self.into_report(size, vec![Verdict::new(name.to_owned())]))
     }
 
     /// A source that cannot be opened is a finding here.
@@ -112,98 +99,108 @@ impl Checker {
         mut self,
         sources: impl Iterator<Item = (String, Result<Opened, Failure>)>,
     ) -> Result<Report, Failure> {
-        let (mut names, mut findings, mut releases) = (Vec::new(), Vec::new(), Vec::new());
+        let mut verdicts = Vec::new();
         for (name, source) in sources {
-            match source.map_err(Stop::Source).and_then(|it| self.bundle(&name, &it, false)) {
-                Ok(checked) => {
-                    findings.extend(checked.findings);
-                    releases.extend(checked.release);
+            let source = source.map_err(Abort::Source);
+            match source.and_then(|source| self.check_bundle(&name, &source, false)) {
+                Ok(_) => {}
+                Err(Abort::Source(Failure { cause, fix, .. })) => {
+                    let finding: Finding = codes::CANNOT_OPEN.finding(cause, fix);
+                    self.findings.push(finding.in_bundle(&name));
                 }
-                Err(Stop::Source(Failure { cause, fix, .. })) => {
-                    let mut finding: Finding = codes::CANNOT_OPEN.finding(cause, fix);
-                    finding.facts.bundle.clone_from(&name);
-                    findings.push(finding);
-                }
-                Err(Stop::Cluster(failure)) => return Err(failure),
+                Err(Abort::Cluster(failure)) => return Err(failure),
             }
-            names.push(name);
+            verdicts.push(Verdict::new(name));
         }
-        findings.extend(package::findings(&releases, bundle::are_all_of_their_folders));
-        for Finding { file, facts, .. } in &mut findings {
+        self.findings.extend(self.packages.check(bundle::have_no_other_siblings));
+        for Finding { file, facts, .. } in &mut self.findings {
             let bundle = facts.bundle.trim_start_matches("./");
-            facts.is_ambiguous = !file.as_ref().is_some_and(|it| Path::new(it).starts_with(bundle));
+            facts.is_ambiguous =
+                !file.as_ref().is_some_and(|file| Path::new(file).starts_with(bundle));
         }
-        Ok(self.report(None, names, findings))
+        Ok(self.into_report(None, verdicts))
     }
 
-    fn report(&self, size: Option<Size>, bundles: Vec<String>, findings: Vec<Finding>) -> Report {
-        let cluster = match &self.target {
-            Target::Cluster(cluster) => Some(cluster.address()),
-            _ => None,
-        };
-        let verdict = |bundle| Verdict { bundle, ..Verdict::default() };
-        let bundles = bundles.into_iter().map(verdict).collect();
-        let (kube_version, unpacker) = (self.target.kube_version(), self.unpacker);
-        Report { summary: Summary { size, kube_version, unpacker, cluster, bundles }, findings }
+    fn into_report(self, size: Option<Size>, bundles: Vec<Verdict>) -> Report {
+        let (kube_version, unpacker) = (self.target.release(), self.target.unpacker);
+        let cluster = self.cluster.map(|cluster| cluster.address());
+        let summary = Summary { size, kube_version, unpacker, cluster, bundles };
+        Report { summary, findings: self.findings }
     }
 
-    fn bundle(&mut self, name: &str, source: &Opened, wants_size: bool) -> Result<Checked, Stop> {
-        // Editors and GitHub look a path up from the working directory.
-        let base = if source.is_on_host { self.working_directory.clone() } else { "/".into() };
-        let relative = |path: &Path| {
-            let below = path.strip_prefix(&base).ok().filter(|it| *it != Path::new(""));
-            below.unwrap_or(path).to_owned()
-        };
+    fn check_bundle(
+        &mut self,
+        name: &str,
+        source: &Opened,
+        wants_size: bool,
+    ) -> Result<Option<Size>, Abort> {
         let mut findings = Findings::new(limits::FINDINGS_IN_A_BUNDLE);
-        let mut checked = Checked::default();
-        if let Some((bundle, unpacks)) = unpacking::survey(source, &mut findings)? {
-            let (target, cache, unpacker) = (&mut self.target, &mut self.cache, self.unpacker);
-            let manifests = manifests::read(&bundle, wants_size, target, cache, &mut findings)?;
-            findings.extend(channels::findings(&bundle));
-            findings.extend(operator::findings(&bundle, &manifests));
-            findings.extend(apis::findings(&bundle, &manifests, target).map_err(Stop::Cluster)?);
-            findings.extend(opm::findings(&bundle));
-            findings.extend(image::findings(&bundle, &manifests, source));
-            let mut of_go_tools = go_tools::findings(&bundle, source);
-            of_go_tools.extend(other_annotations::findings(&bundle, source));
-            for finding in of_go_tools {
-                findings.extend([go_tools::graded(finding, unpacker)]);
-            }
-            match size::judge(&bundle, &manifests, unpacker, wants_size) {
-                Ok((size, about_size)) => {
-                    let directory = &bundle.manifests_directory;
-                    findings.extend(about_size.into_iter().map(|it| it.at(directory, None)));
-                    checked.size = size.filter(|_| unpacks);
+        let (bundle, unpacks) = unpacking::survey(source, &mut findings).map_err(Abort::Source)?;
+        let mut subject = bundle.as_ref().map(|bundle| Subject::new(source, bundle, self.target));
+        let mut size = None;
+        if let Some(subject) = &mut subject {
+            self.read_manifests(subject, wants_size, &mut findings)?;
+            subject.check(self.cluster.as_mut(), &mut findings).map_err(Abort::Cluster)?;
+            size = size::check(subject, wants_size, &mut findings).map_err(Abort::Source)?;
+        }
+        if let Some(failure) = source.tree.failure() {
+            return Err(Abort::Source(failure));
+        }
+
+        // Editors and GitHub look a path up from the working directory.
+        let base = if source.is_on_host { &self.working_directory } else { Path::new("/") };
+        let relative = |path: &Path| match path.strip_prefix(base) {
+            Ok(below) if below != "" => below.to_owned(),
+            _ => path.to_owned(),
+        };
+        if let Some(subject) = &subject {
+            self.packages.add(name, subject, &relative);
+        }
+        for mut finding in findings.into_list() {
+            finding.file = finding.file.map(|file| relative(file.as_ref()).display().to_string());
+            self.findings.push(finding.in_bundle(name));
+        }
+        Ok(if unpacks { size } else { None })
+    }
+
+    fn read_manifests(
+        &mut self,
+        subject: &mut Subject,
+        wants_size: bool,
+        findings: &mut Findings,
+    ) -> Result<(), Abort> {
+        for (file, key) in configmap::load_order(subject.bundle) {
+            match subject.bundle.content(file) {
+                Ok(content) => {
+                    let examine = || examine(&content, wants_size, self.cluster.as_mut());
+                    let manifest = self.cache.get_or(&content, examine).map_err(Abort::Cluster)?;
+                    subject.add(file, key, &manifest, findings);
                 }
-                // A file that cannot be read has been reported.
-                Err(error) => findings
-                    .extend(Some(unpacking::of_flaw(error)?).filter(|_| !manifests.is_incomplete)),
+                Err(error) => {
+                    findings.push(unpacking::finding_for(error).map_err(Abort::Source)?);
+                    subject.is_incomplete = true;
+                }
             }
-            checked.release = Some(Release::new(name, &bundle, &manifests, &relative));
         }
-        source.tree.failure().map_or(Ok(()), |failure| Err(Stop::Source(failure)))?;
-        checked.findings = findings.into_list();
-        for Finding { file, facts, .. } in &mut checked.findings {
-            *file = file.as_ref().map(|it| relative(it.as_ref()).to_string_lossy().into_owned());
-            name.clone_into(&mut facts.bundle);
-        }
-        Ok(checked)
+        Ok(())
     }
 }
 
-impl Target {
-    fn kube_version(&self) -> KubeVersion {
-        match self {
-            Self::Newest => KubeVersion::NEWEST,
-            Self::Release(version) => *version,
-            Self::Cluster(cluster) => cluster.kube_version(),
-        }
+/// All that needs a file's document. It fails only if the cluster does.
+fn examine(
+    content: &[u8],
+    wants_size: bool,
+    cluster: Option<&mut Cluster>,
+) -> Result<Manifest, Failure> {
+    let decoded = match manifest::decode(content) {
+        Ok(decoded) => decoded,
+        Err(error) => return Ok(Manifest::new(Err(error), None, None)),
+    };
+    let object = Field::root(decoded.document.root());
+    let mut examined = rules::object::check(&object, wants_size);
+    if let (Some(cluster), Some(kind)) = (cluster, examined.sent_as) {
+        let answers = cluster.dry_run(kind, &object, &examined.findings)?;
+        examined.findings.extend(answers);
     }
-
-    fn cluster(&mut self) -> Option<&mut Cluster> {
-        match self {
-            Self::Cluster(cluster) => Some(cluster),
-            _ => None,
-        }
-    }
+    Ok(Manifest::new(Ok(examined), decoded.ignored_line, decoded.lost_last_line))
 }

@@ -11,7 +11,7 @@ use crate::base::files::{self, Update};
 use crate::base::limits;
 use crate::base::tree::{Entry, Host, Tree};
 use crate::job::extract::pack::Form;
-use crate::olm::bundle::{Bundle, Flaw, METADATA, TESTS, unreadable};
+use crate::olm::bundle::{Bundle, Defect, METADATA, TESTS, unreadable};
 
 /// A destination has to be absent or empty, but for what a killed run left.
 pub fn refuse_occupied(destination: &Path) -> Result<(), Failure> {
@@ -61,34 +61,34 @@ fn write(
         if is_left_out(&shown) || Update::is_working_name(relative.as_os_str()) {
             continue;
         }
+        let read_error = |error| unreadable(&shown, error);
         let (real, entry) = if followed.contains(&*shown) {
             bundle.resolve(&relative)?
         } else {
-            let entry = tree.entry(&real).map_err(|error| unreadable(&shown, error))?;
+            let entry = tree.entry(&real).map_err(read_error)?;
             (real, entry)
         };
         let written = match entry {
             Entry::Directory => {
-                let names = tree.list(&real).map_err(|error| unreadable(&shown, error))?;
-                pending
-                    .extend(names.iter().rev().map(|name| (relative.join(name), real.join(name))));
+                let names = tree.list(&real).map_err(read_error)?;
+                for name in names.iter().rev() {
+                    pending.push((relative.join(name), real.join(name)));
+                }
                 files::create_directory(&to, tree.mode(&real))
             }
             Entry::File { bytes } => {
                 total_bytes += bytes;
                 if total_bytes > limits::BUNDLE_BYTES {
-                    return Err(Flaw::BundleTooLarge(total_bytes).at(bundle.root()).into());
+                    return Err(Defect::BundleTooLarge(total_bytes).at(bundle.root()).into());
                 }
                 let content = match replaced.get(&*shown) {
                     Some(file) => Form::Reencoded.content(bundle, file)?,
-                    None => tree
-                        .read(&real, limits::FILE_BYTES)
-                        .map_err(|error| unreadable(&shown, error))?,
+                    None => tree.read(&real, limits::FILE_BYTES).map_err(read_error)?,
                 };
                 files::write_new(&to, &content, tree.mode(&real))
             }
             Entry::Link(target) => symlink(target, &to),
-            Entry::Special(kind) => return Err(Flaw::NotAFile(kind).at(&shown).into()),
+            Entry::Special(kind) => return Err(Defect::NotAFile(kind).at(&shown).into()),
         };
         written.on(Action::Write, &destination.join(relative))?;
     }

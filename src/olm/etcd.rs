@@ -21,11 +21,10 @@ pub fn ensure_configmap_fits<'k>(
     if total <= OBJECT_LIMIT {
         return Ok(());
     }
-    Err(Failure::new(
-        Exit::TooLarge,
-        format_args!(
-            "with its {count} keys the ConfigMap takes about {total} bytes, above etcd's limit of {OBJECT_LIMIT}"
-        ),
-        "give the manifests shorter file names, or have fewer of them",
-    ))
+    let cause = format!(
+        "with its {count} keys the ConfigMap takes about {total} bytes, above etcd's limit of \
+         {OBJECT_LIMIT}"
+    );
+    let fix = "give the manifests shorter file names, or have fewer of them";
+    Err(Failure::new(Exit::TooLarge, cause, fix))
 }

@@ -82,6 +82,11 @@ impl<'d> Field<'d, '_> {
         self.value.items().map(|item| item.as_str().unwrap_or_default())
     }
 
+    /// Whether it is a list with this text.
+    pub fn contains(&self, text: &str) -> bool {
+        self.texts().any(|item| item == text)
+    }
+
     pub fn number(&self) -> f64 {
         self.value.as_f64().unwrap_or_default()
     }

@@ -1,12 +1,14 @@
 //! The kinds that an InstallPlan can create, and the releases of Kubernetes that serve them.
 
 use super::names::Form;
-use super::release::KubeVersion;
+use super::target::KubeVersion;
+use super::types::Type;
 
 pub const CSV: &str = "ClusterServiceVersion";
 pub const CRD: &str = "CustomResourceDefinition";
 pub const OLM_API: &str = "operators.coreos.com/v1alpha1";
-const RBAC_API: &str = "rbac.authorization.k8s.io/v1";
+pub const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
+pub const RBAC_API: &str = "rbac.authorization.k8s.io/v1";
 
 pub struct Kind {
     pub name: &'static str,
@@ -20,7 +22,7 @@ pub struct Kind {
 pub enum Route {
     /// It decodes the object into a Go type and uses this API, whatever `apiVersion` says.
     Fixed(&'static str),
-    /// It goes by `apiVersion`. These are the ones that Kubernetes itself has had, the newest first.
+    /// It goes by `apiVersion`. These are all that Kubernetes has served, the newest first.
     AsWritten(&'static [Served]),
 }
 
@@ -107,9 +109,18 @@ impl Kind {
     /// Whether only an add-on can serve the kind under `api_version`, as Calico does NetworkPolicy.
     pub fn is_add_on_at(&self, api_version: &str) -> bool {
         let (group, _) = api_version.split_once('/').unwrap_or_default();
-        let is_own_group = |it: &Served| it.api_version.split('/').next() == Some(group);
+        let is_own_group = |api: &Served| api.api_version.split('/').next() == Some(group);
         matches!(self.route, Route::AsWritten(served)
             if self.name != CRD && group.contains('.') && !served.iter().any(is_own_group))
+    }
+
+    /// What the API server decodes it into.
+    pub fn go_type(&self, api_version: &str) -> Type {
+        Type::named(match self.name {
+            _ if self.is_add_on_at(api_version) => "Untyped",
+            CRD if api_version.ends_with("/v1beta1") => "CrdV1beta1",
+            name => name,
+        })
     }
 
     /// Whether OLM decodes it into a Go type, or sends it as it is.

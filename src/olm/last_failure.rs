@@ -21,7 +21,7 @@ pub struct LastFailure {
 }
 
 impl LastFailure {
-    pub fn of(configmap: &Json) -> Option<Self> {
+    pub fn from_configmap(configmap: &Json) -> Option<Self> {
         let text = configmap["metadata"]["annotations"][ANNOTATION].as_str()?;
         let fields: Json = serde_json::from_str(text).ok()?;
         Some(Self {

@@ -1,4 +1,5 @@
-//! OLM's formats: a bundle, its manifests and their types, and the ConfigMap that it is stored in.
+//! What OLM reads and does: a bundle, its objects, the ConfigMap that it is stored in, the upgrade
+//! graph and the install. Nothing here makes a finding.
 
 pub mod bundle;
 pub mod configmap;
@@ -6,12 +7,13 @@ pub mod crd;
 pub mod csv;
 pub mod etcd;
 pub mod field;
+pub mod graph;
+pub mod install;
 pub mod kinds;
 pub mod last_failure;
 pub mod manifest;
 pub mod names;
-pub mod plan;
-pub mod release;
+pub mod target;
 pub mod types;
 pub mod unpacker;
 pub mod version;

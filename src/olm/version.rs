@@ -4,12 +4,12 @@ use std::cmp::Ordering;
 
 pub use semver::Version;
 
-/// As OLM decodes `spec.version`: it forgives a `v`, leading zeros, and a missing minor or patch.
+/// As OLM decodes `spec.version`: it tolerates a `v`, leading zeros, and a missing minor or patch.
 pub fn parse_tolerantly(text: &str) -> Option<Version> {
     let text = text.trim();
     let without_zeros = |part: &str| match part.trim_start_matches('0') {
         _ if part.len() < 2 => part.to_owned(),
-        rest if rest.starts_with(|it: char| it.is_ascii_digit()) => rest.to_owned(),
+        rest if rest.starts_with(|next: char| next.is_ascii_digit()) => rest.to_owned(),
         rest => format!("0{rest}"),
     };
     let mut parts: Vec<_> =
@@ -46,8 +46,8 @@ pub fn is_within(range: &str, version: &Version) -> bool {
     })
 }
 
-/// Whether Go surely cannot parse `range`. It forgives much beside a wildcard.
-pub fn is_no_range(range: &str) -> bool {
+/// Whether Go surely cannot parse `range`. It tolerates much beside a wildcard.
+pub fn is_invalid_range(range: &str) -> bool {
     let is_wrong = |word: &str| {
         let bound = word.trim_start_matches(['<', '>', '=', '!']);
         // Go drops a word of one character.
@@ -70,7 +70,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn what_olm_forgives_in_a_version() {
+    fn what_olm_tolerates_in_a_version() {
         for (text, meant) in [(" v1.2 ", "1.2.0"), ("2024.01.00-1", "2024.1.0-1"), ("3", "3.0.0")] {
             assert_eq!(parse_tolerantly(text).unwrap().to_string(), meant);
         }

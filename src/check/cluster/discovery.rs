@@ -5,7 +5,14 @@ use crate::base::failure::{Exit, Failure};
 use crate::check::findings::{Findings, brief};
 use crate::net::kube::{self, Resource};
 use crate::olm::field::Field;
-use crate::report::codes::check as codes;
+use crate::report::codes::{Code, check as codes};
+
+/// The code and the fix for an absent API: one that OLM cannot install, and one that it may.
+const NATIVE: (Code, &str) = (codes::MISSING_API, "install what serves it, or remove the entry");
+const REQUIRED: (Code, &str) = (
+    codes::REQUIRED_API_ABSENT,
+    "install its operator first, or have it in a catalog that OLM can resolve from",
+);
 
 impl Cluster {
     pub fn serves(&mut self, api_version: &str, kind: &str) -> Result<bool, Failure> {
@@ -17,12 +24,11 @@ impl Cluster {
         spec: &Field,
         findings: &mut Findings,
     ) -> Result<(), Failure> {
-        for list in
-            ["nativeAPIs", "customresourcedefinitions.required", "apiservicedefinitions.required"]
-        {
+        let crds = "customresourcedefinitions.required";
+        for list in ["nativeAPIs", crds, "apiservicedefinitions.required"] {
             for api in spec.get(list).items() {
                 let group = match api.get("name").text().split_once('.') {
-                    Some((_, group)) if list.starts_with("custom") => group,
+                    Some((_, group)) if list == crds => group,
                     _ => api.get("group").text(),
                 };
                 let api_version = format!("{group}/{}", api.get("version").text());
@@ -31,22 +37,11 @@ impl Cluster {
                 if self.serves(api_version, kind)? {
                     continue;
                 }
-                let (code, fix) = match list {
-                    "nativeAPIs" => {
-                        (codes::MISSING_API, "install what serves it, or remove the entry")
-                    }
-                    _ => (
-                        codes::REQUIRED_API_ABSENT,
-                        "install its operator first, or have it in a catalog that OLM can resolve \
-                         from",
-                    ),
-                };
-                let message = format!(
-                    "the operator requires {} {}, which this cluster does not serve",
-                    brief(api_version),
-                    brief(kind)
-                );
-                findings.add(code, || api.place().finding(code, message, fix));
+                let (code, fix) = if list == "nativeAPIs" { NATIVE } else { REQUIRED };
+                let name = format!("{} {}", brief(api_version), brief(kind));
+                let message =
+                    format!("the operator requires {name}, which this cluster does not serve");
+                findings.push_with(code, || api.place().finding(code, message, fix));
             }
         }
         Ok(())

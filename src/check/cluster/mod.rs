@@ -8,21 +8,19 @@ use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
 
-use super::Finding;
-use super::findings::{Findings, brief};
+use super::findings::{Finding, Findings, brief};
 use crate::base::failure::{Exit, Failure};
 use crate::base::limits;
 use crate::net::kube::{self, Client, Collection, DryRun, Resource, Retry};
 use crate::olm::field::{Field, Place};
+use crate::olm::install::classic::{self, Step};
 use crate::olm::kinds::{CRD, CSV, Kind};
-use crate::olm::plan::{self, Step};
-use crate::olm::release::KubeVersion;
-use crate::olm::types::Type;
+use crate::olm::target::KubeVersion;
 use crate::olm::version::Version;
 use crate::report::codes::{Severity, check as codes};
 
 /// How often an object that others keep changing is read and tried again.
-const MAX_ROUNDS: usize = 20;
+const MAX_ATTEMPTS: usize = 20;
 const DEPLOYMENT: &str = "Deployment";
 /// OLM updates what exists, and these kinds have fields that may not change.
 const WITH_UPDATE_RULES: [&str; 5] =
@@ -52,20 +50,16 @@ impl Cluster {
     }
 
     /// It leaves out a refusal for a field that `known` has an error for.
-    pub(super) fn judge(
+    pub(super) fn dry_run(
         &mut self,
         kind: &Kind,
-        type_: &Type,
         manifest: &Field,
         known: &[Finding],
     ) -> Result<Vec<Finding>, Failure> {
         let mut findings = Findings::new(limits::FINDINGS_IN_A_FILE);
-        for step in plan::steps(kind, type_, manifest, &self.namespace) {
-            let is_new = |new: &Finding| {
-                known
-                    .iter()
-                    .all(|it| it.severity != Severity::Error || it.facts.field != new.facts.field)
-            };
+        let errors = || known.iter().filter(|finding| finding.severity == Severity::Error);
+        let is_new = |new: &Finding| errors().all(|error| error.facts.field != new.facts.field);
+        for step in classic::steps(kind, manifest, &self.namespace) {
             findings.extend(self.try_step(step, manifest)?.into_iter().filter(is_new));
         }
         if kind.name == CSV {
@@ -80,14 +74,14 @@ impl Cluster {
         let [api_version, kind] = [&object["apiVersion"], &object["kind"]].map(text);
         let Some(resource) = self.resource(&api_version, &kind)? else {
             // Any other API that is not served is reported for the bundle as a whole.
-            return Ok(Vec::from_iter((kind == CSV).then(|| no_olm(manifest))));
+            return Ok(if kind == CSV { vec![no_olm(manifest)] } else { Vec::new() });
         };
         let namespace = resource.is_namespaced.then_some(self.namespace.as_str());
         let collection =
             Collection { api_version: &api_version, plural: &resource.plural, namespace };
         let subject = format!("the {kind} {}", brief(&text(&object["metadata"]["name"])));
         let tried = self.create_or_update(&collection, &object);
-        let (outcome, current) = tried.map_err(|error| no_answer(&subject, error))?;
+        let (outcome, current) = tried.map_err(|error| request_failed(&subject, error))?;
         if let Some(finding) = current.and_then(|current| dropped_version(&current, manifest)) {
             return Ok(vec![finding]);
         }
@@ -96,13 +90,13 @@ impl Cluster {
             DryRun::Exists => Ok(Vec::new()),
             DryRun::Outdated => Err(Failure::new(
                 Exit::Api,
-                format_args!("{subject} was changed {MAX_ROUNDS} times while it was being tried"),
+                format_args!("{subject} was changed {MAX_ATTEMPTS} times while it was being tried"),
                 "run again when what keeps changing it has settled",
             )),
-            DryRun::Refused(words) => {
-                let message = format!("the cluster refuses the {kind}{made}: {words}");
+            DryRun::Refused(answer) => {
+                let message = format!("the cluster refuses the {kind}{made}: {answer}");
                 let fix = "correct what the API server's message names";
-                let place = place_of(manifest, &origin, &words);
+                let place = place_of(manifest, &origin, &answer);
                 Ok(vec![place.finding(codes::REFUSED_BY_CLUSTER, message, fix)])
             }
             DryRun::Accepted(warnings) => {
@@ -111,8 +105,8 @@ impl Cluster {
                 if kind == DEPLOYMENT {
                     findings.extend(self.pod_security(&object, &warnings, &place)?);
                 }
-                for words in warnings.iter().filter(|words| is_worth_a_note(words)) {
-                    let message = format!("the cluster warns of the {kind}{made}: {words}");
+                for warning in warnings.iter().filter(|warning| is_worth_a_note(warning)) {
+                    let message = format!("the cluster warns of the {kind}{made}: {warning}");
                     let fix = "heed the warning; it does not stop the install";
                     findings.push(place.finding(codes::CLUSTER_WARNING, message, fix));
                 }
@@ -130,7 +124,7 @@ impl Cluster {
         let Self { client, retry, .. } = self;
         let name = object["metadata"]["name"].as_str().unwrap_or_default().to_owned();
         let has_update_rules = WITH_UPDATE_RULES.iter().any(|kind| object["kind"] == *kind);
-        for _ in 0..MAX_ROUNDS {
+        for _ in 0..MAX_ATTEMPTS {
             match client.dry_run_create(collection, object, retry)? {
                 DryRun::Exists if has_update_rules => {}
                 outcome => return Ok((outcome, None)),
@@ -160,7 +154,7 @@ fn is_worth_a_note(warning: &str) -> bool {
     !noise.iter().any(|start| warning.starts_with(start))
 }
 
-fn no_answer(subject: &str, error: kube::Error) -> Failure {
+fn request_failed(subject: &str, error: kube::Error) -> Failure {
     let fix = match error.status() {
         Some(403) => {
             "sign in as a cluster administrator: a dry run needs the rights of the real request, \
@@ -178,32 +172,31 @@ fn dropped_version(current: &Json, manifest: &Field) -> Option<Finding> {
         current["status"]["storedVersions"].as_array()?.iter().filter_map(Json::as_str);
     let is_kept = |name: &str| {
         manifest.get("spec.version").text() == name
-            || versions.items().any(|it| it.get("name").text() == name)
+            || versions.items().any(|version| version.get("name").text() == name)
     };
     let dropped = brief(stored.find(|name| !is_kept(name))?);
     let message = format!(
         "this cluster has stored objects as {dropped}, which the CRD drops, so OLM would refuse it"
     );
     let fix = format_args!(
-        "keep {dropped} in spec.versions, or migrate the objects and take it out of status.storedVersions"
+        "keep {dropped} in spec.versions, or migrate the objects and take it out of \
+         status.storedVersions"
     );
     Some(versions.place().finding(codes::DROPS_STORED_VERSION, message, fix))
 }
 
 /// The first field that the server names, below the part of the manifest that the object is from.
-fn place_of(manifest: &Field, origin: &str, words: &str) -> Place {
-    let named = words
-        .split_once(" is invalid: ")
-        .and_then(|(_, it)| it.trim_start_matches('[').split_once(": "));
-    let field = match (origin, named.map_or("", |(path, _)| path)) {
-        ("", path) => path.to_owned(),
-        (_, path)
-            if path.starts_with("rules")
-                || path.starts_with("spec.") && origin.contains("deployments") =>
-        {
-            format!("{origin}.{path}")
-        }
-        _ => origin.to_owned(),
+fn place_of(manifest: &Field, origin: &str, answer: &str) -> Place {
+    let (_, errors) = answer.split_once(" is invalid: ").unwrap_or_default();
+    let (path, _) = errors.trim_start_matches('[').split_once(": ").unwrap_or_default();
+    let field = if origin.is_empty() {
+        path.to_owned()
+    } else if path.starts_with("rules")
+        || path.starts_with("spec.") && origin.contains("deployments")
+    {
+        format!("{origin}.{path}")
+    } else {
+        origin.to_owned()
     };
     // The line is that of the last step that the manifest has.
     let steps = field.split(['.', '[', ']']).filter(|step| !step.is_empty());

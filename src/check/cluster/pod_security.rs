@@ -4,8 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::Cluster;
 use crate::base::failure::Failure;
-use crate::check::Finding;
-use crate::check::findings::brief;
+use crate::check::findings::{Finding, brief};
 use crate::net::kube::{Collection, DryRun};
 use crate::olm::field::Place;
 use crate::report::codes::{Severity, check as codes};
@@ -44,13 +43,10 @@ impl Cluster {
                 let level = warned.trim_start_matches('"').split(':').next();
                 (enforced >= strictness(level), warned.to_owned())
             }
-            (Trial::Inconclusive(why), None) => return self.unjudged(&pods, &why, place),
+            (Trial::Inconclusive(why), None) => return self.untested(&pods, &why, place),
         };
-        let (severity, outcome) = if is_enforced {
-            (Severity::Error, "refuses")
-        } else {
-            (Severity::Warning, "warns of")
-        };
+        let severity = if is_enforced { Severity::Error } else { Severity::Warning };
+        let outcome = if is_enforced { "refuses" } else { "warns of" };
         let namespace = &self.namespace;
         let message = format!(
             "namespace {namespace} {outcome} {pods}, which violate PodSecurity {violations}"
@@ -60,7 +56,7 @@ impl Cluster {
     }
 
     /// No warning is an all-clear only where the namespace warns of all that it enforces.
-    fn unjudged(&self, pods: &str, why: &str, place: &Place) -> Result<Option<Finding>, Failure> {
+    fn untested(&self, pods: &str, why: &str, place: &Place) -> Result<Option<Finding>, Failure> {
         let [enforced, warned] = self.labelled_levels()?;
         if warned.is_none() || warned >= enforced {
             return Ok(None);
@@ -96,9 +92,9 @@ impl Cluster {
             Collection { api_version: "v1", plural: "pods", namespace: Some(&self.namespace) };
         Ok(match self.client.dry_run_create(&pods, &pod, &self.retry) {
             Ok(DryRun::Accepted(_)) => Trial::Admitted,
-            Ok(DryRun::Refused(words)) => match words.split_once(REFUSAL) {
+            Ok(DryRun::Refused(answer)) => match answer.split_once(REFUSAL) {
                 Some((_, violations)) => Trial::Refused(violations.to_owned()),
-                None => Trial::Inconclusive(words),
+                None => Trial::Inconclusive(answer),
             },
             Ok(DryRun::Exists | DryRun::Outdated) => Trial::Inconclusive("a conflict".to_owned()),
             Err(error) => Trial::Inconclusive(error.to_string()),

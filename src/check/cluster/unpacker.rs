@@ -4,7 +4,8 @@ use serde_json::Value as Json;
 
 use super::Cluster;
 use crate::net::kube::{self, Collection, List};
-use crate::olm::unpacker::{self, CATALOG_OPERATOR, OPT_OUT, POLICY_NAME, Unpacker};
+use crate::olm::target::Unpacker;
+use crate::olm::unpacker::{self, CATALOG_OPERATOR, OPT_OUT, POLICY_NAME};
 
 const ADMISSION: [&str; 2] =
     ["admissionregistration.k8s.io/v1", "admissionregistration.k8s.io/v1beta1"];
@@ -33,40 +34,42 @@ impl Cluster {
 
     fn has_policy(&self) -> Result<bool, kube::Error> {
         for api_version in ADMISSION {
-            let policy = self.ours(api_version, "mutatingadmissionpolicies")?;
+            let policy = self.cpb_object(api_version, "mutatingadmissionpolicies")?;
             if policy.is_some_and(|policy| !is_narrowed(&policy)) {
-                let binding = self.ours(api_version, "mutatingadmissionpolicybindings")?;
+                let binding = self.cpb_object(api_version, "mutatingadmissionpolicybindings")?;
                 if binding.is_some_and(|binding| binds_everywhere(&binding)) {
                     return Ok(true);
                 }
             }
         }
         for (api_version, plural) in KYVERNO {
-            if self.ours(api_version, plural)?.is_some_and(|policy| !is_narrowed(&policy)) {
+            if self.cpb_object(api_version, plural)?.is_some_and(|policy| !is_narrowed(&policy)) {
                 return Ok(true);
             }
         }
         Ok(false)
     }
 
-    fn ours(&self, api_version: &str, plural: &str) -> Result<Option<Json>, kube::Error> {
+    fn cpb_object(&self, api_version: &str, plural: &str) -> Result<Option<Json>, kube::Error> {
         let collection = Collection { api_version, plural, namespace: None };
         self.client.get_optional(&collection, POLICY_NAME, &self.retry)
     }
 
     /// A Job runs in its catalog's namespace: that of the install, or OLM's global one.
     fn opts_out(&self, operators: &[Json]) -> Result<bool, kube::Error> {
-        let mut of_catalogs = vec![self.namespace.as_str()];
+        let mut catalog_namespaces = vec![self.namespace.as_str()];
         for operator in operators {
             let stated = flag(operator, "namespace").filter(|name| !name.starts_with("$("));
             let own = operator["metadata"]["namespace"].as_str();
-            of_catalogs.extend(stated.or(own));
+            catalog_namespaces.extend(stated.or(own));
         }
-        let labels = &format!("{}={}", OPT_OUT.0, OPT_OUT.1);
+        let (label, value) = OPT_OUT;
+        let labels = &format!("{label}={value}");
         let list = List { api: "api/v1", resource: "namespaces", labels, ..List::default() };
         let mut opts_out = false;
         self.client.list(&list, None, &self.retry, &mut |namespace| {
-            opts_out |= of_catalogs.iter().any(|name| namespace["metadata"]["name"] == *name);
+            opts_out |=
+                catalog_namespaces.iter().any(|name| namespace["metadata"]["name"] == *name);
         })?;
         Ok(opts_out)
     }
@@ -74,10 +77,11 @@ impl Cluster {
 
 /// Whether it was changed to select by more than the opt-out, as for a trial on some namespaces.
 fn is_narrowed(policy: &Json) -> bool {
+    let (opt_out, _) = OPT_OUT;
     let constraints = &policy["spec"]["matchConstraints"];
     [&constraints["namespaceSelector"], &constraints["objectSelector"]].iter().any(|selector| {
         let mut expressions = selector["matchExpressions"].as_array().into_iter().flatten();
-        !selector["matchLabels"].is_null() || expressions.any(|rule| rule["key"] != OPT_OUT.0)
+        !selector["matchLabels"].is_null() || expressions.any(|rule| rule["key"] != opt_out)
     })
 }
 

@@ -8,10 +8,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use super::cluster::{self, Connection};
 use super::{bundles, report, source};
 use crate::base::failure::Failure;
-use crate::check::{self, Checker, Cluster, Report, Target};
+use crate::check::{self, Checker, Cluster, Report};
 use crate::cli::console;
-use crate::olm::release::KubeVersion;
-use crate::olm::unpacker::Unpacker;
+use crate::olm::target::{KubeVersion, Target, Unpacker};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -52,9 +51,10 @@ fn unpacker_parser() -> impl TypedValueParser<Value = Unpacker> {
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
-    let target = args.target()?;
-    let unpacker = args.unpacker.unwrap_or_else(|| unpacker_of(&target));
-    let checker = Checker::new(target, unpacker);
+    let cluster = args.connect()?;
+    let kube_version = cluster.as_ref().map(Cluster::kube_version).or(args.kube_version);
+    let unpacker = args.unpacker.unwrap_or_else(|| unpacker_of(cluster.as_ref()));
+    let checker = Checker::new(Target { kube_version, unpacker }, cluster);
     let found =
         if args.changed { bundles::around(&args.named) } else { bundles::named_by(&args.named) };
     let mut report = match &found.bundles[..] {
@@ -70,8 +70,8 @@ pub fn run(args: Args) -> Result<(), Failure> {
 }
 
 /// Stock is the stricter of the two, so it passes nothing that would fail.
-fn unpacker_of(target: &Target) -> Unpacker {
-    let Target::Cluster(cluster) = target else { return Unpacker::Stock };
+fn unpacker_of(cluster: Option<&Cluster>) -> Unpacker {
+    let Some(cluster) = cluster else { return Unpacker::Stock };
     cluster.unpacker().unwrap_or_else(|error| {
         console::warn(format_args!(
             "judging for stock OLM, as the cluster did not tell whether it unpacks with cpb \
@@ -82,13 +82,13 @@ fn unpacker_of(target: &Target) -> Unpacker {
 }
 
 impl Args {
-    fn target(&self) -> Result<Target, Failure> {
+    fn connect(&self) -> Result<Option<Cluster>, Failure> {
         if !self.cluster {
-            return Ok(self.kube_version.map_or(Target::Newest, Target::Release));
+            return Ok(None);
         }
         let Connection { client, retry, namespace } = self.source.cluster.connect()?;
         let namespace = self.namespace.clone().or(namespace).unwrap_or_else(|| "default".into());
-        Ok(Target::Cluster(Box::new(Cluster::new(client, retry, namespace)?)))
+        Ok(Some(Cluster::new(client, retry, namespace)?))
     }
 
     fn check_several(&self, checker: Checker, sources: &[PathBuf]) -> Result<Report, Failure> {

@@ -47,7 +47,7 @@ impl ConfigMap {
 
     /// Masked field by field: masking the annotation's text could break its JSON.
     pub fn last_failure(configmap: &Json) -> Option<LastFailure> {
-        let failure = LastFailure::of(configmap)?;
+        let failure = LastFailure::from_configmap(configmap)?;
         Some(LastFailure {
             message: masked(&failure.message).into_owned(),
             bundle_image: failure.bundle_image.map(|image| masked(&image).into_owned()),

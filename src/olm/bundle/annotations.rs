@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 
-use super::{Error, Flaw, MANIFESTS};
+use super::{Defect, Error, MANIFESTS};
 use crate::base::limits;
 use crate::base::text;
 use crate::base::yaml::{self, Value};
+use crate::olm::target::OpenShiftRange;
 
 pub const PREFIX: &str = "operators.operatorframework.io.bundle.";
 
@@ -58,15 +59,15 @@ struct Annotation {
 impl Annotations {
     /// `path` is for error messages.
     pub fn parse(bytes: &[u8], path: &Path) -> Result<Self, Error> {
-        let mut flaws = Vec::new();
-        let annotations = Self::survey(bytes, path, &mut flaws)?;
-        flaws.into_iter().next().map_or(Ok(annotations), Err)
+        let mut errors = Vec::new();
+        let annotations = Self::survey(bytes, path, &mut errors)?;
+        errors.into_iter().next().map_or(Ok(annotations), Err)
     }
 
-    /// Goes on after a flaw in one annotation.
-    pub fn survey(bytes: &[u8], path: &Path, flaws: &mut Vec<Error>) -> Result<Self, Error> {
+    /// Goes on after a defect in one annotation.
+    pub fn survey(bytes: &[u8], path: &Path, errors: &mut Vec<Error>) -> Result<Self, Error> {
         let invalid =
-            |error: yaml::Error| Flaw::InvalidYaml(error.message).on_line(path, error.line);
+            |error: yaml::Error| Defect::InvalidYaml(error.message).on_line(path, error.line);
         let text = text::decode(bytes).map_err(|error| invalid(error.into()))?;
         let document = yaml::read(&text).map_err(invalid)?;
         let mut annotations = Self { is_read: true, ..Self::default() };
@@ -80,15 +81,15 @@ impl Annotations {
             }
         }
         if entries.is_empty() {
-            return Err(Flaw::NoAnnotations.at(path));
+            return Err(Defect::NoAnnotations.at(path));
         }
         seen.clear();
         for (key, value) in entries {
             let is_repeated = !seen.insert(key);
             let known = KEYS.into_iter().find(|&known| key == known);
-            if let Some(Err(flaw)) = known.map(|known| annotations.add(known, value)) {
-                if flaws.len() < limits::FINDINGS_IN_A_FILE {
-                    flaws.push(flaw.on_line(path, value.line()));
+            if let Some(Err(defect)) = known.map(|known| annotations.add(known, value)) {
+                if errors.len() < limits::FINDINGS_IN_A_FILE {
+                    errors.push(defect.on_line(path, value.line()));
                 }
             } else if is_repeated {
                 annotations.add_odd_key(key, value, Oddity::Repeated);
@@ -110,16 +111,16 @@ impl Annotations {
         }
     }
 
-    fn add(&mut self, key: &'static str, value: Value) -> Result<(), Flaw> {
+    fn add(&mut self, key: &'static str, value: Value) -> Result<(), Defect> {
         let line = value.line();
-        let typed = value.as_written().ok_or(Flaw::AnnotationNotText(key))?;
+        let typed = value.as_written().ok_or(Defect::AnnotationNotText(key))?;
         let text = if value.is_null() { "" } else { typed };
         let first =
             self.known.entry(key).or_insert_with(|| Annotation { text: text.to_owned(), line });
         if first.text == text {
             return Ok(());
         }
-        Err(Flaw::ConflictingAnnotation {
+        Err(Defect::ConflictingAnnotation {
             key,
             first: first.text.clone(),
             first_line: first.line,
@@ -145,6 +146,10 @@ impl Annotations {
         self.get(CHANNELS_KEY).split(',').map(str::trim).filter(|channel| !channel.is_empty())
     }
 
+    pub fn openshift_range(&self) -> OpenShiftRange {
+        OpenShiftRange::parse(&self.openshift_versions)
+    }
+
     pub fn line_of(&self, key: &str) -> Option<usize> {
         self.known.get(key).map(|annotation| annotation.line)
     }
@@ -165,7 +170,7 @@ impl Annotations {
             match step {
                 Component::Normal(name) => directory.push(name),
                 Component::ParentDir if !directory.pop() => {
-                    return Err(Flaw::AnnotationLeadsOutside(text.clone()).on_line(path, *line));
+                    return Err(Defect::AnnotationLeadsOutside(text.clone()).on_line(path, *line));
                 }
                 _ => {}
             }
@@ -216,7 +221,10 @@ mod tests {
             assert_eq!(directory(value).unwrap(), Path::new("manifests"));
         }
         for value in ["../manifests", "/x/../../manifests"] {
-            assert!(matches!(directory(value).unwrap_err().flaw, Flaw::AnnotationLeadsOutside(_)));
+            assert!(matches!(
+                directory(value).unwrap_err().defect,
+                Defect::AnnotationLeadsOutside(_)
+            ));
         }
     }
 }

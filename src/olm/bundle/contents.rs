@@ -9,12 +9,14 @@ use crate::olm::field::{Field, Place};
 use crate::olm::kinds::{CRD, CSV, Kind, Route};
 
 /// The object in one manifest. Files of the same content can share it.
+#[derive(Default)]
 pub enum Object {
     /// `None` if its reader found it too large to decode.
     Csv(Option<Rc<Csv>>),
     Crd(Rc<Crd>, Api),
     /// OLM sends it as it is, to the API that it names.
     Untyped(Api),
+    #[default]
     Other,
 }
 

@@ -1,4 +1,4 @@
-//! Every way in which a bundle can be broken, with its wording.
+//! Every way in which a bundle can be broken, with its message and its fix.
 
 use std::fmt;
 use std::io::ErrorKind;
@@ -13,11 +13,11 @@ use crate::base::text::listed;
 pub struct Error {
     pub path: PathBuf,
     pub line: Option<usize>,
-    pub flaw: Flaw,
+    pub defect: Defect,
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum Flaw {
+pub enum Defect {
     #[error("no such directory")]
     NoSuchDirectory,
     #[error(
@@ -55,7 +55,7 @@ pub enum Flaw {
     NotAFile(&'static str),
     #[error("cannot be read: {}", .0.reason())]
     Unreadable(Box<FileError>),
-    /// No flaw of the bundle: its registry or its archive failed while this file was read.
+    /// No defect of the bundle: its registry or its archive failed while this file was read.
     #[error(transparent)]
     SourceFailed(Box<Failure>),
     #[error("has {0} bytes, above the limit of {limit} for one file", limit = limits::FILE_BYTES)]
@@ -66,9 +66,9 @@ pub enum Flaw {
     TooManyFiles,
 }
 
-impl Flaw {
+impl Defect {
     pub fn at(self, path: &Path) -> Error {
-        Error { path: path.to_owned(), line: None, flaw: self }
+        Error { path: path.to_owned(), line: None, defect: self }
     }
 
     pub fn on_line(self, path: &Path, line: usize) -> Error {
@@ -85,7 +85,8 @@ impl Flaw {
             Self::SeveralBundles(_) => "run in the directory of the one that you mean",
             Self::InvalidYaml(_) => "correct the YAML at or just above that line; save it as UTF-8",
             Self::NoAnnotations => {
-                "list the operators.operatorframework.io.bundle.* keys, indented, under `annotations:`"
+                "list the operators.operatorframework.io.bundle.* keys, indented, under \
+                 `annotations:`"
             }
             Self::AnnotationNotText(_) => "write one string; separate channels with commas",
             Self::ConflictingAnnotation { .. } => "keep one of the two lines",
@@ -93,8 +94,8 @@ impl Flaw {
                 "name a directory inside the bundle, such as manifests/"
             }
             Self::NoManifests | Self::ManifestsNotADirectory | Self::EmptyManifests => {
-                "put the manifests in that directory (in a Dockerfile: COPY manifests /manifests/), \
-                 or correct the manifests annotation"
+                "put the manifests in that directory (in a Dockerfile: COPY manifests \
+                 /manifests/), or correct the manifests annotation"
             }
             Self::Subdirectory => "move its files up one level, or out of the bundle",
             Self::LeadsOutside(_) | Self::DanglingLink(_) => {
@@ -111,11 +112,11 @@ impl Flaw {
 }
 
 impl Error {
-    /// Gives an absent file the words of the caller, who knows what it is.
-    pub(super) fn if_missing(self, flaw: Flaw) -> Self {
-        let is_missing = matches!(&self.flaw, Flaw::Unreadable(error)
+    /// Replaces "not found" with the defect that the caller knows it to mean.
+    pub(super) fn if_missing(self, defect: Defect) -> Self {
+        let is_missing = matches!(&self.defect, Defect::Unreadable(error)
             if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory));
-        if is_missing { Self { flaw, ..self } } else { self }
+        if is_missing { Self { defect, ..self } } else { self }
     }
 }
 
@@ -125,17 +126,19 @@ impl fmt::Display for Error {
         if let Some(line) = self.line {
             write!(f, ", line {line}")?;
         }
-        write!(f, ": {}", self.flaw)
+        write!(f, ": {}", self.defect)
     }
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let exit = match error.flaw {
-            Flaw::SourceFailed(failure) => return *failure,
-            Flaw::FileTooLarge(_) | Flaw::BundleTooLarge(_) | Flaw::TooManyFiles => Exit::TooLarge,
+        let exit = match error.defect {
+            Defect::SourceFailed(failure) => return *failure,
+            Defect::FileTooLarge(_) | Defect::BundleTooLarge(_) | Defect::TooManyFiles => {
+                Exit::TooLarge
+            }
             _ => Exit::BadInput,
         };
-        Self::new(exit, &error, error.flaw.fix())
+        Self::new(exit, &error, error.defect.fix())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Bundle, Error, File, Flaw, METADATA};
+use super::{Bundle, Defect, Error, File, METADATA};
 use crate::base::limits;
 use crate::base::tree::Entry;
 
@@ -12,9 +12,8 @@ pub const TESTS: &str = "tests";
 impl Bundle<'_> {
     /// Each with its path below the root. A link stands for what it leads to.
     pub fn extras(&self) -> Result<Vec<(PathBuf, File)>, Error> {
-        let is_there = |name: &&str| self.tree().entry(&self.root().join(name)).is_ok();
-        let mut pending =
-            Vec::from_iter([TESTS, METADATA].into_iter().filter(is_there).map(PathBuf::from));
+        let mut pending = vec![PathBuf::from(TESTS), PathBuf::from(METADATA)];
+        pending.retain(|name| self.tree().entry(&self.root().join(name)).is_ok());
         let (mut extras, mut total_bytes) = (Vec::new(), self.total_bytes());
         let mut entries = self.files.len();
         while let Some(relative) = pending.pop() {
@@ -31,10 +30,10 @@ impl Bundle<'_> {
                 extras.push((relative, file));
             }
             if entries > limits::BUNDLE_FILES {
-                return Err(Flaw::TooManyFiles.at(self.root()));
+                return Err(Defect::TooManyFiles.at(self.root()));
             }
             if total_bytes > limits::BUNDLE_BYTES {
-                return Err(Flaw::BundleTooLarge(total_bytes).at(self.root()));
+                return Err(Defect::BundleTooLarge(total_bytes).at(self.root()));
             }
         }
         Ok(extras)

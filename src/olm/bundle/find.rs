@@ -25,7 +25,7 @@ pub fn find_around(file: &Path) -> Option<PathBuf> {
 
 fn has_part(directory: &Path, file: &Path) -> bool {
     let annotations = directory.join(METADATA).join(ANNOTATIONS);
-    // What may not be read counts, so that it is reported and not passed over.
+    // What may not be read counts, so that it is reported and not skipped.
     let is_annotated = match annotations.symlink_metadata() {
         Ok(_) => true,
         Err(error) => error.kind() == ErrorKind::PermissionDenied,
@@ -52,7 +52,7 @@ fn stated_manifests(annotations: &Path) -> Option<PathBuf> {
 }
 
 /// Whether these are directories, and no other bundle lies beside any of them.
-pub fn are_all_of_their_folders(bundles: &[&str]) -> bool {
+pub fn have_no_other_siblings(bundles: &[&str]) -> bool {
     let mut real = BTreeSet::new();
     for bundle in bundles {
         match Path::new(bundle).canonicalize() {
@@ -66,7 +66,7 @@ pub fn are_all_of_their_folders(bundles: &[&str]) -> bool {
 }
 
 /// A broken bundle counts too. The two folders alone are no sign of one, since projects have such
-/// for other ends, unless they stand where a package has its versions.
+/// for other purposes, unless they stand where a package has its versions.
 pub(super) fn is_bundle(directory: &Path) -> bool {
     let has = |name: &Path| directory.join(name).symlink_metadata().is_ok();
     let (manifests, metadata) = (Path::new(MANIFESTS), Path::new(METADATA));
@@ -86,8 +86,8 @@ pub(super) fn has_csv(directory: &Path) -> bool {
         let content = read_file(file, limits::FILE_BYTES).unwrap_or_default();
         let text = text::decode(&content).unwrap_or_default();
         let is_json = text.trim_start().starts_with('{');
-        let mut naming_it = text.lines().filter(|line| line.contains(CSV));
-        naming_it.any(|line| line.starts_with("kind:") || is_json && line.contains("\"kind\":"))
+        let mut lines = text.lines().filter(|line| line.contains(CSV));
+        lines.any(|line| line.starts_with("kind:") || is_json && line.contains("\"kind\":"))
     };
     let entries = fs::read_dir(directory.join(MANIFESTS)).into_iter().flatten().flatten();
     entries.map(|entry| entry.path()).any(|path| path.is_file() && is_csv(&path))

@@ -1,9 +1,10 @@
 //! Finds the bundle in a tree that may hold much else.
 
+use std::io::ErrorKind;
 use std::path::Path;
 
 use super::annotations::PREFIX;
-use super::{ANNOTATIONS, Annotations, Error, Flaw, Location, MANIFESTS, METADATA, RECORD};
+use super::{ANNOTATIONS, Annotations, Defect, Error, Location, MANIFESTS, METADATA, RECORD};
 use crate::base::limits;
 use crate::base::text;
 use crate::base::tree::{Entry, Tree};
@@ -35,36 +36,34 @@ fn search(
             found.extend(around(&path, working_directory));
         }
     }
-    // An earlier run's copy is no rival to its source, nor a stand-in once that is gone.
+    // An earlier run's copy is not a second bundle, nor a substitute once its source is gone.
     found.retain(|location| tree.entry(&location.root.join(RECORD)).is_err());
     match found.as_slice() {
         [] => {
             let tried_top = usual_roots.iter().any(|&root| root != working_directory);
-            Err(Flaw::NoBundle { tried_top }.at(working_directory))
+            Err(Defect::NoBundle { tried_top }.at(working_directory))
         }
         [only] => Ok(only.clone()),
         several => {
             let paths = several.iter().map(|location| location.root.join(&location.annotations));
-            Err(Flaw::SeveralBundles(paths.collect()).at(working_directory))
+            Err(Defect::SeveralBundles(paths.collect()).at(working_directory))
         }
     }
 }
 
-/// A file behind a closed directory counts, so that the error is about the permissions.
+/// A file behind an unreadable directory counts, so that the error is about the permissions.
 fn may_exist(tree: &dyn Tree, path: &Path) -> bool {
-    let is_closed = |error: std::io::Error| error.kind() == std::io::ErrorKind::PermissionDenied;
-    tree.entry(path).is_ok() || tree.resolve(path).map_or_else(is_closed, |_| true)
+    tree.entry(path).is_ok()
+        || tree.resolve(path).err().is_none_or(|error| error.kind() == ErrorKind::PermissionDenied)
 }
 
 /// A bundle's broken file counts too, so that the error says what is wrong with it.
 fn has_bundle_annotations(tree: &dyn Tree, path: &Path) -> Result<bool, Error> {
     let bytes = match tree.resolve(path) {
         Ok((file, Entry::File { .. })) => {
-            match tree
-                .read(&file, limits::SETTINGS_BYTES)
-                .map_err(|error| super::unreadable(path, error))
-            {
-                Err(error @ Error { flaw: Flaw::SourceFailed(_), .. }) => return Err(error),
+            let read = tree.read(&file, limits::SETTINGS_BYTES);
+            match read.map_err(|error| super::unreadable(path, error)) {
+                Err(error @ Error { defect: Defect::SourceFailed(_), .. }) => return Err(error),
                 read => read.unwrap_or_default(),
             }
         }
@@ -76,7 +75,7 @@ fn has_bundle_annotations(tree: &dyn Tree, path: &Path) -> Result<bool, Error> {
     };
     Ok(match Annotations::parse(&bytes, path) {
         Ok(annotations) => !annotations.is_empty(),
-        Err(Error { flaw: Flaw::NoAnnotations, .. }) => is_laid_out_as_bundle(),
+        Err(Error { defect: Defect::NoAnnotations, .. }) => is_laid_out_as_bundle(),
         Err(_) => {
             is_laid_out_as_bundle() || text::decode(&bytes).is_ok_and(|text| text.contains(PREFIX))
         }

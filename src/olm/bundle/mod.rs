@@ -20,9 +20,9 @@ pub use annotations::{
     PACKAGE_KEY, PREFIX,
 };
 pub use contents::{Api, Contents, CsvFile, Object};
-pub use error::{Error, Flaw};
+pub use error::{Defect, Error};
 pub use extras::TESTS;
-pub use find::{are_all_of_their_folders, find_around};
+pub use find::{find_around, have_no_other_siblings};
 pub use locate::{locate, locate_within};
 pub use root::unreadable;
 pub use walk::{Found, LeftOut, find_all};
@@ -38,7 +38,8 @@ pub const ANNOTATIONS: &str = "annotations.yaml";
 /// where it lies.
 pub const RECORD: &str = ".cpb-files";
 
-/// A bundle whose structure is sound, unless it comes from [`Bundle::survey`]. Its files are read one at a time, when they are needed.
+/// A bundle whose structure is sound, unless it comes from [`Bundle::survey`]. Its files are read
+/// one at a time, when they are needed.
 pub struct Bundle<'t> {
     root: Root<'t>,
     pub annotations: Annotations,
@@ -46,12 +47,12 @@ pub struct Bundle<'t> {
     pub manifests_directory: PathBuf,
     /// The manifests by name; for [`Bundle::unpacked`], the other metadata files after them.
     pub files: Vec<File>,
-    /// Whether a flaw has kept any manifest out of `files`.
+    /// Whether a defect has kept any manifest out of `files`.
     pub lacks_files: bool,
     /// Among the manifests, where they are ignored.
     pub empty_directories: Vec<PathBuf>,
-    /// Contents that have been read for good, by [`File::content`].
-    kept: BTreeMap<PathBuf, Vec<u8>>,
+    /// Contents that are cached, by [`File::content`].
+    cached: BTreeMap<PathBuf, Vec<u8>>,
 }
 
 #[derive(Debug, Clone)]
@@ -85,28 +86,28 @@ impl File {
 impl<'t> Bundle<'t> {
     /// The bundle as its author laid it out, with the files that the copy step takes.
     pub fn open(tree: &'t dyn Tree, location: &Location) -> Result<Self, Error> {
-        let mut flaws = Vec::new();
-        let mut bundle = Self::without_files(tree, location, &mut flaws)?;
-        bundle.add_annotated_manifests(&mut flaws);
-        flaws.into_iter().next().map_or(Ok(bundle), Err)
+        let mut errors = Vec::new();
+        let mut bundle = Self::without_files(tree, location, &mut errors)?;
+        bundle.add_annotated_manifests(&mut errors);
+        errors.into_iter().next().map_or(Ok(bundle), Err)
     }
 
     /// The bundle as `opm` reads it after the copy step: `manifests/` whatever the annotation
     /// says, then the rest of `metadata/`.
     pub fn unpacked(tree: &'t dyn Tree, root: &Path) -> Result<Self, Error> {
-        let mut flaws = Vec::new();
-        let mut bundle = Self::without_files(tree, &Location::at(root), &mut flaws)?;
+        let mut errors = Vec::new();
+        let mut bundle = Self::without_files(tree, &Location::at(root), &mut errors)?;
         match tree.entry(&bundle.root().join(MANIFESTS)) {
-            Ok(_) => bundle.add_manifests(Path::new(MANIFESTS), &mut flaws),
-            Err(_) => bundle.add_annotated_manifests(&mut flaws),
+            Ok(_) => bundle.add_manifests(Path::new(MANIFESTS), &mut errors),
+            Err(_) => bundle.add_annotated_manifests(&mut errors),
         }
         let manifest_count = bundle.files.len();
-        if flaws.is_empty() {
-            bundle.add_files(Path::new(METADATA), &mut flaws)?;
+        if errors.is_empty() {
+            bundle.add_files(Path::new(METADATA), &mut errors)?;
         }
         let metadata = bundle.files.split_off(manifest_count);
         bundle.files.extend(metadata.into_iter().filter(|file| file.name() != ANNOTATIONS));
-        flaws.into_iter().next().map_or(Ok(bundle), Err)
+        errors.into_iter().next().map_or(Ok(bundle), Err)
     }
 
     pub fn root(&self) -> &Path {
@@ -127,11 +128,12 @@ impl<'t> Bundle<'t> {
         self.root.file(relative)
     }
 
-    /// As [`Self::read`], with no copy of what has been kept.
+    /// As [`Self::read`], with no copy of what is cached.
     pub fn content(&self, file: &File) -> Result<Cow<'_, [u8]>, Error> {
-        self.kept
-            .get(&file.content)
-            .map_or_else(|| self.read(file).map(Cow::Owned), |it| Ok(it.into()))
+        match self.cached.get(&file.content) {
+            Some(cached) => Ok(cached.into()),
+            None => self.read(file).map(Cow::Owned),
+        }
     }
 
     pub fn read(&self, file: &File) -> Result<Vec<u8>, Error> {
@@ -140,10 +142,10 @@ impl<'t> Bundle<'t> {
     }
 
     pub fn read_into(&self, file: &File, buffer: &mut Vec<u8>) -> Result<(), Error> {
-        let Some(kept) = self.kept.get(&file.content) else {
+        let Some(cached) = self.cached.get(&file.content) else {
             return self.root.read(file, limits::FILE_BYTES, buffer);
         };
-        buffer.clone_from(kept);
+        buffer.clone_from(cached);
         Ok(())
     }
 

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use super::{Error, File, Flaw};
+use super::{Defect, Error, File};
 use crate::base::file_error::{Action, FileError};
 use crate::base::limits;
 use crate::base::tree::{Entry, Tree};
@@ -30,13 +30,13 @@ impl<'t> Root<'t> {
     pub fn new(tree: &'t dyn Tree, path: &Path) -> Result<Self, Error> {
         let (path, entry) = tree
             .resolve(path)
-            .map_err(|error| unreadable(path, error).if_missing(Flaw::NoSuchDirectory))?;
+            .map_err(|error| unreadable(path, error).if_missing(Defect::NoSuchDirectory))?;
         if entry != Entry::Directory {
-            return Err(Flaw::NoSuchDirectory.at(&path));
+            return Err(Defect::NoSuchDirectory.at(&path));
         }
-        let mounts = RUNTIME_MOUNTS.iter().filter(|_| path == Path::new("/"));
-        let mounts = mounts.filter_map(|mount| Some(tree.resolve(Path::new(mount)).ok()?.0));
-        Ok(Self { tree, mounts: mounts.collect(), path })
+        let candidates = if path == Path::new("/") { &RUNTIME_MOUNTS[..] } else { &[] };
+        let mounts = candidates.iter().filter_map(|mount| tree.resolve(Path::new(mount)).ok());
+        Ok(Self { tree, path, mounts: mounts.map(|(mount, _)| mount).collect() })
     }
 
     pub fn path(&self) -> &Path {
@@ -48,13 +48,13 @@ impl<'t> Root<'t> {
         let (target, entry) =
             self.tree.resolve(&path).map_err(|error| match self.tree.entry(&path) {
                 Ok(Entry::Link(target)) if error.kind() == ErrorKind::NotFound => {
-                    Flaw::DanglingLink(target).at(&path)
+                    Defect::DanglingLink(target).at(&path)
                 }
                 _ => unreadable(&path, error),
             })?;
         let is_mounted = self.mounts.iter().any(|mount| target.starts_with(mount));
         if is_mounted || !target.starts_with(&self.path) {
-            return Err(Flaw::LeadsOutside(target).at(&path));
+            return Err(Defect::LeadsOutside(target).at(&path));
         }
         Ok((target, entry))
     }
@@ -65,7 +65,7 @@ impl<'t> Root<'t> {
     }
 
     pub fn file(&self, relative: &Path) -> Result<File, Error> {
-        let not_a_file = || Flaw::NotAFile("directory").at(&self.path.join(relative));
+        let not_a_file = || Defect::NotAFile("directory").at(&self.path.join(relative));
         self.file_or_empty_directory(relative)?.ok_or_else(not_a_file)
     }
 
@@ -74,11 +74,11 @@ impl<'t> Root<'t> {
         let path = self.path.join(relative);
         match self.resolve(relative)? {
             (_, Entry::File { bytes }) if bytes > limits::FILE_BYTES => {
-                Err(Flaw::FileTooLarge(bytes).at(&path))
+                Err(Defect::FileTooLarge(bytes).at(&path))
             }
             (content, Entry::File { bytes }) => Ok(Some(File { path, content, bytes })),
-            (_, Entry::Special(kind)) => Err(Flaw::NotAFile(kind).at(&path)),
-            (directory, _) if self.holds_a_file(&directory)? => Err(Flaw::Subdirectory.at(&path)),
+            (_, Entry::Special(kind)) => Err(Defect::NotAFile(kind).at(&path)),
+            (directory, _) if self.holds_a_file(&directory)? => Err(Defect::Subdirectory.at(&path)),
             _ => Ok(None),
         }
     }
@@ -105,9 +105,9 @@ impl<'t> Root<'t> {
 
 pub fn unreadable(path: &Path, error: io::Error) -> Error {
     match error.downcast() {
-        Ok(failure) => Flaw::SourceFailed(Box::new(failure)).at(path),
+        Ok(failure) => Defect::SourceFailed(Box::new(failure)).at(path),
         Err(error) => {
-            Flaw::Unreadable(Box::new(FileError::new(Action::Read, path, error))).at(path)
+            Defect::Unreadable(Box::new(FileError::new(Action::Read, path, error))).at(path)
         }
     }
 }

@@ -1,5 +1,5 @@
 //! Finds the bundles of a package's folder, or of a catalog's whole tree, on this machine. What
-//! may hold one and is not taken is named, so that no bundle is passed over in silence.
+//! may hold one and is not taken is named, so that no bundle is skipped silently.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::io::{self, ErrorKind};
@@ -123,7 +123,7 @@ impl Walk {
         match (excluded, error.into_io_error()) {
             (None, Some(error)) => self.add_unreadable(path, error),
             (Some(LeftOut::Hidden), _) => self.found.left_out.push((path, LeftOut::Hidden)),
-            // A bundle's own files are judged with it.
+            // A bundle's own files are checked with it.
             _ => {}
         }
     }

@@ -44,18 +44,19 @@ impl StoredBundle {
     pub fn new(configmap: &Json) -> Result<Self, Failure> {
         let name = configmap["metadata"]["name"].as_str().unwrap_or_default();
         let annotations = &configmap["metadata"]["annotations"];
-        let is_gzip = annotations[CONTENT_ENCODING.0] == CONTENT_ENCODING.1;
+        let (encoding_key, gzip) = CONTENT_ENCODING;
+        let is_gzip = annotations[encoding_key] == gzip;
         let mut files = BTreeMap::new();
         let mut total_bytes = 0;
         for field in ["data", "binaryData"] {
             for (key, stored) in configmap[field].as_object().into_iter().flatten() {
-                let file = decoded(key, stored, field == "data", is_gzip)
+                let (value, bytes) = decode(key, stored, field == "data", is_gzip)
                     .map_err(|error| damaged(name, key, error))?;
-                total_bytes += file.1;
-                if file.1 > limits::FILE_BYTES || total_bytes > limits::BUNDLE_BYTES {
+                total_bytes += bytes;
+                if bytes > limits::FILE_BYTES || total_bytes > limits::BUNDLE_BYTES {
                     return Err(too_large(name, key));
                 }
-                files.insert(Path::new("/").join(MANIFESTS).join(key), file);
+                files.insert(Path::new("/").join(MANIFESTS).join(key), (value, bytes));
             }
         }
         if files.is_empty() {
@@ -73,14 +74,15 @@ impl StoredBundle {
     }
 }
 
-fn decoded(key: &str, stored: &Json, is_text: bool, is_gzip: bool) -> io::Result<(Value, u64)> {
+fn decode(key: &str, stored: &Json, is_text: bool, is_gzip: bool) -> io::Result<(Value, u64)> {
     if Path::new(key).file_name().is_none_or(|name| name != key) || key.contains('\0') {
         return Err(io::Error::other("it is no file name"));
     }
     let text = stored.as_str().ok_or_else(|| io::Error::other("its value is not text"))?;
-    // Go's decoder passes over line breaks.
+    // Go's decoder ignores line breaks.
     let from_base64 = |text: &[u8]| {
-        let unbroken = Vec::from_iter(text.iter().copied().filter(|byte| !b"\r\n".contains(byte)));
+        let unbroken =
+            text.iter().copied().filter(|byte| !b"\r\n".contains(byte)).collect::<Vec<_>>();
         BASE64_STANDARD.decode(unbroken).map_err(|_| io::Error::other("it is not base64"))
     };
     let value = match (is_text, is_gzip) {
@@ -115,7 +117,8 @@ fn damaged(name: &str, key: &str, error: impl Display) -> Failure {
 
 fn too_large(name: &str, key: &str) -> Failure {
     let cause = format!(
-        "with its key {key}, ConfigMap {name} is above the limit of {} bytes for one file or {} for a bundle",
+        "with its key {key}, ConfigMap {name} is above the limit of {} bytes for one file or {} \
+         for a bundle",
         limits::FILE_BYTES,
         limits::BUNDLE_BYTES
     );
@@ -123,7 +126,7 @@ fn too_large(name: &str, key: &str) -> Failure {
 }
 
 fn empty(name: &str, configmap: &Json) -> Failure {
-    let why = LastFailure::of(configmap)
+    let why = LastFailure::from_configmap(configmap)
         .map_or_else(String::new, |failure| format!("; its Job failed with: {}", failure.message));
     let cause = format!("ConfigMap {name} is empty, so no bundle has been unpacked into it{why}");
     Failure::new(Exit::BadInput, cause, "run `cpb doctor` to learn why")
@@ -152,7 +155,8 @@ impl Tree for StoredBundle {
             return Err(over_limit(limit));
         }
         let mut bytes = Vec::with_capacity(*length as usize);
-        content(value).read_to_end(&mut bytes).map(|_| bytes)
+        content(value).read_to_end(&mut bytes)?;
+        Ok(bytes)
     }
 
     fn find(&self, directory: &Path, name: &str) -> Vec<PathBuf> {

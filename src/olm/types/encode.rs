@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value as Json, json};
 
-use super::{Scalar, Type, WhenAbsent};
+use super::{Member, Scalar, Struct, Type, WhenAbsent};
 use crate::base::yaml::Value;
 
 impl Type {
@@ -10,33 +10,36 @@ impl Type {
     /// kept, since the cluster may be newer than the table.
     pub fn encode(&self, value: Value) -> Json {
         match self.for_value(value) {
-            Self::Struct(id) => {
-                let mut object = Map::new();
-                for (key, value) in value.entries().filter(|(_, value)| !value.is_null()) {
-                    match id.get().member(key) {
-                        Some(member) if member.is_left_out(value) => None,
-                        Some(member) => {
-                            object.insert(member.name.into(), member.type_.encode(value))
-                        }
-                        None => object.insert(key.into(), json!(value)),
-                    };
-                }
-                let zeros = id.get().members.iter().filter(|it| it.when_absent == WhenAbsent::Zero);
-                for member in zeros {
-                    let absent = value.get(member.name);
-                    object.entry(member.name).or_insert_with(|| member.type_.encode(absent));
-                }
-                object.into()
+            Self::Struct(id) => id.get().encode(value),
+            Self::List(type_, _) => value.items().map(|item| type_.encode(item)).collect(),
+            Self::Map(type_) => {
+                value.entries().map(|(key, entry)| (key, type_.encode(entry))).collect()
             }
-            Self::List(item, _) => value.items().map(|it| item.encode(it)).collect(),
-            Self::Map(entry) => value.entries().map(|(key, it)| (key, entry.encode(it))).collect(),
             Self::Scalar(scalar) => scalar.encode(value),
             Self::Any | Self::Either(_) => json!(value),
         }
     }
 }
 
-impl super::Member {
+impl Struct {
+    fn encode(&self, value: Value) -> Json {
+        let mut object = Map::new();
+        for (key, value) in value.entries().filter(|(_, value)| !value.is_null()) {
+            match self.member(key) {
+                Some(member) if member.is_left_out(value) => {}
+                Some(member) => _ = object.insert(member.name.into(), member.type_.encode(value)),
+                None => _ = object.insert(key.into(), json!(value)),
+            }
+        }
+        for member in self.members.iter().filter(|member| member.when_absent == WhenAbsent::Zero) {
+            let absent = value.get(member.name);
+            object.entry(member.name).or_insert_with(|| member.type_.encode(absent));
+        }
+        object.into()
+    }
+}
+
+impl Member {
     fn is_left_out(&self, value: Value) -> bool {
         let is_string = matches!(self.type_, Type::Scalar(Scalar::String));
         is_string && self.when_absent == WhenAbsent::LeftOut && value.as_str() == Some("")

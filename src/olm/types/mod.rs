@@ -61,11 +61,11 @@ impl Struct {
 impl Type {
     /// The struct of that name in the table, and any value where there is none.
     pub fn named(name: &str) -> Self {
-        let index = STRUCTS.iter().position(|it| it.name == name);
+        let index = STRUCTS.iter().position(|structure| structure.name == name);
         index.map_or(Self::Any, |index| Self::Struct(StructId(index)))
     }
 
-    /// Settles an [`Type::Either`].
+    /// Resolves an [`Type::Either`].
     pub fn for_value(&self, value: Value) -> &Self {
         match self {
             Self::Either(both) => &both[usize::from(value.kind() != Kind::Map)],

@@ -44,7 +44,9 @@ impl Scalar {
         // YAML's 1.0 has become JSON's 1 before Go decodes it.
         let is_whole = |bits: i32| {
             let end = 2f64.powi(bits - 1);
-            value.as_f64().is_some_and(|it| it.fract() == 0.0 && (-end..end).contains(&it))
+            value
+                .as_f64()
+                .is_some_and(|number| number.fract() == 0.0 && (-end..end).contains(&number))
         };
         match (self, value.kind()) {
             (Self::Version | Self::Release, Kind::Null) => false,
@@ -55,7 +57,7 @@ impl Scalar {
             (Self::Int32 | Self::IntOrString, _) => is_whole(32),
             (Self::Int64, _) => value.as_i64().is_some() || is_whole(64),
             (Self::Bytes, Kind::List) => {
-                value.items().all(|it| matches!(it.as_i64(), Some(0..256)))
+                value.items().all(|byte| matches!(byte.as_i64(), Some(0..256)))
             }
             _ => value.as_str().is_some_and(|text| match self {
                 Self::Quantity => is_quantity(text.trim_matches(' ')),
@@ -86,7 +88,7 @@ impl Scalar {
     }
 }
 
-/// As Go does it, which passes over line breaks and unused bits.
+/// As Go does it, which ignores line breaks and unused bits.
 pub fn decode_base64(text: &str) -> Option<Vec<u8>> {
     const GO: GeneralPurpose = GeneralPurpose::new(
         &STANDARD,

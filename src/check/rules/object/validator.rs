@@ -1,24 +1,24 @@
-//! What the rules for one object write their findings with.
+//! The validations that the rules for one object share, and the findings that they collect.
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use crate::base::limits;
 use crate::base::text::listed;
-use crate::check::findings::{Findings, brief, kind_of, shown};
+use crate::check::findings::{Finding, Findings, brief, shown};
 use crate::olm::field::Field;
 use crate::olm::names::Form;
 use crate::report::codes::{Code, check as codes};
 
 pub const FAILS: &str = "OLM would fail the ClusterServiceVersion";
 
-pub struct Judge {
+pub struct Validator {
     pub findings: Findings,
     /// The object that the API server would be given.
-    subject: &'static str,
+    pub subject: &'static str,
 }
 
-impl Judge {
+impl Validator {
     pub fn new(subject: &'static str) -> Self {
         Self { findings: Findings::new(limits::FINDINGS_IN_A_FILE), subject }
     }
@@ -28,11 +28,6 @@ impl Judge {
         let own = std::mem::replace(&mut self.subject, subject);
         rules(self);
         self.subject = own;
-    }
-
-    /// Reports end up in the logs of CI, so of a Secret they tell no value.
-    pub fn shown(&self, field: &Field) -> String {
-        if self.subject == "Secret" { kind_of(field.value).to_owned() } else { shown(field.value) }
     }
 
     /// The message is "`outcome`: `field` `problem`".
@@ -45,22 +40,18 @@ impl Judge {
         fix: impl Display,
     ) {
         let line = Some(field.value.line());
-        let mut on_its_line = self.findings.list().iter().filter(|it| it.line == line);
+        let is_wrong_type = |earlier: &Finding| {
+            (earlier.line, earlier.code) == (line, codes::WRONG_TYPE)
+                && earlier.facts.field == Some(field.to_string())
+        };
         // A value of the wrong type would break each later rule for it, too.
-        if on_its_line
-            .any(|it| it.code == codes::WRONG_TYPE && it.facts.field == Some(field.to_string()))
-        {
+        if self.findings.list().iter().any(is_wrong_type) {
             return;
         }
-        self.findings.add(code, || {
+        self.findings.push_with(code, || {
             let place = field.place();
             place.finding(code, format_args!("{outcome}: {} {problem}", place.field), fix)
         });
-    }
-
-    pub fn undecodable(&mut self, code: Code, field: &Field, problem: &str, fix: &str) {
-        let subject = self.subject;
-        self.report(code, format_args!("the {subject} cannot be decoded"), field, problem, fix);
     }
 
     pub fn refuse(&mut self, code: Code, field: &Field, problem: impl Display, fix: impl Display) {
@@ -71,6 +62,10 @@ impl Judge {
 
     pub fn invalid(&mut self, field: &Field, problem: impl Display, fix: impl Display) {
         self.refuse(codes::INVALID_VALUE, field, problem, fix);
+    }
+
+    pub fn invalid_schema(&mut self, field: &Field, problem: impl Display, fix: impl Display) {
+        self.refuse(codes::INVALID_SCHEMA, field, problem, fix);
     }
 
     /// Tells whether it is there.
@@ -90,11 +85,11 @@ impl Judge {
     /// `text` is the field's value or its key, or is made from them.
     pub fn form(&mut self, code: Code, field: &Field, text: &str, form: Form) {
         if !form.allows(text) {
-            let flaw = match text.len() {
+            let reason = match text.len() {
                 length if length > form.max_bytes() => format!("has {length} characters"),
                 _ => "is not of the allowed form".to_owned(),
             };
-            let problem = format_args!("gives {:?}, which {flaw}", brief(text));
+            let problem = format_args!("gives {:?}, which {reason}", brief(text));
             self.refuse(code, field, problem, format_args!("use {}", form.rule()));
         }
     }
@@ -114,8 +109,11 @@ impl Judge {
 
     /// Refuses each item of `list` that has the `identity` of an earlier one.
     pub fn distinct(&mut self, list: &Field, identity: impl Fn(&Field) -> String) {
+        if list.items().len() < 2 {
+            return;
+        }
         let mut seen = BTreeSet::new();
-        for item in list.items().filter(|_| list.items().len() > 1) {
+        for item in list.items() {
             if let Some(repeated) = seen.replace(identity(&item)) {
                 let problem = format_args!("repeats {}", brief(&repeated));
                 self.refuse(codes::DUPLICATE_ENTRY, &item, problem, "keep one of the two");

@@ -1,6 +1,6 @@
 //! What the API server asks of a CustomResourceDefinition.
 
-use super::{Judge, schema};
+use super::{Validator, schema};
 use crate::check::findings::brief;
 use crate::net::http::Trust;
 use crate::olm::field::{Field, Place};
@@ -19,76 +19,74 @@ pub fn invalid_ca(object: &Field) -> Option<Place> {
     (!pem.is_empty() && Trust::validate_ca(&pem).is_err()).then(|| ca.place())
 }
 
-pub fn judge(judge: &mut Judge, object: &Field, is_v1: bool) {
+pub fn validate(validator: &mut Validator, object: &Field) {
     let spec = object.get("spec");
-    names(judge, object);
-    if !is_v1 {
+    names(validator, object);
+    if !object.get("apiVersion").text().ends_with("/v1") {
         return;
     }
-    judge.one_of(&spec.get("scope"), &["Namespaced", "Cluster"]);
+    validator.one_of(&spec.get("scope"), &["Namespaced", "Cluster"]);
     let preserves = spec.get("preserveUnknownFields");
     if preserves.is_true() {
         let fix = "set x-kubernetes-preserve-unknown-fields in the schema instead";
-        judge.invalid(&preserves, "is true", fix);
+        validator.invalid(&preserves, "is true", fix);
     }
-    conversion(judge, &spec.get("conversion"));
+    conversion(validator, &spec.get("conversion"));
     let versions = spec.get("versions");
     let stored = versions.items().filter(|version| version.get("storage").is_true()).count();
-    if judge.require(&versions) && stored != 1 {
+    if validator.require(&versions) && stored != 1 {
         let problem = format_args!("has {stored} with `storage: true`");
-        judge.invalid(&versions, problem, "mark exactly one version as the stored one");
+        validator.invalid(&versions, problem, "mark exactly one version as the stored one");
     }
-    judge.distinct(&versions, |version| format!("the name {:?}", version.get("name").text()));
+    validator.distinct(&versions, |version| format!("the name {:?}", version.get("name").text()));
     for version in versions.items() {
-        judge.require_name(&version.get("name"), Form::LetterLabel);
-        schema::judge(judge, &version);
+        validator.require_name(&version.get("name"), Form::LetterLabel);
+        schema::validate(validator, &version);
         for column in version.get("additionalPrinterColumns").items() {
-            judge.require(&column.get("name"));
-            judge.one_of(&column.get("type"), &COLUMN_TYPES);
-            judge.one_of(&column.get("format"), &COLUMN_FORMATS);
-            json_path(judge, &column.get("jsonPath"), ".");
+            validator.require(&column.get("name"));
+            validator.one_of(&column.get("type"), &COLUMN_TYPES);
+            validator.one_of(&column.get("format"), &COLUMN_FORMATS);
+            json_path(validator, &column.get("jsonPath"), ".");
         }
         let scale = version.get("subresources.scale");
         if scale.is_set() {
-            json_path(judge, &scale.get("specReplicasPath"), ".spec.");
-            json_path(judge, &scale.get("statusReplicasPath"), ".status.");
+            json_path(validator, &scale.get("specReplicasPath"), ".spec.");
+            json_path(validator, &scale.get("statusReplicasPath"), ".status.");
         }
     }
 }
 
-fn names(judge: &mut Judge, object: &Field) {
+fn names(validator: &mut Validator, object: &Field) {
     let (group, names) = (object.get("spec.group"), object.get("spec.names"));
-    judge.require_name(&group, Form::Subdomain);
+    validator.require_name(&group, Form::Subdomain);
     if !group.is_empty() && !group.text().contains('.') {
-        judge.refuse(
-            codes::INVALID_NAME,
-            &group,
-            "has no dot",
-            "use a domain, such as example.com",
-        );
+        let fix = "use a domain, such as example.com";
+        validator.refuse(codes::INVALID_NAME, &group, "has no dot", fix);
     }
-    judge.require_name(&names.get("plural"), Form::LetterLabel);
-    judge.require(&names.get("kind"));
+    validator.require_name(&names.get("plural"), Form::LetterLabel);
+    validator.require(&names.get("kind"));
     for (name, has_capitals) in [("singular", false), ("kind", true), ("listKind", true)] {
         let name = names.get(name);
         let text = if has_capitals { name.text().to_lowercase() } else { name.text().to_owned() };
         if !text.is_empty() {
-            judge.form(codes::INVALID_NAME, &name, &text, Form::LetterLabel);
+            validator.form(codes::INVALID_NAME, &name, &text, Form::LetterLabel);
         }
     }
     let list_kind = names.get("listKind");
     if !list_kind.is_empty() && list_kind.text() == names.get("kind").text() {
-        judge.refuse(codes::INVALID_NAME, &list_kind, "is the kind itself", "leave it out");
+        validator.refuse(codes::INVALID_NAME, &list_kind, "is the kind itself", "leave it out");
     }
     for list in ["shortNames", "categories"] {
-        names.get(list).items().for_each(|name| judge.require_name(&name, Form::LetterLabel));
+        for name in names.get(list).items() {
+            validator.require_name(&name, Form::LetterLabel);
+        }
     }
 
     let (name, plural) = (object.get("metadata.name"), names.get("plural").text());
-    let proper = format!("{plural}.{}", group.text());
-    if !plural.is_empty() && !group.is_empty() && !name.is_empty() && name.text() != proper {
-        let fix = format_args!("name it {}", brief(&proper));
-        judge.refuse(codes::INVALID_NAME, &name, "is not the plural and the group", fix);
+    let expected = format!("{plural}.{}", group.text());
+    if !plural.is_empty() && !group.is_empty() && !name.is_empty() && name.text() != expected {
+        let fix = format_args!("name it {}", brief(&expected));
+        validator.refuse(codes::INVALID_NAME, &name, "is not the plural and the group", fix);
     }
     let domain = format!(".{}", group.text());
     let annotations = object.get("metadata.annotations");
@@ -99,45 +97,40 @@ fn names(judge: &mut Judge, object: &Field) {
     {
         let fix =
             "set it to the URL of the API's approval, or to a text that starts with `unapproved`";
-        judge.refuse(codes::MISSING_FIELD, &approval, "is needed in Kubernetes' own groups", fix);
+        let problem = "is needed in Kubernetes' own groups";
+        validator.refuse(codes::MISSING_FIELD, &approval, problem, fix);
     }
 }
 
-fn conversion(judge: &mut Judge, conversion: &Field) {
+fn conversion(validator: &mut Validator, conversion: &Field) {
     if !conversion.is_set() {
         return;
     }
     let (strategy, webhook) = (conversion.get("strategy"), conversion.get("webhook"));
     let (client, versions) = (webhook.get("clientConfig"), webhook.get("conversionReviewVersions"));
-    judge.one_of(&strategy, &["None", "Webhook"]);
+    validator.one_of(&strategy, &["None", "Webhook"]);
     if strategy.text() == "None" && (client.is_set() || !versions.is_empty()) {
-        judge.invalid(&webhook, "is set, but the strategy is None", "remove it");
+        validator.invalid(&webhook, "is set, but the strategy is None", "remove it");
     }
     if strategy.text() != "Webhook" {
         return;
     }
-    if judge.require(&versions) && !versions.texts().any(|it| matches!(it, "v1" | "v1beta1")) {
-        judge.invalid(&versions, "has no version that the API server speaks", "add v1");
+    if validator.require(&versions) && !versions.contains("v1") && !versions.contains("v1beta1") {
+        validator.invalid(&versions, "has no version that the API server speaks", "add v1");
     }
     let service = client.get("service");
     if service.is_set() == client.get("url").is_set() {
-        judge.invalid(
-            &client,
-            "needs exactly one of url and service",
-            "name the webhook's service",
-        );
+        let fix = "name the webhook's service";
+        validator.invalid(&client, "needs exactly one of url and service", fix);
     } else if service.is_set() {
-        judge.require(&service.get("name"));
-        judge.require(&service.get("namespace"));
+        validator.require(&service.get("name"));
+        validator.require(&service.get("namespace"));
     }
 }
 
-fn json_path(judge: &mut Judge, path: &Field, start: &str) {
-    if judge.require(path) && !path.text().starts_with(start) {
-        judge.invalid(
-            path,
-            "is no path that is allowed here",
-            format_args!("start it with {start}"),
-        );
+fn json_path(validator: &mut Validator, path: &Field, start: &str) {
+    if validator.require(path) && !path.text().starts_with(start) {
+        let fix = format_args!("start it with {start}");
+        validator.invalid(path, "is no path that is allowed here", fix);
     }
 }

@@ -1,12 +1,9 @@
-//! The objects that OLM creates for a manifest, as it sends them to the API server.
+//! The objects that classic OLM (v0) creates for a manifest, as it sends them to the API server.
 
 use serde_json::{Value as Json, json};
 
-use super::field::Field;
-use super::kinds::{CSV, Kind, Route};
-use super::types::Type;
-
-const RBAC: &str = "rbac.authorization.k8s.io";
+use crate::olm::field::Field;
+use crate::olm::kinds::{CSV, Kind, RBAC_API, RBAC_GROUP, Route};
 
 pub struct Step {
     /// It has an `apiVersion` and a `kind`, and no namespace.
@@ -15,8 +12,9 @@ pub struct Step {
     pub origin: String,
 }
 
-/// `type_` is the one that the manifest has been found to decode into.
-pub fn steps(kind: &Kind, type_: &Type, manifest: &Field, namespace: &str) -> Vec<Step> {
+/// The manifest must be one that Go can decode.
+pub fn steps(kind: &Kind, manifest: &Field, namespace: &str) -> Vec<Step> {
+    let type_ = kind.go_type(manifest.get("apiVersion").text());
     let mut object =
         if kind.is_typed() { type_.encode(manifest.value) } else { json!(manifest.value) };
     if let Route::Fixed(api_version) = kind.route {
@@ -33,9 +31,12 @@ pub fn steps(kind: &Kind, type_: &Type, manifest: &Field, namespace: &str) -> Ve
         }
         labels["olm.managed"] = "true".into();
     }
-    let derived =
-        if kind.name == CSV { Renderer { csv: &object, namespace }.steps() } else { vec![] };
-    [Step { object, origin: String::new() }].into_iter().chain(derived).collect()
+    let mut steps = Vec::new();
+    if kind.name == CSV {
+        steps = Renderer { csv: &object, namespace }.steps();
+    }
+    steps.insert(0, Step { object, origin: String::new() });
+    steps
 }
 
 /// Makes objects from a ClusterServiceVersion as Go has encoded it, with every field that it has.
@@ -47,33 +48,33 @@ struct Renderer<'c> {
 impl Renderer<'_> {
     fn steps(&self) -> Vec<Step> {
         let mut steps = Vec::new();
-        let mut add = |path: &str, objects_of: &dyn Fn(&Json) -> Vec<Json>| {
+        let mut add = |path: &str, render: &dyn Fn(&Json) -> Vec<Json>| {
             let list = path.split('.').fold(self.csv, |parent, name| &parent[name]);
             for (index, item) in list.as_array().into_iter().flatten().enumerate() {
                 let step = |object| Step { object, origin: format!("{path}[{index}]") };
-                steps.extend(objects_of(item).into_iter().map(step));
+                steps.extend(render(item).into_iter().map(step));
             }
         };
-        add("spec.install.spec.permissions", &|it| self.rbac("Role", it));
-        add("spec.install.spec.clusterPermissions", &|it| self.rbac("ClusterRole", it));
-        add("spec.install.spec.deployments", &|it| vec![self.deployment(it)]);
-        add("spec.webhookdefinitions", &|it| self.webhook(it));
+        add("spec.install.spec.permissions", &|entry| self.rbac("Role", entry));
+        add("spec.install.spec.clusterPermissions", &|entry| self.rbac("ClusterRole", entry));
+        add("spec.install.spec.deployments", &|entry| vec![self.deployment(entry)]);
+        add("spec.webhookdefinitions", &|entry| self.webhook(entry));
         steps
     }
 
     /// OLM's own names for roles end in a hash, which the API server does not care about.
     fn rbac(&self, role_kind: &str, permission: &Json) -> Vec<Json> {
-        let (api, account) = (format!("{RBAC}/v1"), &permission["serviceAccountName"]);
+        let account = &permission["serviceAccountName"];
         let name = json!(format!("{}-dry-run", text(&self.csv["metadata"]["name"])));
         let role = json!({"rules": permission["rules"]});
         let binding = json!({
-            "roleRef": {"apiGroup": RBAC, "kind": role_kind, "name": name},
+            "roleRef": {"apiGroup": RBAC_GROUP, "kind": role_kind, "name": name},
             "subjects": [{"kind": "ServiceAccount", "name": account, "namespace": self.namespace}],
         });
         vec![
             self.owned("v1", "ServiceAccount", account, json!({})),
-            self.owned(&api, role_kind, &name, role),
-            self.owned(&api, &format!("{role_kind}Binding"), &name, binding),
+            self.owned(RBAC_API, role_kind, &name, role),
+            self.owned(RBAC_API, &format!("{role_kind}Binding"), &name, binding),
         ]
     }
 
@@ -88,7 +89,7 @@ impl Renderer<'_> {
         let spec = &self.csv["spec"];
         let served = [&spec["webhookdefinitions"], &spec["apiservicedefinitions"]["owned"]];
         let mut served = served.into_iter().filter_map(Json::as_array).flatten();
-        if served.any(|it| it["deploymentName"] == named["name"]) {
+        if served.any(|server| server["deploymentName"] == named["name"]) {
             add_certificate_volumes(&mut template["spec"]["volumes"]);
         }
         deployment
@@ -103,7 +104,7 @@ impl Renderer<'_> {
         let Some(flavour) = text(&webhook["type"]).strip_suffix("AdmissionWebhook") else {
             return vec![service];
         };
-        // The API server passes over the fields that are OLM's alone.
+        // The API server ignores the fields that are OLM's alone.
         let mut hook = webhook.clone();
         hook["name"] = webhook["generateName"].clone();
         hook["clientConfig"]["service"] = json!({
@@ -128,7 +129,7 @@ impl Renderer<'_> {
     }
 }
 
-/// The Service that OLM puts before a Deployment with a webhook or an API.
+/// The Service that OLM puts in front of a Deployment with a webhook or an API.
 pub fn service_name(deployment: &str) -> String {
     format!("{deployment}-service")
 }

@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::Finding;
-use super::manifests::Manifests;
+use super::Subject;
 use crate::base::tree::Access;
-use crate::image::source::Opened;
+use crate::check::findings::{Finding, Findings};
 use crate::olm::bundle::{Bundle, File, PACKAGE_KEY};
 use crate::report::codes::{Severity, check as codes};
 
@@ -19,47 +18,45 @@ const READ: u16 = 0o4;
 const ENTER: u16 = 0o1;
 const CHMOD: &str = "run chmod -R a+rX on the bundle before you build its image";
 
-pub fn findings(bundle: &Bundle, manifests: &Manifests, source: &Opened) -> Vec<Finding> {
+pub fn check(Subject { source, bundle, contents, .. }: &Subject, findings: &mut Findings) {
     if !source.is_image {
-        return files(bundle).filter_map(|file| private_before_build(bundle, file)).collect();
+        findings.extend(files(bundle).filter_map(|file| private_before_build(bundle, file)));
+        return;
     }
-    let mut findings = Vec::from_iter(hidden_by_volume(bundle));
-    findings.extend(private_in_image(bundle));
+    findings.extend(VOLUMES.iter().find_map(|volume| hidden_by(volume, bundle)));
+    let directories: BTreeSet<_> =
+        files(bundle).flat_map(|file| file.content.ancestors().skip(1)).collect();
+    for directory in directories {
+        let needed = if directory == bundle.manifests_directory { READ | ENTER } else { ENTER };
+        findings.extend(private_in_image(bundle, directory, needed));
+    }
+    findings.extend(files(bundle).filter_map(|file| private_in_image(bundle, &file.content, READ)));
     if !source.labels.contains_key(PACKAGE_KEY) {
-        findings.push(codes::NO_LABEL.finding(
-            "the image has no package label, so `opm render` says \"image type could not be \
-             determined\"",
-            format_args!("add LABEL {PACKAGE_KEY}=PACKAGE to its Dockerfile"),
-        ));
+        let message = "the image has no package label, so `opm render` says \"image type could not \
+                       be determined\"";
+        let fix = format!("add LABEL {PACKAGE_KEY}=PACKAGE to its Dockerfile");
+        findings.push(codes::NO_LABEL.finding(message, fix));
     }
     if source.lacks_amd64 {
-        let mut finding: Finding = codes::NO_AMD64.finding(
-            "the image's index has no linux/amd64, so no amd64 node can pull it, nor opm on one",
-            "push one image with no index, which serves every platform, or add linux/amd64",
-        );
-        if manifests.contents.csv().is_some_and(|(_, csv)| !csv.supports_amd64()) {
-            finding.severity = Severity::Warning;
-        }
-        findings.push(finding);
+        let message =
+            "the image's index has no linux/amd64, so no amd64 node can pull it, nor opm on one";
+        let fix = "push one image with no index, which serves every platform, or add linux/amd64";
+        let is_needed = contents.csv().is_none_or(|(_, csv)| csv.supports_amd64());
+        let severity = if is_needed { Severity::Error } else { Severity::Warning };
+        findings.push(codes::NO_AMD64.finding(message, fix).with_severity(severity));
     }
-    findings
 }
 
 fn files<'b>(bundle: &'b Bundle) -> impl Iterator<Item = &'b File> {
     [&bundle.annotations_file].into_iter().chain(&bundle.files)
 }
 
-fn hidden_by_volume(bundle: &Bundle) -> Option<Finding> {
+fn hidden_by(volume: &str, bundle: &Bundle) -> Option<Finding> {
+    let file = files(bundle).find(|file| file.path.starts_with(volume))?;
+    let message =
+        format!("the image has its bundle under {volume}, where OLM mounts an empty volume");
     let fix = "copy it to /manifests and /metadata";
-    for volume in VOLUMES {
-        if let Some(file) = files(bundle).find(|file| file.path.starts_with(volume)) {
-            let message = format!(
-                "the image has its bundle under {volume}, where OLM mounts an empty volume"
-            );
-            return Some(codes::HIDDEN_BY_VOLUME.finding(message, fix).at(&file.path, None));
-        }
-    }
-    None
+    Some(codes::HIDDEN_BY_VOLUME.finding(message, fix).at(&file.path, None))
 }
 
 /// The image may yet be built from another checkout, or with `COPY --chmod`.
@@ -73,21 +70,7 @@ fn private_before_build(bundle: &Bundle, file: &File) -> Option<Finding> {
     Some(finding.with_severity(Severity::Warning))
 }
 
-fn private_in_image(bundle: &Bundle) -> Vec<Finding> {
-    let directories: BTreeSet<_> =
-        files(bundle).flat_map(|file| file.content.ancestors().skip(1)).collect();
-    let mut findings = Vec::new();
-    for directory in directories {
-        let needed = if directory == bundle.manifests_directory { READ | ENTER } else { ENTER };
-        findings.extend(closed(bundle, directory, needed));
-    }
-    for file in files(bundle) {
-        findings.extend(closed(bundle, &file.content, READ));
-    }
-    findings
-}
-
-fn closed(bundle: &Bundle, path: &Path, needed: u16) -> Option<Finding> {
+fn private_in_image(bundle: &Bundle, path: &Path, needed: u16) -> Option<Finding> {
     let access @ Access { mode, uid, gid } = bundle.tree().access(path)?;
     let is_open_to = |user| access.rights_of(user, &[JOB_GROUP]) & needed == needed;
     let anybody_else = uid.wrapping_add(1);

@@ -1,9 +1,31 @@
-//! Releases of Kubernetes, and those of OpenShift that a bundle is published for.
+//! What a bundle is to be installed on: a release of Kubernetes or OpenShift, and an unpacker.
 
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
+
+#[derive(Clone, Copy)]
+pub struct Target {
+    /// `None` if nobody named one. A bundle's own [`OpenShiftRange`] counts only then.
+    pub kube_version: Option<KubeVersion>,
+    pub unpacker: Unpacker,
+}
+
+impl Target {
+    pub fn release(self) -> KubeVersion {
+        self.kube_version.unwrap_or(KubeVersion::NEWEST)
+    }
+}
+
+/// Whose programs the unpack Job runs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Unpacker {
+    /// OLM's own Go tools.
+    Stock,
+    Cpb,
+}
 
 /// The minor number of Kubernetes 1.x.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -11,10 +33,10 @@ pub struct KubeVersion(pub u32);
 
 impl KubeVersion {
     /// The newest whose APIs we know.
-    pub const NEWEST: Self = Self(36);
+    const NEWEST: Self = Self(36);
 
     /// OpenShift 4.9 has Kubernetes 1.22, and each release since 4.3 has had the next.
-    pub const fn of_openshift(minor: u32) -> Self {
+    pub const fn from_openshift(minor: u32) -> Self {
         Self(minor.saturating_add(13))
     }
 }
@@ -42,15 +64,15 @@ impl Serialize for KubeVersion {
 
 /// What `com.redhat.openshift.versions` allows, as the releases of Kubernetes within them.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
-pub struct Targets {
+pub struct OpenShiftRange {
     pub oldest: Option<KubeVersion>,
     pub newest: Option<KubeVersion>,
 }
 
-impl Targets {
+impl OpenShiftRange {
     /// `v4.8` and the older `v4.8,v4.9` have no upper end; `=v4.8` and `v4.6-v4.8` have one.
     pub fn parse(text: &str) -> Self {
-        let release = |text: &str| minor_of(text.trim(), "4").map(KubeVersion::of_openshift);
+        let release = |text: &str| minor_of(text.trim(), "4").map(KubeVersion::from_openshift);
         if let Some(only) = text.trim().strip_prefix('=') {
             Self { oldest: release(only), newest: release(only) }
         } else if let Some((oldest, newest)) = text.split_once('-') {
@@ -63,7 +85,7 @@ impl Targets {
 
 fn minor_of(text: &str, major: &str) -> Option<u32> {
     let mut numbers = text.strip_prefix('v').unwrap_or(text).split('.');
-    (numbers.next() == Some(major)).then(|| numbers.next()?.parse().ok())?
+    if numbers.next()? == major { numbers.next()?.parse().ok() } else { None }
 }
 
 #[cfg(test)]
@@ -80,7 +102,7 @@ mod tests {
             ("", None, None),
         ] {
             let (oldest, newest) = (oldest.map(KubeVersion), newest.map(KubeVersion));
-            assert_eq!(Targets::parse(text), Targets { oldest, newest }, "{text}");
+            assert_eq!(OpenShiftRange::parse(text), OpenShiftRange { oldest, newest }, "{text}");
         }
     }
 }

@@ -1,0 +1,136 @@
+//! What OLM makes of each file among the manifests, whatever object is in it.
+
+use std::cell::Cell;
+use std::path::Path;
+use std::rc::Rc;
+
+use super::Subject;
+use crate::base::tree::is_hidden;
+use crate::check::findings::{Finding, Findings};
+use crate::check::rules::object::Examined;
+use crate::olm::bundle::{File, Object};
+use crate::olm::manifest::Undecodable;
+use crate::report::codes::{Severity, check as codes};
+
+/// What follows from a file's content alone, and so holds for each file that has it.
+pub struct Manifest {
+    pub object: Result<Examined, Undecodable>,
+    /// Where a second document starts.
+    ignored_line: Option<usize>,
+    lost_last_line: Option<usize>,
+    size: Rc<StoredSize>,
+}
+
+/// A file's bytes in stock OLM's ConfigMap, each measured only when it is needed.
+#[derive(Default)]
+pub struct StoredSize {
+    pub at_most: Cell<Option<u64>>,
+    pub estimate: Cell<Option<u64>>,
+}
+
+impl Manifest {
+    pub fn new(
+        object: Result<Examined, Undecodable>,
+        ignored_line: Option<usize>,
+        lost_last_line: Option<usize>,
+    ) -> Self {
+        Self { object, ignored_line, lost_last_line, size: Rc::default() }
+    }
+}
+
+impl<'b> Subject<'b> {
+    pub fn add(
+        &mut self,
+        file: &'b File,
+        key: String,
+        manifest: &Manifest,
+        findings: &mut Findings,
+    ) {
+        self.stored.push((file, key, Rc::clone(&manifest.size)));
+        let name = file.name().to_string_lossy().into_owned();
+        let mut add = |finding: Finding, line| findings.push(finding.at(&file.path, line));
+        let is_stray = is_stray(Path::new(&name));
+        if is_stray {
+            let fate =
+                if manifest.object.is_ok() { "installs the object in it" } else { "stores it" };
+            let message = format!("{name} is not named like a manifest, but OLM {fate}");
+            add(codes::STRAY_FILE.finding(message, "remove it from the bundle"), None);
+        }
+        if manifest.ignored_line.is_some() {
+            let message =
+                format!("{name} holds several documents, and OLM installs only the first");
+            let fix = "put each object in a file of its own";
+            add(codes::SEVERAL_DOCUMENTS.finding(message, fix), manifest.ignored_line);
+        }
+        if manifest.lost_last_line.is_some() {
+            let message = format!(
+                "OLM loses the last line of {name}: Kubernetes' reader drops one that has a \
+                 multiple of 4096 bytes and no line feed"
+            );
+            let fix = "end the file with a line feed";
+            add(codes::LOST_LAST_LINE.finding(message, fix), manifest.lost_last_line);
+        }
+        match &manifest.object {
+            Ok(examined) => self.add_object(file, examined, findings),
+            Err(error) if is_stray && !matches!(error, Undecodable::EmptyFirstDocument) => {}
+            Err(error) => {
+                let finding = undecodable(&name, error);
+                self.is_incomplete |= finding.severity == Severity::Error;
+                findings.push(finding.in_file(&file.path));
+            }
+        }
+    }
+
+    fn add_object(&mut self, file: &'b File, examined: &Examined, findings: &mut Findings) {
+        self.contents.add(file, &examined.object);
+        if let Some(place) = &examined.invalid_ca {
+            self.invalid_cas.push((file, place.clone()));
+        }
+        let own = examined.findings.iter().map(|finding| finding.clone().in_file(&file.path));
+        if matches!(examined.object, Object::Csv(_)) {
+            self.csv_findings = own.collect();
+            self.icon_bytes = examined.icon_bytes;
+        } else {
+            findings.extend(own);
+        }
+    }
+}
+
+fn is_stray(name: &Path) -> bool {
+    let extension = name.extension().unwrap_or_default();
+    is_hidden(name)
+        || !["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+}
+
+fn undecodable(name: &str, error: &Undecodable) -> Finding {
+    let (code, line, message, fix) = match error {
+        Undecodable::Invalid(error) => (
+            codes::INVALID_YAML,
+            Some(error.line),
+            format!("{name} is not valid YAML, so OLM would leave it out: {}", error.message),
+            "correct the YAML at or just above that line",
+        ),
+        Undecodable::Utf16 => (
+            codes::UTF_16,
+            None,
+            format!("{name} is saved as UTF-16, which OLM cannot read and would leave out"),
+            "save it as UTF-8",
+        ),
+        Undecodable::EmptyFirstDocument => (
+            codes::EMPTY_FIRST_DOCUMENT,
+            Some(1),
+            format!(
+                "the first document of {name} is empty, and OLM, which reads no other, fails the \
+                 install on it"
+            ),
+            "move any comment or blank line above the first --- below it, or remove the file",
+        ),
+        Undecodable::NoObject => (
+            codes::SKIPPED_VALUE,
+            None,
+            format!("{name} holds no Kubernetes object with a kind, so OLM would skip it"),
+            "give it an apiVersion and a kind, or remove it",
+        ),
+    };
+    Finding { line, ..code.finding(message, fix) }
+}

@@ -1,0 +1,119 @@
+//! What the ClusterServiceVersion needs of the rest of its bundle.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Subject;
+use crate::base::text::listed;
+use crate::base::tree::is_hidden;
+use crate::check::findings::{Finding, Findings};
+use crate::olm::bundle::{Contents, CsvFile};
+use crate::olm::crd::Crd;
+use crate::olm::csv::CrdDescription;
+use crate::report::codes::check as codes;
+
+pub fn check(subject: &Subject, findings: &mut Findings) {
+    let contents = &subject.contents;
+    let Some(installed) = &contents.installed else {
+        if !subject.is_incomplete {
+            let message = "the bundle has no ClusterServiceVersion";
+            let finding =
+                codes::NO_CSV.finding(message, "add one as the first document of a manifest");
+            findings.push(finding.at(&subject.bundle.manifests_directory, None));
+        }
+        return;
+    };
+    owned_crds(subject, findings);
+    shared_names(contents, findings);
+    let (file, ignored) = (installed.file, &contents.ignored_csvs);
+    if is_hidden(&file.path) && ignored.iter().all(|other| is_hidden(&other.path)) {
+        let message =
+            "the ClusterServiceVersion is in a hidden file, which `opm render` passes over";
+        findings.push(codes::NO_CSV.finding(message, "rename the file").at(&file.path, None));
+    }
+    for other in ignored {
+        let message = format!(
+            "the bundle has a second ClusterServiceVersion: OLM installs {} and ignores {}, but \
+             `opm` lists the first",
+            file.name().display(),
+            other.name().display()
+        );
+        findings.push(codes::SECOND_CSV.finding(message, "keep one").at(&other.path, None));
+    }
+}
+
+fn owned_crds(Subject { contents, is_incomplete, .. }: &Subject, findings: &mut Findings) {
+    let visible = contents.crds.iter().filter(|(file, _)| !is_hidden(&file.path));
+    let crds: BTreeMap<_, _> = visible.map(|(_, crd)| (&crd.name, crd)).collect();
+    // A CRD is listed once for each of its versions.
+    let mut missing = BTreeSet::new();
+    let rendered = contents.rendered.as_ref().filter(|first| !is_hidden(&first.file.path));
+    for (csv, is_installed) in [(contents.installed.as_ref(), true), (rendered, false)] {
+        let Some(CsvFile { file, csv: Some(csv) }) = csv else { continue };
+        for owned in &csv.owned_crds {
+            let finding = match crds.get(&owned.name) {
+                Some(crd) => mismatch(owned, crd, is_installed),
+                None if !is_incomplete && missing.insert(&owned.name) => Some(missing_crd(owned)),
+                None => None,
+            };
+            findings.extend(finding.map(|finding| finding.in_file(&file.path)));
+        }
+    }
+}
+
+/// The API server stores both CRDs, so no dry run shows this.
+fn shared_names(contents: &Contents, findings: &mut Findings) {
+    let mut owners = BTreeMap::new();
+    for (file, crd) in &contents.crds {
+        let name = &crd.name;
+        for alias in &crd.aliases {
+            let owner = *owners.entry((&crd.group, alias)).or_insert(name);
+            if owner != name {
+                let message = format!(
+                    "{owner} has the name {alias} too, so {name} is never established, and OLM \
+                     waits for it"
+                );
+                let fix = "give each CRD of a group its own kind, singular and short names";
+                let finding = codes::CRD_NOT_ESTABLISHED.finding(message, fix);
+                findings.push(finding.at(&file.path, Some(crd.names_line)));
+                break;
+            }
+        }
+    }
+}
+
+fn missing_crd(CrdDescription { name, place, .. }: &CrdDescription) -> Finding {
+    let message =
+        format!("the ClusterServiceVersion owns the CRD {name}, which is not in the bundle");
+    let fix = "add it as the first document of a manifest, or list it under `required` instead";
+    place.finding(codes::MISSING_CRD, message, fix)
+}
+
+fn mismatch(owned: &CrdDescription, crd: &Crd, is_installed: bool) -> Option<Finding> {
+    let CrdDescription { name, version, kind, place } = owned;
+    let owns = "the ClusterServiceVersion owns";
+    let (code, message, fix) = match crd.version(version) {
+        None => (
+            codes::MISSING_CRD_VERSION,
+            format!(
+                "{owns} version {version:?} of {name}, but that CRD has only {}",
+                listed(crd.versions.iter().map(|version| &version.name), 10)
+            ),
+            "correct the version, or remove the entry: `opm render` refuses the bundle",
+        ),
+        Some(_) if *kind != crd.kind => (
+            codes::MISSING_CRD_VERSION,
+            format!("{owns} {name} as the kind {kind:?}, but that CRD's kind is {:?}", crd.kind),
+            "correct the kind: `opm render` refuses the bundle",
+        ),
+        // `opm` does not ask whether a version is served.
+        Some(found) if is_installed && !found.is_served => (
+            codes::UNSERVED_CRD_VERSION,
+            format!(
+                "{owns} version {version} of {name}, which is not served, so it would stay Pending"
+            ),
+            "remove the entry, or set `served: true` in the CRD",
+        ),
+        Some(_) => return None,
+    };
+    Some(place.finding(code, message, fix))
+}

@@ -1,0 +1,59 @@
+//! The errors of the Job's own steps, as findings.
+
+use crate::base::failure::Failure;
+use crate::check::findings::{Finding, Findings};
+use crate::image::source::Opened;
+use crate::olm::bundle::{self, Bundle, Defect, Location, MANIFESTS};
+use crate::report::codes::check as codes;
+
+/// As much of the bundle as can be read, and whether the copy step would take it.
+pub fn survey<'s>(
+    source: &'s Opened,
+    findings: &mut Findings,
+) -> Result<(Option<Bundle<'s>>, bool), Failure> {
+    let (mut errors, top) = (Vec::new(), &source.working_directory);
+    let mut is_guessed = false;
+    let location = match source.locate() {
+        Ok(location) => Some(location),
+        Err(error) => {
+            // Manifests whose annotations are missing are still worth checking.
+            is_guessed = matches!(error.defect, Defect::NoBundle { .. })
+                && source.tree.entry(&top.join(MANIFESTS)).is_ok();
+            errors.push(error);
+            is_guessed.then(|| Location::at(top))
+        }
+    };
+    let bundle = location.and_then(|found| Bundle::survey(&*source.tree, &found, &mut errors));
+    let unpacks = errors.is_empty();
+    for error in errors {
+        if !(is_guessed && matches!(error.defect, Defect::NoAnnotationsFile)) {
+            findings.push(finding_for(error)?);
+        }
+    }
+    Ok((bundle, unpacks))
+}
+
+/// A registry that fails is no finding about the bundle.
+pub fn finding_for(error: bundle::Error) -> Result<Finding, Failure> {
+    let code = match error.defect {
+        Defect::SourceFailed(failure) => return Err(*failure),
+        Defect::NoSuchDirectory | Defect::NoBundle { .. } => codes::NO_BUNDLE,
+        Defect::SeveralBundles(_) => codes::SEVERAL_BUNDLES,
+        Defect::NoAnnotationsFile | Defect::NoAnnotations => codes::NO_ANNOTATIONS,
+        Defect::InvalidYaml(_)
+        | Defect::AnnotationNotText(_)
+        | Defect::ConflictingAnnotation { .. } => codes::INVALID_ANNOTATIONS,
+        Defect::NoManifests | Defect::ManifestsNotADirectory | Defect::EmptyManifests => {
+            codes::NO_MANIFESTS
+        }
+        Defect::Subdirectory => codes::SUBDIRECTORY,
+        Defect::AnnotationLeadsOutside(_) | Defect::LeadsOutside(_) => codes::OUTSIDE_BUNDLE,
+        Defect::DanglingLink(_) => codes::DANGLING_LINK,
+        Defect::NotAFile(_) => codes::NOT_A_FILE,
+        Defect::Unreadable(_) => codes::UNREADABLE,
+        Defect::FileTooLarge(_) | Defect::BundleTooLarge(_) | Defect::TooManyFiles => {
+            codes::PAST_LIMIT
+        }
+    };
+    Ok(code.finding(&error, error.defect.fix()).at(&error.path, error.line))
+}

@@ -1,0 +1,200 @@
+//! What OLM and the API server ask of a ClusterServiceVersion, and of what OLM makes from it.
+
+use std::collections::BTreeSet;
+
+use super::rbac::{self, Scope};
+use super::validator::FAILS;
+use super::{Validator, metadata, webhooks};
+use crate::base::yaml::Kind;
+use crate::check::findings::shown;
+use crate::olm::field::Field;
+use crate::olm::kinds::OLM_API;
+use crate::olm::names::Form;
+use crate::olm::types::decode_base64;
+use crate::olm::version::{self, Version};
+use crate::report::codes::{Severity, check as codes};
+
+const NO_PLAN: &str = "OLM would make no InstallPlan";
+const NO_POD: &str = "the API server would refuse the operator's Deployment";
+const MAX_RELEASE_BYTES: usize = 20;
+
+/// Each install mode below `AllNamespaces`, and the OperatorGroup that it takes.
+const NARROWER_MODES: [(&str, &str); 3] = [
+    ("OwnNamespace", "its own namespace alone"),
+    ("SingleNamespace", "one other namespace"),
+    ("MultiNamespace", "several namespaces"),
+];
+
+pub fn validate(validator: &mut Validator, object: &Field) {
+    let (api_version, name) = (object.get("apiVersion"), object.get("metadata.name"));
+    if api_version.is_empty() {
+        let fix = format_args!("set it to {OLM_API}");
+        validator.report(codes::MISSING_FIELD, NO_PLAN, &api_version, "is missing", fix);
+    }
+    if Form::Subdomain.allows(name.text()) {
+        validator.derived("olm.owner label of all that OLM makes for the operator", |validator| {
+            validator.form(codes::INVALID_LABEL, &name, name.text(), Form::LabelValue);
+        });
+    }
+    let spec = object.get("spec");
+    if !spec.is_set() {
+        return;
+    }
+    versions(validator, &spec);
+    skip_range(validator, &object.get("metadata.annotations").key("olm.skipRange"));
+    install_modes(validator, &spec.get("installModes"));
+    apis(validator, &spec);
+    webhooks::validate(validator, &spec);
+    let install = spec.get("install");
+    let strategy = install.get("strategy");
+    if install.is_set() && strategy.text() != "deployment" {
+        let problem = format_args!("is {}", shown(strategy.value));
+        validator.report(codes::INVALID_VALUE, NO_PLAN, &strategy, problem, "set it to deployment");
+    }
+    permissions(validator, &install.get("spec.permissions"), Scope::Namespace);
+    permissions(validator, &install.get("spec.clusterPermissions"), Scope::Cluster);
+    validator.derived("operator's Deployment", |validator| {
+        for entry in install.get("spec.deployments").items() {
+            deployment(validator, &entry);
+        }
+    });
+}
+
+fn versions(validator: &mut Validator, spec: &Field) {
+    let (stated, minimum) = (spec.get("version"), spec.get("minKubeVersion"));
+    let is_tolerated = !stated.is_set() || version::parse_tolerantly(stated.text()).is_some();
+    if is_tolerated && stated.text().parse::<Version>().is_err() {
+        let outcome = "`opm` would neither validate nor serve a catalog with this bundle";
+        let problem = format_args!("is {}", shown(stated.value));
+        let fix = "write three numbers, such as 1.2.0, with no v and no leading zeros";
+        validator.report(codes::LOOSE_VERSION, outcome, &stated, problem, fix);
+    }
+    if !minimum.is_empty() && version::parse_min_kube_version(minimum.text()).is_none() {
+        let outcome = "the ClusterServiceVersion would stay Pending";
+        let problem = format_args!("is {}, which OLM cannot parse", shown(minimum.value));
+        let fix = "write three numbers, such as 1.25.0";
+        validator.report(codes::WILL_NOT_START, outcome, &minimum, problem, fix);
+    }
+    let release = spec.get("release");
+    if release.text().len() > MAX_RELEASE_BYTES {
+        let problem = format_args!("has more than {MAX_RELEASE_BYTES} characters");
+        let fix = "shorten it";
+        validator.invalid(&release, problem, fix);
+    }
+}
+
+fn skip_range(validator: &mut Validator, range: &Field) {
+    if !range.text().is_empty() && version::is_invalid_range(range.text()) {
+        // A file-based catalog has ranges of its own, so the bundle may install all the same.
+        let message = "olm.skipRange is no range, so OLM would skip nothing, and `opm` refuse a \
+                       catalog that repeats it";
+        let fix = "write three numbers in each version and no v, as in >=1.0.0 <1.2.0";
+        let finding = range.place().finding(codes::LOOSE_VERSION, message, fix);
+        validator.findings.push(finding.with_severity(Severity::Warning));
+    }
+}
+
+fn install_modes(validator: &mut Validator, modes: &Field) {
+    let mut seen = BTreeSet::new();
+    for mode in modes.items() {
+        if !seen.insert(mode.get("type").text()) {
+            let fix = "keep one of the two";
+            validator.report(codes::DUPLICATE_ENTRY, FAILS, &mode, "repeats a type", fix);
+        }
+    }
+    let supports = |wanted: &str| {
+        // A wrong type has been reported, and may have been meant as true.
+        let may_be_true = |flag: Field| flag.is_set() && flag.value.as_bool() != Some(false);
+        let mut named = modes.items().filter(|mode| mode.get("type").text() == wanted);
+        named.any(|mode| may_be_true(mode.get("supported")))
+    };
+    if supports("AllNamespaces") {
+        return;
+    }
+    let narrower = NARROWER_MODES.iter().filter(|(mode, _)| supports(mode));
+    let groups: Vec<_> = narrower.map(|(mode, targets)| format!("{targets} ({mode})")).collect();
+    if groups.is_empty() {
+        let fix = "set `supported: true` on AllNamespaces, OwnNamespace, SingleNamespace or \
+                   MultiNamespace";
+        validator.report(codes::NO_INSTALL_MODE, FAILS, modes, "supports no OperatorGroup", fix);
+        return;
+    }
+    let message = "the operator does not support AllNamespaces, so it fails in a global \
+                   OperatorGroup such as that of the `operators` namespace";
+    let groups = groups.join(", or ");
+    let fix =
+        format!("install it in a namespace whose OperatorGroup has targetNamespaces with {groups}");
+    validator.findings.push(modes.place().finding(codes::NO_ALL_NAMESPACES, message, fix));
+}
+
+fn apis(validator: &mut Validator, spec: &Field) {
+    for name in spec.get("customresourcedefinitions.required").items() {
+        let name = name.get("name");
+        if !name.text().contains('.') {
+            let outcome = "`opm render` would refuse the bundle";
+            let fix = "write PLURAL.GROUP";
+            validator.report(codes::INVALID_NAME, outcome, &name, "is no CRD's name", fix);
+        }
+    }
+    for kind in ["customresourcedefinitions", "apiservicedefinitions"] {
+        let kind = spec.get(kind);
+        let (owned, required) = (kind.get("owned"), kind.get("required"));
+        for api in owned.items().chain(required.items()) {
+            for list in ["specDescriptors", "statusDescriptors", "actionDescriptors"] {
+                for descriptor in api.get(list).items() {
+                    descriptor_value(validator, &descriptor.get("value"));
+                }
+            }
+        }
+    }
+}
+
+/// Go takes any JSON here, but OLM's CRD declares it as bytes, for which any list passes too.
+fn descriptor_value(validator: &mut Validator, value: &Field) {
+    let is_base64 = !value.text().is_empty() && decode_base64(value.text()).is_some();
+    if value.is_set() && !is_base64 && value.value.kind() != Kind::List {
+        let fix = "remove it";
+        validator.invalid(value, format_args!("is {}, and no base64", shown(value.value)), fix);
+    }
+}
+
+fn permissions(validator: &mut Validator, permissions: &Field, scope: Scope) {
+    let role = if scope == Scope::Cluster { "operator's ClusterRole" } else { "operator's Role" };
+    for permission in permissions.items() {
+        validator.derived("operator's ServiceAccount", |validator| {
+            validator.require_name(&permission.get("serviceAccountName"), Form::Subdomain);
+        });
+        validator
+            .derived(role, |validator| rbac::rules(validator, &permission.get("rules"), scope));
+    }
+}
+
+/// Its names and labels. The rest of a pod's validation is left to a cluster.
+fn deployment(validator: &mut Validator, named: &Field) {
+    validator.require_name(&named.get("name"), Form::Subdomain);
+    metadata::labels(validator, &named.get("label"));
+    let template = named.get("spec.template");
+    let labels = template.get("metadata.labels");
+    metadata::labels(validator, &labels);
+    metadata::annotations(validator, &template.get("metadata.annotations"));
+    for (key, wanted) in named.get("spec.selector.matchLabels").entries() {
+        let is_met = labels.key(key).value == wanted.value;
+        if template.is_set() && !is_met {
+            let (problem, fix) = ("is not among the pod's labels", "give the pod the same label");
+            validator.report(codes::WILL_NOT_START, NO_POD, &wanted, problem, fix);
+        }
+    }
+    let (main, init) = (template.get("spec.containers"), template.get("spec.initContainers"));
+    for container in main.items().chain(init.items()) {
+        let (name, image) = (container.get("name"), container.get("image"));
+        if !Form::Label.allows(name.text()) {
+            let problem = format_args!("is {}", shown(name.value));
+            let fix = format_args!("use {}", Form::Label.rule());
+            validator.report(codes::WILL_NOT_START, NO_POD, &name, problem, fix);
+        }
+        if image.is_empty() {
+            let fix = "name the container's image";
+            validator.report(codes::WILL_NOT_START, NO_POD, &image, "is missing", fix);
+        }
+    }
+}

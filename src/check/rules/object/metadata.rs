@@ -1,0 +1,65 @@
+//! What the API server asks of every object's `metadata`.
+
+use super::Validator;
+use crate::base::yaml;
+use crate::olm::field::Field;
+use crate::olm::kinds::{CSV, Kind};
+use crate::olm::names::Form;
+use crate::report::codes::check as codes;
+
+const MAX_ANNOTATION_BYTES: usize = 256 << 10;
+
+pub fn validate(validator: &mut Validator, metadata: &Field, kind: &Kind) {
+    let name = metadata.get("name");
+    if !name.is_empty() || metadata.get("generateName").is_empty() {
+        validator.require_name(&name, kind.form);
+    }
+    let own_labels = metadata.get("labels");
+    // An untyped object loses all its labels, unvalidated, if one is not a string.
+    let are_dropped =
+        own_labels.entries().any(|(_, label)| label.value.kind() != yaml::Kind::String);
+    if kind.is_typed() || !are_dropped {
+        labels(validator, &own_labels);
+    }
+    annotations(validator, &metadata.get("annotations"));
+    for finalizer in metadata.get("finalizers").items() {
+        validator.form(codes::INVALID_NAME, &finalizer, finalizer.text(), Form::QualifiedName);
+    }
+    for owner in metadata.get("ownerReferences").items() {
+        for name in ["apiVersion", "kind", "name"] {
+            validator.require(&owner.get(name));
+        }
+        // OLM fills in the UID of a ClusterServiceVersion.
+        if owner.get("kind").text() != CSV {
+            validator.require(&owner.get("uid"));
+        }
+    }
+    let version = metadata.get("resourceVersion");
+    if version.text().parse::<u64>().is_ok_and(|number| number != 0) {
+        let outcome = "the API server creates no object that has a resource version";
+        let fix = "remove it, with all else that `kubectl get` added";
+        validator.report(codes::EXPORTED_OBJECT, outcome, &version, "is set", fix);
+    }
+}
+
+pub fn labels(validator: &mut Validator, labels: &Field) {
+    for (key, label) in labels.entries() {
+        validator.form(codes::INVALID_LABEL, &label, key, Form::QualifiedName);
+        validator.form(codes::INVALID_LABEL, &label, label.text(), Form::LabelValue);
+    }
+}
+
+pub fn annotations(validator: &mut Validator, annotations: &Field) {
+    let mut total = 0;
+    for (key, annotation) in annotations.entries() {
+        validator.form(codes::INVALID_NAME, &annotation, &key.to_lowercase(), Form::QualifiedName);
+        total += key.len() + annotation.text().len();
+    }
+    if total > MAX_ANNOTATION_BYTES {
+        let largest = annotations.entries().max_by_key(|(_, annotation)| annotation.text().len());
+        let largest = largest.map(|(_, field)| field.to_string()).unwrap_or_default();
+        let problem = format!("has {total} bytes, above the limit of {MAX_ANNOTATION_BYTES}");
+        let fix = format!("shorten {largest}");
+        validator.refuse(codes::ANNOTATIONS_TOO_LARGE, annotations, problem, fix);
+    }
+}

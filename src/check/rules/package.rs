@@ -1,0 +1,202 @@
+//! Rules that compare a package's bundles: their channels, and upgrades that cannot work.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::bundle::Subject;
+use crate::base::text::listed;
+use crate::check::findings::{Finding, brief};
+use crate::olm::bundle::DEFAULT_CHANNEL_KEY;
+use crate::olm::crd::Crd;
+use crate::olm::csv::Csv;
+use crate::olm::field::Located;
+use crate::olm::graph::{Edge, Graph, Vertex};
+use crate::report::codes::{Severity, check as codes};
+
+#[derive(Default)]
+pub struct Packages(BTreeMap<String, Vec<Member>>);
+
+type Member = Vertex<Kept>;
+
+/// What is kept of a bundle until its siblings have been read.
+struct Kept {
+    source: String,
+    default_channel: String,
+    default_channel_line: Option<usize>,
+    annotations_file: PathBuf,
+    csv_file: PathBuf,
+    /// Each Deployment's name, and its selector as kubectl prints it.
+    selectors: Vec<(String, Located<String>)>,
+    crds: BTreeMap<String, (PathBuf, Rc<Crd>)>,
+}
+
+impl Packages {
+    /// `relative` gives a path as the report shows it.
+    pub fn add(&mut self, source: &str, subject: &Subject, relative: &dyn Fn(&Path) -> PathBuf) {
+        let Subject { bundle, contents, .. } = subject;
+        let (annotations, no_csv) = (contents.annotations, Csv::default());
+        let (csv_file, csv) = match contents.csv() {
+            Some((file, csv)) => (relative(&file.path), csv),
+            None => (PathBuf::new(), &no_csv),
+        };
+        let selectors = csv.deployments.iter().map(|deployment| {
+            let Located { value, place } = &deployment.selector;
+            (deployment.name.clone(), Located { value: value.to_string(), place: place.clone() })
+        });
+        let mut crds = BTreeMap::new();
+        for (file, crd) in &contents.crds {
+            crds.insert(crd.name.clone(), (relative(&file.path), Rc::clone(crd)));
+        }
+        let kept = Kept {
+            source: source.to_owned(),
+            default_channel: annotations.get(DEFAULT_CHANNEL_KEY).trim().to_owned(),
+            default_channel_line: annotations.line_of(DEFAULT_CHANNEL_KEY),
+            annotations_file: relative(&bundle.annotations_file.path),
+            csv_file,
+            selectors: selectors.collect(),
+            crds,
+        };
+        let member = Vertex::new(csv, annotations.channels().map(str::to_owned).collect(), kept);
+        let Self(packages) = self;
+        packages.entry(annotations.package().trim().to_owned()).or_default().push(member);
+    }
+
+    /// `is_whole` tells whether these sources are all the bundles that their package has.
+    pub fn check(&self, is_whole: impl Fn(&[&str]) -> bool) -> Vec<Finding> {
+        let (Self(packages), mut findings) = (self, Vec::new());
+        for (name, members) in packages {
+            let sources: Vec<_> = members.iter().map(|member| &*member.bundle.source).collect();
+            let is_whole = !name.is_empty() && is_whole(&sources);
+            let package = Package { graph: Graph::new(members), is_whole };
+            for member in members {
+                let first = findings.len();
+                findings.extend(package.default_channel(member));
+                if !name.is_empty() {
+                    findings.extend(package.replaces(member));
+                    findings.extend(package.skips(member));
+                    package.upgrades(member, &mut findings);
+                }
+                for finding in &mut findings[first..] {
+                    finding.facts.bundle.clone_from(&member.bundle.source);
+                }
+            }
+        }
+        findings
+    }
+}
+
+struct Package<'m> {
+    graph: Graph<'m, Kept>,
+    is_whole: bool,
+}
+
+impl Package<'_> {
+    fn default_channel(&self, Vertex { channels, bundle, .. }: &Member) -> Option<Finding> {
+        let default = &bundle.default_channel;
+        if default.is_empty() || channels.is_empty() || self.graph.has_channel(default) {
+            return None;
+        }
+        let rest = if self.is_whole {
+            "and no other bundle of the package is in it"
+        } else {
+            "so another bundle of the package must supply it"
+        };
+        let (default, own) = (brief(default), brief(&listed(channels, 10)));
+        let message = format!(
+            "the default channel {default:?} is not among the bundle's channels ({own}), {rest}"
+        );
+        let fix = "unless another bundle is in that channel, make one of its own channels the \
+                   default: opm would fail with \"FOREIGN KEY constraint failed\"";
+        let finding: Finding = codes::DEFAULT_CHANNEL_ELSEWHERE.finding(message, fix);
+        let finding = finding.at(&bundle.annotations_file, bundle.default_channel_line);
+        Some(finding.on_annotation(DEFAULT_CHANNEL_KEY))
+    }
+
+    fn lacks(&self, name: &str) -> bool {
+        self.is_whole && self.graph.get(name).is_none()
+    }
+
+    fn replaces(&self, new: &Member) -> Option<Finding> {
+        let (name, Located { value: replaced, place }) = (&new.name, new.replaces.as_ref()?);
+        if self.lacks(replaced) || replaced == name {
+            let message =
+                format!("{name} replaces {replaced}, which is no other bundle of the package");
+            let fix = "name the ClusterServiceVersion before it, or leave `replaces` out";
+            let finding = place.finding(codes::REPLACES_UNKNOWN, message, fix);
+            return Some(finding.in_file(&new.bundle.csv_file));
+        }
+        let old = self.graph.get(replaced).filter(|old| !new.is_reachable_from(old))?;
+        let [from, to] = [old, new].map(|member| brief(&listed(&member.channels, 10)));
+        let message = format!(
+            "no channel of {replaced} ({from}) leads to {name} ({to}), so its subscribers are \
+             never upgraded to it"
+        );
+        let fix = "add one of those channels to this bundle, or tell users to change channels";
+        Some(place.finding(codes::UPGRADE_UNREACHABLE, message, fix).in_file(&new.bundle.csv_file))
+    }
+
+    fn skips(&self, new: &Member) -> Option<Finding> {
+        let unknown: Vec<_> = new.skips.iter().filter(|old| self.lacks(&old.value)).collect();
+        let place = &unknown.first()?.place;
+        let names = listed(unknown.iter().map(|old| &old.value), 3);
+        let message = format!("{} skips what the package does not have: {names}", new.name);
+        let fix = "check the spelling; a bundle that was withdrawn may stay listed";
+        Some(place.finding(codes::SKIPS_UNKNOWN, message, fix).in_file(&new.bundle.csv_file))
+    }
+
+    /// One finding for each Deployment and each CRD, about the first predecessor that it breaks.
+    fn upgrades(&self, new: &Member, findings: &mut Vec<Finding>) {
+        let predecessors = self.graph.predecessors(new);
+        let mut add_first = |file: &Path, rule: &dyn Fn(&Member) -> Option<Finding>| {
+            let first = predecessors.iter().find_map(|&(old, edge)| Some((rule(old)?, edge)));
+            if let Some((finding, edge)) = first {
+                findings.push(finding.with_severity(self.severity(edge)).in_file(file));
+            }
+        };
+        for (deployment, selector) in &new.bundle.selectors {
+            add_first(&new.bundle.csv_file, &|old| changed_selector(old, deployment, selector));
+        }
+        for (file, crd) in new.bundle.crds.values() {
+            add_first(file, &|old| dropped_version(old, crd));
+        }
+    }
+
+    /// A broken upgrade is an error only if a catalog is sure to have it. Of a part of a package,
+    /// it is not known which bundles one catalog has together.
+    fn severity(&self, edge: Edge) -> Severity {
+        match edge {
+            Edge::Named => Severity::Error,
+            Edge::SkipRange if self.is_whole => Severity::Error,
+            Edge::SkipRange | Edge::Inferred => Severity::Warning,
+        }
+    }
+}
+
+fn changed_selector(old: &Member, deployment: &str, new: &Located<String>) -> Option<Finding> {
+    let (_, was) = old.bundle.selectors.iter().find(|(name, _)| name == deployment)?;
+    if was.value == new.value {
+        return None;
+    }
+    let (name, from, to) = (&old.name, brief(&was.value), brief(&new.value));
+    let message = format!(
+        "an upgrade from {name} fails: the selector of the Deployment {deployment} cannot be \
+         changed, but goes from {from} to {to}"
+    );
+    let fix = "keep the old selector, or give the Deployment a new name";
+    Some(new.place.finding(codes::UPGRADE_CHANGES_SELECTOR, message, fix))
+}
+
+fn dropped_version(old: &Member, crd: &Crd) -> Option<Finding> {
+    let (_, was) = old.bundle.crds.get(&crd.name)?;
+    let stored = &was.versions.iter().find(|version| version.is_stored)?.name;
+    if crd.version(stored).is_some() {
+        return None;
+    }
+    let message = format!(
+        "an upgrade from {} fails: it stores {} as {stored}, which this CRD drops",
+        old.name, crd.name
+    );
+    let fix = format!("keep {stored} in spec.versions until a release has migrated its objects");
+    Some(crd.versions_place.finding(codes::UPGRADE_DROPS_VERSION, message, fix))
+}

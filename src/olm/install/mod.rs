@@ -1,0 +1,3 @@
+//! The objects that each generation of OLM creates for a bundle.
+
+pub mod classic;
