@@ -1,5 +1,6 @@
 //! The bundle images that a file-based catalog lists.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -13,8 +14,8 @@ const SCHEMA: &str = "olm.bundle";
 
 #[derive(Default)]
 pub struct Catalog {
-    pub bundle_images: Vec<String>,
-    pub unread: Vec<(PathBuf, io::Error)>,
+    pub bundle_images: BTreeSet<String>,
+    pub unreadable: Vec<(PathBuf, io::Error)>,
 }
 
 #[derive(Default, Deserialize)]
@@ -26,24 +27,22 @@ struct Blob {
 
 impl Catalog {
     /// `None` for a directory that lists no bundle.
-    pub fn in_directory(top: &Path) -> Option<Self> {
-        let has_blobs = |path: &PathBuf| {
-            path.extension().is_some_and(|it| it == "json" || it == "yaml" || it == "yml")
-        };
-        let files = host::walk(top).flatten().map(|entry| entry.into_path()).filter(has_blobs);
+    pub fn find(top: &Path) -> Option<Self> {
         let mut catalog = Self::default();
-        for file in files.filter(|file| file.is_file()) {
+        for file in host::walk(top).flatten().map(|entry| entry.into_path()) {
+            let extension = file.extension().and_then(|extension| extension.to_str());
+            if !matches!(extension, Some("json" | "yaml" | "yml")) || !file.is_file() {
+                continue;
+            }
             match blobs(&file) {
                 Ok(blobs) => {
                     let bundles = blobs.into_iter().filter(|blob| blob.schema == SCHEMA);
                     catalog.bundle_images.extend(bundles.map(|blob| blob.image));
                 }
-                Err(error) => catalog.unread.push((file, error)),
+                Err(error) => catalog.unreadable.push((file, error)),
             }
         }
-        catalog.bundle_images.sort();
-        catalog.bundle_images.dedup();
-        (!catalog.bundle_images.is_empty()).then_some(catalog)
+        if catalog.bundle_images.is_empty() { None } else { Some(catalog) }
     }
 }
 
@@ -54,13 +53,12 @@ fn blobs(file: &Path) -> io::Result<Vec<Blob>> {
         return Ok(Vec::new());
     }
     if text.trim_start().starts_with('{') {
-        return Ok(serde_json::Deserializer::from_str(&text)
-            .into_iter()
-            .collect::<Result<_, _>>()?);
+        let blobs = serde_json::Deserializer::from_str(&text).into_iter();
+        return blobs.map(|blob| Ok(blob?)).collect();
     }
-    let of_document = |document: &[u8]| {
+    let decode = |document: &[u8]| {
         let value = yaml::read_value(document).map_err(io::Error::other)?;
         Ok(Option::deserialize(value)?.unwrap_or_default())
     };
-    yaml::split_tolerantly(text.as_bytes()).map(of_document).collect()
+    yaml::split_tolerantly(text.as_bytes()).map(decode).collect()
 }

@@ -12,10 +12,10 @@ use crate::base::tree::past_limit;
 use crate::image::layers::{LayerFile, NodeKind, Overlay};
 use crate::olm::bundle::{ANNOTATIONS, METADATA};
 
-pub type Inventory = Overlay<Remembered>;
+pub type Inventory = Overlay<FileFacts>;
 
 #[derive(Clone)]
-pub struct Remembered {
+pub struct FileFacts {
     /// Hard links share it.
     pub inode: u32,
     pub content: Rc<Content>,
@@ -26,26 +26,26 @@ pub struct Remembered {
 pub struct Inspector {
     inodes: u32,
     scratch: Scratch,
-    /// Most files are just like another, for our ends.
+    /// Most files look alike to the audit, and share one.
     distinct: HashSet<Rc<Content>>,
     kept_bytes: usize,
 }
 
 impl Inspector {
     /// What to ask about each file of one file system.
-    pub fn for_next_image(&mut self) -> impl FnMut(LayerFile) -> io::Result<Remembered> {
+    pub fn for_next_image(&mut self) -> impl FnMut(LayerFile) -> io::Result<FileFacts> {
         self.distinct.clear();
         self.kept_bytes = 0;
         |file| {
             let content = Content::read(file, &mut self.scratch)?;
             self.inodes = self.inodes.wrapping_add(1);
-            Ok(Remembered { inode: self.inodes, content: self.keep(content)? })
+            Ok(FileFacts { inode: self.inodes, content: self.keep(content)? })
         }
     }
 
     fn keep(&mut self, content: Content) -> io::Result<Rc<Content>> {
-        if let Some(twin) = self.distinct.get(&content) {
-            return Ok(twin.clone());
+        if let Some(known) = self.distinct.get(&content) {
+            return Ok(known.clone());
         }
         self.kept_bytes += content.bytes();
         if self.kept_bytes > AUDIT_KEPT_BYTES {
@@ -61,27 +61,38 @@ impl Inspector {
 
 impl Inventory {
     pub fn content(&self, path: impl AsRef<Path>) -> Option<&Content> {
-        Some(&self.file(path.as_ref()).ok()?.1.content)
+        let (_, facts) = self.file(path.as_ref()).ok()?;
+        Some(&facts.content)
+    }
+
+    /// The bytes of a configuration file: none if it is absent, and `None` if they were not kept.
+    pub fn config(&self, path: impl AsRef<Path>) -> Option<&[u8]> {
+        match self.content(path) {
+            None => Some(&[]),
+            Some(Content::Config(bytes)) => Some(bytes),
+            Some(_) => None,
+        }
+    }
+
+    /// Shows each regular file to `visit`, with the number of its layer.
+    pub fn walk_files(&self, mut visit: impl FnMut(&Path, &FileFacts, u16)) -> io::Result<()> {
+        self.walk(Path::new("/"), |path, node| {
+            if let NodeKind::File { facts, .. } = &node.kind {
+                visit(path, facts, node.layer);
+            }
+        })
     }
 
     /// Whether it has a bundle's annotations, and no ELF file.
     pub fn is_bundle(&self) -> bool {
-        let (mut has_bundle, mut has_elf) = (false, false);
+        let (mut has_annotations, mut has_elf) = (false, false);
         let annotations = Path::new(METADATA).join(ANNOTATIONS);
         let _ = self.walk(Path::new("/"), |path, node| {
-            has_bundle |= path.ends_with(&annotations);
-            has_elf |=
-                matches!(&node.kind, NodeKind::File { facts, .. } if facts.content.elf().is_some());
+            has_annotations |= path.ends_with(&annotations);
+            if let NodeKind::File { facts, .. } = &node.kind {
+                has_elf |= facts.content.elf().is_some();
+            }
         });
-        has_bundle && !has_elf
-    }
-
-    /// The bytes of a file of settings: none if it is absent, and `None` if they were not kept.
-    pub fn settings(&self, path: impl AsRef<Path>) -> Option<&[u8]> {
-        match self.content(path) {
-            None => Some(&[]),
-            Some(Content::Settings(bytes)) => Some(bytes),
-            Some(_) => None,
-        }
+        has_annotations && !has_elf
     }
 }

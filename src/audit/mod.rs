@@ -1,35 +1,35 @@
 //! Will this image, or this operator's images, start on that CPU? See `docs/audit.md`.
 //!
-//! All sources are listed first. Only then are layers read, so that shared ones are read once.
+//! This file is the driver. Every other part takes what it reads, and returns what it found.
 
 mod allowed;
 mod bundle_image;
 mod catalog;
 mod content;
-mod describe;
 mod foreign;
 mod images;
 mod inventory;
-mod layers;
 mod operator;
 mod platform;
 mod sources;
 mod start;
 mod subject;
-
-use serde::Serialize;
+mod summary;
 
 pub use allowed::Allowed;
-pub use foreign::{Foreign, Paths};
-pub use operator::Table;
 pub use platform::Wanted;
 
 use crate::base::failure::{Exit, Failure};
-use crate::image::oci::Settings;
+use crate::image::oci::{Platform, Settings};
 use crate::image::source::Source;
 use crate::report;
 use crate::report::codes::audit as codes;
+use bundle_image::BlobCache;
+use images::Images;
+use operator::{Operator, Table};
+use sources::{Expansion, Target};
 use subject::Subject;
+use summary::{Counts, Examined, Facts, Resolved, Summary};
 
 pub struct Options {
     /// With none, what a bundle claims, all of an image, and this machine's for plain files.
@@ -41,75 +41,23 @@ pub struct Options {
 }
 
 pub type Report = report::Report<Summary, Facts>;
-pub type Finding = report::Finding<Facts>;
+type Finding = report::Finding<Facts>;
 
-#[derive(Default, Serialize)]
-pub struct Summary {
-    pub images: Vec<Resolved>,
-    pub platforms: Vec<Examined>,
-    pub operators: Vec<Table>,
-}
-
-#[derive(Default, Serialize)]
-pub struct Facts {
-    /// Empty where it is about no one platform.
-    pub platform: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub image: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub operator: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub container: Option<String>,
-    /// The programs that ran before the start failed.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub through: Vec<String>,
-    #[serde(flatten)]
-    pub foreign: Option<Foreign>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub paths: Option<Paths>,
-}
-
-/// What an image's name stood for.
-#[derive(Serialize)]
-pub struct Resolved {
-    pub image: String,
-    pub digest: Option<String>,
-    /// All that it has, examined or not.
-    pub platforms: Vec<String>,
-    #[serde(skip)]
-    pub is_source: bool,
-}
-
-/// One file system that was read.
-#[derive(Serialize)]
-pub struct Examined {
-    pub image: String,
-    /// That of this platform's manifest.
-    pub digest: Option<String>,
-    pub platform: String,
-    #[serde(flatten)]
-    pub counts: Counts,
-}
-
-#[derive(Default, Serialize)]
-pub struct Counts {
-    pub files: usize,
-    /// The ELF files among them, in three kinds.
-    pub matching: usize,
-    pub foreign: usize,
-    pub excused: usize,
-}
-
-struct Audit<'a> {
+/// What every part may read.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
     options: &'a Options,
     settings: &'a Settings,
-    report: Report,
-    images: images::Images,
-    operators: Vec<operator::Planned>,
-    inspector: inventory::Inspector,
-    bundle_layers: bundle_image::SmallLayers,
-    /// There is one image or bundle in all, so a failure to read it is the command's own.
+    blobs: &'a BlobCache,
+    /// The report is about nothing but the image or the files at hand.
     is_alone: bool,
+}
+
+/// What a part found.
+#[derive(Default)]
+pub struct Found {
+    findings: Vec<Finding>,
+    examined: Vec<Examined>,
 }
 
 /// A source that could not even be parsed counts as one that cannot be read.
@@ -118,52 +66,81 @@ pub fn audit(
     settings: &Settings,
     options: &Options,
 ) -> Result<Report, Failure> {
-    let mut audit = Audit {
-        options,
-        settings,
-        report: Report { summary: Summary::default(), findings: Vec::new() },
-        images: Default::default(),
-        operators: Vec::new(),
-        inspector: Default::default(),
-        bundle_layers: Default::default(),
-        is_alone: sources.len() == 1,
-    };
+    let blobs = &BlobCache::default();
+    let context = Context { options, settings, blobs, is_alone: sources.len() == 1 };
+    let (mut images, mut operators, mut found) = (Images::default(), Vec::new(), Found::default());
+
     for source in sources {
-        // What was typed may hold a password, and the failure names it safely.
-        let name = source.as_ref().map(Source::to_string).unwrap_or_default();
-        let added = source.and_then(|source| audit.add_source(&source));
-        added.or_else(|failure| audit.go_on_without(&name, failure))?;
+        let Expansion { targets, skipped, is_single } = sources::expand(source, context);
+        let context = context.alone_if(is_single);
+        found.findings.extend(skipped);
+        for (name, target) in targets {
+            let outcome = target.and_then(|target| match target {
+                Target::Image(listing) => images.add(&name, listing, context),
+                Target::Root(files) => subject::examine_root(&name, &files, context),
+                Target::Bundle(opened) => {
+                    let mut operator = Operator::read(&name, &opened, options)?;
+                    let found = operator.list(&mut images, context)?;
+                    operators.push(operator);
+                    Ok(found)
+                }
+            });
+            match outcome {
+                Ok(more) => found.extend(more),
+                Err(failure) => found.findings.push(context.recover(&name, failure)?),
+            }
+        }
     }
-    audit.examine_images()?;
-    audit.judge_operators();
-    audit.report.summary.images = audit.images.resolved();
-    // It explains whatever else is wrong.
-    let findings = &mut audit.report.findings;
-    let bases = Vec::from_iter(findings.extract_if(.., |it| it.code == codes::WRONG_BASE_IMAGE));
-    findings.splice(..0, bases);
-    Ok(audit.report)
+    // Layers are read only now that all images are known, so that a shared one is read once.
+    found.extend(images.examine(context.alone_if(operators.is_empty()))?);
+
+    let Found { mut findings, examined } = found;
+    let tables: Vec<_> = operators.iter().map(|operator| Table::new(operator, &images)).collect();
+    for (operator, table) in operators.iter().zip(&tables) {
+        findings.extend(operator.check_claims(&images, table));
+    }
+    // A wrong base image goes first, as it explains whatever else is wrong.
+    findings.sort_by_key(|finding| finding.code != codes::WRONG_BASE_IMAGE);
+    let summary = Summary { images: images.resolved(), platforms: examined, operators: tables };
+    Ok(Report { summary, findings })
 }
 
-impl Audit<'_> {
-    fn go_on_without(&mut self, name: &str, failure: Failure) -> Result<(), Failure> {
+impl Found {
+    fn extend(&mut self, more: Self) {
+        self.findings.extend(more.findings);
+        self.examined.extend(more.examined);
+    }
+}
+
+impl Context<'_> {
+    fn alone_if(self, condition: bool) -> Self {
+        Self { is_alone: self.is_alone && condition, ..self }
+    }
+
+    /// Among several inputs, one that cannot be read is a finding and stops nothing.
+    fn recover(self, name: &str, failure: Failure) -> Result<Finding, Failure> {
         if self.is_alone || failure.exit == Exit::Usage {
             return Err(failure);
         }
-        let is_named = failure.cause.contains(name);
-        let message = if is_named { failure.cause } else { format!("{name}: {}", failure.cause) };
-        let mut finding: Finding = codes::NOT_EXAMINED.finding(message, failure.fix);
-        finding.facts.image = Some(name.to_owned()).filter(|name| !name.is_empty());
-        self.report.findings.push(finding);
-        Ok(())
+        Ok(not_examined(name, failure))
     }
 
-    /// Adds a finding about one platform of the image or the files called `name`.
-    fn add(&mut self, name: &str, platform: &impl ToString, mut finding: Finding) {
+    /// Says which image and platform a finding is about.
+    fn attribute(self, mut finding: Finding, name: &str, platform: &Platform) -> Finding {
         if !self.is_alone {
             finding.message = format!("{name}: {}", finding.message);
         }
-        (finding.facts.image, finding.facts.platform) =
-            (Some(name.to_owned()), platform.to_string());
-        self.report.findings.push(finding);
+        finding.facts.image = Some(name.to_owned());
+        finding.facts.platform = platform.to_string();
+        finding
     }
+}
+
+fn not_examined(name: &str, Failure { cause, fix, .. }: Failure) -> Finding {
+    let message = if cause.contains(name) { cause } else { format!("{name}: {cause}") };
+    let mut finding: Finding = codes::NOT_EXAMINED.finding(message, fix);
+    if !name.is_empty() {
+        finding.facts.image = Some(name.to_owned());
+    }
+    finding
 }

@@ -15,7 +15,7 @@ pub struct Wanted {
 
 impl Wanted {
     /// In any variant.
-    pub fn of(arch: Arch) -> Self {
+    pub fn new(arch: Arch) -> Self {
         Self { arch, variant: String::new() }
     }
 
@@ -24,7 +24,7 @@ impl Wanted {
         Platform { os: "linux".to_owned(), architecture, variant }
     }
 
-    pub fn is(&self, found: &Platform) -> bool {
+    pub fn matches(&self, found: &Platform) -> bool {
         let usual_variant = match self.arch.to_string().as_str() {
             "amd64" => "v1",
             "arm64" => "v8",
@@ -33,7 +33,7 @@ impl Wanted {
         };
         let variant = if found.variant.is_empty() { usual_variant } else { &found.variant };
         found.os == "linux"
-            && Arch::named(&found.architecture) == Some(self.arch)
+            && Arch::from_name(&found.architecture) == Some(self.arch)
             && (self.variant.is_empty() || self.variant == variant)
     }
 }
@@ -44,8 +44,8 @@ impl FromStr for Wanted {
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.strip_prefix("linux/").unwrap_or(text);
         let (name, variant) = text.split_once('/').unwrap_or((text, ""));
-        let arch = Arch::named(name).ok_or_else(|| {
-            let names = Vec::from_iter(Arch::names()).join(", ");
+        let arch = Arch::from_name(name).ok_or_else(|| {
+            let names = Arch::names().join(", ");
             format!("write linux/ARCH or linux/ARCH/VARIANT, where ARCH is one of {names}")
         })?;
         Ok(Self { arch, variant: variant.to_owned() })
@@ -54,7 +54,7 @@ impl FromStr for Wanted {
 
 /// What cpb can examine: Linux, on a CPU that it knows.
 pub fn arch_of(platform: &Platform) -> Option<Arch> {
-    Arch::named(&platform.architecture).filter(|_| is_linux(platform))
+    if is_linux(platform) { Arch::from_name(&platform.architecture) } else { None }
 }
 
 pub fn is_linux(platform: &Platform) -> bool {
@@ -63,8 +63,11 @@ pub fn is_linux(platform: &Platform) -> bool {
 
 /// A variant that only one of them states is no disagreement.
 pub fn disagree(one: &Platform, other: &Platform) -> bool {
-    let [arch, other_arch] =
-        [one, other].map(|it| Arch::named(&it.architecture).ok_or(&it.architecture));
+    let is_same_arch =
+        match (Arch::from_name(&one.architecture), Arch::from_name(&other.architecture)) {
+            (None, None) => one.architecture == other.architecture,
+            (arch, other_arch) => arch == other_arch,
+        };
     let both_have_variants = !one.variant.is_empty() && !other.variant.is_empty();
-    one.os != other.os || arch != other_arch || both_have_variants && one.variant != other.variant
+    one.os != other.os || !is_same_arch || both_have_variants && one.variant != other.variant
 }

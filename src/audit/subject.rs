@@ -1,12 +1,13 @@
-//! One file system, and all that is asked of it.
+//! One file system, and all that is asked of it: do its containers start, and what is foreign?
 
 use std::io;
+use std::path::Path;
 
 use super::inventory::Inventory;
 use super::start::{self, Container};
-use super::{Allowed, Audit, Counts, Examined, Finding, foreign};
+use super::{Allowed, Context, Counts, Examined, Finding, Found, Options, Wanted, foreign};
 use crate::base::elf::Arch;
-use crate::base::failure::Failure;
+use crate::base::failure::{Exit, Failure};
 use crate::base::tree::{exit_for, fix_for};
 use crate::image::oci::{Image, Platform, Process};
 use crate::olm::bundle::PACKAGE_KEY;
@@ -27,101 +28,122 @@ pub struct Run {
     pub container: Container,
     /// The operator's and the container's names, if it is a bundle's.
     pub names: Option<(String, String)>,
-    /// Whether it, or the image as a whole, was found to have an error.
-    pub fails: bool,
 }
 
-impl Audit<'_> {
+impl Run {
     /// What `--entrypoint` asks for, or else the image's own start.
-    pub fn runs_of_source(&self) -> Vec<Run> {
-        let of_command = |program: &String| {
+    pub fn from_options(options: &Options) -> Vec<Self> {
+        let run = |program: &String| {
             let container = Container { command: vec![program.clone()], ..Container::default() };
-            Run { container, ..Run::default() }
+            Self { container, names: None }
         };
-        match &self.options.entrypoints[..] {
-            [] => vec![Run::default()],
-            programs => programs.iter().map(of_command).collect(),
+        match &options.entrypoints[..] {
+            [] => vec![Self::default()],
+            programs => programs.iter().map(run).collect(),
         }
     }
+}
 
-    pub fn examine(
-        &mut self,
-        name: &str,
-        subject: &Subject,
-        runs: &mut [Run],
-    ) -> Result<(), Failure> {
-        let platform = &subject.platform;
-        let (findings, counts) = subject.findings(runs).map_err(|error| {
-            let cause = format!("cannot follow the links of {platform}: {error}");
-            Failure::new(exit_for(&error), cause, fix_for(&error))
-        })?;
-        findings.into_iter().for_each(|finding| self.add(name, platform, finding));
-        self.report.summary.platforms.push(Examined {
-            image: name.to_owned(),
-            digest: subject.image.and_then(|image| Some(image.digest.as_ref()?.to_string())),
-            platform: platform.to_string(),
-            counts,
-        });
-        Ok(())
+/// Plain files state no platform, so the options have to.
+pub fn examine_root(name: &str, files: &Inventory, context: Context) -> Result<Found, Failure> {
+    let options = context.options;
+    let usage = |cause: &str, fix| Failure::new(Exit::Usage, format!("{name} {cause}"), fix);
+    if options.manifests_only {
+        let fix = "name an image or a bundle, or leave out --manifests-only";
+        return Err(usage("holds no bundle, and plain files have no manifest", fix));
     }
+    if options.platforms.len() > 1 {
+        let cause = "is plain files of one platform, but several are asked for";
+        return Err(usage(cause, "give --platform once"));
+    }
+    let wanted = options.platforms.first().cloned().unwrap_or(Wanted::new(Arch::OWN));
+    let (platform, allowed) = (wanted.platform(), &options.allowed);
+    let subject = Subject { files, platform, arch: wanted.arch, image: None, allowed };
+    let (found, _) = subject.examine(name, &Run::from_options(options), context)?;
+    Ok(found)
 }
 
 impl Subject<'_> {
-    fn findings(&self, runs: &mut [Run]) -> io::Result<(Vec<Finding>, Counts)> {
-        let has_error = |all: &[Finding]| all.iter().any(|it| it.severity == Severity::Error);
+    pub fn is_allowed(&self, path: &Path) -> bool {
+        self.allowed.iter().any(|glob| glob.covers(path))
+    }
+
+    /// Also returns the containers that fail: all, if the image as a whole has an error.
+    pub fn examine(
+        &self,
+        name: &str,
+        runs: &[Run],
+        context: Context,
+    ) -> Result<(Found, Vec<Container>), Failure> {
+        let platform = &self.platform;
         let no_process = Process::default();
         let process = self.image.map_or(&no_process, |image| &image.config.process);
-        let (mut programs, mut of_starts) = (Vec::new(), Vec::<Finding>::new());
-        for run in runs.iter_mut() {
+        let (mut started, mut failing) = (Vec::new(), Vec::new());
+        let mut start_findings: Vec<Finding> = Vec::new();
+        for run in runs {
             let start = start::follow(self, process, &run.container);
-            run.fails = has_error(&start.findings);
-            programs.extend(start.programs);
+            started.extend(start.inodes);
+            if start::has_error(&start.findings) {
+                failing.push(run.container.clone());
+            }
             for mut finding in start.findings {
                 (finding.facts.operator, finding.facts.container) = run.names.clone().unzip();
-                if of_starts.iter().all(|earlier| earlier.message != finding.message) {
-                    of_starts.push(finding);
+                // Containers that share an image often fail alike.
+                if start_findings.iter().all(|earlier| earlier.message != finding.message) {
+                    start_findings.push(finding);
                 }
             }
         }
-        // Past the limit of steps every lookup fails, and so does this one.
-        self.files.real_path("/".as_ref())?;
 
-        let (mut findings, counts) = foreign::find(self, &programs)?;
+        let lookup_failure = |error: io::Error| {
+            let cause = format!("cannot follow the links of {platform}: {error}");
+            Failure::new(exit_for(&error), cause, fix_for(&error))
+        };
+        // Past the limit of steps every lookup has failed in silence, and this one tells.
+        self.files.real_path(Path::new("/")).map_err(lookup_failure)?;
+        let (mut findings, counts) = foreign::find(self, &started).map_err(lookup_failure)?;
         if findings.iter().any(|finding| finding.code == codes::WRONG_BASE_IMAGE) {
-            let follows_from_it = [codes::MISSING_INTERPRETER, codes::MISSING_LIBRARY];
-            of_starts.retain(|finding| !follows_from_it.contains(&finding.code));
+            let consequences = [codes::MISSING_INTERPRETER, codes::MISSING_LIBRARY];
+            start_findings.retain(|finding| !consequences.contains(&finding.code));
         }
-        if of_starts.is_empty() && programs.is_empty() {
-            findings.extend(self.emptiness(&counts));
+        if start_findings.is_empty() && started.is_empty() {
+            findings.extend(self.check_emptiness(&counts));
         }
-        let all_fail = has_error(&findings);
-        runs.iter_mut().for_each(|run| run.fails |= all_fail);
-        findings.extend(of_starts);
-        Ok((findings, counts))
+        if start::has_error(&findings) {
+            failing = runs.iter().map(|run| run.container.clone()).collect();
+        }
+
+        let findings = findings.into_iter().chain(start_findings);
+        let findings = findings.map(|finding| context.attribute(finding, name, platform)).collect();
+        let digest = self.image.and_then(|image| Some(image.digest.as_ref()?.to_string()));
+        let examined =
+            Examined { image: name.to_owned(), digest, platform: platform.to_string(), counts };
+        Ok((Found { findings, examined: vec![examined] }, failing))
     }
 
     /// An image may well hold data alone, but a directory of it is likely the wrong one.
-    fn emptiness(&self, counts: &Counts) -> Option<Finding> {
-        if self.image.is_some() && self.files.is_bundle() {
-            let message = format!("the image holds a bundle, but lacks the label {PACKAGE_KEY}");
-            let fix = "give it the labels of its annotations.yaml, or name the bundle's directory";
-            return Some(codes::NOTHING_TO_EXAMINE.finding(message, fix));
-        }
-        let (severity, lack) = match counts {
-            Counts { files: 0, .. } => (Severity::Error, "no files"),
-            Counts { matching: 0, foreign: 0, excused: 0, .. } if self.image.is_none() => {
-                (Severity::Warning, "neither a program nor a bundle")
+    fn check_emptiness(&self, counts: &Counts) -> Option<Finding> {
+        let nothing = |reason: &str, fix: &str| {
+            codes::NOTHING_TO_EXAMINE.finding(format!("{reason}, so nothing was examined"), fix)
+        };
+        let name_another = "name an image, a bundle or a root file system";
+        match (self.image, counts) {
+            (Some(_), _) if self.files.is_bundle() => Some(codes::NOTHING_TO_EXAMINE.finding(
+                format!("the image holds a bundle, but lacks the label {PACKAGE_KEY}"),
+                "give it the labels of its annotations.yaml, or name the bundle's directory",
+            )),
+            (Some(_), Counts { files: 0, .. }) => {
+                let reason = format!("the image for {} holds no files", self.platform);
+                Some(nothing(&reason, "check that its last stage copies something"))
             }
-            _ => return None,
-        };
-        let (holder, fix) = match self.image {
-            Some(_) => (
-                format!("the image for {}", self.platform),
-                "check that its last stage copies something",
-            ),
-            None => ("the source".into(), "name an image, a bundle or a root file system"),
-        };
-        let message = format!("{holder} holds {lack}, so nothing was examined");
-        Some(codes::NOTHING_TO_EXAMINE.finding(message, fix).with_severity(severity))
+            (None, Counts { files: 0, .. }) => {
+                Some(nothing("the source holds no files", name_another))
+            }
+            (None, Counts { matching: 0, foreign: 0, excused: 0, .. }) => {
+                let reason = "the source holds neither a program nor a bundle";
+                Some(nothing(reason, name_another).with_severity(Severity::Warning))
+            }
+            _ => None,
+        }
     }
 }

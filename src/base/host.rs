@@ -26,10 +26,10 @@ pub fn is_pod() -> bool {
 
 /// Linux 6.1 and later.
 fn kernel_arch() -> Option<Arch> {
-    Arch::named(fs::read_to_string("/proc/sys/kernel/arch").ok()?.trim())
+    Arch::from_name(fs::read_to_string("/proc/sys/kernel/arch").ok()?.trim())
 }
 
 /// Under emulation, the file that the kernel runs is the emulator itself.
 fn arch_of(executable: &str) -> Option<Arch> {
-    Some(Header::of_file(Path::new(executable)).ok()??.arch)
+    Some(Header::from_file(Path::new(executable)).ok()??.arch)
 }

@@ -26,7 +26,7 @@ impl ArchCheck {
 
     /// Checks a regular file that is about to be copied for the node to run.
     pub fn check_file(&self, path: &Path) -> Result<(), Failure> {
-        match Header::of_file(path).on(Action::Read, path)? {
+        match Header::from_file(path).on(Action::Read, path)? {
             Some(header) if header.is_loadable => {
                 self.compare(&path.to_string_lossy(), header.arch)
             }

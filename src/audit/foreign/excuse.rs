@@ -1,10 +1,14 @@
 //! Why a foreign ELF file may do no harm.
 
-use std::path::Path;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
-use super::wheel::Wheels;
-use crate::audit::Subject;
+use super::paths::{Paths, has_step};
+use crate::audit::content::Content;
+use crate::audit::{Finding, Subject};
 use crate::base::elf::Header;
+use crate::base::text::counted;
+use crate::report::codes::audit as codes;
 
 /// Where QEMU keeps the firmware of its guests.
 const GUEST_FIRMWARE: [&str; 2] = ["/usr/share/qemu", "/usr/share/qemu-kvm"];
@@ -21,40 +25,69 @@ pub enum Excuse {
     PureWheel,
 }
 
-impl Excuse {
-    /// Only `--allow` excuses a file that the image is known to run.
-    pub fn of(
-        subject: &Subject,
-        wheels: &Wheels,
-        path: &Path,
-        header: Header,
-        is_started: bool,
-    ) -> Option<Self> {
-        if subject.allowed.iter().any(|glob| glob.covers(path)) {
-            return Some(Self::Allowed);
-        }
-        let is_below =
-            |name: &str| path.parent().is_some_and(|above| above.iter().any(|it| it == name));
-        let is_firmware = is_below("firmware")
-            || path.extension().is_some_and(|extension| extension == "fw")
-            || GUEST_FIRMWARE.iter().any(|directory| path.starts_with(directory));
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        Some(match () {
-            _ if is_started => return None,
-            _ if header.arch.is_coprocessor() => Self::Coprocessor,
-            _ if !header.is_loadable => Self::NotLoadable,
-            _ if is_firmware => Self::Firmware,
-            _ if is_below("node_modules") || is_below("testdata") => Self::Vendored,
-            _ if header.arch.is_companion_of(subject.arch) => Self::Companion,
-            _ if name.starts_with("qemu-") && name.ends_with("-static") => Self::Emulator,
-            _ if wheels.is_helper(path) => Self::PureWheel,
-            _ => return None,
-        })
+pub struct Excuses<'e> {
+    subject: &'e Subject<'e>,
+    started: &'e [u32],
+    /// For each Python package's directory, whether its wheel was tagged for any platform.
+    wheels: HashMap<PathBuf, bool>,
+}
+
+impl<'e> Excuses<'e> {
+    pub fn new(subject: &'e Subject, started: &'e [u32]) -> Self {
+        let is_for_any = |line: &str| line.starts_with("Tag:") && line.trim_end().ends_with("-any");
+        let mut wheels = HashMap::new();
+        let _ = subject.files.walk_files(|path, facts, _| {
+            if let Content::Config(text) = &*facts.content
+                && let Some(package) = wheel_package(path)
+            {
+                wheels.insert(package, String::from_utf8_lossy(text).lines().any(is_for_any));
+            }
+        });
+        Self { subject, started, wheels }
     }
 
-    /// Follows "foreign ELF files".
-    pub fn words(self) -> &'static str {
-        match self {
+    pub fn find(&self, path: &Path, inode: u32, header: Header) -> Option<Excuse> {
+        let directory = path.parent().unwrap_or(path);
+        let is_below = |name: &str| has_step(directory, name);
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let is_firmware = is_below("firmware")
+            || path.extension().is_some_and(|extension| extension == "fw")
+            || GUEST_FIRMWARE.iter().any(|guest| path.starts_with(guest));
+        if self.subject.is_allowed(path) {
+            Some(Excuse::Allowed)
+        } else if self.started.contains(&inode) {
+            // Nothing else excuses a file that the image is known to run.
+            None
+        } else if header.arch.is_coprocessor() {
+            Some(Excuse::Coprocessor)
+        } else if !header.is_loadable {
+            Some(Excuse::NotLoadable)
+        } else if is_firmware {
+            Some(Excuse::Firmware)
+        } else if is_below("node_modules") || is_below("testdata") {
+            Some(Excuse::Vendored)
+        } else if header.arch.is_companion_of(self.subject.arch) {
+            Some(Excuse::Companion)
+        } else if name.starts_with("qemu-") && name.ends_with("-static") {
+            Some(Excuse::Emulator)
+        } else {
+            self.is_python_helper(path, &name).then_some(Excuse::PureWheel)
+        }
+    }
+
+    /// Whether it is in a package that is the same on every CPU, and Python would not import it.
+    fn is_python_helper(&self, path: &Path, name: &str) -> bool {
+        let is_extension = name.contains(".cpython-") || name.contains(".abi3.");
+        // Debuggers vendor this one, and conda and Debian install them without a wheel.
+        let is_pydevd = path.parent().unwrap_or(path).ends_with("pydevd_attach_to_process");
+        let wheel = path.ancestors().find_map(|package| self.wheels.get(package));
+        is_pydevd || wheel == Some(&true) && !is_extension
+    }
+}
+
+impl Excuse {
+    pub fn finding(self, subject: &Subject, paths: Paths) -> Finding {
+        let kind = match self {
             Self::Allowed => "that --allow excuses",
             Self::Coprocessor => "of eBPF or GPU code",
             Self::NotLoadable => "of object code, which is never run",
@@ -63,6 +96,19 @@ impl Excuse {
             Self::Companion => "of this CPU's 32-bit code",
             Self::Emulator => "of the emulator that it was built with",
             Self::PureWheel => "in Python packages that are made for any CPU",
-        }
+        };
+        let files = counted(paths.count, "foreign ELF file");
+        let message = format!("{} has {files} {kind}", subject.platform);
+        codes::EXCUSED_BINARIES.finding(message, "none is needed").with_paths(paths)
     }
+}
+
+/// `SITE/name` for `SITE/Name-1.0.dist-info/WHEEL`.
+fn wheel_package(path: &Path) -> Option<PathBuf> {
+    if !path.ends_with("WHEEL") {
+        return None;
+    }
+    let record = path.parent()?;
+    let (name, _) = record.file_name()?.to_str()?.strip_suffix(".dist-info")?.split_once('-')?;
+    Some(record.with_file_name(name.to_lowercase()))
 }

@@ -5,11 +5,12 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use crate::audit::Finding;
 use crate::base::text::listed;
 
 /// Enough for every applet of busybox.
-const MOST_PATHS: usize = 500;
-const PATHS_IN_TEXT: usize = 6;
+const MAX_PATHS: usize = 500;
+const MAX_PATHS_IN_TEXT: usize = 6;
 
 /// The shortest paths of many, as those are the ones that people know: `/bin/cp`.
 #[derive(Default, Serialize)]
@@ -26,11 +27,23 @@ impl Paths {
         let path = path.to_string_lossy().into_owned();
         let position = self.shortest.partition_point(|other| other.len() <= path.len());
         self.shortest.insert(position, path);
-        self.shortest.truncate(MOST_PATHS);
+        self.shortest.truncate(MAX_PATHS);
     }
 
     pub fn summary(&self) -> Option<String> {
+        // Those that were not kept are only counted.
         let all = self.shortest.iter().map(String::as_str).chain(iter::repeat("")).take(self.count);
-        (self.count > 0).then(|| listed(all, PATHS_IN_TEXT))
+        if self.count == 0 { None } else { Some(listed(all, MAX_PATHS_IN_TEXT)) }
     }
+}
+
+impl Finding {
+    pub(super) fn with_paths(mut self, paths: Paths) -> Self {
+        self.facts.paths = Some(paths);
+        self
+    }
+}
+
+pub fn has_step(path: &Path, name: &str) -> bool {
+    path.iter().any(|step| step == name)
 }

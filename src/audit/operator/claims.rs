@@ -1,84 +1,96 @@
-//! The findings about what a ClusterServiceVersion's labels claim.
+//! The platforms that a ClusterServiceVersion's labels claim, and the findings about them.
 
-use super::csv::Operator;
-use super::{Planned, Used};
-use crate::audit::images::Named;
+use std::path::PathBuf;
+
 use crate::audit::{Finding, Wanted};
 use crate::base::elf::Arch;
 use crate::base::text::listed;
 use crate::olm::csv::ARCH_LABEL;
 use crate::report::codes::audit as codes;
 
-impl Planned {
+pub struct Claims {
+    pub operator: String,
+    pub file: PathBuf,
+    /// The architectures that are labelled `supported`. `None` if no label names any.
+    pub labels: Option<Vec<String>>,
+    pub labels_line: usize,
+    /// The platforms of `--platform`, which are required in place of the claims.
+    pub asked: Vec<Wanted>,
+}
+
+impl Claims {
+    pub fn arches(&self) -> Vec<Arch> {
+        match &self.labels {
+            Some(names) => names.iter().filter_map(|name| Arch::from_name(name)).collect(),
+            // OLM's package server adds this label where there is none.
+            None => vec![Arch::AMD64],
+        }
+    }
+
+    /// What every image has to have.
+    pub fn required(&self) -> Vec<Wanted> {
+        match &self.asked[..] {
+            [] => self.arches().into_iter().map(Wanted::new).collect(),
+            asked => asked.to_vec(),
+        }
+    }
+
     /// What the CSV leaves unexamined.
-    pub(super) fn gaps(&self, claims: &[String], follows_claims: bool) -> Vec<Finding> {
-        let name = &self.csv.name;
-        let unknown = Vec::from_iter(claims.iter().filter(|it| Arch::named(it).is_none()));
-        let mut findings = Vec::new();
-        if follows_claims && !unknown.is_empty() {
+    pub fn gaps(&self, has_images: bool) -> Vec<Finding> {
+        let (name, mut findings) = (&self.operator, Vec::new());
+        let labels = self.labels.iter().flatten();
+        let unknown: Vec<_> = labels.filter(|arch| Arch::from_name(arch).is_none()).collect();
+        if self.asked.is_empty() && !unknown.is_empty() {
             let message = format!("{name} claims {}, which cpb does not know", listed(unknown, 6));
             let fix = "use Go's name for a CPU that Kubernetes runs on, or remove the label";
             findings.push(codes::UNKNOWN_ARCHITECTURE.finding(message, fix));
         }
-        if self.images.is_empty() {
+        if !has_images {
             let message = format!("{name} names no image, so nothing was examined");
             findings.push(codes::NOTHING_TO_EXAMINE.finding(message, "give it a deployment"));
-        } else if self.held_to.is_empty() {
+        } else if self.required().is_empty() {
             let message = format!("{name} supports no known CPU, so nothing was examined");
             let fix = format!("label it {ARCH_LABEL}ARCH: supported, or pass --platform");
             findings.push(codes::NOTHING_TO_EXAMINE.finding(message, fix));
         }
-        findings.into_iter().map(|it| about(&self.csv, self.csv.labels_line, it)).collect()
+        findings.into_iter().map(|finding| self.at(self.labels_line, finding)).collect()
     }
 
-    pub(super) fn lacks(&self, used: &Used, named: &Named, is_asked: bool) -> Vec<Finding> {
-        let (name, image, present) = (&self.csv.name, &used.name, named.platforms());
-        let is_absent = |one: &&Wanted| !named.variants.iter().any(|it| one.is(&it.platform));
-        let absent = self.held_to.iter().filter(|_| !used.is_exempt).filter(is_absent);
-        let finding = |wanted: &Wanted| {
-            let (platform, arch) = (wanted.platform(), wanted.arch);
-            let (claim, fix) = match () {
-                _ if is_asked && !self.claimed.contains(&arch) => (
-                    "does not run on",
-                    format!(
-                        "have that image built for {platform}, or keep the operator off such nodes"
-                    ),
-                ),
-                _ if self.csv.claims.is_none() => (
-                    "has no arch label and so claims",
-                    format!("build that image for {platform}, or add {ARCH_LABEL}ARCH labels"),
-                ),
-                _ => (
-                    "claims",
-                    format!(
-                        "build that image for {platform}, or remove the label {ARCH_LABEL}{arch}"
-                    ),
-                ),
-            };
-            let message = format!("{name} {claim} {platform}: {image} is only for {present}");
-            let mut finding: Finding = codes::MISSING_PLATFORM.finding(message, fix);
-            (finding.facts.platform, finding.facts.image) =
-                (platform.to_string(), Some(image.clone()));
-            about(&self.csv, used.line, finding)
+    /// `image` lacks a required platform, and has those that are `present`.
+    pub fn missing(&self, required: &Wanted, image: &str, present: &str) -> Finding {
+        let (name, platform, arch) = (&self.operator, required.platform(), required.arch);
+        let build = format!("build that image for {platform}");
+        let (claim, fix) = if !self.arches().contains(&arch) {
+            let build = format!("have that image built for {platform}");
+            ("does not run on", format!("{build}, or keep the operator off such nodes"))
+        } else if self.labels.is_none() {
+            ("has no arch label and so claims", format!("{build}, or add {ARCH_LABEL}ARCH labels"))
+        } else {
+            ("claims", format!("{build}, or remove the label {ARCH_LABEL}{arch}"))
         };
-        absent.map(finding).collect()
+        let message = format!("{name} {claim} {platform}: {image} is only for {present}");
+        let mut finding: Finding = codes::MISSING_PLATFORM.finding(message, fix);
+        finding.facts.platform = platform.to_string();
+        finding.facts.image = Some(image.to_owned());
+        finding
     }
 
-    pub(super) fn unclaimed(&self, complete: &[String]) -> Vec<Finding> {
-        let all = complete.iter().filter_map(|platform| platform.parse::<Wanted>().ok());
-        let finding = |wanted: Wanted| {
-            let (name, platform, arch) = (&self.csv.name, wanted.platform(), wanted.arch);
-            let message = format!("every image of {name} has {platform}, which no label claims");
-            let fix = format!("if it works there, label the CSV {ARCH_LABEL}{arch}: supported");
-            let mut finding: Finding = codes::UNCLAIMED_PLATFORM.finding(message, fix);
-            finding.facts.platform = platform.to_string();
-            about(&self.csv, self.csv.labels_line, finding)
-        };
-        all.filter(|wanted| !self.claimed.contains(&wanted.arch)).map(finding).collect()
+    /// `complete` is a platform that every image has.
+    pub fn unclaimed(&self, complete: &Wanted) -> Option<Finding> {
+        let (name, platform, arch) = (&self.operator, complete.platform(), complete.arch);
+        if self.arches().contains(&arch) {
+            return None;
+        }
+        let message = format!("every image of {name} has {platform}, which no label claims");
+        let fix = format!("if it works there, label the CSV {ARCH_LABEL}{arch}: supported");
+        let mut finding: Finding = codes::UNCLAIMED_PLATFORM.finding(message, fix);
+        finding.facts.platform = platform.to_string();
+        Some(self.at(self.labels_line, finding))
     }
-}
 
-pub fn about(csv: &Operator, line: usize, mut finding: Finding) -> Finding {
-    finding.facts.operator = Some(csv.name.clone());
-    finding.at(&csv.file, Some(line))
+    /// Places a finding on that line of the CSV.
+    pub fn at(&self, line: usize, mut finding: Finding) -> Finding {
+        finding.facts.operator = Some(self.operator.clone());
+        finding.at(&self.file, Some(line))
+    }
 }

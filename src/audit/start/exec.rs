@@ -2,26 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use super::open::{Closed, File};
-use super::user::Right;
-use super::{Ended, Step, Trace};
+use super::open::{File, OpenError};
+use super::user::Permission;
+use super::{COPY_FIX, CRLF_FIX, Ended, Step, Trace};
 use crate::audit::content::{Content, UNKNOWN};
-use crate::base::elf::load::Program;
 use crate::report::codes::audit as codes;
 
 /// Linux's `exec_binprm` gives up with `ELOOP` after so many files.
-const LONGEST_CHAIN: usize = 6;
+const MAX_EXEC_DEPTH: usize = 6;
 /// What `execvp` searches where `PATH` is not set, in glibc or in musl.
 const UNSET_PATH: &str = "/usr/local/bin:/bin:/usr/bin";
 const SHELL: &str = "/bin/sh";
 /// In UBI's minimal images, `env` and its kin are scripts that stand for one binary.
 const COREUTILS_ALIAS: &str = "--coreutils-prog-shebang=";
-pub const CRLF_FIX: &str = "save the script with LF line endings, not CRLF";
-
-pub struct Call {
-    pub words: Vec<String>,
-    pub caller: Caller,
-}
+const INTERPRETER_FIX: &str = "use a base image that has it, or correct the script's #! line";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Caller {
@@ -30,55 +24,39 @@ pub enum Caller {
     /// One that calls `execvp`. glibc's gives a file of no known format to `/bin/sh`, as shells do.
     Program {
         is_musl: bool,
-        is_on_first_line: bool,
+        is_interpreter: bool,
     },
 }
 
-/// An ELF program that has been loaded.
-pub struct Running<'r> {
-    pub program: &'r Program,
-    pub words: Vec<String>,
-    pub is_interpreter: bool,
-    pub may_be_busybox: bool,
-    /// Behind all links.
-    pub real: PathBuf,
-}
-
 impl<'t> Trace<'t> {
-    pub(super) fn exec(&mut self, Call { mut words, caller }: Call) -> Step<Running<'t>> {
-        let name = words.first().filter(|name| !name.contains(UNKNOWN)).ok_or(Ended)?;
+    /// Returns the ELF program that runs in the end. Each `#!` line on the way adds to `argv`.
+    pub(super) fn exec(&mut self, argv: &mut Vec<String>, caller: Caller) -> Step<File<'t>> {
+        let name = argv.first().filter(|name| !name.contains(UNKNOWN)).ok_or(Ended)?;
         let mut file = self.find_program(name, caller)?;
         let (first, earlier) = (file.path.clone(), self.chain.len());
-        let has_shell = || self.open(Path::new(SHELL), Right::Execute).is_ok();
-        let retries =
-            matches!(caller, Caller::Shell | Caller::Program { is_musl: false, .. }) && has_shell();
-        for _ in 0..LONGEST_CHAIN {
-            self.start.programs.push(file.inode);
+        let tries_shell = matches!(caller, Caller::Shell | Caller::Program { is_musl: false, .. })
+            && self.open(Path::new(SHELL), Permission::Execute).is_ok();
+        for _ in 0..MAX_EXEC_DEPTH {
+            self.start.inodes.push(file.inode);
+            let is_text = matches!(file.content, Content::Text(_) | Content::MarkedScript(_));
             let (interpreter, argument) = match file.content {
                 Content::Elf(elf) => {
-                    let (program, is_interpreter) =
-                        (self.load(&file, elf)?, self.chain.len() > earlier);
-                    let may_be_busybox = program.loader.is_none() || file.real.ends_with("busybox");
-                    self.chain.push(file.path);
-                    return Ok(Running {
-                        program,
-                        words,
-                        is_interpreter,
-                        may_be_busybox,
-                        real: file.real,
-                    });
+                    self.load(&file, elf)?;
+                    self.chain.push(file.path.clone());
+                    return Ok(file);
                 }
-                Content::Script(script) => (&*script.interpreter, script.argument.clone()),
-                Content::Text { .. } if retries => (Path::new(SHELL), None),
+                Content::Script(script) => (&*script.interpreter, script.argument.as_ref()),
+                _ if is_text && tries_shell => (Path::new(SHELL), None),
                 // bash and ash need no /bin/sh for it.
-                Content::Text { .. } if caller == Caller::Shell => return Err(Ended),
-                _ => return Err(self.no_program(&file)),
+                _ if is_text && caller == Caller::Shell => return Err(Ended),
+                _ => return Err(self.not_a_program(&file)),
             };
-            if !argument.as_ref().is_some_and(|it| it.starts_with(COREUTILS_ALIAS)) {
-                let script = file.path.to_string_lossy().into_owned();
-                let front =
-                    [Some(interpreter.to_string_lossy().into_owned()), argument, Some(script)];
-                words.splice(..1, front.into_iter().flatten());
+            if !argument.is_some_and(|argument| argument.starts_with(COREUTILS_ALIAS)) {
+                argv[0] = file.path.display().to_string();
+                if let Some(argument) = argument {
+                    argv.insert(0, argument.clone());
+                }
+                argv.insert(0, interpreter.display().to_string());
                 self.chain.push(file.path.clone());
             }
             file = self.open_interpreter(&file, interpreter)?;
@@ -89,19 +67,22 @@ impl<'t> Trace<'t> {
         Err(self.fail(codes::NOT_A_PROGRAM, Some(&first), reason, "name a binary on its #! line"))
     }
 
-    /// The first that may be executed wins, for runc, crun, `execvp` and the shells alike.
-    pub(super) fn search(&self, name: &str) -> (Vec<PathBuf>, Result<File<'t>, Closed>) {
+    fn candidates(&self, name: &str) -> impl Iterator<Item = PathBuf> {
         let directories = if name.contains('/') { "" } else { self.search_path() };
-        let candidates = Vec::from_iter(directories.split(':').map(|it| Path::new(it).join(name)));
-        let mut outcome = Err(Closed::Absent);
-        for candidate in &candidates {
-            match self.open(candidate, Right::Execute) {
-                Ok(file) => return (candidates, Ok(file)),
-                denied if matches!(outcome, Err(Closed::Absent)) => outcome = denied,
-                _ => {}
+        directories.split(':').map(move |directory| Path::new(directory).join(name))
+    }
+
+    /// The first that may be executed wins, for runc, crun, `execvp` and the shells alike.
+    pub(super) fn search(&self, name: &str) -> Result<File<'t>, OpenError> {
+        let mut first_error = OpenError::Absent;
+        for candidate in self.candidates(name) {
+            match self.open(&candidate, Permission::Execute) {
+                Ok(file) => return Ok(file),
+                Err(error) if matches!(first_error, OpenError::Absent) => first_error = error,
+                Err(_) => {}
             }
         }
-        (candidates, outcome)
+        Err(first_error)
     }
 
     fn search_path(&self) -> &str {
@@ -109,73 +90,77 @@ impl<'t> Trace<'t> {
     }
 
     fn find_program(&mut self, name: &str, caller: Caller) -> Step<File<'t>> {
-        let (candidates, outcome) = self.search(name);
-        match outcome {
-            Ok(file) if self.is_out_of_sight(&file.path) => {
-                return Err(self.leave_to_volume(&file.path));
-            }
+        let error = match self.search(name) {
+            Ok(file) if self.is_hidden(&file.path) => return Err(self.leave_to_volume(&file.path)),
             Ok(file) => return Ok(file),
-            Err(_) if let Some(path) = candidates.iter().find(|path| self.is_supplied(path)) => {
-                return Err(self.leave_to_volume(path));
-            }
-            Err(Closed::Denied(denial)) => return Err(self.deny(denial)),
-            Err(Closed::Absent) => {}
-        }
-        let absence = match name.contains('/') {
-            true => self.absence(Path::new(name)),
-            false => format!("is not in its PATH, {}", self.search_path()),
+            Err(error) => error,
         };
-        let is_interpreter = matches!(caller, Caller::Program { is_on_first_line: true, .. });
-        let fix = match caller {
-            _ if name.ends_with('\r') => CRLF_FIX,
-            _ if is_interpreter && name.contains(' ') => {
-                "write #!/usr/bin/env -S, as the kernel passes the rest of the line as one word"
-            }
-            _ if is_interpreter => "use a base image that has it, or correct the script's #! line",
-            Caller::Runtime if name.contains(' ') => {
-                r#"give each word on its own, as in ["/program", "argument"]"#
-            }
-            Caller::Runtime if name.contains('$') => {
-                "write the value out: no shell expands it here"
-            }
-            Caller::Runtime if name.starts_with('-') && !self.container.args.is_empty() => {
-                "give the container a command: its args replace CMD, and the image has no ENTRYPOINT"
-            }
-            Caller::Shell if name.starts_with('-') => {
-                "name the program before its options: a container's args replace all of CMD"
-            }
-            _ => {
-                "copy it into the image or correct its name; if a volume supplies it, pass --allow"
-            }
+        let supplied = self.candidates(name).find(|path| self.is_supplied(path));
+        Err(match (supplied, error) {
+            (Some(path), _) => self.leave_to_volume(&path),
+            (None, OpenError::Denied(denial)) => self.deny(&denial),
+            (None, OpenError::Absent) => self.missing_program(name, caller),
+        })
+    }
+
+    fn missing_program(&mut self, name: &str, caller: Caller) -> Ended {
+        let absence = if name.contains('/') {
+            self.absence(Path::new(name))
+        } else {
+            format!("is not in its PATH, {}", self.search_path())
         };
         let reason = match self.chain.last() {
             Some(last) => format!("{} runs {name}, which {absence}", last.display()),
             None => format!("its entry point, {name}, {absence}"),
         };
-        let code =
-            if is_interpreter { codes::MISSING_INTERPRETER } else { codes::MISSING_ENTRYPOINT };
+        let fix = fix_for_missing(name, caller, !self.container.args.is_empty());
+        if !matches!(caller, Caller::Program { is_interpreter: true, .. }) {
+            return self.fail(codes::MISSING_ENTRYPOINT, Some(Path::new(name)), reason, fix);
+        }
         // The script is what has to change, and env comes after it.
-        let script = self.chain.iter().nth_back(1).filter(|_| is_interpreter).cloned();
-        Err(self.fail(code, Some(script.as_deref().unwrap_or(Path::new(name))), reason, fix))
+        let script = self.chain.iter().nth_back(1).cloned().unwrap_or_else(|| name.into());
+        self.fail(codes::MISSING_INTERPRETER, Some(&script), reason, fix)
     }
 
     /// The program on a `#!` line, or an ELF file's loader.
-    pub(super) fn open_interpreter(&mut self, of: &File, interpreter: &Path) -> Step<File<'t>> {
-        match self.open(interpreter, Right::Execute) {
-            Ok(file) if !self.is_out_of_sight(interpreter) => return Ok(file),
+    pub(super) fn open_interpreter(&mut self, file: &File, interpreter: &Path) -> Step<File<'t>> {
+        match self.open(interpreter, Permission::Execute) {
+            Ok(opened) if !self.is_hidden(interpreter) => return Ok(opened),
             _ if self.is_supplied(interpreter) => return Err(self.leave_to_volume(interpreter)),
-            Err(Closed::Denied(denial)) => return Err(self.deny(denial)),
+            Err(OpenError::Denied(denial)) => return Err(self.deny(&denial)),
             _ => {}
         }
-        let fix = match of.content {
+        let fix = match file.content {
             Content::Elf(_) => {
                 "link it statically (for Go, CGO_ENABLED=0), or use a base image with its C library"
             }
             _ if interpreter.to_string_lossy().ends_with('\r') => CRLF_FIX,
-            _ => "use a base image that has it, or correct the script's #! line",
+            _ => INTERPRETER_FIX,
         };
-        let (path, absence) = (of.path.display(), self.absence(interpreter));
+        let (path, absence) = (file.path.display(), self.absence(interpreter));
         let reason = format!("the interpreter of {path}, {}, {absence}", interpreter.display());
-        Err(self.fail(codes::MISSING_INTERPRETER, Some(&of.path), reason, fix))
+        Err(self.fail(codes::MISSING_INTERPRETER, Some(&file.path), reason, fix))
+    }
+}
+
+/// `has_args` is whether the container sets `args`.
+fn fix_for_missing(name: &str, caller: Caller, has_args: bool) -> &'static str {
+    match caller {
+        _ if name.ends_with('\r') => CRLF_FIX,
+        Caller::Program { is_interpreter: true, .. } if name.contains(' ') => {
+            "write #!/usr/bin/env -S, as the kernel passes the rest of the line as one word"
+        }
+        Caller::Program { is_interpreter: true, .. } => INTERPRETER_FIX,
+        Caller::Runtime if name.contains(' ') => {
+            r#"give each word on its own, as in ["/program", "argument"]"#
+        }
+        Caller::Runtime if name.contains('$') => "write the value out: no shell expands it here",
+        Caller::Runtime if name.starts_with('-') && has_args => {
+            "give the container a command: its args replace CMD, and the image has no ENTRYPOINT"
+        }
+        Caller::Shell if name.starts_with('-') => {
+            "name the program before its options: a container's args replace all of CMD"
+        }
+        _ => COPY_FIX,
     }
 }

@@ -3,9 +3,8 @@
 //! It goes on while the next step is certain, and reports only what is sure to fail.
 
 mod binary;
+mod container;
 mod exec;
-mod hardware;
-mod launch;
 mod loader;
 mod open;
 mod shell;
@@ -16,30 +15,34 @@ mod wrappers;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-pub use launch::{Container, Security};
+pub use container::Container;
 
 use super::content::UNKNOWN;
 use super::{Finding, Subject};
 use crate::image::oci::Process;
 use crate::report::codes::{Code, Severity, audit as codes};
-use exec::{Call, Caller};
-use launch::Environment;
+use container::{Environment, Security};
+use exec::Caller;
 use user::{Unresolved, User};
 
 /// More programs than this never hand over to each other, but in a circle.
-const MOST_HANDOVERS: usize = 32;
+const MAX_HANDOVERS: usize = 32;
 /// The longest argument or variable that Linux takes.
-const WORD_BYTES: usize = 128 << 10;
+const MAX_WORD_BYTES: usize = 128 << 10;
 /// What every runtime mounts.
 const RUNTIME_MOUNTS: [&str; 3] = ["/dev", "/proc", "/sys"];
+const COPY_FIX: &str =
+    "copy it into the image or correct its name; if a volume supplies it, pass --allow";
+const CRLF_FIX: &str = "save the script with LF line endings, not CRLF";
 
 #[derive(Default)]
 pub struct Start {
-    /// The inodes of the programs and the loaders that run.
-    pub programs: Vec<u32>,
+    /// Those of the programs and the loaders that run.
+    pub inodes: Vec<u32>,
     pub findings: Vec<Finding>,
 }
 
+/// The container's process so far. Each file of this folder takes it through one kind of step.
 struct Trace<'t> {
     subject: &'t Subject<'t>,
     container: &'t Container,
@@ -68,20 +71,26 @@ pub fn follow(subject: &Subject, image: &Process, container: &Container) -> Star
     trace.start
 }
 
+pub fn has_error(findings: &[Finding]) -> bool {
+    findings.iter().any(|finding| finding.severity == Severity::Error)
+}
+
 impl Trace<'_> {
     fn run(&mut self, image: &Process) -> Step<()> {
         self.become_user(&image.user, self.container.security.clone().unwrap_or_default())?;
         self.check_non_root(&image.user);
         self.check_directory()?;
-        let mut call = Call { words: self.container.words(image), caller: Caller::Runtime };
-        if call.words.is_empty() && self.container.security.is_some() {
+        let (mut argv, mut caller) = (self.container.argv(image), Caller::Runtime);
+        if argv.is_empty() && self.container.security.is_some() {
             let reason = "neither the image nor the container names a program";
             let fix = "give the image an ENTRYPOINT, or the container a command";
             return Err(self.fail(codes::MISSING_ENTRYPOINT, None, reason, fix));
         }
-        for _ in 0..MOST_HANDOVERS {
-            let running = self.exec(call)?;
-            call = self.next_call(&running)?;
+        for _ in 0..MAX_HANDOVERS {
+            let earlier = self.chain.len();
+            let program = self.exec(&mut argv, caller)?;
+            let is_interpreter = self.chain.len() > earlier + 1;
+            (argv, caller) = self.next_call(&program, &argv, is_interpreter)?;
         }
         let last = self.chain.pop();
         self.chain.clear();
@@ -91,17 +100,17 @@ impl Trace<'_> {
 
     fn become_user(&mut self, spec: &str, pod: Security) -> Step<()> {
         match User::look_up(spec, self.subject.files, &pod) {
-            Ok(user) => self.user = user,
-            Err(Unresolved::Unread(file)) => {
-                return Err(self.lose_track(Path::new(file), "was not read"));
+            Ok(user) => {
+                self.user = user;
+                Ok(())
             }
+            Err(Unresolved::Unread(file)) => Err(self.lose_track(Path::new(file), "was not read")),
             Err(Unresolved::Absent { name, file }) => {
                 let reason = format!("it runs as {spec}, and {name} is not in {file}");
                 let fix = "use a number, as in USER 65532:65532, or add the name to that file";
-                return Err(self.fail(codes::UNKNOWN_USER, Some(Path::new(file)), reason, fix));
+                Err(self.fail(codes::UNKNOWN_USER, Some(Path::new(file)), reason, fix))
             }
         }
-        Ok(())
     }
 
     /// After the kubelet's `verifyRunAsNonRoot`.
@@ -150,45 +159,40 @@ impl Trace<'_> {
         }
         let message = format!("{} cannot start: {reason}", self.subject.platform);
         let mut finding: Finding = code.finding(message, fix);
-        finding.file = path.map(|path| path.to_string_lossy().into_owned());
-        let earlier = self.chain.iter().filter(|&program| Some(&**program) != path);
-        finding.facts.through = earlier.map(|it| it.to_string_lossy().into_owned()).collect();
+        finding.file = path.map(|path| path.display().to_string());
+        let earlier = self.chain.iter().filter(|program| Some(program.as_path()) != path);
+        finding.facts.through = earlier.map(|program| program.display().to_string()).collect();
         self.start.findings.push(finding);
         Ended
     }
 
     fn is_supplied(&self, path: &Path) -> bool {
-        let is_allowed = |path: &Path| self.subject.allowed.iter().any(|glob| glob.covers(path));
-        self.is_out_of_sight(path) || self.spellings(path).iter().any(|path| is_allowed(path))
+        self.is_hidden(path) || self.spellings(path).iter().any(|one| self.subject.is_allowed(one))
     }
 
     /// Whether the container sees something else there than the image has.
-    fn is_out_of_sight(&self, path: &Path) -> bool {
-        let mounts = self.container.mounts.iter().map(PathBuf::as_path);
-        let mounts = mounts.chain(RUNTIME_MOUNTS.map(Path::new));
+    fn is_hidden(&self, path: &Path) -> bool {
         let paths = self.spellings(path);
-        path.to_string_lossy().contains(UNKNOWN)
-            || mounts
-                .flat_map(|it| self.spellings(it))
-                .any(|it| paths.iter().any(|path| path.starts_with(&it)))
+        let volumes = self.container.mounts.iter().map(PathBuf::as_path);
+        let mounts = volumes.chain(RUNTIME_MOUNTS.map(Path::new));
+        let mut mounts = mounts.flat_map(|mount| self.spellings(mount));
+        is_unknown(path) || mounts.any(|mount| paths.iter().any(|path| path.starts_with(&mount)))
     }
 
-    /// A path as it is written, and once its links are followed.
+    /// A path once its links are followed, and as it is written.
     fn spellings(&self, path: &Path) -> [PathBuf; 2] {
         let path = self.environment.directory.join(path);
         [self.subject.files.destination(&path).unwrap_or_else(|_| path.clone()), path]
     }
 
     fn leave_to_volume(&mut self, path: &Path) -> Ended {
-        if path.to_string_lossy().contains(UNKNOWN) {
-            return Ended;
+        if !is_unknown(path) {
+            let (platform, shown) = (&self.subject.platform, path.display());
+            let message =
+                format!("the start of {platform} needs {shown}, which a volume has to supply");
+            let finding = codes::SUPPLIED_PATH.finding(message, "none is needed");
+            self.start.findings.push(finding.at(path, None));
         }
-        let (platform, shown) = (&self.subject.platform, path.display());
-        let message =
-            format!("the start of {platform} needs {shown}, which a volume has to supply");
-        self.start
-            .findings
-            .push(codes::SUPPLIED_PATH.finding(message, "none is needed").at(path, None));
         Ended
     }
 
@@ -200,4 +204,13 @@ impl Trace<'_> {
         self.start.findings.push(codes::START_NOT_FOLLOWED.finding(message, fix).at(path, None));
         Ended
     }
+}
+
+fn is_unknown(path: &Path) -> bool {
+    path.to_string_lossy().contains(UNKNOWN)
+}
+
+/// `list` has its names between spaces.
+fn is_among(name: &str, list: &str) -> bool {
+    list.split(' ').any(|known| known == name)
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::user::Right;
+use super::user::Permission;
 use super::{Ended, Trace};
 use crate::audit::content::Content;
 use crate::base::tree::Access;
@@ -19,7 +19,7 @@ pub struct File<'f> {
     pub content: &'f Content,
 }
 
-pub enum Closed {
+pub enum OpenError {
     /// Nothing is there, or no regular file.
     Absent,
     Denied(Denial),
@@ -27,51 +27,46 @@ pub enum Closed {
 
 pub struct Denial {
     path: PathBuf,
-    right: Right,
+    permission: Permission,
     /// The directory on the way that is closed, if it is not the file itself.
     directory: Option<PathBuf>,
     access: Access,
 }
 
 impl<'t> Trace<'t> {
-    pub(super) fn open(&self, name: &Path, right: Right) -> Result<File<'t>, Closed> {
+    pub(super) fn open(&self, name: &Path, permission: Permission) -> Result<File<'t>, OpenError> {
         let (files, path) = (self.subject.files, self.environment.directory.join(name));
+        // A relative name is looked up from the working directory, which root has entered.
+        let entered = if name.is_relative() { self.environment.directory.parent() } else { None };
         let mut closed = None;
         let real = files.real_path_through(&path, &mut |directory, access| {
-            // A relative name is looked up from the working directory, which root has entered.
-            let is_skipped = name.is_relative()
-                && self.environment.directory.parent().is_some_and(|it| it.starts_with(directory));
+            let is_skipped = entered.is_some_and(|entered| entered.starts_with(directory));
             if closed.is_none() && !is_skipped && !self.user.may_enter(access) {
                 closed = Some((directory.to_owned(), access));
             }
         });
-        let real = real.map_err(|_| Closed::Absent)?;
-        let node = files.node(&real).map_err(|_| Closed::Absent)?;
-        let is_directory = name.as_os_str().as_encoded_bytes().ends_with(b"/");
-        let (NodeKind::File { facts, .. }, false) = (&node.kind, is_directory) else {
-            return Err(Closed::Absent);
-        };
+        let real = real.or(Err(OpenError::Absent))?;
+        let node = files.node(&real).or(Err(OpenError::Absent))?;
+        let NodeKind::File { facts, .. } = &node.kind else { return Err(OpenError::Absent) };
+        if name.as_os_str().as_encoded_bytes().ends_with(b"/") {
+            return Err(OpenError::Absent);
+        }
         let (path, access) = (path.components().collect(), node.access);
         let (directory, access) = match closed {
             Some((directory, access)) => (Some(directory), access),
-            None if !self.user.may(right, access) => (None, access),
-            None => {
-                return Ok(File {
-                    path,
-                    real,
-                    access,
-                    inode: facts.inode,
-                    content: &facts.content,
-                });
+            None if self.user.may(permission, access) => {
+                let (inode, content) = (facts.inode, &*facts.content);
+                return Ok(File { path, real, access, inode, content });
             }
+            None => (None, access),
         };
-        Err(Closed::Denied(Denial { path, right, directory, access }))
+        Err(OpenError::Denied(Denial { path, permission, directory, access }))
     }
 
-    pub(super) fn deny(&mut self, denial: Denial) -> Ended {
-        let Denial { path, right, directory, access: Access { mode, uid, gid } } = denial;
+    pub(super) fn deny(&mut self, denial: &Denial) -> Ended {
+        let Denial { path, permission, directory, access: Access { mode, uid, gid } } = denial;
         let (user, shown) = (self.user.uid, path.display());
-        let verb = if right == Right::Read { "read" } else { "execute" };
+        let verb = if *permission == Permission::Read { "read" } else { "execute" };
         let owned = format!("has mode {:04o} and belongs to {uid}:{gid}", mode & 0o7777);
         let (reason, fix) = match directory {
             Some(directory) => (
@@ -83,10 +78,10 @@ impl<'t> Trace<'t> {
                 "give it mode 0755, as with COPY --chmod=0755",
             ),
         };
-        self.fail(codes::ENTRYPOINT_NOT_EXECUTABLE, Some(&path), reason, fix)
+        self.fail(codes::ENTRYPOINT_NOT_EXECUTABLE, Some(path), reason, fix)
     }
 
-    /// Says what is there in place of a file, in words that follow its name.
+    /// Says what is there in place of a file, to follow its name.
     pub(super) fn absence(&self, name: &Path) -> String {
         let (files, path) = (self.subject.files, self.environment.directory.join(name));
         match files.node(&path).map(|node| &node.kind) {

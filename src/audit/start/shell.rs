@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use super::exec::CRLF_FIX;
-use super::shell_syntax::{Command, Parser, Then};
-use super::user::Right;
-use super::{Ended, Step, Trace};
+use super::shell_syntax::{Command, Parser, Then, is_name_character};
+use super::user::Permission;
+use super::{CRLF_FIX, Ended, Step, Trace, is_among};
 use crate::audit::content::{Content, UNKNOWN};
 use crate::report::codes::audit as codes;
 
@@ -13,13 +12,13 @@ use crate::report::codes::audit as codes;
 const HARMLESS: &str = ": echo printf pwd trap true ulimit umask";
 /// Programs that can bring no other program into being.
 const INERT: &str = "date id ls mkdir sleep uname whoami";
-/// The other keywords and built-in commands of dash, ash and bash.
-const OF_THE_SHELL: &str = "! . alias bg bind break builtin caller case command compgen complete \
-    continue coproc declare dirs disown enable eval exit false fc fg for function getopts hash help \
-    history if jobs kill let local logout mapfile popd pushd read readarray return select \
-    shift shopt source test time times type typeset unalias until wait while";
+/// The keywords and the other built-in commands of dash, ash and bash.
+const BUILTINS: &str = "! . alias bg bind break builtin caller case cd command compgen complete \
+    continue coproc declare dirs disown enable eval exec exit false fc fg for function getopts \
+    hash help history if jobs kill let local logout mapfile popd pushd read readarray return \
+    select set shift shopt source test time times type typeset unalias until wait while";
 /// No command line that people write is longer, and the time that it takes stays bounded.
-const INPUT_BYTES: usize = 16 << 10;
+const MAX_INPUT_BYTES: usize = 16 << 10;
 
 #[derive(Default)]
 struct Options {
@@ -30,8 +29,9 @@ struct Options {
 
 impl Trace<'_> {
     pub(super) fn shell(&mut self, name: &str, arguments: &[String]) -> Step<Vec<String>> {
-        if let Some(option) =
-            arguments.first().filter(|it| it.starts_with('-') && it.ends_with('\r'))
+        if let [option, ..] = arguments
+            && option.starts_with('-')
+            && option.ends_with('\r')
         {
             let script = self.chain.iter().nth_back(1).cloned();
             let reason = format!("{name} knows no option {option}");
@@ -42,38 +42,43 @@ impl Trace<'_> {
         let first = operands.first().ok_or(Ended)?;
         if options.is_login || name == "bash" && self.environment.get("BASH_ENV").is_some() {
             // The files that it reads first may set anything.
-            self.environment.variables.values_mut().for_each(|value| *value = UNKNOWN.into());
+            for value in self.environment.variables.values_mut() {
+                *value = UNKNOWN.into();
+            }
             self.environment.set("LD_LIBRARY_PATH", UNKNOWN);
         }
         if options.has_command {
             return self.first_command(first, &operands[1..], options);
         }
-        // bash looks a script up in PATH too.
-        if self.open(first.as_ref(), Right::Read).is_err() && name == "bash" && !first.contains('/')
-        {
-            let directories = self.environment.get("PATH").unwrap_or_default().split(':');
-            let mut paths = directories.map(|directory| format!("{directory}/{first}"));
-            if paths.any(|path| {
-                self.subject.files.content(&path).is_some() || self.is_supplied(path.as_ref())
-            }) {
-                return Err(Ended);
-            }
+        if name == "bash" && self.is_only_in_path(first) {
+            return Err(Ended);
         }
         let script = self.open_script(first)?;
         let commands = match script.content {
             Content::Script(script) => &script.commands,
-            Content::Text { commands, .. } => commands,
+            Content::Text(commands) | Content::MarkedScript(commands) => commands,
             Content::Elf(_) => {
                 let reason = format!("{name} is given {first} as a script, but it is a binary");
                 let fix = "run it without a shell, or put -c before it";
                 return Err(self.fail(codes::NOT_A_PROGRAM, Some(&script.path), reason, fix));
             }
-            Content::Other(_) => return Err(self.no_program(&script)),
-            Content::Settings(_) => return Err(Ended),
+            Content::Other(_) => return Err(self.not_a_program(&script)),
+            Content::Config(_) => return Err(Ended),
         };
         self.chain.retain(|program| *program != script.path);
         self.chain.push(script.path);
         self.first_command(commands, operands, options)
+    }
+
+    /// bash looks a script up in `PATH` too.
+    fn is_only_in_path(&self, script: &str) -> bool {
+        let is_there = |directory| {
+            let path = format!("{directory}/{script}");
+            self.subject.files.content(&path).is_some() || self.is_supplied(path.as_ref())
+        };
+        !script.contains('/')
+            && self.open(script.as_ref(), Permission::Read).is_err()
+            && self.environment.get("PATH").unwrap_or_default().split(':').any(is_there)
     }
 
     /// After any other program has run, the files may no longer be those of the image.
@@ -83,43 +88,43 @@ impl Trace<'_> {
         parameters: &[String],
         mut options: Options,
     ) -> Step<Vec<String>> {
-        let mut parser =
-            Parser::new(Some(input).filter(|it| it.len() <= INPUT_BYTES).ok_or(Ended)?, parameters);
+        if input.len() > MAX_INPUT_BYTES {
+            return Err(Ended);
+        }
+        let mut parser = Parser::new(input, parameters);
         let mut has_made_directory = false;
         loop {
             let Command { words, redirects, then } =
                 parser.command(&self.environment).ok_or(Ended)?;
             let words = self.assign(&words);
             let Some((name, rest)) = words.split_first() else { continue };
-            let is_in = |list: &str| list.split(' ').any(|known| known == name);
             let exits_on_error = options.exits_on_error;
+            // Whether the shell fails if this command does.
             let mut is_vital = |environment| match then {
                 Then::Nothing => true,
                 Then::Always => exits_on_error,
                 Then::IfItSucceeds => parser.ends_on_failure(environment),
             };
+            let is_inert = is_among(name, INERT) && then != Then::Nothing && !redirects;
             match (name.as_str(), rest) {
-                // No shell's exec has long options, which a pod's args may put here.
-                ("exec", [first, ..])
-                    if !first.starts_with('-') || first.starts_with("--") && first.len() > 2 =>
-                {
-                    return Ok(rest.to_vec());
-                }
+                ("exec", [first, ..]) if !is_exec_option(first) => return Ok(rest.to_vec()),
                 ("exec", []) => {}
                 // With CRLF these fail, but bash goes on to a command that shows it.
-                ("set", [first, ..])
-                    if first != "--" && rest.last().is_some_and(|it| it.ends_with('\r')) => {}
-                ("\r", []) if then == Then::Always && !options.exits_on_error => {}
-                ("export" | "readonly", _) => drop(self.assign(rest)),
-                ("unset", _) => rest.iter().for_each(|it| self.environment.set(it, UNKNOWN)),
-                ("set", _) if options.read(rest).is_some_and(<[_]>::is_empty) => {}
+                ("set", [first, ..]) if first != "--" && rest[rest.len() - 1].ends_with('\r') => {}
+                ("\r", []) if then == Then::Always && !exits_on_error => {}
+                ("export" | "readonly", _) => _ = self.assign(rest),
+                ("unset", _) => {
+                    for variable in rest {
+                        self.environment.set(variable, UNKNOWN);
+                    }
+                }
+                ("set", _) if matches!(options.read(rest), Some([])) => {}
                 ("cd", [directory]) => {
                     let target = self.environment.directory.join(directory);
                     if self.subject.files.children(&target).is_err() {
-                        let is_fatal = directory.starts_with('/')
-                            && !has_made_directory
-                            && is_vital(&self.environment);
-                        return Err(if is_fatal { self.no_directory(&target) } else { Ended });
+                        let is_certain = directory.starts_with('/') && !has_made_directory;
+                        let is_fatal = is_certain && is_vital(&self.environment);
+                        return Err(if is_fatal { self.missing_directory(&target) } else { Ended });
                     }
                     self.environment.directory = target;
                 }
@@ -129,24 +134,16 @@ impl Trace<'_> {
                     }
                     return Err(Ended);
                 }
-                _ if is_in(HARMLESS) && !redirects => {}
-                _ if is_in(HARMLESS) || is_in(OF_THE_SHELL) || is_in("cd exec set") => {
-                    return Err(Ended);
-                }
-                _ if is_in(INERT)
-                    && then != Then::Nothing
-                    && !redirects
-                    && self.search(name).1.is_ok() =>
-                {
-                    has_made_directory |= name == "mkdir"
-                }
+                _ if is_among(name, HARMLESS) && !redirects => {}
+                _ if is_among(name, HARMLESS) || is_among(name, BUILTINS) => return Err(Ended),
+                _ if is_inert && self.search(name).is_ok() => has_made_directory |= name == "mkdir",
                 _ if is_vital(&self.environment) => return Ok(words.to_vec()),
                 _ => return Err(Ended),
             }
         }
     }
 
-    fn no_directory(&mut self, path: &Path) -> Ended {
+    fn missing_directory(&mut self, path: &Path) -> Ended {
         // The runtime makes the directories above a volume.
         if self.container.mounts.iter().any(|mount| mount.starts_with(path)) {
             return Ended;
@@ -159,16 +156,21 @@ impl Trace<'_> {
 
     /// Sets the variables at the front of `words`, and returns the rest.
     fn assign<'w>(&mut self, mut words: &'w [String]) -> &'w [String] {
-        let is_name = |name: &str| name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
-        while let Some((name, value)) = words.first().and_then(|word| word.split_once('='))
-            && is_name(name.trim_end_matches('+'))
+        while let Some((target, value)) = words.first().and_then(|word| word.split_once('='))
+            && let name = target.trim_end_matches('+')
+            && name.chars().all(is_name_character)
         {
-            self.environment
-                .set(name.trim_end_matches('+'), if is_name(name) { value } else { UNKNOWN });
+            // `+=` appends.
+            self.environment.set(name, if name == target { value } else { UNKNOWN });
             words = &words[1..];
         }
         words
     }
+}
+
+/// No shell's `exec` has long options, which a pod's `args` may put there.
+fn is_exec_option(word: &str) -> bool {
+    word == "--" || word.starts_with('-') && !word.starts_with("--")
 }
 
 impl Options {
@@ -178,29 +180,28 @@ impl Options {
             && let Some(letters) = word.strip_prefix(['-', '+'])
         {
             words = rest;
-            match letters {
+            let is_on = word.starts_with('-');
+            let letters = match letters {
                 "-" => break,
-                "-login" => self.is_login = true,
-                "-noprofile" | "-norc" | "-posix" => {}
-                _ => letters.chars().try_for_each(|letter| self.set(letter, word, &mut words))?,
+                "-login" => "l",
+                "-noprofile" | "-norc" | "-posix" => continue,
+                letters => letters,
+            };
+            for letter in letters.chars() {
+                match letter {
+                    'c' => self.has_command = true,
+                    'l' => self.is_login = true,
+                    'e' => self.exits_on_error = is_on,
+                    'o' => match words.split_off_first()?.as_str() {
+                        "errexit" => self.exits_on_error = is_on,
+                        "nounset" | "pipefail" | "xtrace" | "errtrace" => {}
+                        _ => return None,
+                    },
+                    'u' | 'x' | 'v' | 'a' | 'f' | 'E' => {}
+                    _ => return None,
+                }
             }
         }
         Some(words)
-    }
-
-    fn set(&mut self, letter: char, word: &str, rest: &mut &[String]) -> Option<()> {
-        match letter {
-            'c' => self.has_command = true,
-            'l' => self.is_login = true,
-            'e' => self.exits_on_error = word.starts_with('-'),
-            'o' => match rest.split_off_first()?.as_str() {
-                "errexit" => self.exits_on_error = word.starts_with('-'),
-                "nounset" | "pipefail" | "xtrace" | "errtrace" => {}
-                _ => return None,
-            },
-            'u' | 'x' | 'v' | 'a' | 'f' | 'E' => {}
-            _ => return None,
-        }
-        Some(())
     }
 }

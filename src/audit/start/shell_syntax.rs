@@ -1,18 +1,17 @@
 //! Splits a shell's input into simple commands, and gives up at anything harder.
 
-use std::iter::Peekable;
 use std::mem;
-use std::str::Chars;
 
-use super::WORD_BYTES;
-use super::launch::Environment;
+use super::MAX_WORD_BYTES;
+use super::container::Environment;
 use crate::audit::content::UNKNOWN;
 
 /// Keeps a command that repeats `"$@"` from growing without bound.
-const MOST_WORDS: usize = 256;
+const MAX_WORDS: usize = 256;
+const BLANKS: [char; 3] = [' ', '\t', '\n'];
 
 /// What follows a command.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Then {
     Nothing,
     /// `;` or a new line.
@@ -29,7 +28,8 @@ pub struct Command {
 }
 
 pub struct Parser<'p> {
-    input: Peekable<Chars<'p>>,
+    /// What is left to read.
+    input: &'p str,
     /// `$0`, `$1` and so on.
     parameters: &'p [String],
     words: Vec<String>,
@@ -38,27 +38,24 @@ pub struct Parser<'p> {
 
 impl<'p> Parser<'p> {
     pub fn new(input: &'p str, parameters: &'p [String]) -> Self {
-        Self { input: input.chars().peekable(), parameters, words: Vec::new(), word: None }
+        Self { input, parameters, words: Vec::new(), word: None }
     }
 
     /// `None` at the end, and at a pipe, a substitution or the like.
     pub fn command(&mut self, environment: &Environment) -> Option<Command> {
         let mut redirects = false;
-        self.skip_empty_lines();
+        self.input = self.input.trim_start_matches(BLANKS);
         let then = loop {
-            match self.input.next() {
+            match self.next() {
                 None => break Then::Nothing,
                 Some(';' | '\n') => break Then::Always,
-                Some('&') => break self.input.next_if_eq(&'&').map(|_| Then::IfItSucceeds)?,
-                Some('|' | '(' | ')' | '`' | '<') => return None,
+                Some('&') if self.accept("&") => break Then::IfItSucceeds,
+                Some('&' | '|' | '(' | ')' | '`' | '<') => return None,
                 Some(' ' | '\t') => self.end_word(),
-                Some('#') if self.word.is_none() => {
-                    while self.input.next_if(|&it| it != '\n').is_some() {}
-                }
+                Some('#') if self.word.is_none() => _ = self.take_while(|next| next != '\n'),
                 Some('>') => {
                     // `>&2` writes no file.
-                    let is_copy = self.input.next_if(|it| matches!(it, '>' | '&')) == Some('&')
-                        && self.input.next_if(|it| matches!(it, '1' | '2')).is_some();
+                    let is_copy = !self.accept(">") && self.accept("&") && self.accept("12");
                     self.word.take_if(|word| word.parse::<u8>().is_ok());
                     self.end_word();
                     if !is_copy {
@@ -67,24 +64,24 @@ impl<'p> Parser<'p> {
                     }
                 }
                 Some('*' | '?' | '[' | '{' | '~') => self.push(UNKNOWN),
-                Some('\\') => match self.input.next()? {
+                Some('\\') => match self.next()? {
                     '\n' => {}
-                    escaped => self.push_letter(escaped),
+                    escaped => self.push_character(escaped),
                 },
                 Some('\'') => {
                     let quoted = self.until('\'')?;
-                    self.push(&quoted);
+                    self.push(quoted);
                 }
                 Some('"') => self.double_quoted(environment)?,
                 Some('$') => self.expand(environment, false)?,
-                Some(letter) => self.push_letter(letter),
+                Some(character) => self.push_character(character),
             }
         };
         self.end_word();
-        self.skip_empty_lines();
-        let then = if self.input.peek().is_none() { Then::Nothing } else { then };
+        self.input = self.input.trim_start_matches(BLANKS);
+        let then = if self.input.is_empty() { Then::Nothing } else { then };
         let words = mem::take(&mut self.words);
-        (!words.is_empty()).then_some(Command { words, redirects, then })
+        if words.is_empty() { None } else { Some(Command { words, redirects, then }) }
     }
 
     /// Whether all that is left is joined by `&&`, so that a failure before it ends the shell.
@@ -98,38 +95,35 @@ impl<'p> Parser<'p> {
     }
 
     fn double_quoted(&mut self, environment: &Environment) -> Option<()> {
-        if self.input.peek() == Some(&'"') {
+        if self.input.starts_with('"') {
             self.push("");
         }
         loop {
-            match self.input.next()? {
+            match self.next()? {
                 '"' => return Some(()),
                 '`' => return None,
-                '\\' => self.input.next().map(|_| self.push(UNKNOWN))?,
+                '\\' => {
+                    self.next()?;
+                    self.push(UNKNOWN);
+                }
                 '$' => self.expand(environment, true)?,
-                letter => self.push_letter(letter),
+                character => self.push_character(character),
             }
         }
     }
 
     /// A variable that is not set here may be set by the pod, and so is unknown.
     fn expand(&mut self, environment: &Environment, is_quoted: bool) -> Option<()> {
-        let mut name = String::new();
-        match *self.input.peek()? {
-            '(' | '\'' | '"' => return None,
-            '{' => name = self.until('}').filter(|it| !it.contains(['(', '`', '=']))?.split_off(1),
-            'A'..='Z' | 'a'..='z' | '_' => {
-                while let Some(letter) =
-                    self.input.next_if(|&it| it.is_ascii_alphanumeric() || it == '_')
-                {
-                    name.push(letter);
-                }
-            }
-            _ => {
-                name.push(self.input.next_if(|it| it.is_ascii_digit() || "@*#?$!-".contains(*it))?)
-            }
+        let name = match self.input.chars().next()? {
+            '{' => self.until('}')?.strip_prefix('{')?,
+            'A'..='Z' | 'a'..='z' | '_' => self.take_while(is_name_character),
+            '0'..='9' | '@' | '*' | '#' | '?' | '$' | '!' | '-' => &self.next()?.to_string(),
+            _ => return None,
+        };
+        if name.contains(['(', '`', '=']) {
+            return None;
         }
-        if name == "@" && self.words.len() + self.parameters.len() <= MOST_WORDS {
+        if name == "@" && self.words.len() + self.parameters.len() <= MAX_WORDS {
             for (index, parameter) in self.parameters.iter().skip(1).enumerate() {
                 if index > 0 {
                     self.end_word();
@@ -138,7 +132,7 @@ impl<'p> Parser<'p> {
             }
         } else {
             let parameter = name.parse().ok().and_then(|index: usize| self.parameters.get(index));
-            let value = parameter.map(String::as_str).or_else(|| environment.get(&name));
+            let value = parameter.map(String::as_str).or_else(|| environment.get(name));
             self.push_value(value.unwrap_or(UNKNOWN), is_quoted);
         }
         Some(())
@@ -148,28 +142,46 @@ impl<'p> Parser<'p> {
     fn push_value(&mut self, value: &str, is_quoted: bool) {
         let is_reread = value.is_empty() || value.contains([' ', '\t', '\n', '*', '?', '[']);
         let held: usize = self.words.iter().chain(&self.word).map(String::len).sum();
-        let is_known = (is_quoted || !is_reread) && held + value.len() <= WORD_BYTES;
+        let is_known = (is_quoted || !is_reread) && held + value.len() <= MAX_WORD_BYTES;
         self.push(if is_known { value } else { UNKNOWN });
     }
 
-    fn until(&mut self, end: char) -> Option<String> {
-        let text = std::iter::from_fn(|| self.input.next_if(|&it| it != end)).collect();
-        self.input.next().map(|_| text)
+    fn next(&mut self) -> Option<char> {
+        let next = self.input.chars().next()?;
+        self.input = &self.input[next.len_utf8()..];
+        Some(next)
     }
 
-    fn skip_empty_lines(&mut self) {
-        while self.input.next_if(|it| matches!(it, ' ' | '\t' | '\n')).is_some() {}
+    /// Takes the next character if it is one of `choices`.
+    fn accept(&mut self, choices: &str) -> bool {
+        self.input.starts_with(|next| choices.contains(next)) && self.next().is_some()
+    }
+
+    fn take_while(&mut self, is_taken: impl Fn(char) -> bool) -> &'p str {
+        let all = self.input;
+        self.input = all.trim_start_matches(is_taken);
+        &all[..all.len() - self.input.len()]
+    }
+
+    fn until(&mut self, end: char) -> Option<&'p str> {
+        let (text, rest) = self.input.split_once(end)?;
+        self.input = rest;
+        Some(text)
     }
 
     fn push(&mut self, text: &str) {
         self.word.get_or_insert_default().push_str(text);
     }
 
-    fn push_letter(&mut self, letter: char) {
-        self.word.get_or_insert_default().push(letter);
+    fn push_character(&mut self, character: char) {
+        self.word.get_or_insert_default().push(character);
     }
 
     fn end_word(&mut self) {
         self.words.extend(self.word.take());
     }
+}
+
+pub fn is_name_character(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_'
 }

@@ -1,6 +1,6 @@
 //! Who a container runs as, after runc's `GetExecUser`, and what the kernel lets them do.
 
-use super::launch::Security;
+use super::container::Security;
 use crate::audit::inventory::Inventory;
 use crate::base::tree::Access;
 
@@ -15,7 +15,7 @@ const DEFAULT_CAPABILITIES: u64 = 0xA804_25FB;
 const DAC_OVERRIDE: u64 = 1 << 1;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Right {
+pub enum Permission {
     Read = 4,
     Execute = 1,
 }
@@ -29,12 +29,17 @@ pub struct User {
 }
 
 pub enum Unresolved {
-    /// This name is not in that file.
-    Absent {
-        name: String,
-        file: &'static str,
-    },
+    Absent { name: String, file: &'static str },
     Unread(&'static str),
+}
+
+/// A line of `/etc/passwd` or `/etc/group`.
+struct Entry {
+    /// `None` for a number that has no line.
+    name: Option<String>,
+    id: Option<u32>,
+    /// A user's group, or a group's members.
+    related: Option<String>,
 }
 
 impl User {
@@ -42,29 +47,32 @@ impl User {
     pub fn look_up(spec: &str, files: &Inventory, pod: &Security) -> Result<Self, Unresolved> {
         let spec = pod.run_as_user.map_or_else(|| spec.to_owned(), |uid| uid.to_string());
         let (user, group) = spec.split_once(':').unwrap_or((&spec, ""));
-        let user = if user.is_empty() { "0" } else { user };
-        let (uid, account) = find(files, "/etc/passwd", user)?;
-        let mut groups = vec![match pod.run_as_group {
-            Some(gid) => gid,
-            None if !group.is_empty() => find(files, "/etc/group", group)?.0,
-            None => account.get(3).and_then(|gid| gid.parse().ok()).unwrap_or_default(),
-        }];
-        let is_member = |entry: &Vec<String>| {
-            let members = entry.get(3).zip(account.first());
-            members.is_some_and(|(members, name)| members.split(',').any(|member| member == name))
+        let account = find(files, "/etc/passwd", if user.is_empty() { "0" } else { user })?;
+        let gid = match pod.run_as_group {
+            None if group.is_empty() => account.related.and_then(|gid| gid.parse().ok()),
+            None => find(files, "/etc/group", group)?.id,
+            gid => gid,
         };
-        let joined = entries(files.settings("/etc/group").unwrap_or_default()).filter(is_member);
-        groups.extend(joined.filter_map(|entry| id_of(&entry)).chain(pod.more_groups.clone()));
-        Ok(Self { uid, groups, capabilities: bounding_set(pod) })
+        let mut groups = vec![gid.unwrap_or_default()];
+        for group in entries(files.config("/etc/group").unwrap_or_default()) {
+            if let (Some(gid), Some(members), Some(name)) = (group.id, group.related, &account.name)
+                && members.split(',').any(|member| member == name)
+            {
+                groups.push(gid);
+            }
+        }
+        groups.extend(&pod.more_groups);
+        Ok(Self { uid: account.id.unwrap_or_default(), groups, capabilities: bounding_set(pod) })
     }
 
-    pub fn may(&self, right: Right, access: Access) -> bool {
-        access.rights_of(self.uid, &self.groups) & right as u16 != 0
-            || self.overrides_modes() && (right == Right::Read || access.mode & 0o111 != 0)
+    pub fn may(&self, permission: Permission, access: Access) -> bool {
+        access.rights_of(self.uid, &self.groups) & permission as u16 != 0
+            || self.overrides_modes()
+                && (permission == Permission::Read || access.mode & 0o111 != 0)
     }
 
     pub fn may_enter(&self, directory: Access) -> bool {
-        self.overrides_modes() || self.may(Right::Execute, directory)
+        self.overrides_modes() || self.may(Permission::Execute, directory)
     }
 
     /// Any other user loses the capability with the first `execve`, if a runtime grants it at all.
@@ -75,7 +83,7 @@ impl User {
 
 pub fn capability_names(set: u64) -> impl Iterator<Item = &'static str> {
     let all = CAPABILITIES.split(' ').enumerate();
-    all.filter_map(move |(bit, name)| (set >> bit & 1 == 1).then_some(name))
+    all.filter(move |(bit, _)| set >> bit & 1 == 1).map(|(_, name)| name)
 }
 
 /// `ALL` is applied first, so that single names can amend it.
@@ -96,29 +104,25 @@ fn bounding_set(pod: &Security) -> u64 {
     (base | set_of(&pod.added_capabilities)) & !set_of(&pod.dropped_capabilities)
 }
 
-/// The ID for a name or a number, and its entry's fields. A number needs no entry.
-fn find(
-    files: &Inventory,
-    file: &'static str,
-    name: &str,
-) -> Result<(u32, Vec<String>), Unresolved> {
-    let (number, content) = (name.parse().ok(), files.settings(file));
-    let entry = entries(content.unwrap_or_default())
-        .find(|entry| number.map_or(entry[0] == name, |number| id_of(entry) == Some(number)));
-    match (entry, number) {
-        (Some(entry), _) => Ok((id_of(&entry).unwrap_or_default(), entry)),
-        (None, Some(number)) => Ok((number, Vec::new())),
-        (None, None) if content.is_none() => Err(Unresolved::Unread(file)),
-        (None, None) => Err(Unresolved::Absent { name: name.to_owned(), file }),
+/// `name` may be a number, which needs no line.
+fn find(files: &Inventory, file: &'static str, name: &str) -> Result<Entry, Unresolved> {
+    let content = files.config(file);
+    let mut entries = entries(content.unwrap_or_default());
+    if let id @ Some(_) = name.parse().ok() {
+        let bare = Entry { name: None, id, related: None };
+        return Ok(entries.find(|entry| entry.id == id).unwrap_or(bare));
     }
+    entries.find(|entry| entry.name.as_deref() == Some(name)).ok_or_else(|| match content {
+        Some(_) => Unresolved::Absent { name: name.to_owned(), file },
+        None => Unresolved::Unread(file),
+    })
 }
 
-fn entries(file: &[u8]) -> impl Iterator<Item = Vec<String>> {
-    let fields =
-        |line| String::from_utf8_lossy(line).trim().split(':').map(str::to_owned).collect();
-    file.split(|&byte| byte == b'\n').map(fields)
-}
-
-fn id_of(entry: &[String]) -> Option<u32> {
-    entry.get(2)?.parse().ok()
+fn entries(file: &[u8]) -> impl Iterator<Item = Entry> {
+    file.split(|&byte| byte == b'\n').map(|line| {
+        let line = String::from_utf8_lossy(line);
+        let mut fields = line.trim().split(':').map(str::to_owned);
+        let (name, id, related) = (fields.next(), fields.nth(1), fields.next());
+        Entry { name, id: id.and_then(|id| id.parse().ok()), related }
+    })
 }

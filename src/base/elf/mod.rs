@@ -12,14 +12,14 @@ use goblin::elf::Elf;
 use goblin::elf::header::{self, EI_CLASS, EI_DATA, ELFCLASS64, ELFDATA2MSB};
 
 /// Enough of a file's start for [`Header::parse`].
-pub const HEADER_BYTES: usize = header::header64::SIZEOF_EHDR;
+const HEADER_BYTES: usize = header::header64::SIZEOF_EHDR;
 
 /// An ELF machine, class and byte order. All three have to agree for a binary to run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Arch {
     machine: u16,
-    is_64_bit: bool,
-    is_big_endian: bool,
+    pub is_64_bit: bool,
+    pub is_big_endian: bool,
 }
 
 /// Each known architecture with its OCI name, and the kernel's name for it.
@@ -65,14 +65,14 @@ impl Arch {
     };
 
     /// Looks up an OCI name (`arm64`) or a kernel's (`aarch64`).
-    pub fn named(name: &str) -> Option<Self> {
+    pub fn from_name(name: &str) -> Option<Self> {
         let known = NAMES.iter().find(|&&(_, oci, kernel)| name == oci || name == kernel);
         known.map(|&(arch, ..)| arch)
     }
 
     /// The OCI names.
-    pub fn names() -> impl Iterator<Item = &'static str> {
-        NAMES.iter().map(|&(_, oci, _)| oci)
+    pub fn names() -> [&'static str; NAMES.len()] {
+        NAMES.map(|(_, oci, _)| oci)
     }
 
     /// As `uname -m` prints it.
@@ -88,14 +88,6 @@ impl Arch {
         } else {
             bytes.iter().rfold(0, append)
         }
-    }
-
-    pub fn has_byte_order_of(self, other: Self) -> bool {
-        self.is_big_endian == other.is_big_endian
-    }
-
-    pub fn has_class_of(self, other: Self) -> bool {
-        self.is_64_bit == other.is_64_bit
     }
 
     /// Code that a program loads into the kernel or a GPU, whatever CPU it runs on itself.
@@ -148,7 +140,7 @@ impl Header {
         })
     }
 
-    pub fn of_file(path: &Path) -> io::Result<Option<Self>> {
+    pub fn from_file(path: &Path) -> io::Result<Option<Self>> {
         let mut start = Vec::with_capacity(HEADER_BYTES);
         File::open(path)?.take(HEADER_BYTES as u64).read_to_end(&mut start)?;
         Ok(Self::parse(&start))
@@ -185,7 +177,7 @@ mod tests {
 
     #[test]
     fn own_architecture_is_that_of_the_running_file() {
-        let header = Header::of_file(&std::env::current_exe().unwrap()).unwrap().unwrap();
+        let header = Header::from_file(&std::env::current_exe().unwrap()).unwrap().unwrap();
         assert_eq!(header.arch, Arch::OWN);
     }
 

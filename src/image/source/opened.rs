@@ -99,7 +99,7 @@ fn sole_directory(tree: &dyn Tree) -> Option<PathBuf> {
 /// A bundle has nothing to run, so where this machine's platform is absent any other will do.
 fn nearest_image(listing: &Listing) -> Result<Image, Failure> {
     let is_ours = |platform: &Platform| {
-        platform.os == "linux" && Arch::named(&platform.architecture) == Some(Arch::OWN)
+        platform.os == "linux" && Arch::from_name(&platform.architecture) == Some(Arch::OWN)
     };
     let ours = listing.entries.iter().filter(|entry| entry.platform.as_ref().is_some_and(is_ours));
     for entry in ours.chain(&listing.entries) {

@@ -10,34 +10,28 @@ const OLD_MAGIC: &[u8] = b"ld.so-1.7.0";
 const NEW_MAGIC: &[u8] = b"glibc-ld.so.cache1.1";
 
 /// The paths for each library's name, those that any CPU takes first.
-#[derive(Default)]
-pub struct Cache<'c>(HashMap<&'c str, Vec<&'c str>>);
+pub type Cache<'c> = HashMap<&'c str, Vec<&'c str>>;
 
-impl<'c> Cache<'c> {
-    /// One that is damaged, or has the other byte order, is as good as none.
-    pub fn parse(file: &'c [u8], arch: Arch) -> Self {
-        let entries = entries(file, arch).unwrap_or_default().into_iter();
-        let (tuned, plain): (Vec<_>, Vec<_>) = entries.partition(|&(.., is_tuned)| is_tuned);
-        let mut cache = Self::default();
-        for (name, path, _) in plain.into_iter().chain(tuned) {
-            cache.0.entry(name).or_default().push(path);
-        }
-        cache
+/// One that is damaged, or has the other byte order, is as good as none.
+pub fn parse(file: &[u8], arch: Arch) -> Cache<'_> {
+    let mut entries = entries(file, arch).unwrap_or_default();
+    entries.sort_by_key(|&(.., needs_hardware)| needs_hardware);
+    let mut cache = Cache::new();
+    for (name, path, _) in entries {
+        cache.entry(name).or_default().push(path);
     }
-
-    pub fn paths(&self, name: &str) -> &[&'c str] {
-        self.0.get(name).map_or(&[], Vec::as_slice)
-    }
+    cache
 }
 
 /// Until glibc 2.32, the new format came after a table in the old one.
 fn entries(file: &[u8], arch: Arch) -> Option<Vec<(&str, &str, bool)>> {
     let count = |bytes: &[u8], at: usize| Some(arch.number(bytes.get(at..at + 4)?) as usize);
     let old_end = if file.starts_with(OLD_MAGIC) { 16 + 12 * count(file, 12)? } else { 0 };
-    let new = file.get(old_end.next_multiple_of(8)..).filter(|it| it.starts_with(NEW_MAGIC));
-    let (table, entry_bytes, strings) = match new {
-        Some(new) => (new.get(48..48 + 24 * count(new, 20)?)?, 24, new),
-        None => (file.get(16..old_end)?, 12, &file[old_end..]),
+    let (table, entry_bytes, strings) = match file.get(old_end.next_multiple_of(8)..) {
+        Some(new) if new.starts_with(NEW_MAGIC) => {
+            (new.get(48..48 + 24 * count(new, 20)?)?, 24, new)
+        }
+        _ => (file.get(16..old_end)?, 12, &file[old_end..]),
     };
     let string = |index: &[u8]| {
         let rest = strings.get(arch.number(index) as usize..)?;

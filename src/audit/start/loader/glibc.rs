@@ -2,90 +2,89 @@
 
 use std::path::{Path, PathBuf};
 
-use super::cache::Cache;
-use super::{Object, lineage};
+use super::cache::{self, Cache};
+use super::{LinkMap, Object, replace_token};
 use crate::audit::Subject;
-use crate::base::elf::load::Dynamic;
+use crate::audit::content::Content;
+use crate::base::elf::Arch;
+use crate::base::elf::load::Names;
 
 pub struct Glibc<'g> {
     subject: &'g Subject<'g>,
-    loader: &'g Dynamic,
+    default_paths: &'g Names,
     cache: Cache<'g>,
-    library_path: String,
-    /// The program gains privileges, so its caller's choices are not trusted.
-    pub is_secure: bool,
+}
+
+/// `open_verify` passes over a file of another class or machine, but not of another byte order.
+pub fn skips(content: &Content, native: Arch) -> bool {
+    let arch = content.elf().map_or(native, |elf| elf.header.arch);
+    arch != native
+        && (arch.is_64_bit != native.is_64_bit || arch.is_big_endian == native.is_big_endian)
 }
 
 impl<'g> Glibc<'g> {
-    /// `None` if the cache was not kept.
-    pub fn new(
-        subject: &'g Subject,
-        loader: &'g Dynamic,
-        library_path: &str,
-        is_secure: bool,
-    ) -> Option<Self> {
-        let cache = Cache::parse(subject.files.settings("/etc/ld.so.cache")?, subject.arch);
-        let library_path = if is_secure { String::new() } else { library_path.replace(';', ":") };
-        Some(Self { subject, loader, cache, library_path, is_secure })
+    /// `None` for a loader that is not glibc's, or if the cache was not kept.
+    pub fn new(subject: &'g Subject, default_paths: &'g Names) -> Option<Self> {
+        let cache = cache::parse(subject.files.config("/etc/ld.so.cache")?, subject.arch);
+        if default_paths.is_empty() { None } else { Some(Self { subject, default_paths, cache }) }
     }
 
-    /// In the order in which they are tried. The first of `objects` is the program.
-    pub fn candidates(&self, name: &str, objects: &[Object], needer: &Object) -> Vec<PathBuf> {
+    /// In the order in which they are tried.
+    pub fn candidates(&self, map: &LinkMap, name: &str, index: usize) -> Vec<PathBuf> {
+        let (needer, library_path) = (&map.objects[index], map.library_path.replace(';', ":"));
         if name.contains('/') {
-            return Vec::from_iter(self.expand(name, needer));
+            return self.expand(map, name, needer).into_iter().collect();
         }
-        let mut directories = Vec::new();
+        let mut lists = Vec::new();
         if needer.dynamic.runpath.is_none() {
-            for object in lineage(objects, needer).filter(|it| it.dynamic.runpath.is_none()) {
-                directories.extend(self.split(object.dynamic.rpath.as_deref(), object));
-            }
+            let owners = map.lineage(index).filter(|owner| owner.dynamic.runpath.is_none());
+            lists.extend(owners.map(|owner| (owner.dynamic.rpath.as_deref(), owner)));
         }
-        directories.extend(self.split(Some(&self.library_path), &objects[0]));
-        directories.extend(self.split(needer.dynamic.runpath.as_deref(), needer));
-        let defaults = self.loader.default_paths.iter().map(Path::new);
-        let is_open = |path: &PathBuf| {
-            !needer.dynamic.skips_default_paths || !defaults.clone().any(|it| path.starts_with(it))
-        };
-        let last = (self.cache.paths(name).iter().map(PathBuf::from))
-            .chain(defaults.clone().flat_map(|directory| self.within(directory, name)))
-            .filter(is_open);
-        directories.iter().flat_map(|directory| self.within(directory, name)).chain(last).collect()
+        lists.push((Some(&*library_path), &map.objects[0]));
+        lists.push((needer.dynamic.runpath.as_deref(), needer));
+
+        let mut paths = Vec::new();
+        for (list, owner) in lists {
+            let Some(list) = list.filter(|list| !list.is_empty()) else { continue };
+            // An empty element is the working directory.
+            let directories =
+                list.split(':').filter_map(|element| self.expand(map, element, owner));
+            paths.extend(directories.flat_map(|directory| self.within(&directory, name)));
+        }
+        let cached = self.cache.get(name).into_iter().flatten().map(PathBuf::from);
+        let defaults = || self.default_paths.iter().map(Path::new);
+        if needer.dynamic.skips_default_paths {
+            paths.extend(cached.filter(|path| !defaults().any(|top| path.starts_with(top))));
+        } else {
+            paths.extend(cached.chain(defaults().flat_map(|top| self.within(top, name))));
+        }
+        paths
     }
 
     /// The loader prefers a build for the node's CPU, but the plain one has to do for other nodes.
     fn within(&self, directory: &Path, name: &str) -> Vec<PathBuf> {
         let tuned = directory.join("glibc-hwcaps");
         let levels = self.subject.files.children(&tuned).into_iter().flatten();
-        let mut directories = vec![directory.to_owned()];
-        directories.extend(levels.map(|(level, _)| tuned.join(level)));
+        let mut paths = vec![directory.join(name)];
+        paths.extend(levels.map(|(level, _)| tuned.join(level).join(name)));
         let before_2_37 = ["tls"].into_iter().chain(self.subject.arch.kernel_name());
-        directories.extend(before_2_37.map(|name| directory.join(name)));
-        directories.into_iter().map(|directory| directory.join(name)).collect()
+        paths.extend(before_2_37.map(|legacy| directory.join(legacy).join(name)));
+        paths
     }
 
-    /// An empty element is the working directory.
-    fn split(&self, list: Option<&str>, owner: &Object) -> Vec<PathBuf> {
-        let elements =
-            list.filter(|list| !list.is_empty()).into_iter().flat_map(|it| it.split(':'));
-        elements.filter_map(|element| self.expand(element, owner)).collect()
-    }
-
-    fn expand(&self, element: &str, owner: &Object) -> Option<PathBuf> {
-        let lib = self.loader.default_paths.iter().next().unwrap_or_default();
-        let tokens = [
-            ("LIB", lib.trim_start_matches("/usr").trim_matches('/')),
-            ("PLATFORM", self.subject.arch.kernel_name().unwrap_or_default()),
-            ("ORIGIN", &owner.origin()),
-        ];
-        let path = super::with_tokens(element, &tokens)?;
-        let is_trusted = || {
+    fn expand(&self, map: &LinkMap, element: &str, owner: &Object) -> Option<PathBuf> {
+        let mut defaults = self.default_paths.iter();
+        let lib = defaults.clone().next().unwrap_or_default().trim_start_matches("/usr");
+        let platform = self.subject.arch.kernel_name().unwrap_or_default();
+        let path = replace_token(element, "LIB", lib.trim_matches('/'))?;
+        let path = replace_token(&path, "PLATFORM", platform)?;
+        let path = replace_token(&path, "ORIGIN", &owner.origin())?;
+        // A privileged program's own $ORIGIN counts only where it leads to a default path.
+        if map.is_secure && owner.needed_by.is_none() && element.contains("ORIGIN") {
             let real = |path: &str| self.subject.files.real_path(path.as_ref()).ok();
-            self.loader.default_paths.iter().any(|it| real(it).is_some() && real(it) == real(&path))
-        };
-        let is_refused = self.is_secure
-            && owner.needed_by.is_none()
-            && element.contains("ORIGIN")
-            && !is_trusted();
-        (!is_refused).then(|| path.into())
+            let target = real(&path)?;
+            defaults.find(|default| real(default).as_ref() == Some(&target))?;
+        }
+        Some(path.into())
     }
 }

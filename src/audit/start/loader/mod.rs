@@ -1,26 +1,23 @@
 //! Loads a program's libraries, breadth first as both glibc's and musl's loaders do.
 
 mod cache;
-mod faults;
+mod findings;
 mod glibc;
 mod musl;
-mod setting;
 
 use std::collections::HashMap;
 use std::iter;
 use std::path::{Path, PathBuf};
 
-use super::open::{Closed, File};
-use super::user::Right;
-use super::{Ended, Step, Trace, WORD_BYTES};
-use crate::audit::content::{Content, Elf};
+use super::open::{File, OpenError};
+use super::user::Permission;
+use super::{Ended, MAX_WORD_BYTES, Step, Trace, has_error};
 use crate::base::elf::load::{Dynamic, Linking, Program};
-use crate::report::codes::Severity;
 use glibc::Glibc;
-use musl::Musl;
 
 /// More have one cause, and the first tell it.
-const MOST_FAULTS: usize = 10;
+const MAX_ERRORS: usize = 10;
+const UNREAD: &str = "is too large to examine without room in TMPDIR";
 
 /// The program, its loader or one of its libraries.
 struct Object<'o> {
@@ -32,73 +29,104 @@ struct Object<'o> {
 
 enum Loader<'l> {
     Glibc(Glibc<'l>),
-    Musl(Musl),
+    /// With the directories in which it looks last.
+    Musl(String),
 }
 
-struct Loaded<'l> {
+/// What a loader has loaded so far.
+struct LinkMap<'l> {
+    loader: Loader<'l>,
+    library_path: String,
+    /// The program gains privileges, so its caller's choices are not trusted.
+    is_secure: bool,
+    /// The first is the program.
     objects: Vec<Object<'l>>,
     /// Each name that has been asked for or that an object answers to, and that object.
     names: HashMap<String, Option<usize>>,
 }
 
 /// Why a name gives no library.
-enum Miss<'m> {
-    /// With the first file of that name that was passed over.
-    NotFound {
-        candidates: Vec<PathBuf>,
-        unfit: Option<Result<File<'m>, Closed>>,
-    },
-    Unloadable(File<'m>),
+struct Miss<'m> {
+    /// Where the loader looked in vain. Empty if it stopped at `unfit`.
+    candidates: Vec<PathBuf>,
+    /// The first file of that name that could not be opened or loaded.
+    unfit: Option<Result<File<'m>, OpenError>>,
 }
 
 impl<'t> Trace<'t> {
     pub(super) fn link(&mut self, file: &File<'t>, program: &'t Program) -> Step<()> {
         self.check_hardware(&file.path, program);
         if program.linking == Linking::Unread {
-            return Err(self.unread(&file.path));
+            return Err(self.lose_track(&file.path, UNREAD));
         }
         let Some(loader_path) = &program.loader else { return Ok(()) };
         let loader_file = self.open_interpreter(file, loader_path)?;
-        self.start.programs.push(loader_file.inode);
+        self.start.inodes.push(loader_file.inode);
         let loader_program = self.native_program(&loader_file)?;
         self.check_hardware(&loader_file.path, loader_program);
         let Some(dynamic) = program.dynamic() else { return Ok(()) };
-        let Some((loader, own)) = self.loader(file, &loader_file).zip(loader_program.dynamic())
-        else {
+        // The program's $ORIGIN comes from /proc/self/exe, and so lies behind its links.
+        let main = Object { path: file.real.clone(), inode: file.inode, dynamic, needed_by: None };
+        let Some(mut map) = self.link_map(main, self.gains_privileges(file), &loader_file) else {
             return Err(self.lose_track(&loader_file.path, "is no loader whose search cpb knows"));
         };
-
-        let mut loaded = Loaded { objects: Vec::new(), names: HashMap::new() };
-        // The program's $ORIGIN comes from /proc/self/exe, and so lies behind its links.
-        loaded.add(
-            Object { path: file.real.clone(), inode: file.inode, dynamic, needed_by: None },
-            &loader,
-        );
-        let (path, inode) = (loader_file.path, loader_file.inode);
-        loaded.add(Object { path, inode, dynamic: own, needed_by: Some(0) }, &loader);
         let findings_before = self.start.findings.len();
-        for name in self.preloaded(&loader) {
-            // Both loaders go on without one that they cannot load.
-            let _ = self.load_library(&loader, &mut loaded, &name, 0);
+        self.preload(&mut map);
+        self.load_needed(&mut map)?;
+        if map.is_glibc() {
+            self.check_versions(&map);
         }
-        self.load_all(&loader, &mut loaded)?;
-        if matches!(loader, Loader::Glibc(_)) {
-            self.check_versions(&loaded);
-        }
-        let mut found = self.start.findings[findings_before..].iter();
-        if found.any(|finding| finding.severity == Severity::Error) { Err(Ended) } else { Ok(()) }
+        if has_error(&self.start.findings[findings_before..]) { Err(Ended) } else { Ok(()) }
     }
 
-    fn load_all(&mut self, loader: &Loader, loaded: &mut Loaded<'t>) -> Step<()> {
-        let (mut needer, mut faults) = (0, 0);
-        while let Some(dynamic) = loaded.objects.get(needer).map(|object| object.dynamic) {
+    /// Tells which loader `file` is, and starts it with the program and itself loaded.
+    fn link_map(&self, main: Object<'t>, is_secure: bool, file: &File<'t>) -> Option<LinkMap<'t>> {
+        let dynamic = file.content.program_for(self.subject.arch)?.dynamic()?;
+        let names = [&file.path, &file.real].map(|path| path.file_name()?.to_str());
+        let loader = match names.into_iter().flatten().find(|name| name.starts_with("ld-musl-")) {
+            Some(name) => Loader::Musl(musl::system_path(self.subject.files, &file.path, name)?),
+            None => Loader::Glibc(Glibc::new(self.subject, &dynamic.default_paths)?),
+        };
+        let library_path = self.environment.get("LD_LIBRARY_PATH").unwrap_or_default();
+        let library_path = if is_secure { String::new() } else { library_path.to_owned() };
+        let (objects, names) = Default::default();
+        let mut map = LinkMap { loader, library_path, is_secure, objects, names };
+        map.add(main);
+        map.add(Object { path: file.path.clone(), inode: file.inode, dynamic, needed_by: Some(0) });
+        Some(map)
+    }
+
+    /// Whether the kernel sets `AT_SECURE`.
+    fn gains_privileges(&self, File { access, content, .. }: &File) -> bool {
+        let pod = self.container.security.as_ref();
+        let changes_id = access.mode & 0o4000 != 0 && access.uid != self.user.uid
+            || access.mode & 0o2010 == 0o2010 && access.gid != self.user.groups[0];
+        changes_id && pod.is_none_or(|pod| !pod.forbids_escalation)
+            || self.user.uid != 0 && content.elf().is_some_and(|elf| elf.capabilities != 0)
+    }
+
+    fn preload(&mut self, map: &mut LinkMap<'t>) {
+        let mut list = self.environment.get("LD_PRELOAD").unwrap_or_default().to_owned();
+        if map.is_glibc() {
+            let file = self.subject.files.config("/etc/ld.so.preload").unwrap_or_default();
+            list = format!("{list} {}", String::from_utf8_lossy(file));
+        }
+        for name in list.split([' ', '\t', '\n', ':']).filter(|name| !name.is_empty()) {
+            // Both loaders go on without one that they cannot load.
+            self.load_library(map, name, 0);
+        }
+    }
+
+    fn load_needed(&mut self, map: &mut LinkMap<'t>) -> Step<()> {
+        let (mut needer, mut errors) = (0, 0);
+        while let Some(dynamic) = map.objects.get(needer).map(|object| object.dynamic) {
             for name in dynamic.needed.iter() {
-                if let Err(miss) = self.load_library(loader, loaded, name, needer) {
-                    loaded.names.insert(name.to_owned(), None);
-                    self.report_miss(*miss, name, &loaded.objects[needer].path, loader);
-                    faults += 1;
+                if let Some(miss) = self.load_library(map, name, needer) {
+                    map.names.insert(name.to_owned(), None);
+                    self.report_miss(miss, name, &map.objects[needer].path, map);
+                    errors += 1;
                 }
-                if faults == MOST_FAULTS || self.subject.files.is_exhausted() {
+                if errors == MAX_ERRORS || self.subject.files.is_exhausted() {
                     return Err(Ended);
                 }
             }
@@ -109,106 +137,90 @@ impl<'t> Trace<'t> {
 
     fn load_library(
         &mut self,
-        loader: &Loader,
-        loaded: &mut Loaded<'t>,
+        map: &mut LinkMap<'t>,
         name: &str,
         needer: usize,
-    ) -> Result<(), Box<Miss<'t>>> {
-        let (objects, is_glibc) = (&loaded.objects, matches!(loader, Loader::Glibc(_)));
-        let candidates = match loader {
-            _ if loaded.names.contains_key(name) || self.subject.files.is_exhausted() => {
-                return Ok(());
-            }
-            Loader::Musl(_) if Musl::is_own_name(name) => return Ok(()),
-            Loader::Musl(musl) => musl.candidates(name, objects, &objects[needer]),
-            Loader::Glibc(glibc) => glibc.candidates(name, objects, &objects[needer]),
-        };
-        let file = self.first_fit(candidates, is_glibc)?;
-        let program = match file.content {
-            Content::Elf(Elf { header, program: Ok(program), .. })
-                if header.arch == self.subject.arch =>
-            {
-                program
-            }
-            _ => return Err(Miss::Unloadable(file).into()),
-        };
-        let twin = objects.iter().position(|object| object.inode == file.inode);
-        let index = match &program.linking {
-            _ if twin.is_some() => twin,
-            Linking::Dynamic(dynamic)
-                if !(is_glibc && (program.is_fixed || dynamic.is_executable)) =>
-            {
-                self.check_hardware(&file.path, program);
-                let (path, inode) = (file.path, file.inode);
-                Some(loaded.add(Object { path, inode, dynamic, needed_by: Some(needer) }, loader))
-            }
-            Linking::Unread => {
-                self.unread(&file.path);
-                None
-            }
-            _ => return Err(Miss::Unloadable(file).into()),
-        };
-        loaded.names.insert(name.to_owned(), index);
-        Ok(())
-    }
-
-    /// glibc's `open_verify` passes over a file of another class or machine. musl takes any.
-    fn first_fit(
-        &self,
-        candidates: Vec<PathBuf>,
-        is_glibc: bool,
-    ) -> Result<File<'t>, Box<Miss<'t>>> {
-        let native = self.subject.arch;
-        let is_passed_over = |file: &File| {
-            let arch = file.content.elf().map(|elf| elf.header.arch).filter(|&it| it != native);
-            is_glibc
-                && arch.is_some_and(|it| !it.has_class_of(native) || it.has_byte_order_of(native))
+    ) -> Option<Miss<'t>> {
+        if map.names.contains_key(name) || self.subject.files.is_exhausted() {
+            return None;
+        }
+        let candidates = match &map.loader {
+            Loader::Musl(_) if musl::is_own_name(name) => return None,
+            Loader::Musl(system_path) => musl::candidates(map, system_path, name, needer),
+            Loader::Glibc(glibc) => glibc.candidates(map, name, needer),
         };
         let mut unfit = None;
         for candidate in &candidates {
-            match self.open(candidate, Right::Read) {
-                Ok(file) if !is_passed_over(&file) => return Ok(file),
-                Err(Closed::Absent) => {}
-                other => drop(unfit.get_or_insert(other)),
+            match self.open(candidate, Permission::Read) {
+                Ok(file) if !(map.is_glibc() && glibc::skips(file.content, self.subject.arch)) => {
+                    let is_loaded = self.map_file(map, &file, name, needer);
+                    let miss = Miss { candidates: Vec::new(), unfit: Some(Ok(file)) };
+                    return if is_loaded { None } else { Some(miss) };
+                }
+                Err(OpenError::Absent) => {}
+                other => unfit = unfit.or(Some(other)),
             }
         }
-        Err(Miss::NotFound { candidates, unfit }.into())
+        Some(Miss { candidates, unfit })
+    }
+
+    /// Returns whether the loader takes `file` for the library of that name.
+    fn map_file(&mut self, map: &mut LinkMap<'t>, file: &File<'t>, name: &str, by: usize) -> bool {
+        let Some(program) = file.content.program_for(self.subject.arch) else { return false };
+        let loaded = map.objects.iter().position(|object| object.inode == file.inode);
+        let is_refused =
+            |dynamic: &Dynamic| map.is_glibc() && (program.is_fixed || dynamic.is_executable);
+        let index = match &program.linking {
+            _ if loaded.is_some() => loaded,
+            Linking::Dynamic(dynamic) if !is_refused(dynamic) => {
+                self.check_hardware(&file.path, program);
+                let (path, inode) = (file.path.clone(), file.inode);
+                Some(map.add(Object { path, inode, dynamic, needed_by: Some(by) }))
+            }
+            Linking::Unread => {
+                self.lose_track(&file.path, UNREAD);
+                None
+            }
+            _ => return false,
+        };
+        map.names.insert(name.to_owned(), index);
+        true
     }
 }
 
-impl<'l> Loaded<'l> {
-    fn add(&mut self, object: Object<'l>, loader: &Loader) -> usize {
+impl<'l> LinkMap<'l> {
+    fn is_glibc(&self) -> bool {
+        matches!(self.loader, Loader::Glibc(_))
+    }
+
+    fn add(&mut self, object: Object<'l>) -> usize {
         let index = self.objects.len();
         // musl knows a library by the name of its file alone.
-        let soname =
-            object.dynamic.soname.as_deref().filter(|_| matches!(loader, Loader::Glibc(_)));
-        if let Some(soname) = soname {
-            self.names.entry(soname.to_owned()).or_insert(Some(index));
+        if self.is_glibc()
+            && let Some(soname) = &object.dynamic.soname
+        {
+            self.names.entry(soname.to_string()).or_insert(Some(index));
         }
         self.objects.push(object);
         index
+    }
+
+    /// An object, the one that first needed it, and so on up to the program.
+    fn lineage(&self, index: usize) -> impl Iterator<Item = &Object<'l>> {
+        iter::successors(self.objects.get(index), |object| self.objects.get(object.needed_by?))
     }
 }
 
 impl Object<'_> {
     fn origin(&self) -> String {
-        self.path.parent().unwrap_or(Path::new("/")).to_string_lossy().into_owned()
+        self.path.parent().unwrap_or(Path::new("/")).display().to_string()
     }
 }
 
-/// An object, the one that first needed it, and so on up to the program.
-fn lineage<'a, 'o>(
-    objects: &'a [Object<'o>],
-    from: &'a Object<'o>,
-) -> impl Iterator<Item = &'a Object<'o>> {
-    iter::successors(Some(from), |object| objects.get(object.needed_by?))
-}
-
 /// Replaces `$NAME` and `${NAME}`. `None` if that makes it longer than any real path list.
-fn with_tokens(text: &str, tokens: &[(&str, &str)]) -> Option<String> {
-    tokens.iter().try_fold(text.to_owned(), |text, (name, value)| {
-        (text.matches('$').count() * value.len() <= WORD_BYTES).then(|| {
-            text.replace(&format!("${{{name}}}"), value).replace(&format!("${name}"), value)
-        })
-    })
+fn replace_token(text: &str, name: &str, value: &str) -> Option<String> {
+    if text.matches('$').count() * value.len() > MAX_WORD_BYTES {
+        return None;
+    }
+    Some(text.replace(&format!("${{{name}}}"), value).replace(&format!("${name}"), value))
 }

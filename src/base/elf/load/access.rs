@@ -19,7 +19,7 @@ pub trait ReadAt {
     fn read_range(&mut self, range: Range<u64>) -> io::Result<Vec<u8>>;
 
     /// Promises that nothing in these ranges will be read.
-    fn pass_over(&mut self, _: Vec<Range<u64>>) {}
+    fn skip(&mut self, _: Vec<Range<u64>>) {}
 }
 
 impl ReadAt for &File {
@@ -42,16 +42,16 @@ pub struct Streamed<'s, R> {
     stream: R,
     position: u64,
     scratch: &'s mut Scratch,
-    unwanted: Vec<Range<u64>>,
+    skipped: Vec<Range<u64>>,
     /// What has gone by and was not kept.
     lost: Vec<Range<u64>>,
 }
 
 impl Scratch {
-    pub fn reading<R: Read>(&mut self, stream: R) -> Streamed<'_, R> {
+    pub fn stream<R: Read>(&mut self, stream: R) -> Streamed<'_, R> {
         self.head.resize(HEAD_BYTES as usize, 0);
         self.chunk.resize(CHUNK_BYTES as usize, 0);
-        Streamed { stream, position: 0, scratch: self, unwanted: Vec::new(), lost: Vec::new() }
+        Streamed { stream, position: 0, scratch: self, skipped: Vec::new(), lost: Vec::new() }
     }
 }
 
@@ -61,16 +61,19 @@ impl<R: Read> Streamed<'_, R> {
         let Scratch { head, chunk, spill } = &mut *self.scratch;
         while self.position < end {
             let start = self.position;
-            let bytes = match start < HEAD_BYTES {
-                true => &mut head[start as usize..end.min(HEAD_BYTES) as usize],
-                false => &mut chunk[..(end - start).min(CHUNK_BYTES) as usize],
+            let bytes = if start < HEAD_BYTES {
+                &mut head[start as usize..end.min(HEAD_BYTES) as usize]
+            } else {
+                &mut chunk[..(end - start).min(CHUNK_BYTES) as usize]
             };
             self.stream.read_exact(bytes)?;
             self.position += bytes.len() as u64;
             visit(bytes);
             let end = self.position;
-            let is_wanted = || !self.unwanted.iter().any(|it| it.start <= start && end <= it.end);
-            if start < HEAD_BYTES || is_wanted() && write(spill, bytes, start).is_ok() {
+            let covers = |range: &Range<u64>| range.start <= start && end <= range.end;
+            if start < HEAD_BYTES
+                || !self.skipped.iter().any(covers) && write(spill, bytes, start).is_ok()
+            {
                 continue;
             }
             match self.lost.last_mut() {
@@ -88,9 +91,11 @@ impl<R: Read> Streamed<'_, R> {
             bytes.extend(&self.scratch.head[start as usize..split as usize]);
         }
         if split < end {
-            let is_kept = !self.lost.iter().any(|lost| lost.start < end && split < lost.end);
-            let spill = self.scratch.spill.as_ref().filter(|_| is_kept);
-            bytes.extend(spill.ok_or(ErrorKind::NotSeekable)?.read_range(split..end)?);
+            let is_lost = self.lost.iter().any(|lost| lost.start < end && split < lost.end);
+            match self.scratch.spill.as_ref() {
+                Some(mut spill) if !is_lost => bytes.extend(spill.read_range(split..end)?),
+                _ => return Err(ErrorKind::NotSeekable.into()),
+            }
         }
         Ok(bytes)
     }
@@ -104,8 +109,8 @@ impl<R: Read> ReadAt for Streamed<'_, R> {
         Ok(bytes)
     }
 
-    fn pass_over(&mut self, ranges: Vec<Range<u64>>) {
-        self.unwanted = ranges;
+    fn skip(&mut self, ranges: Vec<Range<u64>>) {
+        self.skipped = ranges;
     }
 }
 
@@ -122,13 +127,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_stream_reads_as_a_file_does_but_for_what_was_passed_over() {
+    fn a_stream_reads_as_a_file_does_but_for_what_was_skipped() {
         let mut random = fastrand::Rng::with_seed(1);
         let mut file = vec![0; 4 * MIB as usize];
         random.fill(&mut file);
         let mut scratch = Scratch::default();
-        let mut stream = scratch.reading(&file[..]);
-        stream.pass_over(vec![0..MIB, 3 * MIB..4 * MIB]);
+        let mut stream = scratch.stream(&file[..]);
+        stream.skip(vec![0..MIB, 3 * MIB..4 * MIB]);
         for _ in 0..200 {
             let start = random.u64(..3 * MIB - 300_000);
             let end = start + random.u64(..300_000);

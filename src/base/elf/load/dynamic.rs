@@ -9,16 +9,16 @@ use goblin::elf::dynamic::{
 use goblin::elf::program_header::PT_DYNAMIC;
 use goblin::elf::symver::VER_FLG_WEAK;
 
-use super::reader::{Flaw, Reader, Stop};
+use super::reader::{DAMAGED, ReadError, Reader};
 use crate::base::limits::MIB;
 
-const SECTION_BYTES: u64 = 64 << 10;
+const MAX_SECTION_BYTES: u64 = 64 << 10;
 /// Nearly every string is shorter than the first, and search paths than the second.
 const STRING_BYTES: [u64; 2] = [128, 128 << 10];
 /// Of `Verneed`, `Vernaux` and `Verdef`, as far as they are read.
 const RECORD_BYTES: u64 = 16;
 /// Far more than any glibc's loader has.
-const LOADER_BYTES: u64 = 2 * MIB;
+const MAX_LOADER_BYTES: u64 = 2 * MIB;
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub enum Linking {
@@ -55,21 +55,24 @@ struct Tables<'t, 'f> {
 }
 
 impl Dynamic {
-    pub(super) fn read(file: &mut Reader) -> Result<Linking, Stop> {
-        let Some(segment) = file.segment(PT_DYNAMIC).filter(|it| it.p_filesz > 0) else {
+    pub(super) fn read(file: &mut Reader) -> Result<Linking, ReadError> {
+        let Some(segment) = file.segment(PT_DYNAMIC).filter(|segment| segment.p_filesz > 0) else {
             return Ok(Linking::Static);
         };
-        let offset = file.offset_of(segment.p_vaddr).ok_or(Flaw::Damaged)?;
-        let section = file.exactly(offset, segment.p_filesz.min(SECTION_BYTES))?;
+        let offset = file.offset_of(segment.p_vaddr).ok_or(DAMAGED)?;
+        let section = file.exactly(offset, segment.p_filesz.min(MAX_SECTION_BYTES))?;
         let (arch, word) = (file.arch, if file.arch.is_64_bit { 8 } else { 4 });
-        let entries: Vec<_> = (section.chunks_exact(2 * word))
+        let entries: Vec<_> = section
+            .chunks_exact(2 * word)
             .map(|entry| (arch.number(&entry[..word]), arch.number(&entry[word..])))
             .take_while(|&(tag, _)| tag != DT_NULL)
             .collect();
-        let values = |tag| entries.iter().filter(move |it| it.0 == tag).map(|it| it.1);
+        let values = |wanted| {
+            entries.iter().filter(move |&&(tag, _)| tag == wanted).map(|&(_, value)| value)
+        };
         let table = |tag| {
             let address = values(tag).next_back();
-            address.map(|address| file.offset_of(address).ok_or(Flaw::Damaged)).transpose()
+            address.map(|address| file.offset_of(address).ok_or(DAMAGED)).transpose()
         };
         let (defined, needed) = (table(DT_VERDEF)?, table(DT_VERNEED)?);
         let Some(strings) = table(DT_STRTAB)? else { return Ok(Linking::Static) };
@@ -88,26 +91,27 @@ impl Dynamic {
             needed_versions: tables.needed_versions(needed)?,
             default_paths: Names::default(),
         };
-        let is_loader =
-            |name: &str| ["ld-", "ld.so", "ld64.so"].iter().any(|it| name.starts_with(it));
-        if dynamic.soname.as_deref().is_some_and(is_loader) {
-            dynamic.default_paths = library_directories(&file.up_to(0, LOADER_BYTES)?);
+        let soname = dynamic.soname.as_deref().unwrap_or_default();
+        if ["ld-", "ld.so", "ld64.so"].iter().any(|loader| soname.starts_with(loader)) {
+            dynamic.default_paths = library_directories(&file.up_to(0, MAX_LOADER_BYTES)?);
         }
         Ok(Linking::Dynamic(dynamic))
     }
 
-    /// Roughly what it takes on the heap.
-    pub fn bytes(&self) -> usize {
-        let lists = [&self.needed, &self.defined_versions, &self.default_paths].map(|it| &it.0);
-        let strings = [&self.soname, &self.rpath, &self.runpath].into_iter().flatten().chain(lists);
-        let versions = (self.needed_versions.iter())
-            .map(|pair| size_of_val(pair) + pair.0.len() + pair.1.0.len());
-        strings.map(|string| string.len()).chain(versions).sum()
+    pub(super) fn heap_bytes(&self) -> usize {
+        let strings = [&self.soname, &self.rpath, &self.runpath].into_iter().flatten();
+        let lists = [&self.needed, &self.defined_versions, &self.default_paths];
+        let mut bytes = strings.map(|string| string.len()).sum::<usize>();
+        bytes += lists.iter().map(|Names(joined)| joined.len()).sum::<usize>();
+        for entry @ (library, Names(joined)) in &self.needed_versions {
+            bytes += size_of_val(entry) + library.len() + joined.len();
+        }
+        bytes
     }
 }
 
 impl Tables<'_, '_> {
-    fn string(&mut self, index: u64) -> Result<Box<str>, Stop> {
+    fn string(&mut self, index: u64) -> Result<Box<str>, ReadError> {
         for length in STRING_BYTES {
             let bytes = self.file.up_to(self.strings.saturating_add(index), length)?;
             if let Ok(string) = CStr::from_bytes_until_nul(&bytes) {
@@ -115,23 +119,23 @@ impl Tables<'_, '_> {
                 return Ok(string.to_string_lossy().into());
             }
         }
-        Err(Flaw::Damaged.into())
+        Err(DAMAGED)
     }
 
     /// A linked list, as each record's offset and bytes. `next` is where a record has its link.
-    fn chain(&mut self, mut at: Option<u64>, next: u64) -> Result<Vec<(u64, Vec<u8>)>, Stop> {
+    fn chain(&mut self, mut at: Option<u64>, next: u64) -> Result<Vec<(u64, Vec<u8>)>, ReadError> {
         let mut records = Vec::new();
         while let Some(offset) = at {
             self.spend(RECORD_BYTES)?;
             let record = self.file.exactly(offset, RECORD_BYTES.max(next + 4))?;
             let step = self.file.arch.number(&record[next as usize..][..4]);
-            at = (step != 0).then(|| offset + step);
+            at = if step == 0 { None } else { Some(offset + step) };
             records.push((offset, record));
         }
         Ok(records)
     }
 
-    fn defined_versions(&mut self, table: Option<u64>) -> Result<Names, Stop> {
+    fn defined_versions(&mut self, table: Option<u64>) -> Result<Names, ReadError> {
         let arch = self.file.arch;
         let records = self.chain(table, 16)?;
         let name = |(offset, verdef): (u64, Vec<u8>)| {
@@ -141,12 +145,13 @@ impl Tables<'_, '_> {
         records.into_iter().map(name).collect()
     }
 
-    fn needed_versions(&mut self, table: Option<u64>) -> Result<Vec<(Box<str>, Names)>, Stop> {
+    fn needed_versions(&mut self, table: Option<u64>) -> Result<Vec<(Box<str>, Names)>, ReadError> {
         let arch = self.file.arch;
         let mut by_library = Vec::new();
         for (offset, verneed) in self.chain(table, 12)? {
             let versions = self.chain(Some(offset + arch.number(&verneed[8..12])), 12)?;
-            let names = (versions.iter())
+            let names = versions
+                .iter()
                 .filter(|(_, vernaux)| arch.number(&vernaux[4..6]) & u64::from(VER_FLG_WEAK) == 0)
                 .map(|(_, vernaux)| self.string(arch.number(&vernaux[8..12])))
                 .collect::<Result<_, _>>()?;
@@ -156,8 +161,8 @@ impl Tables<'_, '_> {
         Ok(by_library)
     }
 
-    fn spend(&mut self, bytes: u64) -> Result<(), Flaw> {
-        self.bytes_left = self.bytes_left.checked_sub(bytes).ok_or(Flaw::Damaged)?;
+    fn spend(&mut self, bytes: u64) -> Result<(), ReadError> {
+        self.bytes_left = self.bytes_left.checked_sub(bytes).ok_or(DAMAGED)?;
         Ok(())
     }
 }
@@ -168,13 +173,13 @@ fn library_directories(loader: &[u8]) -> Names {
     let paths = strings.filter_map(|string| {
         let text = string.rsplit(|byte| !byte.is_ascii_graphic()).next()?;
         let text = str::from_utf8(text).ok()?;
-        Some(&text[text.find('/')?..]).filter(|path| path.contains("/lib"))
+        Some(&text[text.find('/')?..])
     });
-    paths.collect()
+    paths.filter(|path| path.contains("/lib")).collect()
 }
 
 impl Names {
-    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &str> + Clone {
+    pub fn iter(&self) -> impl Iterator<Item = &str> + Clone {
         self.0.split_terminator('\0')
     }
 

@@ -7,6 +7,6 @@ mod reader;
 mod x86_level;
 
 pub use access::{ReadAt, Scratch};
-pub use dynamic::{Dynamic, Linking};
+pub use dynamic::{Dynamic, Linking, Names};
 pub use program::Program;
-pub use reader::Flaw;
+pub use reader::LoadError;

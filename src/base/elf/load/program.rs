@@ -11,14 +11,17 @@ use goblin::elf::header::{EI_OSABI, ET_EXEC};
 use goblin::elf::program_header::{PT_GNU_EH_FRAME, PT_INTERP};
 use goblin::elf::{Elf, ProgramHeader};
 
-use super::reader::{Flaw, Reader, Stop};
+use super::reader::{DAMAGED, LoadError, ReadError, Reader, TRUNCATED};
 use super::{Dynamic, Linking, ReadAt, x86_level};
 use crate::base::elf::{HEADER_BYTES, Header};
 use crate::base::limits::PATH_BYTES;
 
 /// The kernel reads no longer table of segments.
-const TABLE_BYTES: u64 = 64 << 10;
+const MAX_TABLE_BYTES: u64 = 64 << 10;
 const LARGE_PAGE_BYTES: u64 = 64 << 10;
+/// By `EI_OSABI`.
+const OTHER_SYSTEMS: [(u8, &str); 4] =
+    [(2, "NetBSD"), (6, "Solaris"), (9, "FreeBSD"), (12, "OpenBSD")];
 
 /// An executable or a shared library that can be mapped.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -39,44 +42,52 @@ impl Program {
         file: &mut dyn ReadAt,
         bytes: u64,
         header: Header,
-    ) -> io::Result<Result<Self, Flaw>> {
+    ) -> io::Result<Result<Self, LoadError>> {
         if !header.is_loadable {
-            return Ok(Err(Flaw::NotLoadable));
+            return Ok(Err(LoadError::NotLoadable));
         }
-        match (Reader { file, bytes, arch: header.arch, segments: Vec::new() }).program() {
+        let mut reader = Reader { file, bytes, arch: header.arch, segments: Vec::new() };
+        match reader.program() {
             Ok(program) => Ok(Ok(program)),
-            Err(Stop::Flaw(flaw)) => Ok(Err(flaw)),
-            Err(Stop::Io(error)) => Err(error),
+            Err(ReadError::Load(error)) => Ok(Err(error)),
+            Err(ReadError::Io(error)) => Err(error),
         }
     }
 
     pub fn dynamic(&self) -> Option<&Dynamic> {
         if let Linking::Dynamic(dynamic) = &self.linking { Some(dynamic) } else { None }
     }
+
+    /// Roughly.
+    pub fn heap_bytes(&self) -> usize {
+        self.loader.as_ref().map_or(0, PathBuf::capacity)
+            + self.dynamic().map_or(0, Dynamic::heap_bytes)
+    }
 }
 
 impl Reader<'_> {
-    fn program(&mut self) -> Result<Program, Stop> {
+    fn program(&mut self) -> Result<Program, ReadError> {
         let header = Elf::parse_header(&self.up_to(0, HEADER_BYTES as u64)?)?;
-        if let Some(system) = other_system(header.e_ident[EI_OSABI]) {
-            return Err(Flaw::OtherSystem(system).into());
+        let abi = header.e_ident[EI_OSABI];
+        if let Some((_, system)) = OTHER_SYSTEMS.iter().find(|&&(number, _)| number == abi) {
+            return Err(ReadError::Load(LoadError::OtherSystem(system)));
         }
         let context = Ctx::new(header.container()?, header.endianness()?);
         let table_bytes = u64::from(header.e_phnum) * u64::from(header.e_phentsize);
         if usize::from(header.e_phentsize) != ProgramHeader::size(context)
-            || !(1..=TABLE_BYTES).contains(&table_bytes)
+            || !(1..=MAX_TABLE_BYTES).contains(&table_bytes)
         {
-            return Err(Flaw::Damaged.into());
+            return Err(DAMAGED);
         }
         let table = self.exactly(header.e_phoff, table_bytes)?;
         self.segments = ProgramHeader::parse(&table, 0, header.e_phnum.into(), context)?;
         if self.loads().any(|load| load.p_filesz > 0 && in_file(load).end > self.bytes) {
-            return Err(Flaw::CutShort.into());
+            return Err(TRUNCATED);
         }
-        if self.loads().next().is_none() || self.loads().any(|it| it.p_filesz > it.p_memsz) {
-            return Err(Flaw::Damaged.into());
+        if self.loads().next().is_none() || self.loads().any(|load| load.p_filesz > load.p_memsz) {
+            return Err(DAMAGED);
         }
-        self.file.pass_over(self.without_tables(header.e_entry));
+        self.file.skip(self.without_tables(header.e_entry));
 
         let has_entry = header.e_entry != 0;
         let rest = self.loader().and_then(|loader| Ok((loader, Dynamic::read(self)?)));
@@ -91,30 +102,32 @@ impl Reader<'_> {
         })
     }
 
-    fn loader(&mut self) -> Result<Option<PathBuf>, Stop> {
+    fn loader(&mut self) -> Result<Option<PathBuf>, ReadError> {
         let Some(segment) = self.segment(PT_INTERP) else { return Ok(None) };
         if !(2..=PATH_BYTES as u64).contains(&segment.p_filesz) {
-            return Err(Flaw::Damaged.into());
+            return Err(DAMAGED);
         }
         let bytes = self.exactly(segment.p_offset, segment.p_filesz)?;
-        let name = CStr::from_bytes_until_nul(&bytes).ok().filter(|_| bytes.ends_with(&[0]));
-        Ok(Some(OsStr::from_bytes(name.ok_or(Flaw::Damaged)?.to_bytes()).into()))
+        let name = CStr::from_bytes_until_nul(&bytes).or(Err(DAMAGED))?.to_bytes();
+        if bytes.ends_with(&[0]) { Ok(Some(OsStr::from_bytes(name).into())) } else { Err(DAMAGED) }
     }
 
     /// Code, and the constants beside C's unwinding tables. Linkers put the dynamic tables before
     /// both, or, as Go's and patchelf do, in another segment.
     fn without_tables(&self, entry: u64) -> Vec<Range<u64>> {
         let unwinding = self.segment(PT_GNU_EH_FRAME).map(|segment| segment.p_offset);
-        let landmarks = [self.offset_of(entry).filter(|_| entry != 0), unwinding];
-        let ranges = self.loads().filter(|load| !load.is_write()).filter_map(|load| {
+        let landmarks = [if entry == 0 { None } else { self.offset_of(entry) }, unwinding];
+        let mut ranges = Vec::new();
+        for load in self.loads().filter(|load| !load.is_write()) {
             let range = in_file(load);
-            let landmark = landmarks.into_iter().flatten().find(|it| range.contains(it));
-            match range.start {
-                0 => Some(landmark?..range.end),
-                _ => (load.is_executable() || landmark.is_some()).then_some(range),
+            match landmarks.into_iter().flatten().find(|offset| range.contains(offset)) {
+                Some(landmark) if range.start == 0 => ranges.push(landmark..range.end),
+                Some(_) => ranges.push(range),
+                None if range.start > 0 && load.is_executable() => ranges.push(range),
+                None => {}
             }
-        });
-        ranges.collect()
+        }
+        ranges
     }
 
     /// `mmap` takes whole pages of the file, and a segment replaces what shares its first page.
@@ -134,14 +147,10 @@ fn in_file(segment: &ProgramHeader) -> Range<u64> {
     segment.p_offset..segment.p_offset.saturating_add(segment.p_filesz)
 }
 
-fn other_system(abi: u8) -> Option<&'static str> {
-    let systems = [(2, "NetBSD"), (6, "Solaris"), (9, "FreeBSD"), (12, "OpenBSD")];
-    systems.into_iter().find_map(|(number, name)| (number == abi).then_some(name))
-}
-
-fn unless_lost<T>(outcome: Result<T, Stop>) -> Result<Option<T>, Stop> {
+/// `None` if what it needed had streamed past.
+fn unless_lost<T>(outcome: Result<T, ReadError>) -> Result<Option<T>, ReadError> {
     match outcome {
-        Err(Stop::Io(error)) if error.kind() == ErrorKind::NotSeekable => Ok(None),
+        Err(ReadError::Io(error)) if error.kind() == ErrorKind::NotSeekable => Ok(None),
         outcome => outcome.map(Some),
     }
 }

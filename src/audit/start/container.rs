@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use crate::audit::content::UNKNOWN;
 use crate::image::oci::Process;
+use crate::olm::csv::{self, PodSpec};
 
 /// What runtimes use for an image that sets none.
-pub const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
 /// The fields of a pod's container that bear on its start. The default changes nothing.
 #[derive(Clone, Default, PartialEq)]
@@ -16,7 +17,8 @@ pub struct Container {
     pub args: Vec<String>,
     pub env: Vec<(String, String)>,
     pub has_env_from: bool,
-    pub working_dir: Option<String>,
+    /// Empty for the image's.
+    pub working_dir: String,
     pub mounts: Vec<PathBuf>,
     /// `None` where no pod is known.
     pub security: Option<Security>,
@@ -42,8 +44,39 @@ pub struct Environment {
 }
 
 impl Container {
+    pub fn new(spec: &csv::Container, pod: &PodSpec, is_for_openshift: bool) -> Self {
+        let env = spec.env.iter().map(|variable| {
+            let value = if variable.has_value_from { UNKNOWN } else { &variable.value };
+            (variable.name.clone(), value.to_owned())
+        });
+        let (own, id) = (&spec.security, |number: i64| u32::try_from(number).ok());
+        let (added_capabilities, dropped_capabilities) = if own.is_privileged {
+            (vec!["ALL".into()], Vec::new())
+        } else {
+            (own.added_capabilities.clone(), own.dropped_capabilities.clone())
+        };
+        Self {
+            command: spec.command.clone(),
+            args: spec.args.clone(),
+            env: env.collect(),
+            has_env_from: spec.has_env_from,
+            working_dir: spec.working_dir.clone(),
+            mounts: spec.mount_paths.iter().map(|path| Path::new("/").join(path)).collect(),
+            security: Some(Security {
+                run_as_user: own.run_as.user.or(pod.run_as.user).and_then(id),
+                run_as_group: own.run_as.group.or(pod.run_as.group).and_then(id),
+                more_groups: pod.groups.iter().copied().filter_map(id).collect(),
+                run_as_non_root: own.run_as.non_root.or(pod.run_as.non_root) == Some(true),
+                is_for_openshift,
+                forbids_escalation: own.allow_privilege_escalation == Some(false),
+                added_capabilities,
+                dropped_capabilities,
+            }),
+        }
+    }
+
     /// `command` replaces both `ENTRYPOINT` and `CMD`, and `args` alone only `CMD`.
-    pub fn words(&self, image: &Process) -> Vec<String> {
+    pub fn argv(&self, image: &Process) -> Vec<String> {
         // `ENTRYPOINT [""]` is how an image drops that of its base.
         let entrypoint = if image.entrypoint == [""] { &[][..] } else { &image.entrypoint };
         let own = self.command.iter().chain(&self.args).map(|word| self.expand(word, &self.env));
@@ -61,7 +94,8 @@ impl Container {
         for (index, (name, value)) in self.env.iter().enumerate() {
             variables.insert(name.clone(), self.expand(value, &self.env[..index]));
         }
-        let directory = self.working_dir.as_ref().map_or(&*image.working_dir, Path::new);
+        let own = Path::new(&self.working_dir);
+        let directory = if self.working_dir.is_empty() { &image.working_dir } else { own };
         Environment { variables, directory: Path::new("/").join(directory) }
     }
 
@@ -70,7 +104,8 @@ impl Container {
         let (mut expanded, mut rest) = (String::new(), text);
         while let Some((before, after)) = rest.split_once('$') {
             expanded += before;
-            if let Some((name, after)) = after.strip_prefix('(').and_then(|it| it.split_once(')')) {
+            let reference = after.strip_prefix('(').and_then(|tail| tail.split_once(')'));
+            if let Some((name, after)) = reference {
                 match defined.iter().rfind(|(known, _)| known == name) {
                     Some((_, value)) if is_plain(value, &expanded) => expanded += value,
                     None if !self.has_env_from => expanded += &format!("$({name})"),
@@ -88,7 +123,7 @@ impl Container {
 
 /// Whether a value can be put after `so_far` as it is, and leaves a word that Linux would take.
 fn is_plain(value: &str, so_far: &str) -> bool {
-    !value.contains('$') && so_far.len() + value.len() <= super::WORD_BYTES
+    !value.contains('$') && so_far.len() + value.len() <= super::MAX_WORD_BYTES
 }
 
 impl Environment {

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::Paths;
+use super::paths::{Paths, has_step};
 use crate::audit::{Finding, Subject};
 use crate::base::elf::Arch;
 use crate::image::layers::NodeKind;
 use crate::report::codes::audit as codes;
 
-pub struct Culprit {
+pub struct ForeignFile {
     pub inode: u32,
     pub path: PathBuf,
     pub arch: Arch,
@@ -27,9 +27,10 @@ pub struct Foreign {
     links: Paths,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub layer: Option<String>,
-    /// Which it is, of how many.
     #[serde(skip)]
-    pub layer_number: (usize, usize),
+    pub layer_number: usize,
+    #[serde(skip)]
+    pub layer_count: usize,
 }
 
 impl Foreign {
@@ -40,20 +41,21 @@ impl Foreign {
             found: found.to_string(),
             links,
             layer: layers.get(usize::from(layer)).map(|layer| layer.digest.to_string()),
-            layer_number: (usize::from(layer) + 1, layers.len()),
+            layer_number: usize::from(layer) + 1,
+            layer_count: layers.len(),
         }
     }
 }
 
-impl Culprit {
-    pub fn finding(self, subject: &Subject, programs: &[u32]) -> Finding {
+impl ForeignFile {
+    pub fn finding(self, subject: &Subject, started: &[u32]) -> Finding {
         let Self { inode, path, arch, layer, links } = self;
         let (platform, native) = (&subject.platform, subject.arch);
         let claim = if subject.image.is_some() { "its image is" } else { "it should be" };
         let also = links.summary().map_or_else(String::new, |names| format!(" (also {names})"));
         let message =
             format!("{}{also} is built for {arch}, but {claim} for {platform}", path.display());
-        let is_python = path.iter().any(|it| it == "site-packages" || it == "dist-packages");
+        let is_python = has_step(&path, "site-packages") || has_step(&path, "dist-packages");
         let mut fix = match subject.image {
             None => {
                 format!("build or fetch it for {native}, or pass --platform if {arch} is meant")
@@ -64,7 +66,7 @@ impl Culprit {
                  COPY --from names one platform's image"
             ),
         };
-        if !programs.contains(&inode) {
+        if !started.contains(&inode) {
             fix += "; if nothing runs it, pass --allow";
         }
         let mut finding: Finding = codes::FOREIGN_BINARY.finding(message, fix).at(&path, None);
@@ -73,34 +75,31 @@ impl Culprit {
     }
 }
 
-/// Links to a culprit, and links to its directory, as `/bin` often is.
-pub fn add_symbolic_links(subject: &Subject, culprits: &mut [Culprit]) -> io::Result<()> {
-    let files = subject.files;
-    let mut outcome = Ok(());
+/// Links to one of `foreign`, and links to its directory, as `/bin` often is.
+pub fn add_symbolic_links(subject: &Subject, foreign: &mut [ForeignFile]) -> io::Result<()> {
+    let (files, mut outcome) = (subject.files, Ok(()));
     files.walk(Path::new("/"), |link, node| {
         if !matches!(node.kind, NodeKind::Link(_)) || outcome.is_err() {
             return;
         }
-        let target = match files.real_path(link) {
-            Ok(target) => target,
-            Err(error) if files.is_exhausted() => return outcome = Err(error),
-            Err(_) => return,
-        };
-        if let Ok((_, facts)) = files.file(&target) {
-            if let Some(culprit) = with_inode(culprits, facts.inode) {
-                culprit.links.add(link);
+        match files.real_path(link) {
+            Ok(target) if let Ok((_, facts)) = files.file(&target) => {
+                if let Some(file) = with_inode(foreign, facts.inode) {
+                    file.links.add(link);
+                }
             }
-            return;
-        }
-        for Culprit { path, links, .. } in culprits.iter_mut() {
-            if path.parent() == Some(&target) {
-                links.add(&link.join(path.file_name().unwrap_or_default()));
+            Ok(target) => {
+                for file in foreign.iter_mut().filter(|file| file.path.parent() == Some(&target)) {
+                    file.links.add(&link.join(file.path.file_name().unwrap_or_default()));
+                }
             }
+            Err(error) if files.is_exhausted() => outcome = Err(error),
+            Err(_) => {}
         }
     })?;
     outcome
 }
 
-pub fn with_inode(culprits: &mut [Culprit], inode: u32) -> Option<&mut Culprit> {
-    culprits.iter_mut().find(|culprit| culprit.inode == inode)
+pub fn with_inode(files: &mut [ForeignFile], inode: u32) -> Option<&mut ForeignFile> {
+    files.iter_mut().find(|file| file.inode == inode)
 }
