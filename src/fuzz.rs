@@ -1,10 +1,13 @@
 //! What has to hold for any bytes. `ci/fuzz` searches for exceptions, and the tests below try a
 //! few seeded ones. It is in no other build.
 
-use std::io::{Cursor, Write};
+use std::io::{self, Cursor, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::{env, fs, process, thread};
 
+use crate::base::elf::Header;
+use crate::base::elf::load::{Program, ReadAt, Scratch};
 use crate::base::failure::Failure;
 use crate::base::tree::{Entry, Tree};
 use crate::doctor::{self, Kubectl};
@@ -51,15 +54,10 @@ pub fn kubeconfig(bytes: &[u8]) {
 
 /// A reference that is accepted is safe in a URL, and reads back the same.
 pub fn reference(bytes: &[u8]) {
-    if let Some(reference) =
-        str::from_utf8(bytes).ok().and_then(|text| text.parse::<Reference>().ok())
-    {
-        let text = reference.to_string();
-        assert!(
-            text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/.:_-@[]".contains(&byte))
-        );
-        assert_eq!(text.parse(), Ok(reference));
-    }
+    let Ok(Ok(reference)) = str::from_utf8(bytes).map(str::parse::<Reference>) else { return };
+    let text = reference.to_string();
+    assert!(text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/.:_-@[]".contains(&byte)));
+    assert_eq!(text.parse(), Ok(reference));
 }
 
 /// Takes each line for a tar entry (`KIND PATH [TARGET]`; an empty line starts a layer), since
@@ -83,10 +81,9 @@ pub fn layers(bytes: &[u8]) {
                 Entry::Link(_) | Entry::Special(_) => {}
             }
         }
-        drop(
-            bundle::locate(&tree, Path::new("/"))
-                .and_then(|location| Bundle::open(&tree, &location)),
-        );
+        if let Ok(location) = bundle::locate(&tree, Path::new("/")) {
+            drop(Bundle::open(&tree, &location));
+        }
     }
 }
 
@@ -94,9 +91,23 @@ pub fn layers(bytes: &[u8]) {
 pub fn dump(bytes: &[u8]) {
     if let Ok(snapshot) = in_file(bytes, |paths| doctor::read_dumps(Default::default(), paths)) {
         let findings = doctor::diagnose(&snapshot, &Kubectl::default()).findings;
-        assert!(
-            findings.iter().all(|finding| !finding.message.is_empty() && !finding.fix.is_empty())
-        );
+        for finding in findings {
+            assert!(!finding.message.is_empty() && !finding.fix.is_empty());
+        }
+    }
+}
+
+/// Nothing past the end of an ELF file is asked for, and it reads the same as it streams past.
+pub fn elf(mut bytes: &[u8]) {
+    let Some(header) = Header::parse(bytes) else { return };
+    let read = |file: &mut dyn ReadAt, size| Program::read(file, size, header).expect("in memory");
+    let size = bytes.len() as u64;
+    assert_eq!(read(&mut Scratch::default().stream(bytes), size), read(&mut bytes, size));
+}
+
+impl ReadAt for &[u8] {
+    fn read_range(&mut self, range: Range<u64>) -> io::Result<Vec<u8>> {
+        Ok(self[range.start as usize..range.end as usize].to_vec())
     }
 }
 
@@ -163,10 +174,12 @@ mod tests {
             fn $target() {
                 let seed = include_bytes!(concat!("../fuzz/seeds/", stringify!($target)));
                 let mut rng = fastrand::Rng::with_seed(1);
-                (0..300).for_each(|_| super::$target(&mutate(seed, &mut rng)));
+                for _ in 0..300 {
+                    super::$target(&mutate(seed, &mut rng));
+                }
             }
         )*};
     }
 
-    seeded!(reencode, annotations, kubeconfig, reference, layers, dump);
+    seeded!(reencode, annotations, kubeconfig, reference, layers, dump, elf);
 }

@@ -29,3 +29,24 @@ impl FromStr for Allowed {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_glob_covers_what_it_matches_and_all_below() {
+        for (glob, path, is_covered) in [
+            ("/opt", "/opt/a/b", true),
+            ("/opt", "/srv/opt", false),
+            ("opt/", "/srv/opt/a", true),
+            ("kubectl-*", "/bin/kubectl-arm64", true),
+            ("/a/*/c", "/a/b/b/c", false),
+            ("/a/**/c", "/a/b/b/c", true),
+        ] {
+            let allowed: Allowed = glob.parse().unwrap();
+            assert_eq!(allowed.covers(Path::new(path)), is_covered, "{glob} {path}");
+        }
+        assert_eq!("/".parse::<Allowed>().unwrap_err(), "it names nothing");
+    }
+}

@@ -189,3 +189,25 @@ fn is_config(name: &[u8], start: &[u8]) -> bool {
         || start.starts_with(b"root:x:0:")
         || start.starts_with(b"glibc-ld.so.cache")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shebang_has_one_argument_and_keeps_its_carriage_return() {
+        let parsed =
+            |path: &str, argument: Option<&str>| Some((path.into(), argument.map(String::from)));
+        assert_eq!(parse_shebang(b"#! /bin/env  sh -e \nx"), parsed("/bin/env", Some("sh -e")));
+        assert_eq!(parse_shebang(b"#!/bin/sh\r\n"), parsed("/bin/sh\r", None));
+        assert_eq!(parse_shebang(b"#! \n"), None);
+        assert_eq!(parse_shebang(&[&b"#!"[..], &[b'a'; START_BYTES - 2]].concat()), None);
+    }
+
+    #[test]
+    fn commands_past_what_was_read_are_unknown() {
+        let start = b"#!/bin/sh\n # licence\nset -e\nexec /ma";
+        assert_eq!(&*first_commands(start, start.len() as u64), "set -e\nexec /ma");
+        assert_eq!(*first_commands(start, 9000), format!("set -e\n{UNKNOWN}"));
+    }
+}

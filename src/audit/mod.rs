@@ -15,6 +15,8 @@ mod sources;
 mod start;
 mod subject;
 mod summary;
+#[cfg(test)]
+mod tests;
 
 pub use allowed::Allowed;
 pub use platform::Wanted;

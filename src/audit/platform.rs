@@ -71,3 +71,40 @@ pub fn disagree(one: &Platform, other: &Platform) -> bool {
     let both_have_variants = !one.variant.is_empty() && !other.variant.is_empty();
     one.os != other.os || !is_same_arch || both_have_variants && one.variant != other.variant
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn platform(text: &str) -> Platform {
+        let mut parts = text.split('/').map(str::to_owned);
+        let mut next = || parts.next().unwrap_or_default();
+        Platform { os: next(), architecture: next(), variant: next() }
+    }
+
+    #[test]
+    fn a_platform_without_a_variant_has_the_usual_one() {
+        for (wanted, found, matches) in [
+            ("arm64", "linux/aarch64", true),
+            ("linux/arm64/v8", "linux/arm64", true),
+            ("amd64", "linux/amd64/v3", true),
+            ("amd64/v3", "linux/amd64", false),
+            ("amd64", "windows/amd64", false),
+        ] {
+            let wanted: Wanted = wanted.parse().unwrap();
+            assert_eq!(wanted.matches(&platform(found)), matches, "{wanted:?} {found}");
+        }
+    }
+
+    #[test]
+    fn an_index_and_a_config_disagree_only_in_what_both_state() {
+        for (index, config, expected) in [
+            ("linux/arm64/v8", "linux/aarch64", false),
+            ("linux/arm/v6", "linux/arm/v7", true),
+            ("linux/z80", "linux/z80", false),
+            ("linux/z80", "linux/6502", true),
+        ] {
+            assert_eq!(disagree(&platform(index), &platform(config)), expected, "{index} {config}");
+        }
+    }
+}

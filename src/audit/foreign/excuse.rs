@@ -112,3 +112,43 @@ fn wheel_package(path: &Path) -> Option<PathBuf> {
     let (name, _) = record.file_name()?.to_str()?.strip_suffix(".dist-info")?.split_once('-')?;
     Some(record.with_file_name(name.to_lowercase()))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::audit::tests::{Root, Sample, subject};
+
+    const STARTED: u32 = 1;
+
+    fn excuse(path: &str, inode: u32) -> Option<Excuse> {
+        let root = Root::default()
+            .with("/site/Pure-1.0.dist-info/WHEEL", "Tag: py3-none-any\n")
+            .with("/site/built-1.0.dist-info/WHEEL", "Tag: cp312-cp312-linux_aarch64\n");
+        let (files, allowed) = (root.inventory(), ["/allowed".parse().unwrap()]);
+        let subject = Subject { allowed: &allowed, ..subject(&files) };
+        let header = Header::parse(&Sample::new("arm64").bytes()).unwrap();
+        Excuses::new(&subject, &[STARTED]).find(Path::new(path), inode, header)
+    }
+
+    #[test]
+    fn a_path_excuses_a_file_that_nothing_starts() {
+        for (path, expected) in [
+            ("/lib/firmware/a", Some(Excuse::Firmware)),
+            ("/usr/share/qemu/a", Some(Excuse::Firmware)),
+            ("/bin/firmware", None),
+            ("/app/node_modules/a/b", Some(Excuse::Vendored)),
+            ("/usr/bin/qemu-aarch64-static", Some(Excuse::Emulator)),
+        ] {
+            assert_eq!(excuse(path, 0), expected, "{path}");
+            assert_eq!(excuse(path, STARTED), None, "{path}");
+        }
+        assert_eq!(excuse("/allowed/a", STARTED), Some(Excuse::Allowed));
+    }
+
+    #[test]
+    fn a_pure_wheel_excuses_its_helpers_but_no_extension_module() {
+        assert_eq!(excuse("/site/pure/bin/helper", 0), Some(Excuse::PureWheel));
+        assert_eq!(excuse("/site/pure/fast.abi3.so", 0), None);
+        assert_eq!(excuse("/site/built/helper", 0), None);
+    }
+}

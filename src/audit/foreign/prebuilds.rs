@@ -83,3 +83,28 @@ fn package_of(file: &Path) -> Option<(&Path, &str)> {
     let directory = file.ancestors().nth(below.iter().count().checked_sub(depth)?)?;
     Some((directory, directory.strip_prefix(modules).ok()?.to_str()?))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::audit::tests::{Root, subject};
+
+    fn messages(binaries: &[(&str, Arch)]) -> Vec<String> {
+        let files = Root::default().inventory();
+        let mut prebuilds = Prebuilds::default();
+        for &(path, arch) in binaries {
+            prebuilds.add(&subject(&files), &Path::new("/node_modules").join(path), arch);
+        }
+        prebuilds.findings(&subject(&files)).map(|finding| finding.message).collect()
+    }
+
+    #[test]
+    fn any_package_of_a_family_may_have_the_native_build() {
+        let foreign = ("@esbuild/linux-arm64/bin/esbuild", Arch::ARM64);
+        let lacking =
+            "the npm package @esbuild/linux-arm64 is compiled for arm64, and not for linux/amd64";
+        assert_eq!(messages(&[foreign]), [lacking]);
+        assert_eq!(messages(&[foreign, ("@esbuild/linux-x64/bin/esbuild", Arch::AMD64)]), [""; 0]);
+        assert_eq!(messages(&[("a/test/b.node", Arch::ARM64), ("a/tool", Arch::ARM64)]), [""; 0]);
+    }
+}

@@ -94,3 +94,46 @@ impl Claims {
         finding.at(&self.file, Some(line))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::audit::tests::strings;
+
+    fn claims(labels: Option<&[&str]>, asked: &[Arch]) -> Claims {
+        Claims {
+            operator: "a.v1".into(),
+            file: "csv.yaml".into(),
+            labels: labels.map(strings),
+            labels_line: 3,
+            asked: asked.iter().copied().map(Wanted::new).collect(),
+        }
+    }
+
+    #[test]
+    fn a_missing_platform_says_why_it_was_required() {
+        for (claims, expected) in [
+            (claims(None, &[]), "a.v1 has no arch label and so claims linux/amd64"),
+            (claims(Some(&["arm64"]), &[]), "a.v1 claims linux/arm64"),
+            (claims(Some(&["arm64"]), &[Arch::AMD64]), "a.v1 does not run on linux/amd64"),
+        ] {
+            let finding = claims.missing(&claims.required()[0], "b", "none");
+            assert_eq!(finding.message, format!("{expected}: b is only for none"));
+        }
+    }
+
+    #[test]
+    fn an_unknown_claim_is_a_gap_unless_a_platform_is_asked_for() {
+        let gaps =
+            |asked| claims(Some(&["z80"]), asked).gaps(true).into_iter().map(|gap| gap.code.name);
+        assert_eq!(gaps(&[]).collect::<Vec<_>>(), ["unknown-architecture", "nothing-to-examine"]);
+        assert_eq!(gaps(&[Arch::AMD64]).count(), 0);
+    }
+
+    #[test]
+    fn only_a_platform_without_a_label_is_unclaimed() {
+        let line = |arch| claims(None, &[]).unclaimed(&Wanted::new(arch)).map(|note| note.line);
+        assert_eq!(line(Arch::AMD64), None);
+        assert_eq!(line(Arch::ARM64), Some(Some(3)));
+    }
+}

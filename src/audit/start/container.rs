@@ -135,3 +135,30 @@ impl Environment {
         self.variables.insert(name.to_owned(), value.to_owned());
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::audit::tests::strings;
+
+    #[test]
+    fn command_replaces_the_whole_start_and_args_only_cmd() {
+        let image =
+            Process { entrypoint: strings(&["/e"]), cmd: strings(&["c"]), ..Process::default() };
+        let argv = |command, args| {
+            let (command, args) = (strings(command), strings(args));
+            Container { command, args, ..Container::default() }.argv(&image)
+        };
+        assert_eq!(argv(&[], &[]), ["/e", "c"]);
+        assert_eq!(argv(&[], &["a"]), ["/e", "a"]);
+        assert_eq!(argv(&["/p"], &[]), ["/p"]);
+    }
+
+    #[test]
+    fn references_are_expanded_as_by_the_kubelet() {
+        let defined = [("A".to_owned(), "1".to_owned())];
+        assert_eq!(Container::default().expand("$(A) $$(A) $(B) $A", &defined), "1 $(A) $(B) $A");
+        let with_env_from = Container { has_env_from: true, ..Container::default() };
+        assert_eq!(with_env_from.expand("$(B)", &defined), UNKNOWN);
+    }
+}

@@ -205,3 +205,33 @@ impl Options {
         Some(words)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::audit::tests::Root;
+
+    const GONE: &str = "/bin/sh runs /gone, which is no file in the image";
+
+    fn run(script: &str) -> Vec<String> {
+        Root::with_programs(&["sh", "mkdir", "setup"]).start(&[], &["sh", "-c", script])
+    }
+
+    #[test]
+    fn a_missing_command_counts_if_the_shell_fails_with_it() {
+        for script in ["/gone", "set -e; /gone; a", "/gone && a", "echo a; A=/gone; exec $A"] {
+            assert_eq!(run(script), [GONE], "{script}");
+        }
+        for script in ["/gone; a", "/gone && a; b", "set -e; set +e; /gone; a"] {
+            assert_eq!(run(script), [""; 0], "{script}");
+        }
+    }
+
+    #[test]
+    fn nothing_is_certain_after_a_command_that_may_write() {
+        for script in ["setup; /gone", "echo a >/gone; /gone", "mkdir /a; cd /a", "eval a; /gone"] {
+            assert_eq!(run(script), [""; 0], "{script}");
+        }
+        assert_eq!(run("mkdir /a; /gone"), [GONE]);
+        assert_eq!(run("cd /a"), ["its shell goes to /a, which is no directory in the image"]);
+    }
+}

@@ -185,3 +185,56 @@ impl<'p> Parser<'p> {
 pub fn is_name_character(character: char) -> bool {
     character.is_ascii_alphanumeric() || character == '_'
 }
+
+#[cfg(test)]
+mod tests {
+    use std::iter;
+
+    use super::*;
+    use crate::audit::tests::strings;
+
+    fn commands(input: &str) -> Vec<Command> {
+        let mut environment = Environment { variables: Default::default(), directory: "/".into() };
+        environment.set("DIR", "/app");
+        environment.set("FLAGS", "-a -b");
+        let parameters = strings(&["script", "one", "two words"]);
+        let mut parser = Parser::new(input, &parameters);
+        iter::from_fn(|| parser.command(&environment)).collect()
+    }
+
+    #[test]
+    fn words_are_unquoted_and_expanded_where_that_is_certain() {
+        for (input, words) in [
+            (r#"a 'b c' "" d\ e # comment"#, &["a", "b c", "", "d e"][..]),
+            (r#"$DIR/a ${DIR}b "$FLAGS" $0"#, &["/app/a", "/appb", "-a -b", "script"]),
+            (r#"exec "$@""#, &["exec", "one", "two words"]),
+            ("$FLAGS $UNSET ${DIR:-a} *", &[UNKNOWN; 4]),
+            ("a \\\n b", &["a", "b"]),
+        ] {
+            assert_eq!(commands(input)[0].words, words, "{input}");
+        }
+    }
+
+    #[test]
+    fn each_command_knows_what_follows_it() {
+        let follows: Vec<_> =
+            commands("a && b; c\n\nd;\n").iter().map(|command| command.then).collect();
+        assert_eq!(follows, [Then::IfItSucceeds, Then::Always, Then::Always, Then::Nothing]);
+    }
+
+    #[test]
+    fn only_a_redirection_to_a_file_counts() {
+        for (input, redirects) in
+            [("a >&2", false), ("a 2>&1", false), ("a >b", true), ("a >>b", true)]
+        {
+            assert_eq!(commands(input)[0].redirects, redirects, "{input}");
+        }
+    }
+
+    #[test]
+    fn anything_harder_ends_the_input() {
+        for input in ["a | b", "a &", "(a)", "a $(b)", "a `b`", "a <b", "a 'b", "a ${B:=c}"] {
+            assert_eq!(commands(input).len(), 0, "{input}");
+        }
+    }
+}

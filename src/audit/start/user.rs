@@ -126,3 +126,62 @@ fn entries(file: &[u8]) -> impl Iterator<Item = Entry> {
         Entry { name, id: id.and_then(|id| id.parse().ok()), related }
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::audit::tests::{Root, strings};
+
+    fn look_up(spec: &str, pod: &Security) -> Result<(u32, Vec<u32>), String> {
+        let root = Root::default()
+            .with("/etc/passwd", "root:x:0:0::/:\napp:x:1001:1002::/:\n")
+            .with("/etc/group", "wheel:x:10:\nstaff:x:50:other,app\n");
+        match User::look_up(spec, &root.inventory(), pod) {
+            Ok(user) => Ok((user.uid, user.groups)),
+            Err(Unresolved::Absent { name, file }) => Err(format!("{name} {file}")),
+            Err(Unresolved::Unread(file)) => panic!("{file} was not kept"),
+        }
+    }
+
+    #[test]
+    fn a_name_needs_an_entry_and_a_number_does_not() {
+        for (spec, expected) in [
+            ("", Ok((0, vec![0]))),
+            ("app", Ok((1001, vec![1002, 50]))),
+            ("1001:wheel", Ok((1001, vec![10, 50]))),
+            ("7", Ok((7, vec![0]))),
+            ("7:8", Ok((7, vec![8]))),
+            ("nobody", Err("nobody /etc/passwd".into())),
+            ("app:none", Err("none /etc/group".into())),
+        ] {
+            assert_eq!(look_up(spec, &Security::default()), expected, "{spec}");
+        }
+    }
+
+    #[test]
+    fn the_pod_overrides_the_image() {
+        let ids = Security { run_as_user: Some(7), run_as_group: Some(8), ..Security::default() };
+        let pod = Security { more_groups: vec![9], ..ids };
+        assert_eq!(look_up("nobody:none", &pod), Ok((7, vec![8, 9])));
+    }
+
+    #[test]
+    fn single_capabilities_amend_all() {
+        let pod = Security {
+            added_capabilities: strings(&["CAP_NET_ADMIN", "kill", "CHOWN"]),
+            dropped_capabilities: strings(&["all", "CHOWN"]),
+            ..Security::default()
+        };
+        assert_eq!(capability_names(bounding_set(&pod)).collect::<Vec<_>>(), ["KILL", "NET_ADMIN"]);
+    }
+
+    #[test]
+    fn even_root_executes_only_what_someone_may() {
+        let root = User { uid: 0, groups: vec![0], capabilities: DEFAULT_CAPABILITIES };
+        let file = |mode| Access { mode, uid: 7, gid: 7 };
+        assert!(root.may(Permission::Read, file(0o000)));
+        assert!(root.may(Permission::Execute, file(0o100)));
+        assert!(!root.may(Permission::Execute, file(0o666)));
+        assert!(!User { capabilities: 0, ..root }.may(Permission::Execute, file(0o700)));
+    }
+}

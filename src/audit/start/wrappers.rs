@@ -184,3 +184,49 @@ fn script_of<'a>(program: &str, arguments: &'a [String]) -> Option<&'a str> {
     let is_script = !script.starts_with('-') && endings.iter().any(|end| script.ends_with(end));
     is_script.then_some(script)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::audit::tests::{Root, strings};
+
+    #[test]
+    fn each_wrapper_is_followed_past_its_options() {
+        let root =
+            Root::with_programs(&["tini-static", "dumb-init", "env", "nice", "gosu", "busybox"]);
+        for line in [
+            "tini-static -sg -p SIGTERM -- /gone",
+            "dumb-init --single-child --rewrite 15:3 /gone",
+            "env -i -u A B=1 -SC=2 /gone",
+            "nice -n5 /gone",
+            "gosu 1001:0 /gone",
+            "busybox env /gone",
+        ] {
+            let argv: Vec<_> = line.split(' ').collect();
+            let expected = format!("/bin/{} runs /gone, which is no file in the image", argv[0]);
+            assert_eq!(root.start(&[], &argv), [expected]);
+        }
+    }
+
+    #[test]
+    fn an_unknown_option_or_an_applet_ends_the_trace() {
+        let root = Root::with_programs(&["env", "nice"]);
+        for argv in [["env", "--chdir=/a", "/gone"], ["nice", "-x", "/gone"], ["env", "--", "cat"]]
+        {
+            assert_eq!(root.start(&[], &argv), [""; 0], "{argv:?}");
+        }
+    }
+
+    #[test]
+    fn a_script_is_named_only_where_no_option_could_mean_otherwise() {
+        for (program, arguments, script) in [
+            ("python3.12", &["-u", "main.py"][..], Some("main.py")),
+            ("python3", &["-m", "main.py"], None),
+            ("node", &["server"], None),
+            ("java", &["-Xmx1g", "-jar", "a.jar"], Some("a.jar")),
+            ("java", &["Main", "-jar", "a.jar"], None),
+        ] {
+            assert_eq!(script_of(program, &strings(arguments)), script, "{program} {arguments:?}");
+        }
+    }
+}

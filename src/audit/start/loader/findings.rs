@@ -121,3 +121,24 @@ fn family(version: &str) -> &str {
 fn numbers(version: &str) -> Vec<u32> {
     version[family(version).len()..].split('.').filter_map(|number| number.parse().ok()).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn versions_are_compared_by_number_within_their_family() {
+        let needed = Names::from_iter(["A_1.2", "A_1.10", "A_1.11"]);
+        let lacks = |defined: &[&str]| {
+            let (absent, has) = compare(&needed, &defined.iter().collect())?;
+            Some(format!("{absent}: {has}"))
+        };
+        assert_eq!(
+            lacks(&["A_1.2", "A_1.9", "B_7"]).unwrap(),
+            "A_1.11, A_1.10: has nothing after A_1.9"
+        );
+        assert_eq!(lacks(&["B_7"]).unwrap(), "A_1.11, A_1.10, A_1.2: lacks that");
+        assert_eq!(lacks(&["A_1.2", "A_1.10", "A_1.11"]), None);
+        assert_eq!(lacks(&[]), None);
+    }
+}

@@ -224,3 +224,76 @@ fn replace_token(text: &str, name: &str, value: &str) -> Option<String> {
     }
     Some(text.replace(&format!("${{{name}}}"), value).replace(&format!("${name}"), value))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::audit::tests::{Root, Sample};
+
+    const GLIBC: &str = "/lib/ld.so.1";
+    const MUSL: &str = "/lib/ld-musl-x86_64.so.1";
+
+    fn program(loader: &str) -> Sample<'_> {
+        Sample { loader: Some(loader), needed: &["liba.so"], ..Sample::new("amd64") }
+    }
+
+    fn root(program: Sample) -> Root {
+        Root::default()
+            .with(GLIBC, Sample::glibc_loader("amd64").bytes())
+            .with(MUSL, library("amd64", &[]))
+            .with("/app/main", program.bytes())
+    }
+
+    fn library(arch: &str, needed: &[&str]) -> Vec<u8> {
+        Sample { soname: Some("any"), needed, ..Sample::new(arch) }.bytes()
+    }
+
+    /// With an unloadable file in each of `directories`, the message tells which comes first.
+    fn first_tried(program: Sample, directories: &[&str]) -> String {
+        let mut root = root(program);
+        for directory in directories {
+            root = root.with(&format!("{directory}/liba.so"), "");
+        }
+        let message = root.start(&["LD_LIBRARY_PATH=/env"], &["/app/main"]).concat();
+        message.replace("/app/main needs liba.so, but ", "").replace("/liba.so is empty", "")
+    }
+
+    #[test]
+    fn each_loader_has_its_own_order() {
+        let rpath = |loader| Sample { rpath: Some("$ORIGIN"), ..program(loader) };
+        let both = Sample { runpath: Some("/run"), ..rpath(GLIBC) };
+        assert_eq!(first_tried(rpath(GLIBC), &["/app", "/env", "/usr/lib"]), "/app");
+        assert_eq!(first_tried(rpath(MUSL), &["/app", "/env", "/usr/lib"]), "/env");
+        assert_eq!(first_tried(both, &["/app", "/env", "/run"]), "/env");
+        assert_eq!(first_tried(both, &["/app", "/run", "/usr/lib"]), "/run");
+        assert_eq!(first_tried(both, &["/app", "/lib", "/usr/lib"]), "/usr/lib");
+    }
+
+    #[test]
+    fn only_musl_hands_a_runpath_down() {
+        let start = |loader| {
+            root(Sample { runpath: Some("/opt"), ..program(loader) })
+                .with("/opt/liba.so", library("amd64", &["libb.so"]))
+                .with("/opt/libb.so", library("amd64", &[]))
+                .start(&[], &["/app/main"])
+        };
+        let missed =
+            "/opt/liba.so needs libb.so, and the loader does not look for it at /opt/libb.so";
+        assert_eq!(start(GLIBC), [missed]);
+        assert_eq!(start(MUSL), [""; 0]);
+    }
+
+    #[test]
+    fn only_glibc_skips_another_machine_and_only_of_its_byte_order() {
+        let start = |loader, arch| {
+            root(program(loader))
+                .with("/env/liba.so", library(arch, &[]))
+                .with("/usr/lib/liba.so", library("amd64", &[]))
+                .start(&["LD_LIBRARY_PATH=/env"], &["/app/main"])
+        };
+        let stopped =
+            |arch| format!("/app/main needs liba.so, but /env/liba.so is built for {arch}");
+        assert_eq!(start(GLIBC, "arm64"), [""; 0]);
+        assert_eq!(start(GLIBC, "s390x"), [stopped("s390x")]);
+        assert_eq!(start(MUSL, "arm64"), [stopped("arm64")]);
+    }
+}

@@ -154,3 +154,67 @@ fn unless_lost<T>(outcome: Result<T, ReadError>) -> Result<Option<T>, ReadError>
         outcome => outcome.map(Some),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::elf::load::{Names, Scratch};
+    use crate::base::elf::tests::sample::Sample;
+
+    fn everything(arch: &str) -> Vec<u8> {
+        let sample = Sample {
+            loader: Some("/lib/ld.so.1"),
+            needed: &["libc.so.6", "libm.so.6"],
+            rpath: Some("/a"),
+            runpath: Some("$ORIGIN"),
+            defined_version: Some("A_1"),
+            needed_version: Some(("libc.so.6", "GLIBC_2.34")),
+            ..Sample::glibc_loader(arch)
+        };
+        sample.bytes()
+    }
+
+    fn read(bytes: &[u8]) -> Result<Program, LoadError> {
+        let header = Header::parse(bytes).unwrap();
+        Program::read(&mut Scratch::default().stream(bytes), bytes.len() as u64, header).unwrap()
+    }
+
+    #[test]
+    fn every_table_is_read_in_both_byte_orders() {
+        let expected = Dynamic {
+            soname: Some("ld.so.1".into()),
+            needed: Names::from_iter(["libc.so.6", "libm.so.6"]),
+            rpath: Some("/a".into()),
+            runpath: Some("$ORIGIN".into()),
+            defined_versions: Names::from_iter(["A_1"]),
+            needed_versions: vec![("libc.so.6".into(), Names::from_iter(["GLIBC_2.34"]))],
+            default_paths: Names::from_iter(["/usr/lib/"]),
+            ..Dynamic::default()
+        };
+        for arch in ["amd64", "s390x"] {
+            let program = read(&everything(arch)).unwrap();
+            assert_eq!(program.loader, Some("/lib/ld.so.1".into()));
+            assert_eq!(program.dynamic(), Some(&expected));
+        }
+    }
+
+    #[test]
+    fn each_kind_of_unloadable_file_is_told_apart() {
+        let whole = everything("amd64");
+        assert_eq!(read(&whole[..whole.len() - 1]), Err(LoadError::Truncated));
+        for (offset, byte, error) in [
+            (EI_OSABI, 9, LoadError::OtherSystem("FreeBSD")),
+            (16, 1, LoadError::NotLoadable),
+            (56, 0, LoadError::Damaged),
+        ] {
+            let mut bytes = whole.clone();
+            bytes[offset] = byte;
+            assert_eq!(read(&bytes), Err(error));
+        }
+    }
+
+    #[test]
+    fn the_fuzzer_starts_from_a_file_with_every_table() {
+        assert_eq!(include_bytes!("../../../../fuzz/seeds/elf")[..], everything("amd64"));
+    }
+}
