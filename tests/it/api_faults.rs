@@ -73,9 +73,9 @@ fn permanent_refusals_fail_at_once_with_the_servers_message_and_no_token() {
         (403, "is forbidden", 6, "RBAC"),
         (404, "not found", 6, "has to exist"),
         (422, "field is immutable", 6, "what the server's message names"),
-        (422, "Too long: may not be more than 1048576 bytes", 5, "the one that binds"),
-        (413, "Request entity too large", 5, "the one that binds"),
-        (500, "etcdserver: request is too large", 5, "the one that binds"),
+        (422, "Too long: may not be more than 1048576 bytes", 5, "the one that applies"),
+        (413, "Request entity too large", 5, "the one that applies"),
+        (500, "etcdserver: request is too large", 5, "the one that applies"),
         (302, "moved", 6, "redirects are not followed"),
     ] {
         let mock = Mock::start(vec![

@@ -183,7 +183,7 @@ fn a_tar_may_come_through_a_pipe() {
     }
     shell(&sandbox, "cat saved.tar | cpb check -").succeeds();
     for (line, code, message) in [
-        ("yes | cpb --from - out", 4, "standard input: it is no tar"),
+        ("yes | cpb --from - out", 4, "standard input: it is not a tar"),
         ("cpb --from - out </dev/zero", 5, "limit of 67108864 bytes"),
         ("cpb --from - out </dev/null", 4, "standard input: it is cut short"),
         ("TMPDIR=gone cpb --from - out <saved.tar", 1, "set TMPDIR"),

@@ -352,7 +352,10 @@ fn a_configuration_that_skopeo_refuses_is_refused() {
         ),
         ("prefix = 'a.cpb.test'", "has no location"),
         ("prefix = '*.cpb.test/a'", "a wildcard with a port or a path"),
-        ("prefix = 'HERE/team'\nlocation = 'nodot'", "nodot/bundle:v1, which is no full name"),
+        (
+            "prefix = 'HERE/team'\nlocation = 'nodot'",
+            "nodot/bundle:v1, which is not a fully qualified",
+        ),
     ] {
         site.configure(&format!("{INSECURE}[[registry]]\n{rule}\n"));
         site.cannot_reach("HERE/team/bundle:v1", &["registries.conf: ", message]);

@@ -131,7 +131,7 @@ fn too_large_gives_the_numbers_and_writes_no_data() {
     assert_eq!(sandbox.run("cpb extract --dry-run -m image -o yaml").fails(5, &numbers).stdout, "");
 
     let raised = configmap.extract(&sandbox, "-m image --datalimit 2000000").run();
-    raised.fails(5, &["422", "Too long", "the server's limit is the one that binds"]);
+    raised.fails(5, &["422", "Too long", "the server's limit is the one that applies"]);
 }
 
 #[test]

@@ -118,7 +118,7 @@ fn a_socks_proxys_refusal_names_the_cause_and_hides_the_password() {
         ("socks5://u:hunter2@", socks(Some("u:other"), 0), "refused the user and the password"),
         ("socks5://u:hunter2@", socks(None, 2), "does not allow this connection"),
         ("socks5://u:hunter2@", socks(None, 99), "does not speak SOCKS5"),
-        ("socks4://u:hunter2@", socks(None, 0), "is no http://, https:// or socks5:// URL"),
+        ("socks4://u:hunter2@", socks(None, 0), "is not an http://, https:// or socks5:// URL"),
     ] {
         let url = format!("{start}{proxy}");
         let failed = extract_through("HTTPS_PROXY", &url, "https://api.cpb.test", "-c name");

@@ -153,7 +153,7 @@ fn an_impersonation_that_cannot_be_sent_is_never_dropped() {
         (json!({"as-uid": "7"}), "no user in `as`"),
         (json!({"as-user-extra": {"a": ["b"]}}), "no user in `as`"),
         (json!({"as": " "}), "has an as that is blank"),
-        (json!({"as": "a\r\nb"}), "unfit for a header"),
+        (json!({"as": "a\r\nb"}), "invalid in a header"),
         (json!({"as": ["ann"]}), "is not text"),
         (json!({"as": "ann", "as-groups": "viewers"}), "as-groups that is not a list"),
         (json!({"as": "ann", "as-user-extra": ["a"]}), "not a map of lists"),
@@ -229,7 +229,7 @@ fn bad_settings_fail_at_once_and_name_the_cause() {
         (trusting(), json!({"token": "a\r\nX-Evil: b"}), "characters that no token has"),
         (trusting(), json!({"auth-provider": {"name": "gcp"}}), "dropped for an exec plugin"),
         (trusting(), json!({}), "403 Forbidden"),
-        (trusting(), certificate("AAAA"), "the client key is no unencrypted"),
+        (trusting(), certificate("AAAA"), "the client key is not an unencrypted"),
         (trusting(), certificate(&data("server.key")), "does not belong"),
         (
             trusting(),

@@ -209,5 +209,5 @@ fn malformed(error: io::Error) -> io::Error {
     if error.kind() != ErrorKind::Other {
         return error;
     }
-    io::Error::new(ErrorKind::InvalidData, "it is no tar, or a damaged one")
+    io::Error::new(ErrorKind::InvalidData, "it is not a tar, or is damaged")
 }

@@ -154,7 +154,7 @@ fn cannot_spool(error: io::Error) -> Failure {
     let directory = temporary_directory();
     Failure::new(
         Exit::Other,
-        format_args!("cannot keep the piped tar in {}: {}", directory.display(), describe(&error)),
+        format_args!("cannot spool the piped tar to {}: {}", directory.display(), describe(&error)),
         "set TMPDIR to a directory with room for it, or name a file",
     )
 }

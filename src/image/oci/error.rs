@@ -19,7 +19,7 @@ pub enum Error {
     Malformed { blob: String, reason: String },
     #[error("{blob} is damaged: its content has the digest {actual}")]
     WrongDigest { blob: String, actual: Digest },
-    #[error("{blob} is damaged: it does not have the {expected} bytes that are stated for it")]
+    #[error("{blob} is damaged: it does not have the {expected} bytes that its descriptor gives")]
     WrongSize { blob: String, expected: u64 },
     #[error("it has a Docker schema 1 manifest, which current runtimes no longer pull")]
     Schema1,
@@ -38,7 +38,7 @@ pub enum Error {
     #[error(transparent)]
     Registry(#[from] registry::Error),
     /// The failure at each pull source to which `registries.conf` leads. There is at least one.
-    #[error("by registries.conf it was sought {}", attempts(.0))]
+    #[error("following registries.conf, it was tried {}", attempts(.0))]
     AllSources(Vec<(Reference, Error)>),
 }
 

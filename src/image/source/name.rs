@@ -100,12 +100,12 @@ impl Source {
                     return Ok(Some(Self::Registry { reference, could_be_path: false }));
                 }
                 Err(error) => (
-                    format!("docker://{} is no image reference: {error}", without_user(name)),
+                    format!("docker://{} is not an image reference: {error}", without_user(name)),
                     "write docker://REGISTRY/REPOSITORY:TAG; credentials go in an auth file",
                 ),
             },
             (_, Some(_)) => (
-                format!("{transport}:// is no kind of source"),
+                format!("{transport}:// is not a supported transport"),
                 "write docker://REGISTRY/REPOSITORY:TAG, with --plain-http if it has no TLS",
             ),
             _ if OTHER_TRANSPORTS.contains(&transport) => (

@@ -28,9 +28,9 @@ pub enum Error {
     ProxyRefused { proxy: Endpoint, status: u16 },
     #[error("the proxy {proxy} {problem}")]
     SocksRefused { proxy: Endpoint, problem: &'static str, is_transient: bool },
-    #[error("its answer is above the limit of {0} bytes")]
+    #[error("its response is above the limit of {0} bytes")]
     TooLarge(u64),
-    #[error("its answer is not HTTP: {0}")]
+    #[error("its response is not HTTP: {0}")]
     NotHttp(String),
     /// A certificate, key or proxy URL that we were given is unusable.
     #[error("{0}")]
@@ -87,9 +87,9 @@ impl Error {
                 "the server refused the handshake: it shares no cipher suite with cpb, or wants a \
                  client certificate",
             ),
-            AlertReceived(_) => Self::Tls("the server broke off with an alert"),
+            AlertReceived(_) => Self::Tls("the server aborted with an alert"),
             rustls::Error::FailedToGetRandomBytes => Self::Tls("the system gives no random bytes"),
-            _ => Self::Tls("what the server sent breaks the protocol, or was damaged on the way"),
+            _ => Self::Tls("what the server sent violates the protocol, or was damaged in transit"),
         }
     }
 }

@@ -47,7 +47,7 @@ impl Proxies {
         }
         let url = if target.is_tls { &self.for_https } else { &self.for_http };
         let Some(url) = url else { return Ok(None) };
-        let problem = "the proxy setting is no http://, https:// or socks5:// URL";
+        let problem = "the proxy setting is not an http://, https:// or socks5:// URL";
         Proxy::parse(url).map(Some).ok_or_else(|| Error::Setting(problem.to_owned()))
     }
 }

@@ -43,7 +43,9 @@ pub fn connect(
             }
         }
         ([VERSION, _], None) => return Err(refused("wants a user and a password", false)),
-        ([VERSION, _], Some(_)) => return Err(refused("takes no password to sign in", false)),
+        ([VERSION, _], Some(_)) => {
+            return Err(refused("does not support password authentication", false));
+        }
         _ => return Err(refused("does not speak SOCKS5", false)),
     }
 

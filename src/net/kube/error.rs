@@ -17,7 +17,7 @@ pub enum Error {
          KUBERNETES_SERVICE_PORT are not both set"
     )]
     NotInCluster,
-    #[error("KUBERNETES_SERVICE_HOST and KUBERNETES_SERVICE_PORT give {0:?}, which is no address")]
+    #[error("KUBERNETES_SERVICE_HOST and KUBERNETES_SERVICE_PORT give the invalid address {0:?}")]
     BadService(String),
     #[error("no service account credentials: {0}")]
     ServiceAccount(FileError),
@@ -28,7 +28,8 @@ pub enum Error {
     #[error("kubeconfig {}: {problem}", file.display())]
     Kubeconfig { file: PathBuf, problem: String },
     #[error(
-        "kubeconfig {}: {user} signs in with an exec plugin, which this command does not support",
+        "kubeconfig {}: {user} authenticates with an exec plugin, which this command does not \
+         support",
         file.display()
     )]
     ExecUnsupported { file: PathBuf, user: String },
@@ -57,7 +58,7 @@ pub enum Error {
 }
 
 const PROXY_FIX: &str = "check the proxy in the kubeconfig's proxy-url or in HTTPS_PROXY, and that \
-                         it allows the API server; to go round the latter, add the server's \
+                         it allows the API server; to bypass the latter, add the server's \
                          address or the service CIDR to NO_PROXY";
 
 impl Error {
@@ -97,11 +98,11 @@ impl Error {
         let fix = match self.last().status() {
             _ if self.is_too_large() => {
                 "shrink the bundle, or lower --datalimit so that it is refused early: the server's \
-                 limit is the one that binds, whatever --datalimit says"
+                 limit is the one that applies, whatever --datalimit says"
             }
             Some(403) => {
-                "grant this user the right that the message names (RBAC); extract needs get and \
-                 update on its ConfigMap"
+                "grant this user the permission that the message names (RBAC); extract needs get \
+                 and update on its ConfigMap"
             }
             Some(404) => "check the name and the namespace: the ConfigMap has to exist already",
             Some(409) => "find what else keeps changing the ConfigMap, and run again",
@@ -121,7 +122,7 @@ impl Error {
             Self::ServiceAccount(_) => "set the pod's fsGroup, so that its user may read the token",
             Self::File(error) => error.fix(),
             Self::BadToken => "give the token alone, on one line",
-            Self::Kubeconfig { .. } => "correct that file, or name another with KUBECONFIG",
+            Self::Kubeconfig { .. } => "fix that file, or name another with KUBECONFIG",
             Self::ExecUnsupported { .. } => {
                 "run `kubectl proxy`, and use a kubeconfig whose server is http://127.0.0.1:8001"
             }
@@ -130,14 +131,14 @@ impl Error {
                  renews the token and saves it there"
             }
             Self::Oidc { .. } => {
-                "sign in with your identity provider again, and save the new token with `kubectl \
+                "log in with your identity provider again, and save the new token with `kubectl \
                  config set-credentials USER --auth-provider-arg=id-token=TOKEN`"
             }
             Self::Kuberc { .. } => {
-                "correct that file; add a plugin that you trust to credentialPluginAllowlist"
+                "fix that file; add a plugin that you trust to credentialPluginAllowlist"
             }
             Self::Plugin { .. } => {
-                "install the plugin or sign in with it, until `kubectl get namespaces` works"
+                "install the plugin or log in with it, until `kubectl get namespaces` works"
             }
             Self::Transport { error, .. } => transport_fix(error),
             Self::Refused { .. } if self.is_too_large() => "shrink the bundle",
@@ -179,7 +180,7 @@ impl Retryable for Error {
 fn transport_fix(error: &http::Error) -> &'static str {
     match error {
         http::Error::Connection(_) | http::Error::Timeout => {
-            "check the address, and that no NetworkPolicy or firewall blocks the way to it; \
+            "check the address, and that no NetworkPolicy or firewall blocks it; \
              CPB_API_TIMEOUT sets how long to try"
         }
         http::Error::Certificate(reason) if let Some(fix) = reason.fix() => fix,
@@ -191,7 +192,7 @@ fn transport_fix(error: &http::Error) -> &'static str {
         http::Error::ProxyUnreachable { .. }
         | http::Error::ProxyRefused { .. }
         | http::Error::SocksRefused { .. } => PROXY_FIX,
-        http::Error::Setting(_) => "correct that setting in the kubeconfig or the environment",
+        http::Error::Setting(_) => "fix that setting in the kubeconfig or the environment",
         http::Error::NotTls
         | http::Error::Tls(_)
         | http::Error::NotHttp(_)
@@ -208,14 +209,14 @@ fn refusal_fix(status: u16) -> &'static str {
             "renew the token or client certificate; in a pod, check the service account and the \
              clock"
         }
-        403 => "grant this user the right that the message names (RBAC)",
+        403 => "grant this user the permission that the message names (RBAC)",
         404 => "check that what the message names exists, and that this is the right cluster",
         409 => "find what else keeps changing that object, and run again",
         429 | 500..600 => {
             "check the health of the API server and its webhooks; CPB_API_TIMEOUT sets how long \
              to try"
         }
-        _ => "correct what the server's message names",
+        _ => "fix the error that the server reports",
     }
 }
 

@@ -154,7 +154,7 @@ impl<F: Clone> Overlay<F> {
             Ok(Node { kind: NodeKind::Directory(_), .. }) | Err(_) => {
                 let (path, target) = (path.display(), target.display());
                 let message =
-                    format!("{path} is a hard link to {target}, which is no earlier file");
+                    format!("{path} is a hard link to {target}, which is not an earlier file");
                 Err(io::Error::new(ErrorKind::InvalidData, message))
             }
             Ok(node) => Ok(node),

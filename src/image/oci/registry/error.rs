@@ -28,7 +28,7 @@ pub enum Error {
     Denied { refusal: Box<Error>, found_in: CredentialSource },
     #[error("the token service at {0} gave no usable token")]
     NoToken(Endpoint),
-    #[error("the registry points to an address that is no http:// or https:// URL")]
+    #[error("the registry points to an address that is not an http:// or https:// URL")]
     BadUrl,
     #[error("the registry points from HTTPS to plain HTTP at {0}")]
     Downgrade(Endpoint),
@@ -92,29 +92,29 @@ impl Error {
             Self::Transport { error, .. } => transport_fix(error),
             Self::Refused { status, .. } => match status.as_u16() {
                 400 => "check the name; leave out --plain-http if the registry speaks HTTPS",
-                404 => "check the repository and the tag or digest, and that the push was whole",
-                429 => "wait, or sign in with `docker login` or `podman login` for a higher quota",
+                404 => "check the repository and the tag or digest, and that the push finished",
+                429 => "wait, or log in with `docker login` or `podman login` for a higher quota",
                 500.. => "try again later, or check the registry's health",
                 _ => "check the name, and that this address is a registry that you may pull from",
             },
             Self::Denied { found_in: CredentialSource::NotFound, .. } => {
-                "check the name; for a private image, sign in with `docker login` or `podman \
+                "check the name; for a private image, log in with `docker login` or `podman \
                  login`, or pass --authfile"
             }
             Self::Denied {
                 found_in: CredentialSource::File(_) | CredentialSource::Helper(_),
                 ..
-            } => "check the name and that this account may pull it, or sign in again",
+            } => "check the name and that this account may pull it, or log in again",
             Self::Denied { found_in: CredentialSource::FailedHelper { .. }, .. } => {
-                "install that helper in PATH or sign in with it; or run `skopeo login --authfile \
+                "install that helper in PATH or log in with it; or run `skopeo login --authfile \
                  auth.json REGISTRY` and pass --authfile auth.json"
             }
             Self::NoToken(_) | Self::BadUrl | Self::Downgrade(_) | Self::TooManyRedirects => {
-                "correct the setup of the registry, or of the proxy in front of it"
+                "fix the setup of the registry, or of the proxy in front of it"
             }
             Self::File(error) => error.fix(),
-            Self::AuthFile { .. } => "correct that file, or name another with --authfile",
-            Self::Config { .. } => "correct that file",
+            Self::AuthFile { .. } => "fix that file, or name another with --authfile",
+            Self::Config { .. } => "fix that file",
             Self::Blocked { .. } => {
                 "copy the image to a mirror that is allowed, or lift the block in that file"
             }
@@ -169,9 +169,7 @@ fn transport_fix(error: &http::Error) -> &'static str {
         http::Error::ProxyUnreachable { .. }
         | http::Error::ProxyRefused { .. }
         | http::Error::SocksRefused { .. } => "check HTTPS_PROXY, or add the registry to NO_PROXY",
-        http::Error::Setting(_) => {
-            "correct the proxy variable, or the client certificate in certs.d"
-        }
+        http::Error::Setting(_) => "fix the proxy variable, or the client certificate in certs.d",
         http::Error::NotHttp(_) | http::Error::TooLarge(_) => {
             "check that this address is a registry; leave out --plain-http if it speaks HTTPS"
         }

@@ -38,13 +38,13 @@ pub enum ConfigError {
     #[error("the client certificate is not in PEM form")]
     NoClientCertificate,
     #[error(
-        "the client key is no unencrypted key in PEM form of a kind that cpb signs with: RSA of \
-         2048 to 4096 bits, P-256, P-384, P-521 or Ed25519"
+        "the client key is not an unencrypted PEM key of a supported type: RSA of 2048 to 4096 \
+         bits, P-256, P-384, P-521 or Ed25519"
     )]
     ClientKey,
     #[error("the client key does not belong to the client certificate")]
     KeyMismatch,
-    #[error("{0:?} is no valid TLS server name")]
+    #[error("{0:?} is not a valid TLS server name")]
     ServerName(String),
     #[error("TLS cannot start: {0}")]
     Library(#[from] rustls::Error),

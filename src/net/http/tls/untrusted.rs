@@ -97,14 +97,14 @@ impl Untrusted {
                 Some("renew that certificate, or correct this machine's clock")
             }
             Problem::MarkedAsAuthority => {
-                Some("have it issued again with CA:FALSE, or trust that certificate itself")
+                Some("have it reissued with CA:FALSE, or trust that certificate itself")
             }
-            Problem::BroadWildcard(_) => Some("have it issued again for the server's full name"),
+            Problem::BroadWildcard(_) => Some("have it reissued for the server's full name"),
             Problem::NameNotAllowed | Problem::TooManyIntermediates | Problem::TooCostly => Some(
                 "have another authority issue the server's certificate, or trust that certificate \
                  itself",
             ),
-            _ => Some("have that certificate issued again without this fault"),
+            _ => Some("have that certificate reissued without this defect"),
         }
     }
 

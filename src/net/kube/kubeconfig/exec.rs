@@ -65,7 +65,7 @@ impl Plugin<'_> {
         let has_terminal = io::stdin().is_terminal();
         let is_interactive = match self.text("interactiveMode").as_deref() {
             Some("Always") if !has_terminal => {
-                return Err(self.failed("needs a terminal, and standard input is none"));
+                return Err(self.failed("needs a terminal, and standard input is not one"));
             }
             mode => has_terminal && mode != Some("Never"),
         };

@@ -115,7 +115,7 @@ fn cluster_config(cluster: &Section) -> Result<RestConfig, Error> {
     }
     Ok(RestConfig {
         server: ServerUrl::parse(&url)
-            .ok_or_else(|| cluster.invalid("has a server that is no http(s) URL"))?,
+            .ok_or_else(|| cluster.invalid("has a server that is not an http(s) URL"))?,
         authorization: None,
         impersonation: HeaderMap::new(),
         tls: TlsConfig { trust, identity: None, server_name: cluster.text("tls-server-name")? },

@@ -117,7 +117,7 @@ pub fn impersonation_headers(user: &Section) -> Result<HeaderMap, Error> {
             let is_blank = text.trim().is_empty();
             let header = (HeaderName::try_from(name), HeaderValue::from_bytes(text.as_bytes()));
             let ((Ok(name), Ok(value)), false) = (header, is_blank) else {
-                return Err(invalid("is blank or unfit for a header"));
+                return Err(invalid("is blank or invalid in a header"));
             };
             headers.try_append(name, value).map_err(|_| invalid("is too long a list"))?;
         }

@@ -80,7 +80,7 @@ impl RegistriesConf {
                 return Ok(PullSource { reference, is_insecure });
             }
             let problem =
-                format!("it turns the name into {moved}, which is no full name of an image");
+                format!("it turns the name into {moved}, which is not a fully qualified reference");
             Err(Error::Config { file: entry.file.clone(), problem })
         };
         let is_by_digest = matches!(reference.version, TagOrDigest::Digest(_));
