@@ -136,7 +136,7 @@ fn fetch_token(
     let (server, mut response) = registry.send(request, auth.header.as_deref(), timeouts)?;
     if !response.status().is_success() {
         return Err(
-            Error::from_response(server, response, &auth.secrets).with_source(&auth.found_in)
+            Error::from_response(server, response, &auth.secrets).with_credentials(&auth.found_in)
         );
     }
     let body = http::read_body(&mut response, limits::TOKEN_BYTES)

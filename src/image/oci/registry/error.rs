@@ -69,7 +69,7 @@ impl Error {
     }
 
     /// Adds to a 401 or 403 which credentials were used.
-    pub fn with_source(self, found_in: &CredentialSource) -> Self {
+    pub fn with_credentials(self, found_in: &CredentialSource) -> Self {
         match self {
             Self::Refused { status: StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, .. } => {
                 Self::Denied { refusal: Box::new(self), found_in: found_in.clone() }

@@ -49,12 +49,12 @@ pub struct Repository {
 }
 
 /// With the index or manifest that was asked for, and its digest.
-type Found = (Repository, Digest, Manifest);
+type Resolved = (Repository, Digest, Manifest);
 
 impl Repository {
     /// Tries each pull source in turn, and returns the first that has the index or manifest which
     /// the reference names.
-    pub fn find(wanted: &Reference, settings: &Settings) -> Result<Found, super::Error> {
+    pub fn find(wanted: &Reference, settings: &Settings) -> Result<Resolved, super::Error> {
         let mut failures = Vec::new();
         for source in settings.cache.config()?.pull_sources(wanted)? {
             let security = match (settings.plain_http, source.is_insecure) {
@@ -81,7 +81,7 @@ impl Repository {
         reference: &Reference,
         security: Security,
         settings: &Settings,
-    ) -> Result<Found, super::Error> {
+    ) -> Result<Resolved, super::Error> {
         const NAME: &str = "its manifest";
         let cache = settings.cache.clone();
         cache.config()?.ensure_allowed(reference)?;

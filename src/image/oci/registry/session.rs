@@ -79,7 +79,7 @@ impl Session {
         Err(match &*self.state.borrow() {
             State::Authenticated { auth, .. } => {
                 let error = Error::from_response(responder, response, &auth.secrets);
-                if is_registry { error.with_source(&auth.found_in) } else { error }
+                if is_registry { error.with_credentials(&auth.found_in) } else { error }
             }
             _ => Error::from_response(responder, response, &[]),
         })

@@ -50,7 +50,7 @@ pub fn no_chain(
     if roots.is_empty() {
         return Problem::UnknownAuthority.at(Role::Server);
     }
-    // Given nothing else, webpki can find fault with the server's own certificate only.
+    // Given nothing else, webpki can reject the server's own certificate only.
     let alone = server.verify_for_usage(&[], &[], &[], now, KeyUsage::server_auth(), None, None);
     if let Err(error) = alone
         && error != Error::UnknownIssuer
@@ -63,11 +63,8 @@ pub fn no_chain(
             if let Some(problem) = roots.iter().find_map(Certificate::unsupported_key) {
                 return problem.at(Role::Root);
             }
-            match presented
-                .iter()
-                .filter(|link| is_issuer(link))
-                .find_map(Certificate::unsupported_key)
-            {
+            let mut issuers = presented.iter().filter(|certificate| is_issuer(certificate));
+            match issuers.find_map(Certificate::unsupported_key) {
                 Some(problem) => problem.at(Role::Intermediate),
                 // Another authority of the same name, as after a rotation.
                 None => Problem::UnknownAuthority.at(Role::Server),

@@ -38,7 +38,7 @@ impl Context {
     }
 
     fn read(paths: &[PathBuf], name: Option<&str>, plugins: Plugins) -> Result<Self, Error> {
-        let files = Files::read(paths)?;
+        let files = Kubeconfigs::read(paths)?;
         let name = if let Some(name) = name { name.to_owned() } else { files.current_context()? };
         let context = files.section("context", &name)?;
         let cluster = files.section("cluster", &context.required("cluster")?)?;
@@ -59,13 +59,13 @@ impl Context {
     }
 }
 
-struct Files<'p> {
+struct Kubeconfigs<'p> {
     parsed: Vec<(&'p Path, Json)>,
     /// The file to name in an error about all of them.
     first: &'p Path,
 }
 
-impl<'p> Files<'p> {
+impl<'p> Kubeconfigs<'p> {
     fn read(paths: &'p [PathBuf]) -> Result<Self, Error> {
         let mut present: Vec<_> = paths.iter().filter(|path| path.exists()).collect();
         if present.is_empty() {
@@ -146,13 +146,13 @@ impl Section<'_> {
     }
 
     /// The content of the file that `field` names, relative to the kubeconfig.
-    fn file(&self, field: &str) -> Result<Option<Vec<u8>>, Error> {
+    fn read_file(&self, field: &str) -> Result<Option<Vec<u8>>, Error> {
         let Some(name) = self.text(field)? else { return Ok(None) };
         Ok(Some(settings::read(&self.file.parent().unwrap_or(self.file).join(name))?))
     }
 
     fn data_or_file(&self, field: &str) -> Result<Option<Vec<u8>>, Error> {
-        let Some(data) = self.text(&format!("{field}-data"))? else { return self.file(field) };
+        let Some(data) = self.text(&format!("{field}-data"))? else { return self.read_file(field) };
         let decoded = BASE64_STANDARD.decode(data.split_whitespace().collect::<String>());
         let not_base64 = |_| self.invalid(&format!("has a {field}-data that is not base64"));
         decoded.map(Some).map_err(not_base64)

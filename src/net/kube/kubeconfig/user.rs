@@ -62,7 +62,8 @@ pub fn authenticate(
 }
 
 fn token_or_password(user: &Section) -> Result<Option<Authorization>, Error> {
-    let from_file = user.file("tokenFile").transpose().map(|token| Authorization::bearer(&token?));
+    let from_file =
+        user.read_file("tokenFile").transpose().map(|token| Authorization::bearer(&token?));
     match (from_file, user.text("token")?) {
         // Beside a file, the token is for when that cannot be read.
         (Some(Err(_)) | None, Some(token)) => Authorization::bearer(token.as_bytes()).map(Some),
