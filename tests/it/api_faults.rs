@@ -72,7 +72,7 @@ fn permanent_refusals_fail_at_once_with_the_servers_message_and_no_token() {
         (401, "Unauthorized", 6, "renew the token"),
         (403, "is forbidden", 6, "RBAC"),
         (404, "not found", 6, "has to exist"),
-        (422, "field is immutable", 6, "what the server's message names"),
+        (422, "field is immutable", 6, "the error that the server reports"),
         (422, "Too long: may not be more than 1048576 bytes", 5, "the one that applies"),
         (413, "Request entity too large", 5, "the one that applies"),
         (500, "etcdserver: request is too large", 5, "the one that applies"),

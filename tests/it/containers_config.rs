@@ -127,7 +127,7 @@ fn the_longest_prefix_is_rewritten() {
         site.reaches(image);
     }
     assert_eq!(site.gap.methods(), "");
-    site.cannot_reach("far.cpb.test/opsy/bundle:v1", &["sought at", "/wrong/opsy/bundle: ", "404"]);
+    site.cannot_reach("far.cpb.test/opsy/bundle:v1", &["tried at", "/wrong/opsy/bundle: ", "404"]);
     site.cannot_reach("wild.cpb.test/team/bundle:v1", &["the proxy", "403"]);
 }
 

@@ -109,7 +109,7 @@ fn permanent_faults_are_named() {
             Reply::new(302, "Location: file:///etc/passwd\r\n", ""),
             1,
             6,
-            "no http:// or https:// URL",
+            "not an http:// or https:// URL",
         ),
         (Reply::new(200, "", "<html>"), 1, 4, "its manifest is malformed"),
         (Reply::new(200, "", &" ".repeat(5 << 20)), 1, 6, "limit of 4194304 bytes"),

@@ -224,7 +224,7 @@ fn bad_settings_fail_at_once_and_name_the_cause() {
         (wrong_name, admin(), "not valid for name \"other.test\""),
         (json!({"certificate-authority": "gone.crt"}), admin(), "cannot read kube/gone.crt"),
         (json!({"certificate-authority-data": "AAAA"}), admin(), "holds no PEM certificate"),
-        (json!({"server": "ftp://localhost"}), admin(), "no http(s) URL"),
+        (json!({"server": "ftp://localhost"}), admin(), "not an http(s) URL"),
         (trusting(), json!({"token": "wrong"}), "401 Unauthorized"),
         (trusting(), json!({"token": "a\r\nX-Evil: b"}), "characters that no token has"),
         (trusting(), json!({"auth-provider": {"name": "gcp"}}), "dropped for an exec plugin"),
