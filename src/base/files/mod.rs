@@ -2,14 +2,15 @@
 
 mod location;
 mod lock;
-mod partial;
 mod remove;
 #[cfg(feature = "network")]
 mod replace;
 mod update;
 
+use std::ffi::OsStr;
 use std::fs::{self, DirBuilder, File, FileTimes, Metadata, Permissions};
 use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::fs::{fchown, symlink};
 use std::path::{Path, PathBuf};
@@ -20,7 +21,6 @@ use walkdir::WalkDir;
 
 pub use location::{contains, identity, is_same, is_same_place, real_path};
 pub use lock::Lock;
-pub use partial::Partial;
 pub use remove::{is_mount_point, remove};
 #[cfg(feature = "network")]
 pub use replace::{replace, write_replacement};
@@ -38,6 +38,25 @@ pub fn write_new(path: &Path, content: &[u8], mode: Option<u32>) -> io::Result<(
 /// Its owner may always fill it. The umask applies to the rest of the mode.
 pub fn create_directory(path: &Path, mode: Option<u32>) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(mode.unwrap_or(0o777) | 0o700).create(path)
+}
+
+/// Has `write` create a file under a temporary name, and renames it, so that nobody sees half of
+/// it. The name is the same on every run, so each clears away what a killed one left.
+fn write_atomically(
+    destination: &Path,
+    write: impl FnOnce(&Path) -> Result<(), FileError>,
+) -> Result<(), FileError> {
+    let _lock = Lock::acquire(destination.parent().unwrap_or(destination))?;
+    let name = destination.file_name().unwrap_or_default().as_bytes();
+    // A file name has 255 bytes at most.
+    let name = [b".", &name[..name.len().min(200)], b".cpb-partial"].concat();
+    let partial = destination.with_file_name(OsStr::from_bytes(&name));
+    remove(&partial)?;
+    let written = write(&partial)
+        .and_then(|()| fs::rename(&partial, destination).on(Action::Write, destination));
+    // An error in writing matters more, and the next run tries again.
+    let _ = remove(&partial);
+    written
 }
 
 /// One file, link or directory of a tree, and where it goes.
@@ -86,11 +105,15 @@ impl Copier {
     pub fn copy(self, items: &[Item], mut copied: impl FnMut(&Item)) -> Result<(), FileError> {
         let mut new_directories = Vec::new();
         for item in items {
-            if !item.metadata.is_dir() {
-                self.place(item)?;
-            } else if !item.to.is_dir() {
-                fs::create_dir(&item.to).on(Action::Write, &item.to)?;
-                new_directories.push(item);
+            if item.metadata.is_dir() {
+                if !item.to.is_dir() {
+                    fs::create_dir(&item.to).on(Action::Write, &item.to)?;
+                    new_directories.push(item);
+                }
+            } else if self.replace {
+                write_atomically(&item.to, |partial| self.create(item, partial))?;
+            } else {
+                self.create(item, &item.to)?;
             }
             copied(item);
         }
@@ -100,16 +123,6 @@ impl Copier {
             finished.on(Action::Write, &item.to)?;
         }
         Ok(())
-    }
-
-    fn place(self, item: &Item) -> Result<(), FileError> {
-        if !self.replace {
-            return self.create(item, &item.to);
-        }
-        let _lock = Lock::acquire(item.to.parent().unwrap_or(&item.to))?;
-        let partial = Partial::beside(&item.to)?;
-        self.create(item, partial.path())?;
-        partial.rename_to(&item.to)
     }
 
     fn create(self, item: &Item, at: &Path) -> Result<(), FileError> {

@@ -7,18 +7,17 @@ use std::path::Path;
 
 use xattr::FileExt;
 
-use super::{Lock, Partial};
+use super::{real_path, write_atomically};
 use crate::base::file_error::{Action, FileError, OnPath};
 
 const ACL: &str = "system.posix_acl_access";
 
 /// Creates a regular file, or replaces it in one step. A link is followed.
 pub fn replace(path: &Path, content: &[u8]) -> Result<(), FileError> {
-    let real = super::real_path(path);
-    let _lock = Lock::acquire(real.parent().unwrap_or(&real))?;
-    let partial = Partial::beside(&real)?;
-    write_replacement(partial.path(), content, &real).on(Action::Write, path)?;
-    partial.rename_to(&real)
+    let real = real_path(path);
+    write_atomically(&real, |partial| {
+        write_replacement(partial, content, &real).on(Action::Write, path)
+    })
 }
 
 /// Writes the new file `path`, which the caller is about to rename over `original`.

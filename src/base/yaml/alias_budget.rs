@@ -1,30 +1,20 @@
 //! The budget of aliases that go-yaml, and so Kubernetes, allows in one document.
 
 /// Counts nodes in the order that the decoder visits them.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy)]
 pub struct AliasBudget {
-    visited: u64,
+    pub visited: u64,
     inside_aliases: u64,
 }
 
-impl AliasBudget {
+impl Default for AliasBudget {
     /// The decoder counts the document itself too.
-    pub fn new() -> Self {
+    fn default() -> Self {
         Self { visited: 1, inside_aliases: 0 }
     }
+}
 
-    pub fn visited(self) -> u64 {
-        self.visited
-    }
-
-    pub fn visit(&mut self) {
-        self.visited += 1;
-    }
-
-    pub fn take_back(&mut self, visits: u64) {
-        self.visited -= visits;
-    }
-
+impl AliasBudget {
     /// Counts what an alias stands for. The alias itself is an ordinary visit.
     pub fn expand(&mut self, nodes: u64) {
         self.visited += nodes;

@@ -8,7 +8,7 @@ pub struct Error {
     pub line: usize,
     pub message: String,
     /// The text may be valid YAML.
-    is_past_limit: bool,
+    pub is_past_limit: bool,
 }
 
 impl Error {
@@ -24,10 +24,6 @@ impl Error {
 
     pub(super) fn too_many_values(line: usize, limit: u64) -> Self {
         Self::past_limit(line, format!("more than the limit of {limit} values"))
-    }
-
-    pub fn is_past_limit(&self) -> bool {
-        self.is_past_limit
     }
 
     /// Points out a character near the error that looks harmless and is not, as in text that was

@@ -75,7 +75,7 @@ pub fn parse_json(bytes: &[u8]) -> Option<(Result<Document, Error>, &[u8])> {
 pub fn read(source: &str) -> Result<Document, Error> {
     let read = |dialect| Parser::new(source, dialect).first_document_with_content();
     match read(Dialect::Kubernetes) {
-        Err(error) if !error.is_past_limit() => {
+        Err(error) if !error.is_past_limit => {
             read(Dialect::Tolerant).map_err(|error| error.with_hint(source))
         }
         result => result,

@@ -50,7 +50,7 @@ fn an_error_has_its_line_and_names_its_cause() {
     ] {
         let error = error_of(text);
         assert!(error.line == line && error.message.contains(message), "{text:?}: {error}");
-        assert!(!error.is_past_limit());
+        assert!(!error.is_past_limit);
     }
 }
 
@@ -72,9 +72,9 @@ fn each_limit_gives_an_error_of_its_own_kind() {
         (format!("{}{{{fields}}}{}", "{<<: ".repeat(190), "}".repeat(190)), "1000000 values"),
     ] {
         let error = error_of(&text);
-        assert!(error.is_past_limit() && error.message.ends_with(message), "{error}");
+        assert!(error.is_past_limit && error.message.ends_with(message), "{error}");
     }
-    assert!(read_bounded_value("[&a [1, 2, 3], *a, *a]", 10).unwrap_err().is_past_limit());
+    assert!(read_bounded_value("[&a [1, 2, 3], *a, *a]", 10).unwrap_err().is_past_limit);
 }
 
 #[test]

@@ -45,5 +45,5 @@ pub fn run(args: Args) -> Result<(), Failure> {
     let Args { names, platforms, entrypoints, allowed, manifests_only, report, source } = args;
     let sources = names.iter().map(|typed| source.parse(typed)).collect();
     let options = audit::Options { platforms, allowed, entrypoints, manifests_only };
-    report.deliver(audit::audit(sources, &source.settings(), &options)?)
+    report.deliver(audit::audit(sources, &source.registry.settings(), &options)?)
 }

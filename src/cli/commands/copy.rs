@@ -25,15 +25,15 @@ pub struct Args {
     #[arg(long, requires = "from")]
     whole: bool,
     #[command(flatten)]
-    registry: source::Args,
+    source: source::Args,
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
-    let Some(source) = &args.from else {
+    let Some(from) = &args.from else {
         return pull::run(&args.pull);
     };
     let destination = &args.pull.destination;
-    let opened = args.registry.open(source)?;
+    let opened = args.source.open(from)?;
     let bundle = opened.bundle()?;
     if opened.is_on_host {
         job::pull::refuse_source(&bundle, destination)?;

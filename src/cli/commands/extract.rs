@@ -25,6 +25,7 @@ Examples:
 /// Store a bundle in its ConfigMap, or show what would be stored
 #[derive(clap::Parser)]
 #[command(name = "opm", args_override_self = true, after_help = EXAMPLES)]
+#[command(mut_args(as_in_go))]
 pub struct Args {
     /// The directory that holds manifests/ and metadata/; with --dry-run, also a tar or an image
     #[arg(short, long = "manifestsdir", value_name = "DIR", default_value = "/")]
@@ -44,13 +45,13 @@ pub struct Args {
     #[arg(short = 'l', long = "datalimit", value_name = "BYTES", default_value_t = DATA_LIMIT)]
     limit: u64,
     /// Compress each file, as OLM asks
-    #[arg(short = 'z', long, go_switch())]
+    #[arg(short = 'z', long)]
     gzip: bool,
     /// With -z, refuse a bundle that is too large instead of fitting it
     #[arg(long)]
     no_fit: bool,
     /// Log each key and the server
-    #[arg(long, go_switch())]
+    #[arg(long)]
     debug: bool,
     /// Use no cluster: print the keys, their sizes and the headroom
     #[arg(long)]
@@ -68,23 +69,20 @@ enum ObjectFormat {
     Json,
 }
 
-/// A switch that also takes `=true` and `=false`, as Go's do.
-trait GoSwitch {
-    fn go_switch(self) -> Self;
-}
-
-impl GoSwitch for clap::Arg {
-    fn go_switch(self) -> Self {
-        self.action(clap::ArgAction::Set)
-            .value_parser(clap::builder::BoolishValueParser::new())
-            .value_name("BOOL")
-            .num_args(0..=1)
-            .require_equals(true)
-            .default_value("false")
-            .default_missing_value("true")
-            .hide_default_value(true)
-            .hide_possible_values(true)
+/// The switches that Go's `opm` has also take `=true` and `=false`.
+fn as_in_go(flag: clap::Arg) -> clap::Arg {
+    if flag.get_id() != "gzip" && flag.get_id() != "debug" {
+        return flag;
     }
+    flag.action(clap::ArgAction::Set)
+        .value_parser(clap::builder::BoolishValueParser::new())
+        .value_name("BOOL")
+        .num_args(0..=1)
+        .require_equals(true)
+        .default_value("false")
+        .default_missing_value("true")
+        .hide_default_value(true)
+        .hide_possible_values(true)
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {

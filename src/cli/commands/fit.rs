@@ -38,7 +38,7 @@ pub struct Args {
     #[arg(short = 'l', long = "datalimit", value_name = "BYTES", default_value_t = DATA_LIMIT)]
     limit: u64,
     #[command(flatten)]
-    registry: source::Args,
+    access: source::Args,
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
@@ -51,7 +51,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
 
 fn into_copy(args: &Args, destination: &Path, options: &fit::Options) -> Result<(), Failure> {
     fit::refuse_occupied(destination)?;
-    let opened = args.registry.open(&args.source)?;
+    let opened = args.access.open(&args.source)?;
     let bundle = opened.bundle()?;
     if opened.is_on_host && files::contains(bundle.root(), destination) {
         let cause = format!("the destination {} is inside the source", destination.display());
@@ -64,12 +64,12 @@ fn into_copy(args: &Args, destination: &Path, options: &fit::Options) -> Result<
 }
 
 fn in_place(args: &Args, options: &fit::Options) -> Result<(), Failure> {
-    let source = args.registry.parse(&args.source)?;
+    let source = args.access.parse(&args.source)?;
     if !matches!(source, Source::Directory(_)) {
         let cause = format!("--in-place rewrites a directory, and {source} is none");
         return Err(Failure::new(Exit::Usage, cause, "name a DEST for the copy instead"));
     }
-    let opened = source.open(&args.registry.settings())?;
+    let opened = source.open(&args.access.registry.settings())?;
     let bundle = opened.bundle()?;
     let estimate = fit::in_place(&bundle, options)?;
     say_sizes(&estimate, &format!("{source} fits,"), args.limit);

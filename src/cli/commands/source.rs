@@ -19,7 +19,7 @@ const CONFIGMAP: &str = "configmap:";
 #[group(id = "sources")]
 pub struct Args {
     #[command(flatten)]
-    registry: Registry,
+    pub registry: Registry,
     #[command(flatten)]
     pub cluster: cluster::Args,
 }
@@ -46,7 +46,7 @@ pub struct Registry {
 
 impl Args {
     pub fn open(&self, source: &OsStr) -> Result<Opened, Failure> {
-        self.parse(source)?.open(&self.settings())
+        self.parse(source)?.open(&self.registry.settings())
     }
 
     /// As [`Source::parse`], and it fetches a ConfigMap that is in a cluster.
@@ -55,10 +55,6 @@ impl Args {
             Some(name) if !Path::new(source).exists() => self.fetch_configmap(name),
             _ => Source::parse(source),
         }
-    }
-
-    pub fn settings(&self) -> Settings {
-        self.registry.settings()
     }
 
     fn fetch_configmap(&self, full_name: &str) -> Result<Source, Failure> {

@@ -6,7 +6,6 @@ use std::path::Path;
 use crate::base::failure::{Exit, Failure};
 use crate::base::file_error::describe;
 use crate::base::limits;
-use crate::base::yaml;
 
 #[derive(Debug)]
 pub struct Error {
@@ -71,16 +70,6 @@ impl Rejection {
 }
 
 impl Error {
-    /// For text that starts on `first_line` of the dump.
-    pub(super) fn in_yaml(error: yaml::Error, first_line: usize) -> Self {
-        let reason = if error.is_past_limit() {
-            Rejection::YamlLimit(error.message)
-        } else {
-            Rejection::Syntax { format: "YAML", message: error.message }
-        };
-        reason.on_line(first_line + error.line.saturating_sub(1))
-    }
-
     pub fn describe(&self, path: &Path) -> String {
         let line = self.line.map_or_else(String::new, |line| format!(", line {line}"));
         format!("{}{line}: {}", path.display(), self.reason)

@@ -69,8 +69,15 @@ fn flush(item: &mut Text, output: &mut Output) -> Result<(), Error> {
 }
 
 pub fn parse(text: &Text) -> Result<Json, Error> {
-    yaml::read_bounded_value(&String::from_utf8_lossy(&text.bytes), limits::DUMP_OBJECT_VALUES)
-        .map_err(|error| Error::in_yaml(error, text.first_line))
+    let source = String::from_utf8_lossy(&text.bytes);
+    yaml::read_bounded_value(&source, limits::DUMP_OBJECT_VALUES).map_err(|error| {
+        let reason = if error.is_past_limit {
+            Rejection::YamlLimit(error.message)
+        } else {
+            Rejection::Syntax { format: "YAML", message: error.message }
+        };
+        reason.on_line(text.first_line + error.line.saturating_sub(1))
+    })
 }
 
 fn is_blank(line: &[u8]) -> bool {

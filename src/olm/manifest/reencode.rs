@@ -16,9 +16,8 @@ pub fn reencode(file: &[u8]) -> Result<String, SkipReason> {
         Syntax::Json { document, .. } => {
             let document = document?;
             if !has_only_integers(document.root()) {
-                return Err(SkipReason(
-                    "it is JSON with a fraction, which YAML decodes by other rules",
-                ));
+                let reason = "it is JSON with a fraction, which YAML decodes by other rules";
+                return Err(SkipReason(reason));
             }
             yaml::compact(&document, MAX_BYTES)
         }

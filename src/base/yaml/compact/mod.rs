@@ -17,8 +17,7 @@ use super::{Document, Error, Kind, parse};
 pub struct SkipReason(pub &'static str);
 
 impl From<Error> for SkipReason {
-    fn from(error: Error) -> Self {
-        let is_past_limit = error.is_past_limit();
+    fn from(Error { is_past_limit, .. }: Error) -> Self {
         Self(if is_past_limit { "it is past a limit on YAML" } else { "it is not valid YAML" })
     }
 }

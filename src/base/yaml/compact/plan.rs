@@ -26,7 +26,7 @@ pub fn walk<'g>(graph: &'g Graph, emit: &mut dyn FnMut(Step<'g>)) {
         graph,
         emit,
         visits: vec![0; graph.len()],
-        budget: AliasBudget::new(),
+        budget: AliasBudget::default(),
         // Each alias is one more node, and aliases stand for several.
         final_nodes: nodes + nodes / 4,
         aliased_bytes: 0,
@@ -47,10 +47,10 @@ struct Planner<'g, 't> {
 impl Planner<'_, '_> {
     fn value(&mut self, id: Id) {
         if self.visits[id as usize] == 0 {
-            let before = self.budget.visited();
+            let before = self.budget.visited;
             (self.emit)(Step::Original(id));
             self.in_full(id);
-            self.visits[id as usize] = (self.budget.visited() - before) as u32;
+            self.visits[id as usize] = (self.budget.visited - before) as u32;
         } else if self.try_alias(id) {
             (self.emit)(Step::Alias(id));
         } else {
@@ -63,7 +63,7 @@ impl Planner<'_, '_> {
         let bytes = self.graph[id].bytes;
         let aliased_bytes = self.aliased_bytes + u64::from(bytes);
         let mut budget = self.budget;
-        budget.visit();
+        budget.visited += 1;
         budget.expand(self.visits[id as usize].into());
         let is_allowed = bytes >= MIN_ALIASED_BYTES
             && aliased_bytes <= limits::YAML_ALIAS_BYTES
@@ -75,7 +75,7 @@ impl Planner<'_, '_> {
     }
 
     fn in_full(&mut self, id: Id) {
-        self.budget.visit();
+        self.budget.visited += 1;
         let graph = self.graph;
         match graph.shape(id) {
             Shape::Text(text) => (self.emit)(Step::Text(text)),

@@ -80,7 +80,8 @@ impl Parser<'_> {
         self.document.ambiguity.get_or_insert(Ambiguity::MergeKey);
         let is_tolerant = self.dialect == Dialect::Tolerant;
         let is_list = value.kind == Kind::List && (!value.is_copy || is_tolerant);
-        self.tally.discount(if is_list { 2 } else { 1 });
+        // go-yaml visits neither a `<<` nor the list after it.
+        self.tally.budget.visited -= if is_list { 2 } else { 1 };
         let sources = if is_list { &self.document.nodes[value.range()] } else { &[value] };
         // Of several maps, the first wins.
         for source in sources.iter().rev() {

@@ -13,11 +13,11 @@ pub struct Tally<'s> {
     pub depth: usize,
     /// The text of all scalars, with what aliases stand for.
     pub text_bytes: u64,
+    pub budget: AliasBudget,
     /// The latest anchor of each name.
     names: BTreeMap<&'s str, u32>,
     /// None while the anchor's value is being read.
     anchors: Vec<Option<Anchored>>,
-    budget: AliasBudget,
     values: u64,
     aliased_bytes: u64,
     /// The greatest depth since the innermost open anchor.
@@ -42,18 +42,9 @@ pub struct OpenAnchor {
 }
 
 impl<'s> Tally<'s> {
-    pub fn new() -> Self {
-        Self { budget: AliasBudget::new(), ..Self::default() }
-    }
-
-    /// The keys and values so far, with what aliases stand for.
-    pub fn expanded_values(&self) -> u64 {
-        self.budget.visited()
-    }
-
     #[inline(always)]
     pub fn count_value(&mut self, line: u32) -> Result<(), Error> {
-        self.budget.visit();
+        self.budget.visited += 1;
         self.values += 1;
         self.max_depth = self.max_depth.max(self.depth);
         self.check(line)
@@ -65,23 +56,18 @@ impl<'s> Tally<'s> {
         self.check(line)
     }
 
-    /// go-yaml visits neither a `<<` nor the list after it.
-    pub fn discount(&mut self, visits: u64) {
-        self.budget.take_back(visits);
-    }
-
     pub fn open_anchor(&mut self, name: &'s str) -> OpenAnchor {
         let index = self.anchors.len();
         self.names.insert(name, index as u32);
         self.anchors.push(None);
         let max_depth = std::mem::replace(&mut self.max_depth, self.depth);
-        OpenAnchor { index, visits: self.budget.visited(), text_bytes: self.text_bytes, max_depth }
+        OpenAnchor { index, visits: self.budget.visited, text_bytes: self.text_bytes, max_depth }
     }
 
     pub fn close_anchor(&mut self, before: OpenAnchor, node: Node) {
         self.anchors[before.index] = Some(Anchored {
             node,
-            visits: (self.budget.visited() - before.visits) as u32,
+            visits: (self.budget.visited - before.visits) as u32,
             text_bytes: (self.text_bytes - before.text_bytes) as u32,
             height: (self.max_depth - self.depth) as u32,
         });

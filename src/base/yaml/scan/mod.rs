@@ -2,25 +2,74 @@
 
 mod block_scalar;
 mod cursor;
+mod flow_scalar;
 mod keys;
 mod names;
-mod plain;
-mod quoted;
-mod token;
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use cursor::{Cursor, Run};
 use keys::PossibleKey;
 pub use names::split_tag;
-pub use token::{Symbol, Token};
 
 use super::{Dialect, Error};
 
 const TAB_IN_INDENTATION: &str = "a tab is used for indentation, where YAML allows only spaces";
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Symbol {
+    End,
+    Directive,
+    /// `---`
+    DocumentStart,
+    /// `...`
+    DocumentEnd,
+    /// The indentation grows, and a list starts.
+    BlockList,
+    /// The indentation grows, and a map starts.
+    BlockMap,
+    /// The indentation shrinks by one level.
+    BlockEnd,
+    FlowList,
+    FlowListEnd,
+    FlowMap,
+    FlowMapEnd,
+    Dash,
+    Comma,
+    /// A `?`, or the place before a key that has none.
+    Key,
+    Colon,
+    Alias,
+    Anchor,
+    Tag,
+    /// A scalar whose text decides its type.
+    Plain,
+    /// A quoted or block scalar.
+    Quoted,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Token {
+    pub symbol: Symbol,
+    pub line: u32,
+    /// A scalar's place in the scanner's text; any other token's place in the source.
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Token {
+    pub fn new(symbol: Symbol, line: u32, range: Range<usize>) -> Self {
+        Self { symbol, line, start: range.start as u32, end: range.end as u32 }
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
 pub struct Scanner<'s> {
-    cursor: Cursor<'s>,
+    pub cursor: Cursor<'s>,
     /// The content of every scalar so far.
     pub text: String,
     /// Tokens wait here while a `:` may yet show that the first of them starts a key.
@@ -49,10 +98,6 @@ impl<'s> Scanner<'s> {
             may_start_key: true,
             latest: Symbol::End,
         }
-    }
-
-    pub fn bytes_read(&self) -> usize {
-        self.cursor.at
     }
 
     pub fn next(&mut self) -> Result<Token, Error> {

@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 
 use super::gzip::{Gzip, Level};
-use super::reencode::{self, Candidate, Survey};
+use super::reencode::{self, Candidate};
 use super::{Entry, Form, Packed};
 use crate::base::limits::MIB;
-use crate::olm::bundle;
+use crate::olm::bundle::Error;
 use crate::olm::configmap::Value;
 
 /// The strongest gzip saves up to 9% on real bundles. Beyond this it is not worth its seconds.
@@ -14,7 +14,7 @@ const MAX_GZIP_GAIN_PERCENT: u64 = 15;
 /// What the strongest gzip gets through in a fraction of a second.
 const QUICK_BYTES: u64 = 2 * MIB;
 
-pub fn fit(packed: &mut Packed) -> Result<(), bundle::Error> {
+pub fn fit(packed: &mut Packed) -> Result<(), Error> {
     let mut fitter = Fitter { total: packed.stored_bytes(), packed, strongest: None };
     if fitter.is_recompressing_quick() || fitter.may_recompressing_suffice() {
         fitter.recompress()?;
@@ -85,7 +85,7 @@ impl Fitter<'_, '_> {
     }
 
     /// Gives files the strongest gzip, the largest first.
-    fn recompress(&mut self) -> Result<(), bundle::Error> {
+    fn recompress(&mut self) -> Result<(), Error> {
         for index in self.ordinary_by_size() {
             if self.fits() {
                 break;
@@ -99,7 +99,7 @@ impl Fitter<'_, '_> {
 
     /// A shortcut past the survey and the strongest gzip, which are most of the cost: a large
     /// bundle is usually a few generated CRDs. It ends at the first file that does not halve.
-    fn reencode_largest(&mut self) -> Result<(), bundle::Error> {
+    fn reencode_largest(&mut self) -> Result<(), Error> {
         let (form, level) = (Form::Reencoded, Level::Ordinary);
         for index in self.ordinary_by_size() {
             if self.fits() {
@@ -118,18 +118,15 @@ impl Fitter<'_, '_> {
         Ok(())
     }
 
-    fn survey(&mut self) -> Result<Vec<Candidate>, bundle::Error> {
+    fn survey(&mut self) -> Result<Vec<Candidate>, Error> {
         let mut gzip = Gzip::new(Level::Ordinary);
         let files = self.packed.entries.iter().map(|entry| (entry.file, entry.unfitted_bytes));
-        let Survey { candidates, skipped } = reencode::survey(self.packed.bundle, files, |text| {
-            Value::Gzip(gzip.compress(text)).stored_bytes()
-        })?;
-        self.packed.skipped = skipped;
-        Ok(candidates)
+        let stored_size = |text: &[u8]| Value::Gzip(gzip.compress(text)).stored_bytes();
+        reencode::survey(self.packed.bundle, files, &mut self.packed.skipped, stored_size)
     }
 
     /// Re-encodes as few of the candidates as it takes.
-    fn reencode(&mut self, candidates: &[Candidate]) -> Result<(), bundle::Error> {
+    fn reencode(&mut self, candidates: &[Candidate]) -> Result<(), Error> {
         for candidate in candidates {
             self.try_form(candidate.index, Form::Reencoded, Level::Strongest)?;
             if self.fits() {
@@ -143,7 +140,7 @@ impl Fitter<'_, '_> {
     }
 
     /// Unless the bundle fits, stores an entry in this form if that is smaller than what it has.
-    fn try_form(&mut self, index: usize, form: Form, level: Level) -> Result<(), bundle::Error> {
+    fn try_form(&mut self, index: usize, form: Form, level: Level) -> Result<(), Error> {
         if self.fits() {
             return Ok(());
         }
@@ -154,14 +151,13 @@ impl Fitter<'_, '_> {
         Ok(())
     }
 
-    fn encode(&mut self, index: usize, form: Form, level: Level) -> Result<Value, bundle::Error> {
+    fn encode(&mut self, index: usize, form: Form, level: Level) -> Result<Value, Error> {
         let content = form.content(self.packed.bundle, self.packed.entries[index].file)?;
-        Ok(Value::Gzip(match level {
-            Level::Ordinary => Gzip::new(level).compress(&content),
-            Level::Strongest => {
-                self.strongest.get_or_insert_with(|| Gzip::new(level)).compress(&content)
-            }
-        }))
+        let gzip = match level {
+            Level::Ordinary => &mut Gzip::new(level),
+            Level::Strongest => self.strongest.get_or_insert_with(|| Gzip::new(level)),
+        };
+        Ok(Value::Gzip(gzip.compress(&content)))
     }
 
     /// Whether so many bytes are a gain, in which case the entry is changed to match.

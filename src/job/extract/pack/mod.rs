@@ -3,15 +3,14 @@
 mod entry;
 mod fit;
 mod gzip;
+mod messages;
 mod reencode;
 pub mod stock;
-mod too_large;
-mod warning;
 
 use std::collections::BTreeMap;
 
 pub use entry::{Entry, Form};
-pub use warning::Warning;
+pub use messages::Warning;
 
 use crate::base::limits::MIB;
 use crate::base::text::listed;

@@ -14,20 +14,15 @@ pub struct Candidate {
     pub has_later_documents: bool,
 }
 
-#[derive(Default)]
-pub struct Survey {
-    /// Those with most to gain first.
-    pub candidates: Vec<Candidate>,
-    pub skipped: BTreeMap<usize, SkipReason>,
-}
-
-/// Re-encodes each file, given with its stored size, and compares by `stored_size`.
+/// Re-encodes each file, given with its stored size, and returns those that gain by `stored_size`,
+/// the greatest gain first. Those that cannot be re-encoded go into `skipped`.
 pub fn survey<'b>(
     bundle: &Bundle,
     files: impl Iterator<Item = (&'b File, u64)>,
+    skipped: &mut BTreeMap<usize, SkipReason>,
     mut stored_size: impl FnMut(&[u8]) -> u64,
-) -> Result<Survey, bundle::Error> {
-    let mut survey = Survey::default();
+) -> Result<Vec<Candidate>, bundle::Error> {
+    let mut candidates = Vec::new();
     for (index, (file, before)) in files.enumerate() {
         // Bound first, so that the file is freed before the result is compressed.
         let reencoded = manifest::reencode(&bundle.read(file)?);
@@ -36,12 +31,12 @@ pub fn survey<'b>(
                 let has_later_documents = manifest::without_later_documents(&text).is_some();
                 let gain = before.saturating_sub(stored_size(text.as_bytes()));
                 if gain > 0 {
-                    survey.candidates.push(Candidate { index, gain, has_later_documents });
+                    candidates.push(Candidate { index, gain, has_later_documents });
                 }
             }
-            Err(reason) => _ = survey.skipped.insert(index, reason),
+            Err(reason) => _ = skipped.insert(index, reason),
         }
     }
-    survey.candidates.sort_by_key(|candidate| Reverse(candidate.gain));
-    Ok(survey)
+    candidates.sort_by_key(|candidate| Reverse(candidate.gain));
+    Ok(candidates)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::too_large::{self, SHRINK};
+use super::messages::{SHRINK, too_large};
 use super::{gzip, reencode};
 use crate::base::failure::Failure;
 use crate::base::yaml::SkipReason;
@@ -54,9 +54,7 @@ impl Estimate<'_> {
             return Ok(());
         }
         let files = self.entries.iter().map(|entry| (entry.file, entry.unfitted_bytes));
-        let survey = reencode::survey(self.bundle, files, stored_size)?;
-        self.skipped = survey.skipped;
-        for candidate in survey.candidates {
+        for candidate in reencode::survey(self.bundle, files, &mut self.skipped, stored_size)? {
             if total <= target {
                 break;
             }
@@ -75,6 +73,6 @@ impl Estimate<'_> {
         let name = |file: &File| file.name().display().to_string();
         let sizes = self.entries.iter().map(|entry| (name(entry.file), entry.stored_bytes));
         let verdict = "too large for stock OLM even when fitted";
-        Err(too_large::failure(verdict, sizes, &self.skipped, limit, SHRINK))
+        Err(too_large(verdict, sizes, &self.skipped, limit, SHRINK))
     }
 }

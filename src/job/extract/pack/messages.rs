@@ -1,19 +1,33 @@
-//! The refusal of a bundle above the limit, with the numbers that its author needs.
+//! What a bundle's author is told: how the stored form differs, and by how much it is too large.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::path::PathBuf;
 
-use super::{Options, Packed, pack};
+use super::{Entry, Form, Options, Packed, pack};
 use crate::base::failure::{Exit, Failure};
 use crate::base::yaml::SkipReason;
+use crate::olm::bundle::ANNOTATIONS;
 
 const MAX_FILES_NAMED: usize = 3;
 pub const SHRINK: &str = "shrink those files (CRD descriptions, an embedded icon), \
                           or move CRDs to a bundle of their own";
 
+#[derive(Debug, thiserror::Error)]
+pub enum Warning {
+    #[error("{path} is stored under the key {key}: its name is no legal key, or is taken")]
+    Renamed { path: PathBuf, key: String },
+    #[error("{0} is not UTF-8, so it is stored in binaryData, which OLM reads only with -z")]
+    NotUtf8(PathBuf),
+    #[error("only the first document of {0} is stored, to fit: OLM never reads the others")]
+    FirstDocumentOnly(PathBuf),
+    #[error("{0} is not stored: opm leaves out every file of that name")]
+    NamedLikeAnnotations(PathBuf),
+}
+
 /// `sizes` has each file's name and stored size, in the order that `skipped` counts them.
-pub fn failure(
+pub fn too_large(
     verdict: &str,
     sizes: impl Iterator<Item = (impl Display, u64)>,
     skipped: &BTreeMap<usize, SkipReason>,
@@ -38,6 +52,25 @@ pub fn failure(
 }
 
 impl Packed<'_> {
+    pub fn warnings(&self) -> Vec<Warning> {
+        let mut warnings = Vec::new();
+        for Entry { file, key, form, is_binary, .. } in &self.entries {
+            if file.name() != **key {
+                warnings.push(Warning::Renamed { path: file.path.clone(), key: key.clone() });
+            }
+            if *form == Form::FirstDocument && self.fits() {
+                warnings.push(Warning::FirstDocumentOnly(file.path.clone()));
+            }
+            if *is_binary {
+                warnings.push(Warning::NotUtf8(file.path.clone()));
+            }
+        }
+        for file in self.bundle.files.iter().filter(|file| file.name() == ANNOTATIONS) {
+            warnings.push(Warning::NamedLikeAnnotations(file.path.clone()));
+        }
+        warnings
+    }
+
     pub fn ensure_it_fits(&self) -> Result<(), Failure> {
         if self.fits() {
             return Ok(());
@@ -45,7 +78,7 @@ impl Packed<'_> {
         let sizes = self.entries.iter().map(|entry| (&entry.key, entry.stored_bytes));
         let Options { gzip, fit, limit } = self.options;
         let verdict = if gzip && fit { "too large even when fitted" } else { "too large" };
-        Err(failure(verdict, sizes, &self.skipped, limit, &self.way_to_fit()))
+        Err(too_large(verdict, sizes, &self.skipped, limit, &self.way_to_fit()))
     }
 
     fn way_to_fit(&self) -> String {
