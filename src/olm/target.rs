@@ -33,7 +33,7 @@ pub struct KubeVersion(pub u32);
 
 impl KubeVersion {
     /// The newest whose APIs we know.
-    const NEWEST: Self = Self(36);
+    pub const NEWEST: Self = Self(36);
 
     /// OpenShift 4.9 has Kubernetes 1.22, and each release since 4.3 has had the next.
     pub const fn from_openshift(minor: u32) -> Self {

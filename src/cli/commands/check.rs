@@ -27,8 +27,8 @@ pub struct Args {
     /// Take each SOURCE for a file that has changed, and pass over those that belong to no bundle
     #[arg(long)]
     changed: bool,
-    /// Judge for this release of Kubernetes [default: the newest that a bundle is meant for]
     #[arg(long, value_name = "X.Y", conflicts_with = "cluster")]
+    #[arg(help = format!("Check for this Kubernetes release [default: {}]", KubeVersion::NEWEST))]
     kube_version: Option<KubeVersion>,
     /// Judge for these programs in the unpack Job [default: stock, or those of the --cluster]
     #[arg(long, value_parser = unpacker_parser())]
@@ -36,7 +36,8 @@ pub struct Args {
     /// Also send each object to a cluster as a dry run, which changes nothing
     #[arg(long)]
     cluster: bool,
-    /// The namespace to try the install in [default: the kubeconfig context's, or the pod's]
+    /// The namespace to try the install in [default: the kubeconfig context's, the pod's, or
+    /// "default"]
     #[arg(short, long, value_parser = cluster::object_name, requires = "cluster")]
     namespace: Option<String>,
     #[command(flatten)]

@@ -34,6 +34,14 @@ fn a_removed_api_is_an_error_unless_the_bundle_is_meant_for_older_releases() {
 }
 
 #[test]
+fn help_names_the_release_that_is_checked_for_by_default() {
+    let sandbox = Sandbox::with_bundle();
+    let report = check(&sandbox, &[]);
+    let release = report["kube_version"].as_str().unwrap();
+    sandbox.run("cpb check --help").prints(&format!("Kubernetes release [default: {release}]"));
+}
+
+#[test]
 fn a_min_kube_version_above_the_release_is_an_error() {
     let sandbox = Sandbox::with_bundle();
     edit(&sandbox, CSV, "minKubeVersion: 1.25.0", "minKubeVersion: 1.99.2");
