@@ -16,7 +16,7 @@ pub fn refuse_as_destination(word: &OsStr) -> Result<(), Failure> {
     let typed = word.to_lowercase();
     let is_meant = |command: &&str| is_typo(&typed, command.trim_start_matches('-'));
     let Some(meant) = COMMANDS.into_iter().chain(FLAGS).find(is_meant) else { return Ok(()) };
-    let cause = format!("{word} is too much like a command to be a destination");
+    let cause = format!("{word} looks like a mistyped command, not a destination");
     let fix = format!("did you mean `cpb {meant}`? To copy the bundle there, write ./{word}");
     Err(Failure::new(Exit::Usage, cause, fix))
 }

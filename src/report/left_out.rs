@@ -15,8 +15,8 @@ pub fn finding<Facts: Default>(path: &Path, reason: LeftOut) -> Finding<Facts> {
             "it has a ClusterServiceVersion in manifests/, but no metadata/",
             "if it is meant as a bundle, give it metadata/annotations.yaml",
         ),
-        LeftOut::DanglingLink => ("it is a link that leads nowhere", "correct or remove the link"),
-        LeftOut::LinkUpwards => ("it is a link to a folder around the one that was named", NAME_IT),
+        LeftOut::DanglingLink => ("it is a dangling link", "correct or remove the link"),
+        LeftOut::LinkUpwards => ("it is a link to a parent of the folder that was named", NAME_IT),
     };
     LEFT_OUT.finding(format_args!("{} was left out: {why}", path.display()), fix).at(path, None)
 }

@@ -21,7 +21,7 @@ pub struct Args {
     /// tar
     #[arg(required = true, value_name = "SOURCE")]
     names: Vec<OsString>,
-    /// Require and examine this platform alone; repeatable [default: all of an image, what a
+    /// Require and examine only this platform; repeatable [default: all of an image, what a
     /// bundle claims, and this machine's for plain files]
     #[arg(long = "platform", value_name = "linux/ARCH", value_delimiter = ',')]
     platforms: Vec<Wanted>,
@@ -29,7 +29,7 @@ pub struct Args {
     #[arg(long = "entrypoint", value_name = "PATH")]
     #[arg(value_parser = NonEmptyStringValueParser::new())]
     entrypoints: Vec<String>,
-    /// Excuse the foreign files and the missing paths that match, or are below a match; repeatable
+    /// Accept the foreign files and the missing paths that match, or are below a match; repeatable
     #[arg(long = "allow", value_name = "GLOB")]
     allowed: Vec<Allowed>,
     /// Ask only which platforms the images have, and fetch none of their layers

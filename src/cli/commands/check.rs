@@ -24,13 +24,13 @@ pub struct Args {
     /// A bundle's directory, tar or image; a folder of bundles; or a file, for its bundle
     #[arg(required = true, value_name = "SOURCE")]
     named: Vec<OsString>,
-    /// Take each SOURCE for a file that has changed, and pass over those that belong to no bundle
+    /// Treat each SOURCE as a changed file, and skip those that belong to no bundle
     #[arg(long)]
     changed: bool,
     #[arg(long, value_name = "X.Y", conflicts_with = "cluster")]
     #[arg(help = format!("Check for this Kubernetes release [default: {}]", KubeVersion::NEWEST))]
     kube_version: Option<KubeVersion>,
-    /// Judge for these programs in the unpack Job [default: stock, or those of the --cluster]
+    /// Check for these programs in the unpack Job [default: stock, or those of the --cluster]
     #[arg(long, value_parser = unpacker_parser())]
     unpacker: Option<Unpacker>,
     /// Also send each object to a cluster as a dry run, which changes nothing
@@ -75,8 +75,8 @@ fn unpacker_of(cluster: Option<&Cluster>) -> Unpacker {
     let Some(cluster) = cluster else { return Unpacker::Stock };
     cluster.unpacker().unwrap_or_else(|error| {
         console::warn(format_args!(
-            "judging for stock OLM, as the cluster did not tell whether it unpacks with cpb \
-             (--unpacker does): {error}"
+            "assuming stock OLM, as the cluster did not show whether it unpacks with cpb \
+             (set --unpacker): {error}"
         ));
         Unpacker::Stock
     })

@@ -46,8 +46,8 @@ pub struct Args {
     /// Read a saved dump: a file, a folder, or - for standard input; may be repeated
     #[arg(long, value_name = "PATH", conflicts_with_all = ["kubeconfig", "context"])]
     from: Vec<PathBuf>,
-    /// Write what the findings rest on, with credentials masked, for --from. With -, the dump goes
-    /// to standard output, and the report to standard error
+    /// Save the evidence for the findings, with credentials masked, for --from. With -, the dump
+    /// goes to standard output, and the report to standard error
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
     #[command(flatten)]

@@ -66,7 +66,7 @@ fn descriptor_behind(path: &Path) -> Option<PathBuf> {
 /// Linux would open the file behind a descriptor for writing even where that only reads it.
 fn append_to_descriptor(descriptor: &Path, dump: &[u8]) -> io::Result<()> {
     if fs::symlink_metadata(descriptor)?.mode() & 0o200 == 0 {
-        return Err(io::Error::other("it is open for reading alone"));
+        return Err(io::Error::other("it is open only for reading"));
     }
     append(descriptor, dump)
 }

@@ -31,7 +31,7 @@ pub struct Args {
     /// Rewrite the files of a directory instead of copying it; they lose comments and layout
     #[arg(long, conflicts_with = "destination")]
     in_place: bool,
-    /// Re-encode every file that gains, not only as many as it takes
+    /// Re-encode every file that shrinks, not only as many as needed
     #[arg(long)]
     all: bool,
     /// The limit on the sum of the stored values
@@ -66,7 +66,7 @@ fn into_copy(args: &Args, destination: &Path, options: &fit::Options) -> Result<
 fn in_place(args: &Args, options: &fit::Options) -> Result<(), Failure> {
     let source = args.access.parse(&args.source)?;
     if !matches!(source, Source::Directory(_)) {
-        let cause = format!("--in-place rewrites a directory, and {source} is none");
+        let cause = format!("--in-place rewrites a directory, and {source} is not one");
         return Err(Failure::new(Exit::Usage, cause, "name a DEST for the copy instead"));
     }
     let opened = source.open(&args.access.registry.settings())?;

@@ -34,7 +34,7 @@ pub struct Registry {
     /// Also trust the certificate authorities in this PEM file
     #[arg(long, value_name = "FILE")]
     ca_file: Option<PathBuf>,
-    /// Speak HTTP without TLS
+    /// Use plain HTTP, without TLS
     #[arg(long)]
     plain_http: bool,
     /// How long to wait for a manifest, or for each 256 KiB of a layer

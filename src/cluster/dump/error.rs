@@ -41,7 +41,7 @@ pub enum Rejection {
     TooDeep,
     #[error("{0}")]
     YamlLimit(String),
-    #[error("more than the limit of {} objects bear on installs", limits::DUMP_KEPT_OBJECTS)]
+    #[error("more than the limit of {} objects concern installs", limits::DUMP_KEPT_OBJECTS)]
     TooManyObjects,
 }
 

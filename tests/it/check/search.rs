@@ -82,9 +82,9 @@ fn what_is_left_out_is_named() {
         (
             "source",
             |sandbox| sandbox.link("tree/1.0.0", "../gone"),
-            "tree/1.0.0 was left out: it is a link",
+            "tree/1.0.0 was left out: it is a dangling link",
         ),
-        ("source", |sandbox| sandbox.link("tree/up", ".."), "a folder around"),
+        ("source", |sandbox| sandbox.link("tree/up", ".."), "a parent of the folder"),
     ];
     for (path, arrange, message) in cases {
         let sandbox = with_broken_bundle(path);

@@ -219,7 +219,7 @@ fn a_stream_is_appended_to_under_each_of_its_names() {
     assert!(sandbox.read("ci.log").starts_with(&format!("earlier\n{dump}error[pod-crashing]")));
 
     sandbox.write("ci.log", "earlier\n");
-    shell(&sandbox, "$doctor --save /dev/fd/7 7<ci.log").fails(2, &["open for reading alone"]);
+    shell(&sandbox, "$doctor --save /dev/fd/7 7<ci.log").fails(2, &["open only for reading"]);
     shell(&sandbox, "$doctor --save /dev/fd/7 7>&-").fails(2, &["/dev/fd/7"]);
     assert_eq!(sandbox.read("ci.log"), "earlier\n");
 }

@@ -16,7 +16,7 @@ pub const SHRINK: &str = "shrink those files (CRD descriptions, an embedded icon
 
 #[derive(Debug, thiserror::Error)]
 pub enum Warning {
-    #[error("{path} is stored under the key {key}: its name is no legal key, or is taken")]
+    #[error("{path} is stored under the key {key}: its name is not a valid key, or is taken")]
     Renamed { path: PathBuf, key: String },
     #[error("{0} is not UTF-8, so it is stored in binaryData, which OLM reads only with -z")]
     NotUtf8(PathBuf),
