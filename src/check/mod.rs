@@ -13,14 +13,16 @@ pub use summary::Report;
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use crate::base::failure::Failure;
 use crate::base::limits;
 use crate::image::source::Opened;
 use crate::olm::bundle::{self, Found};
+use crate::olm::configmap;
 use crate::olm::field::Field;
+use crate::olm::manifest::{self, Decoded};
 use crate::olm::target::{Target, Unpacker};
-use crate::olm::{configmap, manifest};
 use crate::report::codes::check as codes;
 use crate::report::left_out;
 use cache::Cache;
@@ -192,15 +194,19 @@ fn examine(
     wants_size: bool,
     cluster: Option<&mut Cluster>,
 ) -> Result<Manifest, Failure> {
-    let decoded = match manifest::decode(content) {
+    let size = Rc::default();
+    let Decoded { document, ignored_line, lost_last_line } = match manifest::decode(content) {
         Ok(decoded) => decoded,
-        Err(error) => return Ok(Manifest::new(Err(error), None, None)),
+        Err(error) => {
+            let object = Err(error);
+            return Ok(Manifest { object, ignored_line: None, lost_last_line: None, size });
+        }
     };
-    let object = Field::root(decoded.document.root());
+    let object = Field::root(document.root());
     let mut examined = rules::object::check(&object, wants_size);
     if let (Some(cluster), Some(kind)) = (cluster, examined.sent_as) {
         let answers = cluster.dry_run(kind, &object, &examined.findings)?;
         examined.findings.extend(answers);
     }
-    Ok(Manifest::new(Ok(examined), decoded.ignored_line, decoded.lost_last_line))
+    Ok(Manifest { object: Ok(examined), ignored_line, lost_last_line, size })
 }

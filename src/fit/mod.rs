@@ -1,19 +1,18 @@
 //! `cpb fit`: a bundle made small enough for stock OLM's Go tools to store.
 
-mod whole_copy;
-
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::Path;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
 
-pub use whole_copy::refuse_occupied;
-
-use crate::base::failure::Failure;
+use crate::base::failure::{Exit, Failure};
 use crate::base::file_error::{Action, OnPath};
 use crate::base::files::{self, Update};
+use crate::base::limits;
+use crate::base::tree::{Entry, Host, Tree};
 use crate::job::extract::pack::Form;
 use crate::job::extract::pack::stock::{self, Estimate};
-use crate::olm::bundle::{Bundle, File};
+use crate::olm::bundle::{Bundle, Defect, File, METADATA, TESTS, unreadable};
 
 pub struct Options {
     /// Re-encode every file that gains, not only as many as it takes.
@@ -31,7 +30,10 @@ pub fn into_copy<'b>(
     options: &Options,
 ) -> Result<Estimate<'b>, Failure> {
     let estimate = shrink(bundle, options)?;
-    whole_copy::copy_to(bundle, &reencoded(&estimate), destination)?;
+    let update = Update::begin(destination)?;
+    refuse_occupied(destination)?;
+    copy(bundle, &reencoded(&estimate), &update.stage()?, destination)?;
+    update.commit(&[], METADATA)?;
     Ok(estimate)
 }
 
@@ -67,4 +69,80 @@ fn shrink<'b>(bundle: &'b Bundle, options: &Options) -> Result<Estimate<'b>, Fai
 fn reencoded<'e>(estimate: &'e Estimate) -> Reencoded<'e> {
     let entries = estimate.entries.iter().filter(|entry| entry.is_reencoded);
     entries.map(|entry| (&*entry.file.path, entry.file)).collect()
+}
+
+/// A destination has to be absent or empty, but for what a killed run left.
+pub fn refuse_occupied(destination: &Path) -> Result<(), Failure> {
+    let real = files::real_path(destination);
+    let is_empty = || {
+        Host.list(&real)
+            .is_ok_and(|names| names.iter().all(|name| Update::is_unfinished(&real, name)))
+    };
+    if Host.entry(&real).is_ok() && !is_empty() {
+        let cause = format!("the destination {} is not an empty directory", destination.display());
+        return Err(Failure::new(Exit::Usage, cause, "name a new directory, or empty this one"));
+    }
+    Ok(())
+}
+
+/// Copies everything below the bundle's root, with new content for the `replaced` manifests.
+fn copy(
+    bundle: &Bundle,
+    replaced: &Reencoded,
+    stage: &Path,
+    destination: &Path,
+) -> Result<(), Failure> {
+    let tree = bundle.tree();
+    // The Go tools cannot follow links, so those on the way to a stored file become copies.
+    let stored = bundle.files.iter().chain([&bundle.annotations_file]);
+    let followed: BTreeSet<_> = stored.flat_map(|file| file.path.ancestors()).collect();
+
+    // In an image with a base, the operating system is no part of the bundle.
+    let is_system = bundle.root() == Path::new("/") && tree.entry(Path::new("/bin")).is_ok();
+    let is_left_out = |path: &Path| {
+        is_system
+            && path.parent() == Some(bundle.root())
+            && !followed.contains(path)
+            && !path.ends_with(TESTS)
+    };
+
+    let mut pending = vec![(PathBuf::new(), bundle.root().to_owned())];
+    let mut total_bytes = 0;
+    while let Some((relative, real)) = pending.pop() {
+        let (shown, to) = (bundle.root().join(&relative), stage.join(&relative));
+        if is_left_out(&shown) || Update::is_working_name(relative.as_os_str()) {
+            continue;
+        }
+        let read_error = |error| unreadable(&shown, error);
+        let (real, entry) = if followed.contains(&*shown) {
+            bundle.resolve(&relative)?
+        } else {
+            let entry = tree.entry(&real).map_err(read_error)?;
+            (real, entry)
+        };
+        let written = match entry {
+            Entry::Directory => {
+                let names = tree.list(&real).map_err(read_error)?;
+                for name in names.iter().rev() {
+                    pending.push((relative.join(name), real.join(name)));
+                }
+                files::create_directory(&to, tree.mode(&real))
+            }
+            Entry::File { bytes } => {
+                total_bytes += bytes;
+                if total_bytes > limits::BUNDLE_BYTES {
+                    return Err(Defect::BundleTooLarge(total_bytes).at(bundle.root()).into());
+                }
+                let content = match replaced.get(&*shown) {
+                    Some(file) => Form::Reencoded.content(bundle, file)?,
+                    None => tree.read(&real, limits::FILE_BYTES).map_err(read_error)?,
+                };
+                files::write_new(&to, &content, tree.mode(&real))
+            }
+            Entry::Link(target) => symlink(target, &to),
+            Entry::Special(kind) => return Err(Defect::NotAFile(kind).at(&shown).into()),
+        };
+        written.on(Action::Write, &destination.join(relative))?;
+    }
+    Ok(())
 }

@@ -30,18 +30,20 @@ pub struct CrdVersion {
 impl Crd {
     pub fn decode(object: &Field) -> Self {
         let list = object.get("spec.versions");
-        let mut versions = Vec::new();
-        for version in list.items().take(limits::CRD_VERSIONS) {
-            let [is_served, is_stored] =
-                ["served", "storage"].map(|key| version.get(key).is_true());
-            versions.push(CrdVersion::new(version.get("name").text(), is_served, is_stored));
+        let version = |name, is_served, is_stored| {
+            let name = shortened(name, Form::Label.max_bytes()).into_owned();
+            CrdVersion { name, is_served, is_stored }
+        };
+        let mut versions = Vec::with_capacity(list.items().len().min(limits::CRD_VERSIONS));
+        for entry in list.items().take(limits::CRD_VERSIONS) {
+            let (served, storage) = (entry.get("served"), entry.get("storage"));
+            versions.push(version(entry.get("name").text(), served.is_true(), storage.is_true()));
         }
         // v1beta1 has a field for a single version, too.
         let single = object.get("spec.version").text();
         if !single.is_empty() && versions.iter().all(|version| version.name != single) {
-            versions.push(CrdVersion::new(single, true, versions.is_empty()));
+            versions.push(version(single, true, versions.is_empty()));
         }
-        versions.shrink_to_fit();
 
         let (group, names) = (object.get("spec.group").name(), object.get("spec.names"));
         let short_names = names.get("shortNames");
@@ -61,11 +63,5 @@ impl Crd {
 
     pub fn version(&self, name: &str) -> Option<&CrdVersion> {
         self.versions.iter().find(|version| version.name == name)
-    }
-}
-
-impl CrdVersion {
-    fn new(name: &str, is_served: bool, is_stored: bool) -> Self {
-        Self { name: shortened(name, Form::Label.max_bytes()).into_owned(), is_served, is_stored }
     }
 }

@@ -101,3 +101,47 @@ impl<'v, T> Graph<'v, T> {
         found
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value as Json, json};
+
+    use super::*;
+
+    fn vertex(version: &str, channel: &str, mut csv: Json) -> Vertex<()> {
+        csv["metadata"]["name"] = version.into();
+        csv["spec"]["version"] = version.into();
+        Vertex::new(
+            &Csv::from_json(&csv),
+            channel.split_terminator(',').map(Into::into).collect(),
+            (),
+        )
+    }
+
+    #[test]
+    fn predecessors_are_named_or_in_range_or_else_next_by_version() {
+        let old = [("1.0", "a"), ("1.1", "a"), ("1.2", "b"), ("3.0", "a")];
+        let old = old.map(|(version, channel)| vertex(version, channel, json!({})));
+        let range = |range| json!({"metadata": {"annotations": {"olm.skipRange": range}}});
+        for (csv, expected) in [
+            (json!({}), &[("1.1", Edge::Inferred)][..]),
+            (json!({"spec": {"replaces": "1.0"}}), &[("1.0", Edge::Named)]),
+            (json!({"spec": {"replaces": "0.9"}}), &[]),
+            (json!({"spec": {"skips": ["1.2"]}}), &[("1.2", Edge::Named), ("1.1", Edge::Inferred)]),
+            (range(">=1.0.0"), &[("1.2", Edge::SkipRange)]),
+            (range("<1.0.0"), &[]),
+        ] {
+            let found = Graph::new(&old).predecessors(&vertex("2.0", "a", csv.clone()));
+            let found: Vec<_> = found.iter().map(|(old, edge)| (&*old.name, *edge)).collect();
+            assert_eq!(found, expected, "{csv}");
+        }
+    }
+
+    #[test]
+    fn an_upgrade_stays_within_a_channel() {
+        for (old, new, expected) in [("a,b", "b", true), ("a", "b", false), ("", "b", true)] {
+            let (old, new) = (vertex("1", old, json!({})), vertex("2", new, json!({})));
+            assert_eq!(new.is_reachable_from(&old), expected);
+        }
+    }
+}

@@ -200,3 +200,45 @@ fn dropped_version(old: &Member, crd: &Crd) -> Option<Finding> {
     let fix = format!("keep {stored} in spec.versions until a release has migrated its objects");
     Some(crd.versions_place.finding(codes::UPGRADE_DROPS_VERSION, message, fix))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::rules::tests::{CRD, CSV, STOCK, annotations, check_bundles, edited};
+
+    /// A second version, with these changes from the first.
+    fn upgrade(csv: &str, crd: &str, channel: &str) -> Vec<String> {
+        let csv = edited(CSV, &format!("metadata/name = a.v2; spec/version = 2.0.0; {csv}"));
+        let (crd, metadata) = (edited(CRD, crd), annotations(channel, ""));
+        let new =
+            [("csv.yaml", &*csv), ("crd.yaml", &crd), ("metadata/annotations.yaml", &metadata)];
+        check_bundles(STOCK, &[&[("crd.yaml", CRD)], &new])
+    }
+
+    #[test]
+    fn edges_must_lead_somewhere() {
+        for (csv, channel, expected) in [
+            ("spec/replaces = a.v1", "stable", &[][..]),
+            ("spec/replaces = a.v0", "stable", &["warning replaces-unknown csv.yaml"]),
+            ("spec/replaces = a.v2", "stable", &["warning replaces-unknown csv.yaml"]),
+            ("spec/replaces = a.v1", "fast", &["warning upgrade-unreachable csv.yaml"]),
+            ("spec/skips = [a.v1, a.v0]", "stable", &["note skips-unknown csv.yaml"]),
+        ] {
+            assert_eq!(upgrade(csv, "", channel), expected, "{csv}");
+        }
+    }
+
+    #[test]
+    fn a_broken_upgrade_is_an_error_only_if_it_is_declared() {
+        for (edge, severity) in [
+            ("spec/replaces = a.v1", "error"),
+            ("metadata/annotations = {olm.skipRange: <2.0.0}", "error"),
+            ("", "warning"),
+        ] {
+            let labels = "@/spec/selector/matchLabels/b = c; @/spec/template/metadata/labels/b = c";
+            let found =
+                upgrade(&format!("{labels}; {edge}"), "spec/versions/0/name = v2", "stable");
+            let expected = ["upgrade-changes-selector csv.yaml", "upgrade-drops-version crd.yaml"];
+            assert_eq!(found, expected.map(|finding| format!("{severity} {finding}")));
+        }
+    }
+}

@@ -28,7 +28,7 @@ const KEYS: [&str; 6] = [
 #[derive(Debug, Default)]
 pub struct Annotations {
     known: BTreeMap<&'static str, Annotation>,
-    /// False for the stand-in of a file that could not be read.
+    /// False if the file could not be read, and so all is empty.
     pub is_read: bool,
     pub openshift_versions: String,
     pub odd_keys: Vec<OddKey>,

@@ -2,13 +2,11 @@
 
 mod annotations;
 mod contents;
+mod discover;
 mod error;
-mod extras;
-mod find;
 mod locate;
 mod root;
 mod survey;
-mod walk;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -20,12 +18,10 @@ pub use annotations::{
     PACKAGE_KEY, PREFIX,
 };
 pub use contents::{Api, Contents, CsvFile, Object};
+pub use discover::{Found, LeftOut, find_all, find_around, have_no_other_siblings};
 pub use error::{Defect, Error};
-pub use extras::TESTS;
-pub use find::{find_around, have_no_other_siblings};
 pub use locate::{locate, locate_within};
 pub use root::unreadable;
-pub use walk::{Found, LeftOut, find_all};
 
 use crate::base::limits;
 use crate::base::tree::{Entry, Tree};
@@ -33,6 +29,8 @@ use root::Root;
 
 pub const MANIFESTS: &str = "manifests";
 pub const METADATA: &str = "metadata";
+/// Where operator-sdk puts a bundle's scorecard configuration.
+pub const TESTS: &str = "tests";
 pub const ANNOTATIONS: &str = "annotations.yaml";
 /// Marks a copy that we made, and lists its files, each ended by a NUL. `extract` does not look
 /// where it lies.

@@ -1,10 +1,10 @@
-//! Lists a bundle's files, and notes each defect on the way. The Job stops at the first of them, and
-//! `check` reports them all.
+//! Lists a bundle's files, and notes each defect on the way. The Job stops at the first of them,
+//! and `check` reports them all.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::{Annotations, Bundle, Defect, Error, File, Location, MANIFESTS, Root};
+use super::{Annotations, Bundle, Defect, Error, File, Location, MANIFESTS, METADATA, Root, TESTS};
 use crate::base::limits;
 use crate::base::tree::{Entry, Tree};
 
@@ -136,5 +136,36 @@ impl<'t> Bundle<'t> {
             return Err(Defect::BundleTooLarge(total).at(&path));
         }
         Ok(())
+    }
+
+    /// The files that OLM's Job does not take: the rest of `metadata/`, and `tests/`.
+    /// Each with its path below the root. Links are followed.
+    pub fn extras(&self) -> Result<Vec<(PathBuf, File)>, Error> {
+        let mut pending = vec![PathBuf::from(TESTS), PathBuf::from(METADATA)];
+        pending.retain(|name| self.tree().entry(&self.root().join(name)).is_ok());
+        let (mut extras, mut total_bytes) = (Vec::new(), self.total_bytes());
+        let mut entries = self.files.len();
+        while let Some(relative) = pending.pop() {
+            let path = self.root().join(&relative);
+            if path == self.annotations_file.path || path == self.manifests_directory {
+                continue;
+            }
+            if let (_, Entry::Directory) = self.resolve(&relative)? {
+                let names = self.root.list(&relative)?;
+                entries += names.len();
+                pending.extend(names.iter().rev().map(|name| relative.join(name)));
+            } else {
+                let file = self.root.file(&relative)?;
+                total_bytes += file.bytes;
+                extras.push((relative, file));
+            }
+            if entries > limits::BUNDLE_FILES {
+                return Err(Defect::TooManyFiles.at(self.root()));
+            }
+            if total_bytes > limits::BUNDLE_BYTES {
+                return Err(Defect::BundleTooLarge(total_bytes).at(self.root()));
+            }
+        }
+        Ok(extras)
     }
 }

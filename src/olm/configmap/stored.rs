@@ -24,7 +24,7 @@ pub struct StoredBundle {
     files: BTreeMap<PathBuf, (Value, u64)>,
 }
 
-/// The ConfigMap that `kubectl get` wrote to `path`. One that an author wrote is a manifest instead.
+/// The ConfigMap that `kubectl get` wrote to `path`. One that an author wrote is just a manifest.
 pub fn saved_in(path: &Path) -> Option<Json> {
     let bytes = read_file(path, limits::SAVED_CONFIGMAP_BYTES).ok()?;
     let text = text::decode(&bytes).ok().filter(|text| text.contains("ConfigMap"))?;

@@ -162,3 +162,43 @@ impl fmt::Display for Selector {
         f.write_str(&terms.join(","))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn fields_match_in_any_letter_case_but_the_keys_of_maps_do_not() {
+        let pod = json!({"containers": [{"name": "b"}], "InitContainers": [{"NAME": "a"}]});
+        let csv = Csv::from_json(&json!({
+            "metadata": {"Annotations": {"olm.skiprange": "<1.0.0"}},
+            "Spec": {"install": {"spec": {"deployments": [{"spec": {"template": {"spec": pod}}}]}}},
+        }));
+        let names = csv.deployments[0].pod.containers.iter().map(|container| &container.name);
+        assert_eq!(names.collect::<Vec<_>>(), ["a", "b"]);
+        assert_eq!(csv.skip_range, "");
+    }
+
+    #[test]
+    fn a_wrong_type_reads_as_empty() {
+        let modes = json!([{"type": "AllNamespaces", "supported": "true"}]);
+        let csv =
+            Csv::from_json(&json!({"spec": {"version": 1, "skips": "a", "installModes": modes}}));
+        assert!(csv.version.is_none() && csv.skips.is_empty() && csv.install_modes.is_empty());
+    }
+
+    #[test]
+    fn amd64_is_assumed_only_with_no_arch_label() {
+        for (label, value, expected) in [
+            ("app".to_owned(), "a", true),
+            (format!("{ARCH_LABEL}amd64"), "supported", true),
+            (format!("{ARCH_LABEL}amd64"), "unsupported", false),
+            (format!("{ARCH_LABEL}arm64"), "supported", false),
+        ] {
+            let csv = Csv::from_json(&json!({"metadata": {"labels": {&label: value}}}));
+            assert_eq!(csv.supports_amd64(), expected, "{label}: {value}");
+        }
+    }
+}

@@ -117,3 +117,45 @@ fn too_old(subject: &Subject, cluster: Option<&Cluster>) -> Option<Finding> {
         format!("the operator needs Kubernetes {minimum}, so it would stay Pending on {release}");
     Some(place.finding(codes::KUBE_TOO_OLD, message, fix).in_file(&file.path))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{KubeVersion, OPENSHIFT_KEY};
+    use crate::check::rules::tests::{
+        CSV, STOCK, annotations, assert_bundle, check_bundles, edited,
+    };
+    use crate::olm::target::Target;
+
+    #[test]
+    fn a_removed_api_fails_unless_the_bundle_is_only_for_older_releases() {
+        let budget = "{apiVersion: policy/v1beta1, kind: PodDisruptionBudget, metadata: {name: a}}";
+        for (minor, range, expected) in [
+            (None, "v4.8", &["error removed-api a.yaml"][..]),
+            (None, "v4.8-v4.11", &["warning removed-api a.yaml"]),
+            (Some(25), "v4.8-v4.11", &["error removed-api a.yaml"]),
+            (Some(24), "v4.8", &[]),
+        ] {
+            let metadata = annotations("a", &format!("  {OPENSHIFT_KEY}: {range}"));
+            let files = [("a.yaml", budget), ("metadata/annotations.yaml", &metadata)];
+            let target = Target { kube_version: minor.map(KubeVersion), ..STOCK };
+            assert_eq!(check_bundles(target, &[&files]), expected, "{minor:?} {range}");
+        }
+    }
+
+    #[test]
+    fn an_add_on_is_noted_once() {
+        let monitor = "{apiVersion: a.io/v1, kind: ServiceMonitor, metadata: {name: a}}";
+        assert_bundle(&[("a.yaml", monitor), ("b.yaml", monitor)], &["note needs-api a.yaml"]);
+    }
+
+    #[test]
+    fn any_patch_of_the_release_is_new_enough() {
+        let target = Target { kube_version: Some(KubeVersion(30)), ..STOCK };
+        for (minimum, expected) in
+            [("1.30.9", &[][..]), ("1.31.0", &["error kube-too-old csv.yaml"])]
+        {
+            let csv = edited(CSV, &format!("spec/minKubeVersion = {minimum}"));
+            assert_eq!(check_bundles(target, &[&[("csv.yaml", &csv)]]), expected);
+        }
+    }
+}

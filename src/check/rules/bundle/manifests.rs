@@ -16,9 +16,9 @@ use crate::report::codes::{Severity, check as codes};
 pub struct Manifest {
     pub object: Result<Examined, Undecodable>,
     /// Where a second document starts.
-    ignored_line: Option<usize>,
-    lost_last_line: Option<usize>,
-    size: Rc<StoredSize>,
+    pub ignored_line: Option<usize>,
+    pub lost_last_line: Option<usize>,
+    pub size: Rc<StoredSize>,
 }
 
 /// A file's bytes in stock OLM's ConfigMap, each measured only when it is needed.
@@ -26,16 +26,6 @@ pub struct Manifest {
 pub struct StoredSize {
     pub at_most: Cell<Option<u64>>,
     pub estimate: Cell<Option<u64>>,
-}
-
-impl Manifest {
-    pub fn new(
-        object: Result<Examined, Undecodable>,
-        ignored_line: Option<usize>,
-        lost_last_line: Option<usize>,
-    ) -> Self {
-        Self { object, ignored_line, lost_last_line, size: Rc::default() }
-    }
 }
 
 impl<'b> Subject<'b> {
@@ -133,4 +123,21 @@ fn undecodable(name: &str, error: &Undecodable) -> Finding {
         ),
     };
     Finding { line, ..code.finding(message, fix) }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::check::rules::tests::assert_bundle;
+
+    #[test]
+    fn each_file_is_read_as_olm_reads_it() {
+        let account = "kind: ServiceAccount\nmetadata: {name: a}\n";
+        assert_bundle(&[("a.yaml", account)], &[]);
+        assert_bundle(&[("a.yaml", "a: [")], &["error invalid-yaml a.yaml"]);
+        assert_bundle(&[("a.yaml", "a: b")], &["warning skipped-value a.yaml"]);
+        assert_bundle(&[("a.txt", "a: [")], &["warning stray-file a.txt"]);
+        let (commented, twice) = (format!("#\n---\n{account}"), format!("{account}---\n{account}"));
+        assert_bundle(&[("a.yaml", &commented)], &["error empty-first-document a.yaml"]);
+        assert_bundle(&[("a.yaml", &twice)], &["warning several-documents a.yaml"]);
+    }
 }

@@ -117,3 +117,42 @@ fn mismatch(owned: &CrdDescription, crd: &Crd, is_installed: bool) -> Option<Fin
     };
     Some(place.finding(code, message, fix))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::rules::tests::{CRD, CSV, assert_bundle, edited};
+
+    #[test]
+    fn owned_crds_must_be_in_the_bundle_and_served() {
+        let owned =
+            "spec/customresourcedefinitions/owned = [{name: cats.a.io, version: v1, kind: Cat}]";
+        let csv = edited(CSV, owned);
+        assert_bundle(&[("csv.yaml", &csv)], &["error missing-crd csv.yaml"]);
+        assert_bundle(&[("csv.yaml", &csv), ("crd.yaml", "[")], &["error invalid-yaml crd.yaml"]);
+        for (edit, expected) in [
+            ("", &[][..]),
+            ("spec/versions/0/name = v2", &["error missing-crd-version csv.yaml"]),
+            ("spec/names/kind = Dog", &["error missing-crd-version csv.yaml"]),
+            ("spec/versions/0/served = false", &["error unserved-crd-version csv.yaml"]),
+        ] {
+            assert_bundle(&[("csv.yaml", &csv), ("crd.yaml", &edited(CRD, edit))], expected);
+        }
+    }
+
+    #[test]
+    fn only_the_last_csv_is_validated() {
+        let broken = edited(CSV, "spec/displayName = 1");
+        assert_bundle(&[("a.yaml", &broken)], &["warning second-csv a.yaml"]);
+        let expected = ["error wrong-type z.yaml", "warning second-csv csv.yaml"];
+        assert_bundle(&[("z.yaml", &broken)], &expected);
+    }
+
+    #[test]
+    fn crds_of_a_group_share_no_name() {
+        let other = edited(CRD, "metadata/name = dogs.a.io; spec/names/plural = dogs");
+        assert_bundle(
+            &[("a.yaml", CRD), ("b.yaml", &other)],
+            &["error crd-not-established b.yaml"],
+        );
+    }
+}

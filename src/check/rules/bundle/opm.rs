@@ -136,3 +136,30 @@ fn wrong_type(entry: &Field) -> Option<Finding> {
     let field = fields.find(|field| field.is_set() && field.value.kind() != Kind::String)?;
     Some(wrong(&field, "a string", "put the value in quotes"))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::rules::tests::{annotations, assert_bundle};
+
+    #[test]
+    fn opm_is_stricter_with_annotations_than_the_job() {
+        let (file, commented) =
+            ("metadata/annotations.yaml", format!("#\n---\n{}", annotations("a", "")));
+        assert_bundle(&[(file, &commented)], &["error opm-refuses annotations.yaml"]);
+        assert_bundle(&[(file, &annotations("", ""))], &["warning no-channel annotations.yaml"]);
+    }
+
+    #[test]
+    fn dependencies_must_decode() {
+        let file = "metadata/dependencies.yaml";
+        assert_bundle(&[(file, "# none\n---\n")], &[]);
+        for (list, finding) in [
+            ("{a: b}", "warning ignored-metadata"),
+            ("[{type: olm.gvk, value: {version: 1}}]", "error opm-refuses"),
+            ("[{type: olm.package, value: {version: v1}}]", "error invalid-version"),
+        ] {
+            let content = format!("dependencies: {list}");
+            assert_bundle(&[(file, &content)], &[&format!("{finding} dependencies.yaml")]);
+        }
+    }
+}

@@ -186,3 +186,24 @@ fn read_annotations(bundle: &Bundle, path: &Path) -> Option<Annotations> {
     let content = bundle.tree().read(&file, limits::SETTINGS_BYTES).ok()?;
     Annotations::parse(&content, path).ok().filter(|annotations| annotations.odd_keys.is_empty())
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::rules::tests::{STOCK, annotations, check_bundles};
+    use crate::olm::target::{Target, Unpacker};
+
+    #[test]
+    fn what_only_the_go_tools_refuse_is_a_warning_with_cpb() {
+        let account = "{kind: ServiceAccount, metadata: {name: a}}";
+        let repeated = annotations("a", "  b: c\n  b: c\n");
+        for (files, finding) in [
+            (&[("metadata/annotations.yaml", &*repeated)][..], "stock-annotation annotations.yaml"),
+            (&[("a+b.yaml", account), ("a-b.yaml", account)], "renamed-key a+b.yaml"),
+            (&[("docs/annotations.yaml", "[")], "second-annotations annotations.yaml"),
+        ] {
+            assert_eq!(check_bundles(STOCK, &[files]), [format!("error {finding}")]);
+            let with_cpb = Target { unpacker: Unpacker::Cpb, ..STOCK };
+            assert_eq!(check_bundles(with_cpb, &[files]), [format!("warning {finding}")]);
+        }
+    }
+}

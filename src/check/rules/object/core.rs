@@ -45,7 +45,7 @@ pub fn service(validator: &mut Validator, spec: &Field) {
     });
 }
 
-/// Zero stands for none.
+/// Zero means none.
 pub fn port_number(validator: &mut Validator, port: &Field) {
     if !(0.0..=65535.0).contains(&port.number()) {
         validator.invalid(port, format_args!("is {}", port.number()), "use a port from 1 to 65535");
@@ -108,5 +108,35 @@ pub fn priority_class(validator: &mut Validator, object: &Field) {
     } else if value.number() > MAX_PRIORITY {
         let fix = "use 1000000000 or less";
         validator.invalid(&value, "is in the range of the system's classes", fix);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::check::rules::tests::assert_object;
+
+    #[test]
+    fn a_service_needs_valid_and_distinct_ports() {
+        let cases: &[(&str, &[&str])] = &[
+            ("spec/ports = []", &["missing-field spec.ports"]),
+            ("spec = {clusterIP: None}", &[]),
+            ("spec/ports/0/port = 65536", &["invalid-value spec.ports[0].port"]),
+            ("spec/ports/0/targetPort = a--b", &["invalid-name spec.ports[0].targetPort"]),
+            (
+                "spec/ports = [{name: a, port: 1}, {name: b, port: 1}]",
+                &["duplicate-entry spec.ports[1]"],
+            ),
+        ];
+        assert_object("{kind: Service, metadata: {name: a}, spec: {ports: [{port: 80}]}}", cases);
+    }
+
+    #[test]
+    fn a_secret_needs_the_keys_of_its_type() {
+        let cases: &[(&str, &[&str])] = &[
+            ("type = kubernetes.io/tls", &["missing-field data[tls.key]"]),
+            ("data = {a: b}", &["wrong-type data[a]"]),
+            ("stringData = {a b: c}", &["invalid-name stringData[a b]"]),
+        ];
+        assert_object("{kind: Secret, metadata: {name: a}, stringData: {tls.crt: a}}", cases);
     }
 }

@@ -134,3 +134,25 @@ fn json_path(validator: &mut Validator, path: &Field, start: &str) {
         validator.invalid(path, "is no path that is allowed here", fix);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::rules::tests::{CRD, assert_object};
+
+    #[test]
+    fn names_and_versions_are_validated() {
+        let cases: &[(&str, &[&str])] = &[
+            ("metadata/name = dogs.a.io", &["invalid-name metadata.name"]),
+            ("spec/names/listKind = Cat", &["invalid-name spec.names.listKind"]),
+            ("spec/scope = Global", &["invalid-value spec.scope"]),
+            ("spec/versions/0/storage = false", &["invalid-value spec.versions"]),
+            ("spec/preserveUnknownFields = true", &["invalid-value spec.preserveUnknownFields"]),
+            ("apiVersion = apiextensions.k8s.io/v1beta1; spec/scope = Global", &[]),
+            (
+                "spec/group = a.k8s.io; metadata/name = cats.a.k8s.io",
+                &["missing-field metadata.annotations[api-approved.kubernetes.io]"],
+            ),
+        ];
+        assert_object(CRD, cases);
+    }
+}

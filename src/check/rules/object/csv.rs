@@ -78,8 +78,7 @@ fn versions(validator: &mut Validator, spec: &Field) {
     let release = spec.get("release");
     if release.text().len() > MAX_RELEASE_BYTES {
         let problem = format_args!("has more than {MAX_RELEASE_BYTES} characters");
-        let fix = "shorten it";
-        validator.invalid(&release, problem, fix);
+        validator.invalid(&release, problem, "shorten it");
     }
 }
 
@@ -164,8 +163,8 @@ fn permissions(validator: &mut Validator, permissions: &Field, scope: Scope) {
         validator.derived("operator's ServiceAccount", |validator| {
             validator.require_name(&permission.get("serviceAccountName"), Form::Subdomain);
         });
-        validator
-            .derived(role, |validator| rbac::rules(validator, &permission.get("rules"), scope));
+        let rules = permission.get("rules");
+        validator.derived(role, |validator| rbac::rules(validator, &rules, scope));
     }
 }
 
@@ -196,5 +195,27 @@ fn deployment(validator: &mut Validator, named: &Field) {
             let fix = "name the container's image";
             validator.report(codes::WILL_NOT_START, NO_POD, &image, "is missing", fix);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::check::rules::tests::{CSV, assert_object};
+
+    #[test]
+    fn versions_modes_and_deployments_are_validated() {
+        let cases: &[(&str, &[&str])] = &[
+            ("spec/version = v1.2", &["loose-version spec.version"]),
+            ("spec/minKubeVersion = '1.25'", &["will-not-start spec.minKubeVersion"]),
+            ("spec/installModes/0/supported = false", &["no-install-mode spec.installModes"]),
+            ("spec/installModes/0/type = OwnNamespace", &["no-all-namespaces spec.installModes"]),
+            ("spec/install/strategy = helm", &["invalid-value spec.install.strategy"]),
+            ("@/spec/template/metadata = {}", &["will-not-start @.spec.selector.matchLabels[app]"]),
+            (
+                "@/spec/template/spec/InitContainers = [{name: b}]",
+                &["will-not-start @.spec.template.spec.initContainers[0].image"],
+            ),
+        ];
+        assert_object(CSV, cases);
     }
 }

@@ -7,57 +7,56 @@ use crate::olm::field::Field;
 use crate::olm::types::{Scalar, Struct, Type, WhenAbsent};
 use crate::report::codes::{Code, check as codes};
 
-/// Tells whether it can. Required fields, and lists with keys, are validated on the way.
-pub fn validate(validator: &mut Validator, field: &Field, type_: &Type) -> bool {
-    let kind = field.value.kind();
-    match (type_.for_value(field.value), kind) {
-        (Type::Any | Type::Either(_), _) | (Type::List(..) | Type::Map(_), Kind::Null) => true,
-        (Type::Scalar(scalar), _) => {
-            scalar.accepts(field.value) || wrong_scalar(validator, field, *scalar)
-        }
-        (Type::Struct(id), Kind::Map | Kind::Null) => structure(validator, field, id.get()),
+/// Required fields, and lists with keys, are validated on the way.
+pub fn validate(validator: &mut Validator, field: &Field, type_: &Type) {
+    let (code, expected, fix) = match (type_.for_value(field.value), field.value.kind()) {
+        (Type::Any | Type::Either(_), _) | (Type::List(..) | Type::Map(_), Kind::Null) => return,
+        (Type::Scalar(scalar), _) if scalar.accepts(field.value) => return,
+        (Type::Struct(id), Kind::Map | Kind::Null) => return structure(validator, field, id.get()),
+        (Type::List(item, keys), Kind::List) => return list(validator, field, item, keys),
         (Type::Map(entry), Kind::Map) => {
-            all(field.entries().map(|(_, value)| self::validate(validator, &value, entry)))
-        }
-        (Type::List(item, keys), Kind::List) => {
-            let is_decoded =
-                all(field.items().map(|value| self::validate(validator, &value, item)));
-            if is_decoded && !keys.is_empty() {
-                validator.distinct(field, |item| identity(item, keys));
+            for (_, value) in field.entries() {
+                validate(validator, &value, entry);
             }
-            is_decoded
+            return;
         }
-        (Type::List(..), _) => undecodable(
-            validator,
-            codes::WRONG_TYPE,
-            field,
-            "a list",
-            "start each item with \"- \"",
-        ),
+        (&Type::Scalar(scalar), found) => (code(scalar), scalar.expectation(), fix(scalar, found)),
+        (Type::List(..), _) => (codes::WRONG_TYPE, "a list", "start each item with \"- \""),
         (Type::Struct(_) | Type::Map(_), _) => {
-            let fix = "write `name: value` lines, and check their indentation";
-            undecodable(validator, codes::WRONG_TYPE, field, "a map", fix)
+            (codes::WRONG_TYPE, "a map", "write `name: value` lines, and check their indentation")
         }
-    }
+    };
+    validator.decode_errors += 1;
+    let outcome = format!("the {} cannot be decoded", validator.subject);
+    // Reports end up in the logs of CI, so they show no value of a Secret.
+    let is_secret = validator.subject == "Secret";
+    let found = if is_secret { kind_of(field.value).to_owned() } else { shown(field.value) };
+    validator.report(code, outcome, field, format_args!("must be {expected}, but is {found}"), fix);
 }
 
-fn structure(validator: &mut Validator, field: &Field, type_: &Struct) -> bool {
+fn structure(validator: &mut Validator, field: &Field, type_: &Struct) {
     for member in &type_.members {
         if member.when_absent == WhenAbsent::Refused && !field.get(member.name).is_set() {
             validator.require(&field.get(member.name));
         }
     }
-    all(field.fields().map(|(name, value)| match type_.member(name) {
-        Some(member) if value.is_set() || matches!(member.type_, Type::Scalar(_)) => {
-            self::validate(validator, &value, &member.type_)
+    for (name, value) in field.fields() {
+        if let Some(member) = type_.member(name)
+            && (value.is_set() || matches!(member.type_, Type::Scalar(_)))
+        {
+            validate(validator, &value, &member.type_);
         }
-        _ => true,
-    }))
+    }
 }
 
-/// Unlike [`Iterator::all`], it goes on to the end.
-fn all(verdicts: impl Iterator<Item = bool>) -> bool {
-    verdicts.filter(|is_decoded| !is_decoded).count() == 0
+fn list(validator: &mut Validator, field: &Field, type_: &Type, keys: &[&str]) {
+    let errors_before = validator.decode_errors;
+    for item in field.items() {
+        validate(validator, &item, type_);
+    }
+    if validator.decode_errors == errors_before && !keys.is_empty() {
+        validator.distinct(field, |item| identity(item, keys));
+    }
 }
 
 fn identity(item: &Field, keys: &[&str]) -> String {
@@ -69,13 +68,16 @@ fn identity(item: &Field, keys: &[&str]) -> String {
     keys.iter().map(part).collect::<Vec<_>>().join(" and ")
 }
 
-fn wrong_scalar(validator: &mut Validator, field: &Field, scalar: Scalar) -> bool {
-    let code = match scalar {
+fn code(scalar: Scalar) -> Code {
+    match scalar {
         Scalar::Version | Scalar::Release => codes::INVALID_VERSION,
         Scalar::Quantity => codes::INVALID_QUANTITY,
         _ => codes::WRONG_TYPE,
-    };
-    let fix = match (scalar, field.value.kind()) {
+    }
+}
+
+fn fix(scalar: Scalar, found: Kind) -> &'static str {
+    match (scalar, found) {
         (Scalar::String | Scalar::Release, Kind::Bool | Kind::Int | Kind::Float) => {
             "put the value in quotes"
         }
@@ -87,22 +89,28 @@ fn wrong_scalar(validator: &mut Validator, field: &Field, scalar: Scalar) -> boo
         }
         (Scalar::Version, _) => "write three numbers; anything further goes after a '-' or a '+'",
         _ => "write such a value",
-    };
-    undecodable(validator, code, field, scalar.expectation(), fix)
+    }
 }
 
-/// Always false, which is the caller's verdict.
-fn undecodable(
-    validator: &mut Validator,
-    code: Code,
-    field: &Field,
-    expected: &str,
-    fix: &str,
-) -> bool {
-    let outcome = format!("the {} cannot be decoded", validator.subject);
-    // Reports end up in the logs of CI, so they show no value of a Secret.
-    let is_secret = validator.subject == "Secret";
-    let found = if is_secret { kind_of(field.value).to_owned() } else { shown(field.value) };
-    validator.report(code, outcome, field, format_args!("must be {expected}, but is {found}"), fix);
-    false
+#[cfg(test)]
+mod tests {
+    use crate::check::rules::tests::{CSV, assert_object};
+
+    #[test]
+    fn values_must_fit_their_go_types() {
+        let cases: &[(&str, &[&str])] = &[
+            ("spec/displayName = 1", &["wrong-type spec.displayName"]),
+            ("spec/Keywords = a", &["wrong-type spec.Keywords"]),
+            ("spec/provider = [a]", &["wrong-type spec.provider"]),
+            ("spec/unknown = [a]", &[]),
+            ("spec/version = 1.2.3.4", &["invalid-version spec.version"]),
+            ("@/spec/replicas = 1.0", &[]),
+            ("@/spec/replicas = '1'", &["wrong-type @.spec.replicas"]),
+            (
+                "@/spec/template/spec/volumes = [{name: a}, {name: a}]",
+                &["duplicate-entry @.spec.template.spec.volumes[1]"],
+            ),
+        ];
+        assert_object(CSV, cases);
+    }
 }

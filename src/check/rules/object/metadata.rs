@@ -63,3 +63,22 @@ pub fn annotations(validator: &mut Validator, annotations: &Field) {
         validator.refuse(codes::ANNOTATIONS_TOO_LARGE, annotations, problem, fix);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::rules::tests::assert_object;
+
+    #[test]
+    fn names_labels_and_owners_are_validated() {
+        let cases: &[(&str, &[&str])] = &[
+            ("metadata/name = A", &["invalid-name metadata.name"]),
+            ("metadata = {}", &["missing-field metadata.name"]),
+            ("metadata = {generateName: a-}", &[]),
+            ("metadata/labels = {a: b c}", &["invalid-label metadata.labels[a]"]),
+            ("metadata/annotations = {a b: c}", &["invalid-name metadata.annotations[a b]"]),
+            ("metadata/resourceVersion = '7'", &["exported-object metadata.resourceVersion"]),
+            ("metadata/resourceVersion = '0'", &[]),
+        ];
+        assert_object("{kind: ServiceAccount, metadata: {name: a}}", cases);
+    }
+}

@@ -40,7 +40,7 @@ pub fn check(object: &Field, wants_size: bool) -> Examined {
             ..Examined::default()
         };
     };
-    // This also bounds the time that the rules take, whatever its aliases stand for.
+    // This also bounds the time that the rules take, whatever its aliases expand to.
     let too_large = too_large(object);
     let is_huge_csv = kind.name == CSV && too_large.is_some();
     let mut examined = Examined {
@@ -56,7 +56,8 @@ pub fn check(object: &Field, wants_size: bool) -> Examined {
     }
 
     let (mut validator, api_version) = (Validator::new(kind.name), object.get("apiVersion").text());
-    if decoding::validate(&mut validator, object, &kind.go_type(api_version)) {
+    decoding::validate(&mut validator, object, &kind.go_type(api_version));
+    if validator.decode_errors == 0 {
         examined.sent_as = Some(kind);
     }
     metadata::validate(&mut validator, &object.get("metadata"), kind);
@@ -114,4 +115,18 @@ fn too_large(object: &Field) -> Option<Finding> {
     let fix = "shorten its descriptions, or drop a version: re-encoding cannot help, since the API \
                server stores it expanded";
     Some(object.place().finding(codes::OBJECT_TOO_LARGE, message, fix))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::check::rules::tests::assert_object;
+
+    #[test]
+    fn only_kinds_that_olm_installs_are_supported() {
+        let cases: &[(&str, &[&str])] = &[
+            ("kind = Deployment", &["unsupported-kind kind"]),
+            ("kind = PodMonitor", &["unsupported-kind kind"]),
+        ];
+        assert_object("{kind: ServiceAccount, metadata: {name: a}}", cases);
+    }
 }

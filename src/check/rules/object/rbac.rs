@@ -54,3 +54,31 @@ pub fn binding(validator: &mut Validator, binding: &Field, scope: Scope) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::rules::tests::assert_object;
+
+    #[test]
+    fn only_a_cluster_role_may_grant_urls() {
+        let role = "{kind: ClusterRole, metadata: {name: a}, \
+                    rules: [{verbs: [get], nonResourceURLs: [/]}]}";
+        let cases: &[(&str, &[&str])] = &[
+            ("kind = Role", &["invalid-value rules[0].nonResourceURLs"]),
+            ("rules/0/resources = [a]", &["invalid-value rules[0].nonResourceURLs"]),
+            ("rules/0/verbs = []", &["missing-field rules[0].verbs"]),
+        ];
+        assert_object(role, cases);
+    }
+
+    #[test]
+    fn a_binding_needs_a_role_and_subjects_of_its_scope() {
+        let binding = "{kind: RoleBinding, metadata: {name: a}, roleRef: {kind: Role, name: a}}";
+        let cases: &[(&str, &[&str])] = &[
+            ("kind = ClusterRoleBinding", &["invalid-value roleRef.kind"]),
+            ("subjects = [{kind: ServiceAccount, name: a}]", &[]),
+            ("subjects = [{kind: Pod, name: a}]", &["invalid-value subjects[0].kind"]),
+        ];
+        assert_object(binding, cases);
+    }
+}

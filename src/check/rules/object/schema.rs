@@ -73,73 +73,40 @@ pub fn validate(validator: &mut Validator, version: &Field) {
 /// Most nodes have two or three keywords, so it goes by those that are there.
 fn node(validator: &mut Validator, schema: &Field) {
     let type_ = schema.get("type");
-    let is_on = |keyword| schema.get(keyword).is_true();
     match type_.text() {
-        "" if is_on(INT_OR_STRING) || is_on(PRESERVE) => {}
-        "" => validator.invalid_schema(
-            &type_,
-            "is missing",
-            format!("give it a type, or `{PRESERVE}: true`"),
-        ),
+        "" if schema.get(INT_OR_STRING).is_true() || schema.get(PRESERVE).is_true() => {}
+        "" => {
+            let fix = format!("give it a type, or `{PRESERVE}: true`");
+            validator.invalid_schema(&type_, "is missing", fix);
+        }
         "array" if !schema.get("items").is_set() => {
             validator.invalid_schema(&schema.get("items"), "is missing", "give the items a schema");
         }
         known if TYPES.contains(&known) => {}
-        _ => validator.invalid_schema(
-            &type_,
-            "is no type",
-            format!("use one of {}", TYPES.join(", ")),
-        ),
+        _ => {
+            let fix = format!("use one of {}", TYPES.join(", "));
+            validator.invalid_schema(&type_, "is no type", fix);
+        }
     }
     for (keyword, field) in schema.fields().filter(|(_, field)| field.is_set()) {
-        let is_map = field.value.kind() == Kind::Map;
+        if let Some((problem, fix)) = misuse(keyword, &field, schema) {
+            validator.invalid_schema(&field, problem, fix);
+            continue;
+        }
         match keyword {
-            "type" | "description" => {}
             "properties" => {
                 for (_, property) in field.entries() {
                     node(validator, &property);
                 }
             }
-            "items" if is_map => node(validator, &field),
-            "items" => validator.invalid_schema(
-                &field,
-                "is not one schema",
-                "give all items the same schema",
-            ),
-            "additionalProperties" => {
-                if !field.is_true() && !schema.get("properties").is_empty() {
-                    let fix = "keep one of the two";
-                    validator.invalid_schema(&field, "stands beside properties", fix);
-                } else if is_map {
-                    node(validator, &field);
-                }
+            "items" | "additionalProperties" if field.value.kind() == Kind::Map => {
+                node(validator, &field);
             }
             "allOf" | "anyOf" | "oneOf" | "not" => alternatives(validator, keyword, &field, schema),
             "default" => default_value(validator, &field, schema),
             "pattern" => pattern(validator, &field),
-            "uniqueItems" if field.is_true() => {
-                validator.invalid_schema(&field, "is true", format!("use `{LIST_TYPE}: set`"));
-            }
-            "$ref" | "$schema" | "id" | "definitions" | "dependencies" | "patternProperties"
-            | "additionalItems"
-                if !field.is_empty() =>
-            {
-                let fix = "remove it, and write the schema out";
-                validator.invalid_schema(&field, "is not supported", fix);
-            }
-            PRESERVE if !field.is_true() => {
-                validator.invalid_schema(&field, "is false", "remove it")
-            }
-            PRESERVE | EMBEDDED if field.is_true() && is_on(INT_OR_STRING) => {
-                let fix = "remove it";
-                validator.invalid_schema(&field, format!("stands beside {INT_OR_STRING}"), fix);
-            }
-            EMBEDDED | MAP_TYPE if !field.is_empty() && type_.text() != "object" => {
-                let fix = "remove it, or correct the type";
-                validator.invalid_schema(&field, "needs `type: object`", fix);
-            }
             EMBEDDED if field.is_true() => {
-                if !is_on(PRESERVE) && schema.get("properties").is_empty() {
+                if !schema.get(PRESERVE).is_true() && schema.get("properties").is_empty() {
                     let fix = format!("add `{PRESERVE}: true`");
                     validator.invalid_schema(&field, "has no properties", fix);
                 }
@@ -147,13 +114,39 @@ fn node(validator: &mut Validator, schema: &Field) {
             }
             MAP_TYPE => validator.one_of(&field, &["atomic", "granular"]),
             LIST_TYPE => list_type(validator, &field, schema),
-            LIST_KEYS if !field.is_empty() && schema.get(LIST_TYPE).text() != "map" => {
-                let fix = "add that, or remove it";
-                validator.invalid_schema(&field, format!("needs `{LIST_TYPE}: map`"), fix);
-            }
             _ => {}
         }
     }
+}
+
+/// The problem and its fix, if `schema` may not have this keyword with this value.
+fn misuse(keyword: &str, field: &Field, schema: &Field) -> Option<(&'static str, &'static str)> {
+    Some(match keyword {
+        "items" if field.value.kind() != Kind::Map => {
+            ("is not one schema", "give all items the same schema")
+        }
+        "additionalProperties" if !field.is_true() && !schema.get("properties").is_empty() => {
+            ("stands beside properties", "keep one of the two")
+        }
+        "uniqueItems" if field.is_true() => ("is true", "use `x-kubernetes-list-type: set`"),
+        PRESERVE if !field.is_true() => ("is false", "remove it"),
+        PRESERVE | EMBEDDED if field.is_true() && schema.get(INT_OR_STRING).is_true() => {
+            ("stands beside x-kubernetes-int-or-string", "remove it")
+        }
+        EMBEDDED | MAP_TYPE if !field.is_empty() && schema.get("type").text() != "object" => {
+            ("needs `type: object`", "remove it, or correct the type")
+        }
+        LIST_KEYS if !field.is_empty() && schema.get(LIST_TYPE).text() != "map" => {
+            ("needs `x-kubernetes-list-type: map`", "add that, or remove it")
+        }
+        "$ref" | "$schema" | "id" | "definitions" | "dependencies" | "patternProperties"
+        | "additionalItems"
+            if !field.is_empty() =>
+        {
+            ("is not supported", "remove it, and write the schema out")
+        }
+        _ => return None,
+    })
 }
 
 fn resource_fields(validator: &mut Validator, schema: &Field) {
@@ -183,8 +176,7 @@ fn list_type(validator: &mut Validator, field: &Field, schema: &Field) {
         }
         "map" if keys.is_empty() || !holds_objects => {
             let problem = format!("needs {LIST_KEYS}, and objects as items");
-            let fix = "add them";
-            validator.invalid_schema(field, problem, fix);
+            validator.invalid_schema(field, problem, "add them");
         }
         "map" => {
             let properties = items.get("properties");
@@ -303,4 +295,42 @@ fn pattern(validator: &mut Validator, field: &Field) {
     };
     let fix = "write it in RE2's syntax";
     validator.invalid_schema(field, format!("has {unsupported}, which Go does not know"), fix);
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::check::rules::tests::{CRD, assert_object};
+
+    const PROPERTY: &str = "spec/versions/0/schema/openAPIV3Schema/properties/a";
+
+    #[test]
+    fn a_schema_must_be_structural() {
+        for (property, field) in [
+            ("{}", "type"),
+            ("{type: array}", "items"),
+            ("{type: string, $ref: a}", "$ref"),
+            ("{type: string, default: 1}", "default"),
+            ("{type: string, enum: [a], default: b}", "default"),
+            ("{type: string, pattern: '(?=a)'}", "pattern"),
+            ("{type: string, oneOf: [{type: string}]}", "oneOf[0].type"),
+            ("{type: string, x-kubernetes-map-type: atomic}", "x-kubernetes-map-type"),
+            ("{type: object, default: {b: 1}}", "default[b]"),
+            ("{type: array, items: {type: string}, uniqueItems: true}", "uniqueItems"),
+        ] {
+            let finding = format!("invalid-schema $.properties[a].{field}");
+            assert_object(CRD, &[(&format!("{PROPERTY} = {property}"), &[&finding])]);
+        }
+    }
+
+    #[test]
+    fn what_only_looks_wrong_passes() {
+        for property in [
+            "{x-kubernetes-preserve-unknown-fields: true}",
+            "{x-kubernetes-int-or-string: true, anyOf: [{type: integer}, {type: string}]}",
+            "{type: string, pattern: '[(?=]'}",
+            "{type: number, default: 1}",
+        ] {
+            assert_object(CRD, &[(&format!("{PROPERTY} = {property}"), &[])]);
+        }
+    }
 }

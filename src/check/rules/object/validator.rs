@@ -16,11 +16,13 @@ pub struct Validator {
     pub findings: Findings,
     /// The object that the API server would be given.
     pub subject: &'static str,
+    /// Counts those past the limit on findings too.
+    pub decode_errors: usize,
 }
 
 impl Validator {
     pub fn new(subject: &'static str) -> Self {
-        Self { findings: Findings::new(limits::FINDINGS_IN_A_FILE), subject }
+        Self { findings: Findings::new(limits::FINDINGS_IN_A_FILE), subject, decode_errors: 0 }
     }
 
     /// Runs rules for an object that OLM makes from a part of this one.

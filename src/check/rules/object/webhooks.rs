@@ -30,8 +30,8 @@ pub fn validate(validator: &mut Validator, spec: &Field) {
         if type_.text() == CONVERSION {
             conversion(validator, &webhook, spec);
         } else {
-            validator
-                .derived("webhook's configuration", |validator| admission(validator, &webhook));
+            let subject = "webhook's configuration";
+            validator.derived(subject, |validator| admission(validator, &webhook));
         }
     }
     let served: BTreeSet<_> =
@@ -70,7 +70,7 @@ fn forbid(validator: &mut Validator, field: &Field, problem: &str, fix: &str) {
     validator.report(codes::INVALID_WEBHOOK, FAILS, field, problem, fix);
 }
 
-/// OLM allows no webhook that could lock it, or the removal of webhooks, out.
+/// OLM allows no webhook that could block OLM itself, or the removal of webhooks.
 fn lockout(validator: &mut Validator, rule: &Field) {
     let guarded = ["*", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"];
     let has_guarded = rule.get("resources").texts().any(|resource| guarded.contains(&resource));
@@ -103,5 +103,27 @@ fn conversion(validator: &mut Validator, webhook: &Field, spec: &Field) {
     for crd in crds.items().filter(|crd| !owned.contains(crd.text())) {
         let fix = "list it under `owned`, or remove it";
         forbid(validator, &crd, "is no CRD that the operator owns", fix);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::check::rules::tests::{CSV, assert_object, edited};
+
+    const WEBHOOK: &str = "{type: MutatingAdmissionWebhook, generateName: a.b.io, \
+                           deploymentName: a, sideEffects: None, admissionReviewVersions: [v1]}";
+
+    #[test]
+    fn olm_and_the_api_server_must_both_take_a_webhook() {
+        let csv = edited(CSV, &format!("spec/webhookdefinitions = [{WEBHOOK}]"));
+        for (edit, code, field) in [
+            ("generateName = a.io", "invalid-name", "generateName"),
+            ("webhookPath = a", "invalid-value", "webhookPath"),
+            ("rules = [{apiGroups: ['*']}]", "invalid-webhook", "rules[0].apiGroups[0]"),
+            ("type = ConversionWebhook", "invalid-webhook", "conversionCRDs"),
+        ] {
+            let finding = format!("{code} spec.webhookdefinitions[0].{field}");
+            assert_object(&csv, &[(&format!("spec/webhookdefinitions/0/{edit}"), &[&finding])]);
+        }
     }
 }
