@@ -47,7 +47,11 @@ pub fn check(
     wants_size: bool,
     findings: &mut Findings,
 ) -> Result<Option<Size>, Failure> {
-    measure(subject, wants_size, findings).or_else(|error| {
+    let mut own = Vec::new();
+    let measured = measure(subject, wants_size, &mut own);
+    let directory = &subject.bundle.manifests_directory;
+    findings.extend(own.into_iter().map(|finding| finding.in_file(directory)));
+    measured.or_else(|error| {
         let finding = unpacking::finding_for(error)?;
         // Otherwise the file that cannot be read has been reported.
         if !subject.is_incomplete {
@@ -62,7 +66,7 @@ pub fn check(
 fn measure(
     subject: &Subject,
     wants_size: bool,
-    findings: &mut Findings,
+    findings: &mut Vec<Finding>,
 ) -> Result<Option<Size>, bundle::Error> {
     let Subject { bundle, stored, .. } = subject;
     let raw_bytes = stored.iter().map(|(file, ..)| file.bytes).sum();
@@ -183,4 +187,18 @@ fn needs_gzip(bundle: &Bundle, raw_bytes: u64) -> Option<Finding> {
     );
     let fix = format!("do not publish it for those releases ({OPENSHIFT_KEY}: v4.9)");
     Some(codes::NEEDS_GZIP.finding(message, fix))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::OPENSHIFT_KEY;
+    use crate::check::rules::tests::{CSV, annotations, assert_bundle};
+
+    #[test]
+    fn a_bundle_above_one_mebibyte_needs_an_olm_with_gzip() {
+        let csv = format!("{CSV}#{}\n", "a".repeat(1 << 20));
+        assert_bundle(&[("csv.yaml", &csv)], &["note needs-gzip manifests"]);
+        let metadata = annotations("a", &format!("  {OPENSHIFT_KEY}: v4.9"));
+        assert_bundle(&[("csv.yaml", &csv), ("metadata/annotations.yaml", &metadata)], &[]);
+    }
 }
