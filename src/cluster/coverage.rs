@@ -84,7 +84,13 @@ impl Coverage {
 
     /// Whether an object that was not seen can be taken not to exist.
     pub fn has_all(&self, kind: Kind, namespace: &str) -> bool {
-        self.listed.get(&kind).is_some_and(|it| it.contains("") || it.contains(namespace))
+        let listed = self.listed.get(&kind);
+        listed.is_some_and(|namespaces| namespaces.contains("") || namespaces.contains(namespace))
+    }
+
+    /// True also for a dump that `--save` wrote of a live cluster.
+    pub fn is_live(&self) -> bool {
+        self.read_at.is_some()
     }
 
     pub fn lacks_api(&self, kind: Kind) -> bool {
@@ -93,15 +99,15 @@ impl Coverage {
 
     /// How long ago it was, at the least. Only a dump that somebody wrote or cut has no times, and
     /// nobody does that to a young install.
-    pub fn age(&self, since: Option<SystemTime>) -> Duration {
+    pub fn min_age(&self, since: Option<SystemTime>) -> Duration {
         let span = since.zip(self.read_at.or(self.latest));
         span.map_or(Duration::MAX, |(since, now)| clock::between(since, now))
     }
 
     /// How long ago it was, at the most. Nothing in a stuck install need tick, so a dump may have
     /// been taken long after the latest time in it.
-    pub fn greatest_age(&self, since: Option<SystemTime>) -> Duration {
+    pub fn max_age(&self, since: Option<SystemTime>) -> Duration {
         let now = self.read_at.unwrap_or_else(SystemTime::now);
-        self.age(since).max(since.map_or(Duration::MAX, |since| clock::between(since, now)))
+        self.min_age(since).max(since.map_or(Duration::MAX, |since| clock::between(since, now)))
     }
 }

@@ -1,36 +1,18 @@
-//! The kinds of object that bear on an install: where each is served, and what is read of it.
+//! The kinds of object that bear on an install. One row declares a kind: where it is served, the
+//! type that it is read into, where a snapshot holds it, and what `--save` keeps of it.
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::objects::Fields;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Kind {
-    Job,
-    Pod,
-    Event,
-    Node,
-    ConfigMap,
-    NetworkPolicy,
-    Deployment,
-    CatalogSource,
-    OperatorGroup,
+use super::objects::{
+    CatalogSource, ConfigMap, CpbPolicy, Deployment, Events, Extension, Fields, Id, InstallPlan,
+    InstalledCsv, Job, NetworkPolicy, Node, OperatorGroup, OptedOutNamespace, Package, Pod, Store,
     Subscription,
-    InstallPlan,
-    ClusterServiceVersion,
-    Namespace,
-    PackageManifest,
-    ClusterExtension,
-    ClusterCatalog,
-    MutatingAdmissionPolicy,
-    MutatingAdmissionPolicyBinding,
-    ClusterPolicy,
-    MutatingPolicy,
-}
+};
 
 pub struct Row {
-    pub kind: Kind,
     pub name: &'static str,
     pub api: &'static str,
     pub resource: &'static str,
@@ -38,84 +20,111 @@ pub struct Row {
     pub is_essential: bool,
     /// What `--save` keeps beside the metadata: paths, which pass through lists. `spec:pod`
     /// stands for what is read of a pod's `spec`.
-    pub fields: &'static str,
+    pub saved_fields: &'static str,
 }
 
+macro_rules! kinds {
+    ($($kind:ident, $api:expr, $resource:literal, $is_essential:ident,
+        $field:ident: $store:ty, $saved_fields:literal;)*) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        pub enum Kind { $($kind),* }
+
+        impl Kind {
+            pub fn all() -> impl Iterator<Item = Self> {
+                [$(Self::$kind),*].into_iter()
+            }
+
+            pub fn row(self) -> &'static Row {
+                match self {
+                    $(Self::$kind => &Row {
+                        name: stringify!($kind),
+                        api: $api,
+                        resource: $resource,
+                        is_essential: $is_essential,
+                        saved_fields: $saved_fields,
+                    }),*
+                }
+            }
+        }
+
+        #[derive(Default)]
+        pub struct Objects { $(pub $field: $store),* }
+
+        impl Objects {
+            /// Returns whether the object bears on installs, and so was kept.
+            pub(super) fn keep(&mut self, kind: Kind, id: Id, object: &Json) -> bool {
+                match kind { $(Kind::$kind => self.$field.keep(id, object)),* }
+            }
+        }
+    };
+}
+
+/// Keyed by name, since a dump may hold an object twice.
+type ById<T> = BTreeMap<Id, T>;
+
+const ESSENTIAL: bool = true;
+const OPTIONAL: bool = false;
 const OLM: &str = "apis/operators.coreos.com/v1alpha1";
 const OLM_V1: &str = "apis/olm.operatorframework.io/v1";
 pub const ADMISSION: &str = "apis/admissionregistration.k8s.io/v1";
 pub const ADMISSION_BETA: &str = "apis/admissionregistration.k8s.io/v1beta1";
 
-macro_rules! rows {
-    ($($kind:ident, $api:expr, $resource:literal, $is_essential:literal, $fields:literal;)*) => {
-        [$(Row {
-            kind: Kind::$kind,
-            name: stringify!($kind),
-            api: $api,
-            resource: $resource,
-            is_essential: $is_essential,
-            fields: $fields,
-        }),*]
-    };
-}
-
-/// In the order of [`Kind`].
-pub static KINDS: [Row; 20] = rows! {
-    Job, "apis/batch/v1", "jobs", true,
+kinds! {
+    Job, "apis/batch/v1", "jobs", ESSENTIAL, jobs: ById<Job>,
         "spec.ttlSecondsAfterFinished spec.template.metadata.labels spec.template.spec:pod status";
-    Pod, "api/v1", "pods", true,
+    Pod, "api/v1", "pods", ESSENTIAL, pods: ById<Pod>,
         "spec:pod status.phase status.reason status.message status.conditions \
          status.initContainerStatuses status.containerStatuses";
-    Event, "api/v1", "events", true,
+    Event, "api/v1", "events", ESSENTIAL, events: Events,
         "involvedObject regarding type reason message note source deprecatedSource series count \
          deprecatedCount lastTimestamp deprecatedLastTimestamp eventTime";
-    Node, "api/v1", "nodes", true,
+    Node, "api/v1", "nodes", ESSENTIAL, nodes: ById<Node>,
         "status.conditions status.nodeInfo.operatingSystem status.nodeInfo.architecture \
          status.nodeInfo.kernelVersion status.nodeInfo.containerRuntimeVersion \
          status.nodeInfo.kubeletVersion";
-    ConfigMap, "api/v1", "configmaps", true, "";
-    NetworkPolicy, "apis/networking.k8s.io/v1", "networkpolicies", true,
-        "spec.podSelector spec.policyTypes spec.ingress";
-    Deployment, "apis/apps/v1", "deployments", true,
+    ConfigMap, "api/v1", "configmaps", ESSENTIAL, configmaps: ById<ConfigMap>, "";
+    NetworkPolicy, "apis/networking.k8s.io/v1", "networkpolicies", ESSENTIAL,
+        network_policies: ById<NetworkPolicy>, "spec.podSelector spec.policyTypes spec.ingress";
+    Deployment, "apis/apps/v1", "deployments", ESSENTIAL, deployments: ById<Deployment>,
         "spec.replicas spec.template.metadata.labels spec.template.spec:pod status";
-    CatalogSource, OLM, "catalogsources", true, "spec.image spec.address status";
-    OperatorGroup, "apis/operators.coreos.com/v1", "operatorgroups", true,
+    CatalogSource, OLM, "catalogsources", ESSENTIAL, catalogs: ById<CatalogSource>,
+        "spec.image spec.address status";
+    OperatorGroup, "apis/operators.coreos.com/v1", "operatorgroups", ESSENTIAL,
+        groups: ById<OperatorGroup>,
         "spec.serviceAccountName spec.selector spec.targetNamespaces status";
-    Subscription, OLM, "subscriptions", true,
+    Subscription, OLM, "subscriptions", ESSENTIAL, subscriptions: ById<Subscription>,
         "spec.name spec.channel spec.source spec.sourceNamespace spec.startingCSV \
          spec.installPlanApproval status";
-    InstallPlan, OLM, "installplans", true,
+    InstallPlan, OLM, "installplans", ESSENTIAL, plans: ById<InstallPlan>,
         "spec status.phase status.message status.conditions status.startTime \
          status.bundleLookups.path status.bundleLookups.identifier \
          status.bundleLookups.conditions \
          status.plan.status status.plan.resolving status.plan.resource.group \
          status.plan.resource.kind status.plan.resource.name";
-    ClusterServiceVersion, OLM, "clusterserviceversions", true,
+    ClusterServiceVersion, OLM, "clusterserviceversions", ESSENTIAL, csvs: ById<InstalledCsv>,
         "spec.version spec.replaces spec.installModes spec.install.spec.deployments.name \
          spec.install.spec.deployments.spec.selector status";
-    Namespace, "api/v1", "namespaces", false, "";
-    PackageManifest, "apis/packages.operators.coreos.com/v1", "packagemanifests", false,
+    Namespace, "api/v1", "namespaces", OPTIONAL, opted_out: ById<OptedOutNamespace>, "";
+    PackageManifest, "apis/packages.operators.coreos.com/v1", "packagemanifests", OPTIONAL,
+        packages: ById<Package>,
         "status.catalogSource status.channels.name status.channels.currentCSVDesc.installModes";
-    ClusterExtension, OLM_V1, "clusterextensions", false,
+    ClusterExtension, OLM_V1, "clusterextensions", OPTIONAL, extensions: ById<Extension>,
         "spec.namespace spec.source.catalog.packageName spec.packageName status";
-    ClusterCatalog, OLM_V1, "clustercatalogs", false, "spec.availabilityMode status";
-    MutatingAdmissionPolicy, ADMISSION, "mutatingadmissionpolicies", false, "spec.variables";
-    MutatingAdmissionPolicyBinding, ADMISSION, "mutatingadmissionpolicybindings", false, "";
-    ClusterPolicy, "apis/kyverno.io/v1", "clusterpolicies", false, "";
-    MutatingPolicy, "apis/policies.kyverno.io/v1", "mutatingpolicies", false, "spec.variables";
-};
+    ClusterCatalog, OLM_V1, "clustercatalogs", OPTIONAL, cluster_catalogs: ById<Extension>,
+        "spec.availabilityMode status";
+    MutatingAdmissionPolicy, ADMISSION, "mutatingadmissionpolicies", OPTIONAL,
+        admission_policies: ById<CpbPolicy>, "spec.variables";
+    MutatingAdmissionPolicyBinding, ADMISSION, "mutatingadmissionpolicybindings", OPTIONAL,
+        admission_bindings: ById<CpbPolicy>, "";
+    ClusterPolicy, "apis/kyverno.io/v1", "clusterpolicies", OPTIONAL,
+        kyverno_cluster_policies: ById<CpbPolicy>, "";
+    MutatingPolicy, "apis/policies.kyverno.io/v1", "mutatingpolicies", OPTIONAL,
+        kyverno_policies: ById<CpbPolicy>, "spec.variables";
+}
 
 impl Kind {
-    pub fn all() -> impl Iterator<Item = Self> {
-        KINDS.iter().map(|row| row.kind)
-    }
-
-    pub fn row(self) -> &'static Row {
-        &KINDS[self as usize]
-    }
-
     /// The items of a typed list, such as a `PodList`, name no kind and go by their shape.
-    pub fn of(object: &Json) -> Option<Self> {
+    pub fn identify(object: &Json) -> Option<Self> {
         let Some(name) = object["kind"].as_str() else {
             return Self::by_shape(object);
         };
@@ -126,7 +135,7 @@ impl Kind {
             }
             None => true,
         };
-        KINDS.iter().find(|row| row.name == name && is_ours(row)).map(|row| row.kind)
+        Self::all().find(|kind| kind.row().name == name && is_ours(kind.row()))
     }
 
     fn by_shape(object: &Json) -> Option<Self> {
@@ -139,17 +148,11 @@ impl Kind {
             ("/spec/podSelector", Self::NetworkPolicy),
             ("/spec/progressDeadlineSeconds", Self::Deployment),
         ];
-        let shape = shapes.into_iter().find(|(pointer, _)| !object.at(pointer).is_null());
-        shape.map(|(_, kind)| kind).or(object["spec"].is_null().then_some(Self::ConfigMap))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_kind_finds_its_own_row() {
-        assert!(KINDS.iter().all(|row| row.kind.row().name == row.name));
+        for (pointer, kind) in shapes {
+            if object.has(pointer) {
+                return Some(kind);
+            }
+        }
+        object["spec"].is_null().then_some(Self::ConfigMap)
     }
 }

@@ -16,6 +16,11 @@ const USUAL_NAMESPACES: [&str; 2] = ["olm", "openshift-marketplace"];
 /// For more namespaces than this, one list of the whole cluster is the quicker way.
 const FEW_NAMESPACES: usize = 10;
 const OLM_ITSELF: &str = "app in (catalog-operator,olm-operator)";
+/// Kubernetes calls `job-name` a legacy label, so it may go one day.
+const UNPACK_PODS_WITHOUT_JOB_NAME: &str = "operatorframework.io/bundle-unpack-ref,!job-name";
+/// These are read only where something else calls for them.
+const ON_DEMAND: [Kind; 4] =
+    [Kind::Node, Kind::NetworkPolicy, Kind::PackageManifest, Kind::Namespace];
 
 pub type Namespaces = BTreeSet<String>;
 
@@ -29,7 +34,10 @@ pub struct Home<'a> {
 
 /// Some objects of a kind.
 #[derive(Clone, Copy)]
-struct Query<'a>(Kind, List<'a>);
+struct Query<'a> {
+    kind: Kind,
+    list: List<'a>,
+}
 
 impl<'a> Query<'a> {
     fn all(kind: Kind) -> Self {
@@ -41,19 +49,19 @@ impl<'a> Query<'a> {
             page_size: if is_large { 20 } else { 250 },
             ..List::default()
         };
-        Self(kind, list)
+        Self { kind, list }
     }
 
-    fn labelled(kind: Kind, labels: &'a str) -> Self {
-        Self(kind, List { labels, ..Self::all(kind).1 })
+    fn by_labels(kind: Kind, labels: &'a str) -> Self {
+        Self { kind, list: List { labels, ..Self::all(kind).list } }
     }
 
-    fn few(kind: Kind, labels: &'a str) -> Self {
-        Self(kind, List { matches_few: true, ..Self::labelled(kind, labels).1 })
+    fn by_rare_labels(kind: Kind, labels: &'a str) -> Self {
+        Self { kind, list: List { labels, matches_few: true, ..Self::all(kind).list } }
     }
 
-    fn events(fields: &'a str) -> Self {
-        Self(Kind::Event, List { fields, ..Self::all(Kind::Event).1 })
+    fn by_fields(kind: Kind, fields: &'a str) -> Self {
+        Self { kind, list: List { fields, ..Self::all(kind).list } }
     }
 }
 
@@ -64,18 +72,22 @@ pub struct Reader<'a> {
     /// By resource and reason: where a list was refused.
     refusals: BTreeMap<(&'static str, String), Namespaces>,
     unread_logs: Vec<String>,
+    /// The kinds that have been asked for.
+    queried: BTreeSet<Kind>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(client: &'a Client, retry: &'a Retry<'a>, empty: Snapshot) -> Self {
         let snapshot = Snapshot { source: client.server().to_string(), ..empty };
-        Self { client, retry, snapshot, refusals: BTreeMap::new(), unread_logs: Vec::new() }
+        let (refusals, unread_logs, queried) = Default::default();
+        Self { client, retry, snapshot, refusals, unread_logs, queried }
     }
 
-    /// Reads what shows how far each install has got.
+    /// Reads what shows how far each install has got. Those of `kinds` that have no query here are
+    /// listed whole.
     ///
     /// Each kind comes after those that refer to it, so that no reference is newer than its target.
-    pub fn read_installs(&mut self, home: Home) -> Result<(), Failure> {
+    pub fn read_installs(&mut self, home: Home, kinds: &BTreeSet<Kind>) -> Result<(), Failure> {
         let asked = self.snapshot.coverage.choice.namespace.as_deref();
         let own = Namespaces::from([asked.unwrap_or(home.namespace).to_owned()]);
         // Even for one namespace: the Subscriptions that wait on its catalog may be anywhere.
@@ -88,26 +100,26 @@ impl<'a> Reader<'a> {
             coverage.choice.namespace.get_or_insert_with(|| home.namespace.to_owned());
         }
         let chosen = coverage.choice.namespace.clone();
-        let Snapshot { subscriptions, coverage, .. } = &self.snapshot;
-        let chosen_ones =
-            subscriptions.values().filter(|it| coverage.choice.has_namespace(&it.id.namespace));
-        let mut near: Namespaces = chosen_ones.map(|it| it.catalog.namespace.clone()).collect();
-        near.extend(own.clone());
+        let mut near = own.clone();
+        for (id, subscription) in &self.snapshot.objects.subscriptions {
+            if coverage.choice.has_namespace(&id.namespace) {
+                near.insert(subscription.catalog.namespace.clone());
+            }
+        }
         if chosen.is_none() {
             near.extend(USUAL_NAMESPACES.map(str::to_owned));
         }
         for (query, namespaces) in [
             (Query::all(Kind::InstallPlan), &own),
             // OLM copies a CSV into every namespace that its operator watches.
-            (Query::labelled(Kind::ClusterServiceVersion, "!olm.copiedFrom"), &own),
-            (Query::labelled(Kind::Deployment, "olm.owner"), &own),
+            (Query::by_labels(Kind::ClusterServiceVersion, "!olm.copiedFrom"), &own),
+            (Query::by_labels(Kind::Deployment, "olm.owner"), &own),
             (Query::all(Kind::OperatorGroup), &own),
             // Old releases put no label on their Jobs.
             (Query::all(Kind::Job), &near),
-            (Query::labelled(Kind::Pod, "job-name"), &near),
-            // Kubernetes calls `job-name` a legacy label, so it may go one day.
-            (Query::few(Kind::Pod, "operatorframework.io/bundle-unpack-ref,!job-name"), &near),
-            (Query::events("involvedObject.kind=Job"), &near),
+            (Query::by_labels(Kind::Pod, "job-name"), &near),
+            (Query::by_rare_labels(Kind::Pod, UNPACK_PODS_WITHOUT_JOB_NAME), &near),
+            (Query::by_fields(Kind::Event, "involvedObject.kind=Job"), &near),
             (Query::all(Kind::ConfigMap), &near),
         ] {
             match chosen {
@@ -117,32 +129,37 @@ impl<'a> Reader<'a> {
         }
         for query in [
             Query::all(Kind::CatalogSource),
-            Query::few(Kind::Pod, "olm.catalogSource"),
-            Query::few(Kind::Deployment, OLM_ITSELF),
-            Query::few(Kind::Pod, OLM_ITSELF),
+            Query::by_rare_labels(Kind::Pod, "olm.catalogSource"),
+            Query::by_rare_labels(Kind::Deployment, OLM_ITSELF),
+            Query::by_rare_labels(Kind::Pod, OLM_ITSELF),
         ] {
             self.list_everywhere(query, &near)?;
         }
-        self.read_optional_kinds()?;
+        self.read_cpb_policies()?;
+        for &kind in kinds {
+            if !self.queried.contains(&kind) && !ON_DEMAND.contains(&kind) {
+                self.list(Query::all(kind), None)?;
+            }
+        }
         self.snapshot.coverage.read_at = Some(SystemTime::now());
         chosen.map_or(Ok(()), |name| self.require_namespace(&name))
     }
 
-    fn read_optional_kinds(&mut self) -> Result<(), kube::Error> {
-        self.list(Query::all(Kind::ClusterExtension), None)?;
-        self.list(Query::all(Kind::ClusterCatalog), None)?;
-        let fields = &format!("metadata.name={POLICY_NAME}");
+    fn read_cpb_policies(&mut self) -> Result<(), kube::Error> {
+        let by_name = &format!("metadata.name={POLICY_NAME}");
         for kind in [Kind::MutatingAdmissionPolicy, Kind::MutatingAdmissionPolicyBinding] {
-            let list = List { fields, ..Query::all(kind).1 };
-            if self.list(Query(kind, list), None)? == Some(404) {
-                self.list(Query(kind, List { api: ADMISSION_BETA, ..list }), None)?;
+            let mut query = Query::by_fields(kind, by_name);
+            if self.list(query, None)? == Some(404) {
+                query.list.api = ADMISSION_BETA;
+                self.list(query, None)?;
             }
         }
         for kind in [Kind::MutatingPolicy, Kind::ClusterPolicy] {
-            self.list(Query(kind, List { fields, ..Query::all(kind).1 }), None)?;
+            self.list(Query::by_fields(kind, by_name), None)?;
         }
-        if !self.snapshot.cpb_policies.is_empty() {
-            self.list(Query::few(Kind::Namespace, &format!("{}={}", OPT_OUT.0, OPT_OUT.1)), None)?;
+        if self.snapshot.objects.has_cpb_policy() {
+            let (label, value) = OPT_OUT;
+            self.list(Query::by_rare_labels(Kind::Namespace, &format!("{label}={value}")), None)?;
         }
         Ok(())
     }
@@ -163,10 +180,11 @@ impl<'a> Reader<'a> {
         troubled: &Namespaces,
         operators: &Namespaces,
     ) -> Result<(), kube::Error> {
+        let refused_pods = "involvedObject.kind=ReplicaSet,reason=FailedCreate";
         for (query, namespaces) in [
-            (Query::labelled(Kind::Pod, "pod-template-hash"), operators),
-            (Query::events("involvedObject.kind=Pod"), troubled),
-            (Query::events("involvedObject.kind=ReplicaSet,reason=FailedCreate"), troubled),
+            (Query::by_labels(Kind::Pod, "pod-template-hash"), operators),
+            (Query::by_fields(Kind::Event, "involvedObject.kind=Pod"), troubled),
+            (Query::by_fields(Kind::Event, refused_pods), troubled),
             (Query::all(Kind::NetworkPolicy), troubled),
         ] {
             if namespaces.len() > FEW_NAMESPACES {
@@ -180,7 +198,7 @@ impl<'a> Reader<'a> {
 
     /// Before 0.19, only an event about the namespace tells of a failed resolution.
     pub fn read_resolver_events(&mut self) {
-        let Query(kind, list) = Query::events("reason=ResolutionFailed");
+        let Query { kind, list } = Query::by_fields(Kind::Event, "reason=ResolutionFailed");
         let mut add = |event: &_| _ = self.snapshot.add(kind, event);
         // Most users may not read there, and most releases have no need of it.
         let _ = self.client.list(&list, Some("default"), self.retry, &mut add);
@@ -188,9 +206,12 @@ impl<'a> Reader<'a> {
 
     /// Returns the status of a refusal.
     pub fn read_one(&mut self, kind: Kind, id: &Id) -> Option<u16> {
-        let namespace = Some(id.namespace.as_str()).filter(|name| !name.is_empty());
-        let object = self.client.object(&Query::all(kind).1, namespace, &id.name, self.retry);
-        object.map(|object| self.snapshot.add(kind, &object)).err()?.last().status()
+        let namespace = if id.namespace.is_empty() { None } else { Some(id.namespace.as_str()) };
+        match self.client.object(&Query::all(kind).list, namespace, &id.name, self.retry) {
+            Ok(object) => self.snapshot.add(kind, &object),
+            Err(error) => return error.last().status(),
+        };
+        None
     }
 
     pub fn read_logs(&mut self, pods: Vec<Id>) {
@@ -205,16 +226,16 @@ impl<'a> Reader<'a> {
     }
 
     fn list_in(&mut self, query: Query, namespaces: &Namespaces) -> Result<(), kube::Error> {
-        let mut valid = namespaces.iter().filter(|name| kube::is_valid_name(name));
-        valid.try_for_each(|name| self.list(query, Some(name)).map(drop))
+        for namespace in namespaces.iter().filter(|name| kube::is_valid_name(name)) {
+            self.list(query, Some(namespace))?;
+        }
+        Ok(())
     }
 
     /// Notes a refusal, and returns its status. Any other error would meet each list alike.
-    fn list(
-        &mut self,
-        Query(kind, list): Query,
-        namespace: Option<&str>,
-    ) -> Result<Option<u16>, kube::Error> {
+    fn list(&mut self, query: Query, namespace: Option<&str>) -> Result<Option<u16>, kube::Error> {
+        let Query { kind, list } = query;
+        self.queried.insert(kind);
         let mut add = |object: &_| _ = self.snapshot.add(kind, object);
         let outcome = self.client.list(&list, namespace, self.retry, &mut add);
         let (coverage, row) = (&mut self.snapshot.coverage, kind.row());
@@ -253,10 +274,8 @@ impl<'a> Reader<'a> {
         coverage.unseen.extend(refusals.chain(self.unread_logs));
         coverage.mask_credentials();
         // "Nothing is wrong" would be a guess.
-        if [Kind::Job, Kind::Pod, Kind::Subscription]
-            .iter()
-            .any(|it| coverage.listed.contains_key(it))
-        {
+        let needed = [Kind::Job, Kind::Pod, Kind::Subscription];
+        if needed.iter().any(|kind| coverage.listed.contains_key(kind)) {
             return Ok(self.snapshot);
         }
         let cause = format!(

@@ -10,8 +10,8 @@ use serde_json::Value as Json;
 use super::Snapshot;
 use super::coverage::Coverage;
 use super::dump::{self, Error, Folder, Rejection, Sink};
-use super::kinds::{KINDS, Kind};
-use super::objects::Id;
+use super::kinds::Kind;
+use super::objects::{Id, Pod};
 use crate::base::failure::{Exit, Failure};
 use crate::base::limits;
 use crate::base::text::listed;
@@ -96,8 +96,9 @@ impl Loader {
     fn finish(mut self, dumps: usize) -> Snapshot {
         self.read_logs();
         let coverage = &mut self.snapshot.coverage;
-        match self.saved.pop().filter(|_| dumps == 1 && self.saved.is_empty()) {
-            Some(mut saved) => {
+        let last_saved = self.saved.pop();
+        match last_saved {
+            Some(mut saved) if dumps == 1 && self.saved.is_empty() => {
                 let asked = &mut coverage.choice;
                 // What was saved for one namespace is no verdict on another.
                 if let Some(name) = &asked.namespace
@@ -113,8 +114,8 @@ impl Loader {
                 }
                 *coverage = saved;
             }
-            None => {
-                let read = self.saved.iter().map(|it| it.read_at).max().flatten();
+            _ => {
+                let read = self.saved.iter().map(|saved| saved.read_at).max().flatten();
                 coverage.latest = coverage.latest.max(read);
                 infer_lists(coverage);
             }
@@ -126,7 +127,7 @@ impl Loader {
     /// A log belongs to the failed pod that its path names.
     fn read_logs(&mut self) {
         let mut failed = BTreeMap::<Id, Vec<_>>::default();
-        for pod in self.snapshot.pods.values().map(|pod| &pod.id) {
+        for pod in self.snapshot.objects.pods.values().map(|pod| &pod.id) {
             if self.snapshot.logged_container(pod).is_some() {
                 failed.entry(Id::new("", &pod.name)).or_default().push(pod.clone());
             }
@@ -153,9 +154,8 @@ impl Loader {
         if path.ends_with(MARKED_LOGS) {
             return self.read_file(path).map(drop);
         }
-        let template = self.snapshot.pods.get(pod).map(|pod| &pod.template);
-        let named =
-            words.iter().copied().find(|word| template.and_then(|it| it.image_of(word)).is_some());
+        let Some(Pod { template, .. }) = self.snapshot.objects.pods.get(pod) else { return Ok(()) };
+        let named = words.iter().copied().find(|word| template.image_of(word).is_some());
         if let Some(container) = named.or(self.snapshot.logged_container(pod)).map(str::to_owned) {
             self.snapshot.add_log(pod.clone(), &container, dump::tail_of_file(path)?);
         }
@@ -163,17 +163,20 @@ impl Loader {
     }
 }
 
-/// A dump does not say what was asked for, so a kind is taken as listed if any object of it is there.
+/// A dump does not say what was asked for, so a kind counts as listed if it has any object there.
 fn infer_lists(coverage: &mut Coverage) {
-    let (present, absent): (Vec<_>, Vec<_>) =
-        KINDS.iter().filter(|row| row.is_essential).partition(|row| coverage.count(row.kind) > 0);
+    let essential = Kind::all().filter(|kind| kind.row().is_essential);
+    let (mut present, absent): (Vec<_>, Vec<_>) =
+        essential.partition(|&kind| coverage.count(kind) > 0);
     // Who asks for catalogs asks for OperatorGroups too, and a stuck install may well have none.
-    let implied = (coverage.count(Kind::CatalogSource) > 0).then_some(Kind::OperatorGroup);
-    for kind in present.iter().map(|row| row.kind).chain(implied) {
+    if present.contains(&Kind::CatalogSource) {
+        present.push(Kind::OperatorGroup);
+    }
+    for kind in present {
         coverage.listed.insert(kind, [String::new()].into());
     }
     if !absent.is_empty() {
-        let names = listed(absent.iter().map(|row| row.name), KINDS.len());
+        let names = listed(absent.iter().map(|kind| kind.row().name), absent.len());
         coverage.unseen.push(format!("{names}: none in the dump"));
     }
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value as Json, json};
 
 use super::kinds::Kind;
-use super::objects::{ANNOTATIONS, ConfigMap, Fields, Id, Template, UNPACK_LABEL, telling_words};
+use super::objects::{ANNOTATIONS, ConfigMap, Fields, Id, PodTemplate, UNPACK_LABEL, saved_args};
 use crate::base::credentials::masked;
 use crate::olm::unpacker::OPT_OUT;
 
@@ -19,7 +19,9 @@ const LABELS: [&str; 5] =
 
 /// Each object as one line of JSON.
 #[derive(Default)]
-pub struct Recording(pub(super) BTreeMap<(Kind, Id), String>);
+pub struct Recording {
+    pub(super) lines: BTreeMap<(Kind, Id), String>,
+}
 
 impl Recording {
     pub(super) fn add(&mut self, kind: Kind, object: &Json) {
@@ -27,12 +29,12 @@ impl Recording {
         let version = row.api.split_once('/').map_or("", |(_, version)| version);
         let mut kept = json!({"apiVersion": version, "kind": row.name});
         kept["metadata"] = metadata(kind, &object["metadata"]);
-        copy_all(object, &mut kept, row.fields);
+        copy_all(object, &mut kept, row.saved_fields);
         mask(&mut kept);
         if let Some((failure, fields)) = ConfigMap::last_failure(object).zip(kept.as_object_mut()) {
             failure.apply_to(fields);
         }
-        self.0.insert((kind, Id::of(object)), kept.to_string());
+        self.lines.insert((kind, Id::from_metadata(object)), kept.to_string());
     }
 }
 
@@ -72,8 +74,9 @@ fn copy(from: &Json, to: &mut Json, path: &str) {
     }
     let (step, rest) = path.split_once('.').unwrap_or((path, ""));
     let key = step.trim_end_matches(":pod");
-    let Some(value) = from.get(key).filter(|value| !value.is_null()) else { return };
+    let value = &from[key];
     match step {
+        _ if value.is_null() => {}
         "spec:pod" => to[key] = pod_spec(from),
         _ if rest.is_empty() => to[key] = value.clone(),
         _ => copy(value, &mut to[key], rest),
@@ -93,7 +96,7 @@ fn pod_spec(pod: &Json) -> Json {
         }
     }
     // An unpack pod with no `pull` container names its bundle in a variable alone.
-    let template = Template::of(pod);
+    let template = PodTemplate::new(pod);
     if template.configmap.is_some()
         && template.image_of("pull").is_none()
         && let Some((image, first)) = template.bundle_image.zip(kept.pointer_mut("/containers/0"))
@@ -104,7 +107,7 @@ fn pod_spec(pod: &Json) -> Json {
 }
 
 fn container(whole: &Json) -> Json {
-    json!({"name": whole.str("/name"), "image": whole.str("/image"), "args": telling_words(whole)})
+    json!({"name": whole.str("/name"), "image": whole.str("/image"), "args": saved_args(whole)})
 }
 
 fn mask(value: &mut Json) {

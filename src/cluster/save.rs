@@ -2,13 +2,13 @@
 //!
 //! What a release has saved opens in every later one, so no kind or field changes its meaning.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use super::Snapshot;
 use super::coverage::Coverage;
 use super::kinds::Kind;
-use super::objects::{Fields, Flaw, Id};
+use super::objects::{Fields, Id};
 use crate::base::credentials::masked;
 
 /// That of the objects which hold what is no object of the cluster.
@@ -26,7 +26,28 @@ pub enum Part {
 /// One entry of a dump.
 pub type Item = (Part, Id);
 
+/// An error that `check` finds in a stored bundle.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct CheckFinding {
+    pub code: String,
+    pub message: String,
+    pub file: Option<String>,
+}
+
 impl Snapshot {
+    pub fn add_check_findings(&mut self, configmap: Id, mut findings: Vec<CheckFinding>) {
+        for finding in &mut findings {
+            finding.message = masked(&finding.message).into_owned();
+        }
+        self.check_findings.insert(configmap, findings);
+    }
+
+    /// The objects of a kind that a dump can hold.
+    pub fn recorded(&self, kind: Kind) -> impl Iterator<Item = &Id> {
+        let keys = self.recording.iter().flat_map(|recording| recording.lines.keys());
+        keys.filter(move |(recorded, _)| *recorded == kind).map(|(_, id)| id)
+    }
+
     /// A dump of these items. It holds no object unless the snapshot has a recording.
     pub fn dump_of<'i>(
         &self,
@@ -38,7 +59,7 @@ impl Snapshot {
             text += &line;
             text += ",\n";
         }
-        text + &own("Coverage", &Id::new("", "doctor"), json!(coverage)) + "\n]}\n"
+        text + &own_object("Coverage", &Id::new("", "doctor"), json!(coverage)) + "\n]}\n"
     }
 
     /// What opening such a dump gives.
@@ -53,15 +74,15 @@ impl Snapshot {
 
     fn line_of(&self, (part, id): &Item) -> Option<String> {
         match part {
-            Part::Object(kind) => self.recording.as_ref()?.0.get(&(*kind, id.clone())).cloned(),
-            Part::Log => Some(own("Log", id, json!(self.logs.get(id)?))),
-            Part::Check => Some(own("Check", id, json!(self.flaws.get(id)?))),
+            Part::Object(kind) => self.recording.as_ref()?.lines.get(&(*kind, id.clone())).cloned(),
+            Part::Log => Some(own_object("Log", id, json!(self.logs.get(id)?))),
+            Part::Check => Some(own_object("Check", id, json!(self.check_findings.get(id)?))),
         }
     }
 
     /// Returns whether the object was kept. The coverage of a saved dump is added to `saved`.
     pub(super) fn add_from_dump(&mut self, object: &Json, saved: &mut Vec<Coverage>) -> bool {
-        match Kind::of(object) {
+        match Kind::identify(object) {
             Some(kind) => self.add(kind, object),
             None => self.restore(object, saved).is_some(),
         }
@@ -70,12 +91,10 @@ impl Snapshot {
     /// Masks again, since an earlier release may have saved the dump.
     fn restore(&mut self, object: &Json, saved: &mut Vec<Coverage>) -> Option<()> {
         let content = object.get("content").filter(|_| object["apiVersion"] == OWN_API)?;
+        let id = Id::from_metadata(object);
         match object.str("/kind") {
-            "Log" => _ = self.logs.insert(Id::of(object), masked(content.as_str()?).into_owned()),
-            "Check" => {
-                let flaws = Vec::<Flaw>::deserialize(content).ok()?;
-                self.flaws.insert(Id::of(object), flaws.into_iter().map(Flaw::masked).collect());
-            }
+            "Log" => _ = self.logs.insert(id, masked(content.as_str()?).into_owned()),
+            "Check" => self.add_check_findings(id, Vec::deserialize(content).ok()?),
             "Coverage" => saved.push(Coverage::deserialize(content).ok()?),
             _ => return None,
         }
@@ -83,7 +102,7 @@ impl Snapshot {
     }
 }
 
-fn own(kind: &str, id: &Id, content: Json) -> String {
+fn own_object(kind: &str, id: &Id, content: Json) -> String {
     let metadata = json!({"namespace": id.namespace, "name": id.name});
     json!({"apiVersion": OWN_API, "kind": kind, "metadata": metadata, "content": content})
         .to_string()

@@ -2,9 +2,18 @@
 
 use serde::Serialize;
 
-use crate::cluster::objects::{Role, Template};
+use crate::cluster::objects::{PodRole, PodTemplate};
 use crate::cluster::{ADMISSION, CpbPod, Kind, Snapshot, UnpackPods};
 use crate::olm::unpacker::is_cpb_image;
+
+/// What tells how cpb is adopted, beside OLM's own pods.
+pub const KINDS: [Kind; 5] = [
+    Kind::Namespace,
+    Kind::MutatingAdmissionPolicy,
+    Kind::MutatingAdmissionPolicyBinding,
+    Kind::ClusterPolicy,
+    Kind::MutatingPolicy,
+];
 
 /// From this Kubernetes 1.x, MutatingAdmissionPolicy is `v1`, and on by default.
 const POLICIES_SINCE: u32 = 36;
@@ -47,10 +56,10 @@ impl Way {
         }
     }
 
-    fn that_suits(snapshot: &Snapshot) -> Self {
+    fn suggested_for(snapshot: &Snapshot) -> Self {
         let api = |kind| snapshot.coverage.served.get(&kind).map(Option::as_deref);
         // No kubelet is newer than its API server.
-        let version = snapshot.nodes.values().filter_map(|node| node.minor_version).max();
+        let version = snapshot.objects.nodes.values().filter_map(|node| node.minor_version).max();
         match api(Kind::MutatingAdmissionPolicy) {
             Some(Some(ADMISSION)) => Self::Policy,
             Some(Some(_)) => Self::PolicyV1beta1,
@@ -62,24 +71,24 @@ impl Way {
 }
 
 impl Adoption {
-    pub(super) fn of(snapshot: &Snapshot, catalog_operator: Option<&Template>) -> Self {
-        let (policies, suggested) = (&snapshot.cpb_policies, Way::that_suits(snapshot));
-        let policy = policies.get(&Kind::MutatingAdmissionPolicy);
-        let is_bound = policies.contains_key(&Kind::MutatingAdmissionPolicyBinding);
-        let patched =
-            catalog_operator.and_then(|it| it.util_image.clone()).filter(|it| is_cpb_image(it));
+    pub fn new(snapshot: &Snapshot, catalog_operator: Option<&PodTemplate>) -> Self {
+        let (objects, suggested) = (&snapshot.objects, Way::suggested_for(snapshot));
+        let policy = objects.admission_policies.values().next();
+        let is_bound = !objects.admission_bindings.is_empty();
+        let util_image = catalog_operator.and_then(|pod| pod.util_image.clone());
+        let patched = util_image.filter(|image| is_cpb_image(image));
         let pods = unpack_pods(snapshot);
         let in_pod = pods.newest.as_ref().and_then(|pod| pod.image.clone());
 
         let was_asked = snapshot.coverage.served.contains_key(&Kind::MutatingAdmissionPolicy);
         let by_policy = if suggested == Way::PolicyV1beta1 { suggested } else { Way::Policy };
         let (way, image) = match (policy, &pods.newest) {
-            (Some(image), _) if is_bound => (Some(by_policy), image.clone()),
-            _ if let Some(image) = policies.get(&Kind::MutatingPolicy) => {
-                (Some(Way::Kyverno), image.clone())
+            (Some(policy), _) if is_bound => (Some(by_policy), policy.image.clone()),
+            _ if let Some(policy) = objects.kyverno_policies.values().next() => {
+                (Some(Way::Kyverno), policy.image.clone())
             }
             // What cpb 0.2.0 shipped for Kyverno.
-            _ if policies.contains_key(&Kind::ClusterPolicy) => (Some(Way::Kyverno), in_pod),
+            _ if !objects.kyverno_cluster_policies.is_empty() => (Some(Way::Kyverno), in_pod),
             _ if patched.is_some() => (Some(Way::Patch), patched),
             // Where the setting cannot be seen, the last pod tells.
             (_, Some(pod)) if pod.is_adopted && !was_asked => (Some(by_policy), in_pod),
@@ -95,7 +104,7 @@ impl Adoption {
             image,
             suggested,
             lacks_binding: policy.is_some() && !is_bound,
-            opted_out_namespaces: snapshot.opted_out.iter().cloned().collect(),
+            opted_out_namespaces: objects.opted_out.keys().map(|id| id.name.clone()).collect(),
             pods: pods.count,
             pods_with_cpb: pods.with_cpb,
         }
@@ -106,7 +115,7 @@ pub fn unpack_pods(snapshot: &Snapshot) -> UnpackPods {
     if let Some(saved) = &snapshot.coverage.unpack_pods {
         return saved.clone();
     }
-    let pods = || snapshot.pods.values().filter(|pod| pod.role == Role::Unpack);
+    let pods = || snapshot.objects.pods.values().filter(|pod| pod.role == PodRole::Unpack);
     let newest = pods().max_by_key(|pod| pod.created).filter(|pod| runs_cpb(&pod.template));
     UnpackPods {
         count: pods().count(),
@@ -118,6 +127,6 @@ pub fn unpack_pods(snapshot: &Snapshot) -> UnpackPods {
     }
 }
 
-pub fn runs_cpb(unpack_pod: &Template) -> bool {
+pub fn runs_cpb(unpack_pod: &PodTemplate) -> bool {
     unpack_pod.is_adopted || unpack_pod.image_of("util").is_some_and(is_cpb_image)
 }

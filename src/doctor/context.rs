@@ -1,50 +1,91 @@
-//! What every rule has at hand.
+//! What every rule has at hand: the snapshot, and what follows from it without judgement.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, SystemTime};
 
 use super::adoption::Adoption;
 use super::fix::Kubectl;
-use super::install::Install;
-use crate::cluster::Snapshot;
+use super::install::Subscribed;
+use super::unpack::{self, StoredBundles, Unpack};
+use crate::cluster::objects::{Deployment, Extension, Id, Pod};
+use crate::cluster::{Coverage, Objects, Snapshot};
 use crate::olm::unpacker::CATALOG_OPERATOR;
 
 pub struct Context<'s> {
     pub snapshot: &'s Snapshot,
+    pub objects: &'s Objects,
+    pub coverage: &'s Coverage,
     pub kubectl: &'s Kubectl,
     /// Every Subscription that was seen, chosen or not, in the order of their names.
-    pub installs: Vec<Install<'s>>,
+    pub installs: Vec<Subscribed<'s>>,
+    /// Those that are in the chosen namespace, or are waited on by a chosen Subscription.
+    pub unpacks: Vec<Unpack<'s>>,
+    pub bundles: StoredBundles<'s>,
     pub adoption: Adoption,
+    /// What was seen of OLM's two operators, by name.
+    pub olm: BTreeMap<&'s str, Component<'s>>,
     /// Where the catalog operator runs.
     olm_namespaces: BTreeSet<&'s str>,
-    /// Those of OLM's two operators of which a ready pod was seen.
-    pub running_olm: BTreeSet<&'s str>,
     /// The namespace whose catalogs every Subscription may use.
     pub global_namespace: Option<&'s str>,
 }
 
+#[derive(Default)]
+pub struct Component<'s> {
+    pub deployment: Option<&'s Deployment>,
+    /// Those that have not ended.
+    pub pods: Vec<&'s Pod>,
+    pub has_ready_pod: bool,
+}
+
 impl<'s> Context<'s> {
     pub fn new(snapshot: &'s Snapshot, kubectl: &'s Kubectl) -> Self {
-        let deployments = snapshot.deployments.values().map(|it| (&it.id, &it.template));
-        let pods = snapshot.pods.values().map(|it| (&it.id, &*it.template));
-        let all = deployments.chain(pods);
-        let operators: Vec<_> =
-            all.filter(|it| it.1.olm_component() == Some(CATALOG_OPERATOR)).collect();
-        let template = operators.first().map(|it| it.1);
+        let Snapshot { objects, coverage, .. } = snapshot;
+        let deployments = objects.deployments.iter().map(|(id, found)| (id, &found.template));
+        let pods = objects.pods.iter().map(|(id, pod)| (id, &*pod.template));
+        let (mut olm_namespaces, mut catalog_operator) = (BTreeSet::new(), None);
+        for (id, template) in deployments.chain(pods) {
+            if template.olm_component() == Some(CATALOG_OPERATOR) {
+                olm_namespaces.insert(id.namespace.as_str());
+                catalog_operator.get_or_insert(template);
+            }
+        }
+        let installs = Subscribed::all(snapshot);
+        let unpacks = unpack::chosen(snapshot, &installs);
         Self {
             snapshot,
+            objects,
+            coverage,
             kubectl,
-            installs: Install::all(snapshot),
-            adoption: Adoption::of(snapshot, template),
-            olm_namespaces: operators.iter().map(|it| it.0.namespace.as_str()).collect(),
-            running_olm: snapshot
-                .pods
-                .values()
-                .filter(|it| it.is_ready)
-                .filter_map(|it| it.template.olm_component())
-                .collect(),
-            global_namespace: template.and_then(|it| it.global_namespace.as_deref()),
+            installs,
+            bundles: StoredBundles::new(objects, &unpacks),
+            unpacks,
+            adoption: Adoption::new(snapshot, catalog_operator),
+            olm: components(objects),
+            olm_namespaces,
+            global_namespace: catalog_operator.and_then(|pod| pod.global_namespace.as_deref()),
         }
+    }
+
+    pub fn install(&self, subscription: &Id) -> Option<&Subscribed<'s>> {
+        self.installs.get(self.installs.binary_search_by_key(&subscription, Subscribed::id).ok()?)
+    }
+
+    pub fn chosen_installs(&self) -> impl Iterator<Item = &Subscribed<'s>> {
+        self.installs.iter().filter(|install| self.coverage.choice.has_subscription(install.id()))
+    }
+
+    /// With the neighbours of those that were chosen by name, which may hold them up.
+    pub fn installs_of_chosen_namespaces(&self) -> impl Iterator<Item = &Subscribed<'s>> {
+        let choice = &self.coverage.choice;
+        self.installs.iter().filter(|install| choice.has_namespace(&install.id().namespace))
+    }
+
+    pub fn chosen_extensions(&self) -> impl Iterator<Item = &'s Extension> {
+        let choice = &self.coverage.choice;
+        self.objects.extensions.values().filter(|extension| {
+            choice.subscriptions.is_empty() && choice.has_namespace(&extension.id.namespace)
+        })
     }
 
     /// Where OLM was not seen, the usual place for a catalog in this namespace.
@@ -55,17 +96,35 @@ impl<'s> Context<'s> {
         seen.get(catalog_namespace).or(seen.first()).unwrap_or(&usual)
     }
 
-    pub fn olm_logs(&self, component: &str, catalog_namespace: &str) -> String {
-        let verb = format!("logs deployment/{component} --tail=100");
+    pub fn catalog_operator_logs(&self, catalog_namespace: &str) -> String {
+        let verb = format!("logs deployment/{CATALOG_OPERATOR} --tail=100");
         self.kubectl.run_in(self.olm_namespace(catalog_namespace), &verb, &[])
     }
 
     pub fn has_lasted(&self, since: Option<SystemTime>, span: Duration) -> bool {
-        self.snapshot.coverage.age(since) >= span
+        self.coverage.min_age(since) >= span
     }
 
     /// For a state in which a healthy install spends so little time that no dump would catch it.
     pub fn may_have_lasted(&self, since: Option<SystemTime>, span: Duration) -> bool {
-        self.snapshot.coverage.greatest_age(since) >= span
+        self.coverage.max_age(since) >= span
     }
+}
+
+fn components(objects: &Objects) -> BTreeMap<&str, Component<'_>> {
+    let mut components = BTreeMap::<_, Component>::new();
+    for deployment in objects.deployments.values() {
+        if let Some(name) = deployment.template.olm_component() {
+            components.entry(name).or_default().deployment.get_or_insert(deployment);
+        }
+    }
+    for pod in objects.pods.values() {
+        let Some(name) = pod.template.olm_component() else { continue };
+        let component = components.entry(name).or_default();
+        component.has_ready_pod |= pod.is_ready;
+        if !pod.has_ended() && !pod.is_deleted {
+            component.pods.push(pod);
+        }
+    }
+    components
 }

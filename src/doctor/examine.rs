@@ -6,18 +6,20 @@ use std::path::PathBuf;
 use serde_json::Value as Json;
 
 use super::context::Context;
+use super::finding::{Progress, Stage};
 use super::fix::Kubectl;
-use super::stages::{self, Wanted};
+use super::namespace::Namespace;
+use super::rules;
 use crate::base::failure::Failure;
 use crate::check;
-use crate::cluster::objects::{Flaw, Id};
-use crate::cluster::{Home, Kind, Reader, Snapshot};
+use crate::cluster::objects::Id;
+use crate::cluster::{CheckFinding, Home, Kind, Reader, Snapshot};
 use crate::image::source::Opened;
 use crate::net::kube::{Client, Retry};
 use crate::report::codes::Severity;
 
 /// Of bundles, and of packages. Each is a request, and a bundle may take a second to check.
-const MOST_SINGLE_OBJECTS: usize = 20;
+const MAX_SINGLE_OBJECTS: usize = 20;
 
 /// Fills `empty`, which holds the user's choice.
 pub fn read_cluster(
@@ -27,21 +29,21 @@ pub fn read_cluster(
     home: Home,
 ) -> Result<Snapshot, Failure> {
     let mut reader = Reader::new(client, retry, empty);
-    reader.read_installs(home)?;
-    let mut wanted = what_is_wanted(&reader.snapshot);
+    reader.read_installs(home, &rules::kinds_read())?;
+    let mut wanted = Wanted::new(&reader.snapshot);
     if wanted.resolver_events {
         reader.read_resolver_events();
     }
     if !wanted.events_in.is_empty() {
         reader.read_trouble(&wanted.events_in, &wanted.pods_in)?;
-        wanted = what_is_wanted(&reader.snapshot);
+        wanted = Wanted::new(&reader.snapshot);
     }
-    for package in wanted.packages.iter().take(MOST_SINGLE_OBJECTS) {
+    for package in wanted.packages.iter().take(MAX_SINGLE_OBJECTS) {
         reader.read_one(Kind::PackageManifest, package);
     }
-    for configmap in wanted.bundles.into_iter().take(MOST_SINGLE_OBJECTS) {
+    for configmap in wanted.bundles.into_iter().take(MAX_SINGLE_OBJECTS) {
         reader.read_one(Kind::ConfigMap, &configmap);
-        check_bundles(&mut reader.snapshot, [configmap].into());
+        check_bundles(&mut reader.snapshot, &[configmap].into());
     }
     reader.read_logs(wanted.logs);
     reader.finish()
@@ -51,35 +53,88 @@ pub fn read_cluster(
 pub fn read_dumps(empty: Snapshot, paths: &[PathBuf]) -> Result<Snapshot, Failure> {
     let mut snapshot = empty.with_dumps(paths)?;
     if !snapshot.bundles.is_empty() {
-        let wanted = what_is_wanted(&snapshot).bundles;
-        check_bundles(&mut snapshot, wanted);
+        let wanted = Wanted::new(&snapshot).bundles;
+        check_bundles(&mut snapshot, &wanted);
     }
     Ok(snapshot)
 }
 
-fn what_is_wanted(snapshot: &Snapshot) -> Wanted {
-    stages::judge(&Context::new(snapshot, &Kubectl::default())).wanted
+/// What would tell more, beyond what shows how far each install has got.
+#[derive(Default)]
+struct Wanted {
+    events_in: BTreeSet<String>,
+    pods_in: BTreeSet<String>,
+    resolver_events: bool,
+    packages: BTreeSet<Id>,
+    bundles: BTreeSet<Id>,
+    logs: Vec<Id>,
 }
 
-fn check_bundles(snapshot: &mut Snapshot, wanted: BTreeSet<Id>) {
-    for (id, configmap) in snapshot.take_bundles().into_iter().filter(|it| wanted.contains(&it.0)) {
-        snapshot.flaws.insert(id, flaws_in(&configmap).into_iter().map(Flaw::masked).collect());
+impl Wanted {
+    fn new(snapshot: &Snapshot) -> Self {
+        let kubectl = Kubectl::default();
+        let context = &Context::new(snapshot, &kubectl);
+        let (objects, blame) = (context.objects, rules::judge(context));
+        let mut wanted = Self { logs: rules::unexplained_unpack_pods(context), ..Self::default() };
+
+        for namespace in Namespace::chosen(context) {
+            if namespace.csvs().any(|csv| !objects.runs(csv) && !csv.is_being_replaced()) {
+                wanted.pods_in.insert(namespace.name.to_owned());
+            }
+            for install in namespace.installs {
+                if install.is_at(Stage::Resolution) {
+                    wanted.resolver_events |= install.subscription.conditions.is_empty();
+                    wanted.packages.insert(namespace.id(&install.subscription.package));
+                }
+                if blame.on_its_way(install.into()) == Some(Stage::Bundle) {
+                    wanted.bundles.extend(rules::bundles_to_check(&namespace, install));
+                }
+            }
+        }
+
+        let mut troubled: BTreeSet<&str> = wanted.pods_in.iter().map(String::as_str).collect();
+        for finding in &blame.findings {
+            if finding.facts.stage != Stage::Unpack {
+                wanted.logs.extend(finding.facts.pods.iter().cloned());
+            }
+            troubled.extend(finding.facts.catalog.as_ref().map(|id| id.namespace.as_str()));
+        }
+        for unpack in context.unpacks.iter().filter(|unpack| unpack.progress != Progress::Complete)
+        {
+            troubled.insert(unpack.namespace);
+        }
+        for catalog in objects.catalogs.values().filter(|catalog| !catalog.is_ready()) {
+            troubled.insert(&catalog.id.namespace);
+        }
+        for pod in objects.pods.values().filter(|pod| !pod.is_ready && !pod.has_ended()) {
+            troubled.insert(&pod.id.namespace);
+        }
+        wanted.events_in = troubled.into_iter().map(str::to_owned).collect();
+        wanted
     }
 }
 
-fn flaws_in(configmap: &Json) -> Vec<Flaw> {
-    match Opened::from_configmap(configmap).and_then(|bundle| check::check(&bundle)) {
-        Ok(report) => {
-            let errors = report.findings.into_iter().filter(|it| it.severity == Severity::Error);
-            let flaw = |it: check::Finding| Flaw {
-                code: it.code.name.to_owned(),
-                message: it.message,
-                file: it.file,
-            };
-            errors.map(flaw).collect()
-        }
-        Err(failure) => {
-            vec![Flaw { code: "unreadable".to_owned(), message: failure.cause, file: None }]
+fn check_bundles(snapshot: &mut Snapshot, wanted: &BTreeSet<Id>) {
+    for (id, configmap) in snapshot.take_bundles() {
+        if wanted.contains(&id) {
+            snapshot.add_check_findings(id, errors_in(&configmap));
         }
     }
+}
+
+fn errors_in(configmap: &Json) -> Vec<CheckFinding> {
+    let findings = match Opened::from_configmap(configmap).and_then(|bundle| check::check(&bundle))
+    {
+        Ok(report) => report.findings,
+        Err(Failure { cause, .. }) => {
+            return vec![CheckFinding { code: "unreadable".into(), message: cause, file: None }];
+        }
+    };
+    let mut errors = Vec::new();
+    for check::Finding { severity, code, message, file, .. } in findings {
+        if severity == Severity::Error {
+            errors.push(CheckFinding { code: code.name.to_owned(), message, file });
+        }
+    }
+    errors
 }

@@ -5,10 +5,10 @@ use std::fmt::Display;
 
 use serde::Serialize;
 
-use super::fix::remark;
+use super::fix::{FIX_QUOTED_ERROR, comment};
 use crate::base::text::shortened;
-use crate::cluster::Snapshot;
-use crate::cluster::objects::{Flaw, Id, Reason};
+use crate::cluster::objects::{Id, Reason};
+use crate::cluster::{CheckFinding, Objects};
 use crate::report;
 use crate::report::codes::{Code, Severity};
 
@@ -59,7 +59,8 @@ pub struct Facts {
     pub evidence: Option<Evidence>,
     /// The last lines of a container that crashed.
     pub log: Vec<String>,
-    pub flaws: Vec<Flaw>,
+    #[serde(rename = "flaws")]
+    pub check_findings: Vec<CheckFinding>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -120,7 +121,7 @@ impl Finding {
     ) -> Self {
         let mut fix = fix.into();
         if fix.is_empty() {
-            fix.push(remark("Mend what the evidence names."));
+            fix.push(comment(FIX_QUOTED_ERROR));
         }
         Self { fix, facts: Facts { stage, ..Facts::default() }, ..code.finding(message, "") }
     }
@@ -130,11 +131,11 @@ impl Finding {
         self
     }
 
-    /// With the words in the status of an object as its evidence.
-    pub fn quoting(mut self, kind: &str, id: impl Display, words: &Reason) -> Self {
-        let evidence =
-            Evidence::new("status", format!("{kind} {id}"), &[&words.code, &words.message]);
-        self.facts.evidence = Some(evidence).filter(|it| !it.text.is_empty());
+    /// With what the status of an object says as its evidence.
+    pub fn quoting(mut self, kind: &str, id: impl Display, reason: &Reason) -> Self {
+        let parts = [reason.code.as_str(), &reason.message];
+        let evidence = Evidence::new("status", format!("{kind} {id}"), &parts);
+        self.facts.evidence = if evidence.text.is_empty() { None } else { Some(evidence) };
         self
     }
 
@@ -157,8 +158,8 @@ impl Evidence {
 }
 
 impl NodeFacts {
-    pub fn of(name: &str, snapshot: &Snapshot) -> Self {
-        let node = snapshot.node(name);
+    pub fn new(name: &str, objects: &Objects) -> Self {
+        let node = objects.node(name);
         Self {
             name: name.to_owned(),
             architecture: node.and_then(|node| node.architecture.clone()),

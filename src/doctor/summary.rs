@@ -1,17 +1,24 @@
-//! The state of each install, what was examined, and what could not be.
+//! The report: the findings, the state of each install, and what was examined.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
 use super::adoption::Adoption;
+use super::blame::{Blame, Standing};
 use super::context::Context;
-use super::finding::{Finding, JobFacts, Stage};
-use super::install::Install;
-use super::stages::{self, Verdicts};
-use crate::cluster::Kind;
+use super::finding::{Facts, JobFacts, Stage};
+use super::fix::Kubectl;
+use super::install::{Install, Subscribed};
+use super::unpack::Unpack;
+use super::{rules, unseen};
+use crate::cluster::objects::Extension;
+use crate::cluster::{Kind, Snapshot};
+use crate::report;
 use crate::report::codes::Code;
 use crate::report::codes::doctor::APPROVAL_NEEDED;
+
+pub type Report = report::Report<Summary, Facts>;
 
 #[derive(Serialize)]
 pub struct Summary {
@@ -35,7 +42,7 @@ pub struct InstallLine {
     /// Of the CSV that is installed, or else on its way.
     pub version: Option<String>,
     pub csv: Option<String>,
-    pub state: State,
+    pub state: InstallState,
     /// `None` once it is installed.
     pub stage: Option<Stage>,
     /// That of the finding which explains it.
@@ -43,7 +50,7 @@ pub struct InstallLine {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub enum State {
+pub enum InstallState {
     #[serde(rename = "installed")]
     Installed,
     #[serde(rename = "in progress")]
@@ -54,65 +61,62 @@ pub enum State {
     Stuck,
 }
 
-impl Summary {
-    pub(super) fn of(context: &Context, verdicts: &Verdicts) -> Self {
-        let (snapshot, coverage) = (context.snapshot, &context.snapshot.coverage);
-        let chosen = context.installs.iter().filter(|it| coverage.choice.has_subscription(it.id()));
-        let extensions = stages::chosen_extensions(snapshot).map(|extension| {
-            let finding = stages::judge_extension(context, extension);
-            let stage = (!extension.is_done).then_some(Stage::OlmV1);
-            InstallLine {
-                namespace: extension.namespace.clone(),
-                name: extension.name.clone(),
-                operator: extension.package.clone(),
-                version: extension.version.clone(),
-                csv: None,
-                state: state(stage, finding.as_ref()),
-                stage: finding.as_ref().map(|it| it.facts.stage).or(stage),
-                code: finding.map(|it| it.code),
-            }
-        });
-        Self {
-            source: snapshot.source.clone(),
-            namespace: coverage.choice.namespace.clone(),
-            subscriptions: chosen.map(|install| line(install, verdicts)).collect(),
-            extensions: extensions.collect(),
-            cpb: context.adoption.clone(),
-            examined: Kind::all().map(|kind| (kind, coverage.count(kind))).collect(),
-            unseen: coverage.unseen.clone(),
-            jobs: verdicts.unpacks.iter().map(|unpack| unpack.facts()).collect(),
-        }
-    }
+pub fn diagnose(snapshot: &Snapshot, kubectl: &Kubectl) -> Report {
+    let context = &Context::new(snapshot, kubectl);
+    let (coverage, mut blame) = (context.coverage, rules::judge(context));
+    blame.findings.extend(unseen::findings(context, &blame));
+    let subscriptions = context.chosen_installs().map(|install| subscription_line(install, &blame));
+    let extensions = context.chosen_extensions().map(|extension| extension_line(extension, &blame));
+    let summary = Summary {
+        source: snapshot.source.clone(),
+        namespace: coverage.choice.namespace.clone(),
+        subscriptions: subscriptions.collect(),
+        extensions: extensions.collect(),
+        cpb: context.adoption.clone(),
+        examined: Kind::all().map(|kind| (kind, coverage.count(kind))).collect(),
+        unseen: coverage.unseen.clone(),
+        jobs: context.unpacks.iter().map(Unpack::facts).collect(),
+    };
+    Report { summary, findings: blame.findings }
+}
 
+impl Summary {
     pub fn installs(&self) -> impl Iterator<Item = &InstallLine> + Clone {
         self.subscriptions.iter().chain(&self.extensions)
     }
 }
 
-fn line(install: &Install, verdicts: &Verdicts) -> InstallLine {
-    let subscription = install.subscription;
-    let finding = verdicts.finding_of(install.id());
-    let stage = verdicts.under_way.get(install.id()).copied().or(install.stage);
+fn subscription_line(install: &Subscribed, blame: &Blame) -> InstallLine {
+    let target = install.subscription.target();
     // By convention, a CSV is named PACKAGE.vVERSION.
-    let in_name =
-        || Some(subscription.target()?.split_once('.')?.1.trim_start_matches('v').to_owned());
+    let in_name = || Some(target?.split_once('.')?.1.trim_start_matches('v').to_owned());
     InstallLine {
-        namespace: subscription.id.namespace.clone(),
-        name: subscription.id.name.clone(),
-        operator: subscription.package.clone(),
         version: install.csv.and_then(|csv| csv.spec.version.clone()).or_else(in_name),
-        csv: subscription.target().map(str::to_owned),
-        state: state(stage, finding),
-        stage: finding.map(|it| it.facts.stage).or(stage),
-        code: finding.map(|it| it.code),
+        csv: target.map(str::to_owned),
+        ..line(install.into(), &install.subscription.package, blame)
     }
 }
 
-fn state(stage: Option<Stage>, finding: Option<&Finding>) -> State {
-    match (finding, stage) {
-        (Some(finding), _) if finding.code == APPROVAL_NEEDED => State::WaitingForApproval,
-        (Some(_), _) => State::Stuck,
-        (None, Some(_)) => State::InProgress,
-        (None, None) => State::Installed,
+fn extension_line(extension: &Extension, blame: &Blame) -> InstallLine {
+    let line = line(Install::Extension(extension), &extension.package, blame);
+    InstallLine { version: extension.version.clone(), ..line }
+}
+
+fn line(install: Install, package: &str, blame: &Blame) -> InstallLine {
+    let ((_, id), Standing { stage, code }) = (install.key(), blame.standing(install));
+    InstallLine {
+        namespace: id.namespace.clone(),
+        name: id.name.clone(),
+        operator: package.to_owned(),
+        version: None,
+        csv: None,
+        state: match (code, stage) {
+            (Some(APPROVAL_NEEDED), _) => InstallState::WaitingForApproval,
+            (Some(_), _) => InstallState::Stuck,
+            (None, Some(_)) => InstallState::InProgress,
+            (None, None) => InstallState::Installed,
+        },
+        stage,
+        code,
     }
 }

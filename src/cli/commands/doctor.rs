@@ -10,7 +10,7 @@ use crate::base::failure::{Exit, Failure};
 use crate::base::text::listed;
 use crate::cli::console;
 use crate::cluster::{Choice, Home, Recording, Snapshot};
-use crate::doctor::{self, Kubectl, Report, State};
+use crate::doctor::{self, InstallState, Kubectl, Report};
 use crate::net::retry::{Retry, Wait};
 use crate::report::codes::Severity;
 use crate::report::codes::doctor::NOT_SEEN;
@@ -150,7 +150,7 @@ impl Args {
     /// The message of the first finding that fails, blocks an install and will not pass by itself.
     fn lasting_cause(&self, report: &Report) -> Option<String> {
         let installs = || report.summary.installs();
-        let are_all_installed = installs().all(|install| install.state == State::Installed);
+        let are_all_installed = installs().all(|install| install.state == InstallState::Installed);
         let finding = report.findings.iter().find(|finding| {
             let blocks = installs().any(|install| install.code == Some(finding.code));
             let fails = self.report.grading().fails(finding.severity);
@@ -169,7 +169,7 @@ fn time_is_up(limit: Duration, awaited: &str) -> Failure {
 fn awaited(report: &Report) -> Option<String> {
     let installs = || report.summary.installs();
     let pending: Vec<_> = installs()
-        .filter(|install| install.state != State::Installed)
+        .filter(|install| install.state != InstallState::Installed)
         .map(|install| format!("{}/{} ({})", install.namespace, install.name, install.standing()))
         .collect();
     if !pending.is_empty() {

@@ -4,37 +4,40 @@ use std::time::SystemTime;
 
 use serde_json::Value as Json;
 
-use super::{Fields, Id, Reason, install_modes};
+use super::{Fields, Id, Object, Reason, install_modes};
 
 #[derive(Debug)]
 pub struct CatalogSource {
     pub id: Id,
-    /// Set where somebody else runs its server, and OLM makes no pod.
-    pub own_address: Option<String>,
+    /// Whether somebody else runs its server, so that OLM makes no pod.
+    pub has_own_server: bool,
     pub created: Option<SystemTime>,
-    /// gRPC's word for the connection, with the address as the message.
+    /// gRPC's state of the connection, with the address as the message.
     pub connection: Reason,
     pub connected: Option<SystemTime>,
     pub error: Reason,
 }
 
-impl CatalogSource {
-    pub fn of(catalog: &Json) -> Self {
+impl Object for CatalogSource {
+    fn from_json(catalog: &Json) -> Option<Self> {
         let state = catalog.at("/status/connectionState");
-        Self {
-            id: Id::of(catalog),
-            own_address: (catalog.optional("/spec/address"))
-                .filter(|_| catalog.str("/spec/image").is_empty()),
-            created: catalog.time("/metadata/creationTimestamp"),
+        let has_own_server =
+            !catalog.str("/spec/address").is_empty() && catalog.str("/spec/image").is_empty();
+        Some(Self {
+            id: Id::from_metadata(catalog),
+            has_own_server,
+            created: catalog.created(),
             connection: Reason {
                 code: state.text("/lastObservedState"),
                 message: state.text("/address"),
             },
             connected: state.time("/lastConnect"),
-            error: Reason::of(&catalog["status"]),
-        }
+            error: Reason::new(&catalog["status"]),
+        })
     }
+}
 
+impl CatalogSource {
     /// A connection that is not in use goes idle.
     pub fn is_ready(&self) -> bool {
         matches!(self.connection.code.as_str(), "READY" | "IDLE")
@@ -44,16 +47,22 @@ impl CatalogSource {
 #[derive(Debug)]
 pub struct Package {
     pub catalog: String,
-    /// Each with the install modes of its newest version.
-    pub channels: Vec<(String, Vec<String>)>,
+    pub channels: Vec<Channel>,
 }
 
-impl Package {
-    pub fn of(manifest: &Json) -> Self {
-        let channel = |it: &Json| (it.text("/name"), install_modes(&it["currentCSVDesc"]));
-        Self {
-            catalog: manifest.text("/status/catalogSource"),
-            channels: manifest.list("/status/channels").iter().map(channel).collect(),
-        }
+#[derive(Debug)]
+pub struct Channel {
+    pub name: String,
+    /// Those of its newest version.
+    pub install_modes: Vec<String>,
+}
+
+impl Object for Package {
+    fn from_json(manifest: &Json) -> Option<Self> {
+        let channels = manifest.list("/status/channels").iter().map(|channel| Channel {
+            name: channel.text("/name"),
+            install_modes: install_modes(&channel["currentCSVDesc"]),
+        });
+        Some(Self { catalog: manifest.text("/status/catalogSource"), channels: channels.collect() })
     }
 }

@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use serde_json::{Value as Json, json};
 
-use super::{Fields, Id, Labels, Reason, install_modes};
+use super::{Fields, Id, Labels, Object, Reason, install_modes};
 use crate::olm::csv::Csv;
 
 #[derive(Debug)]
@@ -19,7 +19,7 @@ pub struct InstalledCsv {
     pub reason: Reason,
     pub changed: Option<SystemTime>,
     /// Since when it has not been `Succeeded`.
-    pub unwell_since: Option<SystemTime>,
+    pub unhealthy_since: Option<SystemTime>,
     /// The present failure, or the one after which OLM has only just begun again.
     pub failure: Option<Reason>,
     pub unmet: Vec<Requirement>,
@@ -30,45 +30,47 @@ pub struct Requirement {
     pub kind: String,
     pub name: String,
     pub is_absent: bool,
-    /// OLM's words, with those on each rule that a service account lacks.
+    /// OLM's message, with that on each rule that a service account lacks.
     pub message: String,
 }
 
-impl InstalledCsv {
+impl Object for InstalledCsv {
     /// `None` for a copy, which OLM leaves in each namespace that an operator watches.
-    pub fn of(csv: &Json) -> Option<Self> {
+    fn from_json(csv: &Json) -> Option<Self> {
         if csv["metadata"]["labels"].get("olm.copiedFrom").is_some()
             || csv.str("/status/reason") == "Copied"
         {
             return None;
         }
-        let created = csv.time("/metadata/creationTimestamp");
+        let created = csv.created();
         let history = csv.list("/status/conditions");
-        let last_success = history.iter().rposition(|it| it["phase"] == "Succeeded");
-        let unwell = &history[last_success.map_or(0, |place| place + 1)..];
+        let last_success = history.iter().rposition(|step| step["phase"] == "Succeeded");
+        let unhealthy = &history[last_success.map_or(0, |place| place + 1)..];
         let requirements = csv.list("/status/requirementStatus").iter();
         Some(Self {
-            id: Id::of(csv),
+            id: Id::from_metadata(csv),
             spec: Box::new(Csv::from_json(&outline(csv))),
             created,
-            is_deleted: !csv.at("/metadata/deletionTimestamp").is_null(),
+            is_deleted: csv.has("/metadata/deletionTimestamp"),
             phase: csv.text("/status/phase"),
-            reason: Reason::of(&csv["status"]),
+            reason: Reason::new(&csv["status"]),
             changed: csv.time("/status/lastTransitionTime"),
-            unwell_since: match last_success {
-                Some(_) => unwell.first().unwrap_or(&csv["status"]).time("/lastTransitionTime"),
+            unhealthy_since: match last_success {
+                Some(_) => unhealthy.first().unwrap_or(&csv["status"]).time("/lastTransitionTime"),
                 None => created,
             },
-            failure: failure(&csv["status"], unwell),
+            failure: failure(&csv["status"], unhealthy),
             unmet: requirements.filter_map(Requirement::unmet).collect(),
         })
     }
+}
 
+impl InstalledCsv {
     pub fn is_running(&self) -> bool {
         self.phase == "Succeeded" && !self.is_deleted
     }
 
-    pub fn is_on_its_way_out(&self) -> bool {
+    pub fn is_being_replaced(&self) -> bool {
         matches!(self.phase.as_str(), "Replacing" | "Deleting")
     }
 
@@ -115,7 +117,7 @@ fn failure(status: &Json, history: &[Json]) -> Option<Reason> {
             && matches!(step.str("/reason"), "NeedsReinstall" | "AllRequirementsMet")
     };
     let last = [status].into_iter().chain(history.iter().rev()).find(|step| !is_retry(step))?;
-    (last["phase"] == "Failed").then(|| Reason::of(last))
+    (last["phase"] == "Failed").then(|| Reason::new(last))
 }
 
 impl Requirement {
@@ -126,7 +128,7 @@ impl Requirement {
         }
         let mut message = requirement.optional("/message").unwrap_or_else(|| status.to_owned());
         let mut rules = requirement.list("/dependents").iter();
-        if let Some(rule) = rules.find(|it| it["status"] != "Satisfied") {
+        if let Some(rule) = rules.find(|rule| rule["status"] != "Satisfied") {
             message += &format!(" ({})", rule.text("/message"));
         }
         Some(Self {

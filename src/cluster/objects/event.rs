@@ -1,10 +1,11 @@
 //! An event about a part of an install, in either of the two APIs.
 
+use std::collections::BTreeMap;
 use std::time::SystemTime;
 
 use serde_json::Value as Json;
 
-use super::{Fields, Id, Reason, is_hashed};
+use super::{Fields, Id, Reason, Store, is_hashed};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum About {
@@ -28,14 +29,42 @@ pub struct Event {
     pub last_seen: Option<SystemTime>,
 }
 
+/// By what they are about, and then by their own name.
+#[derive(Default)]
+pub struct Events(BTreeMap<(Id, String), Event>);
+
+impl Store for Events {
+    fn keep(&mut self, id: Id, event: &Json) -> bool {
+        let Some(event) = Event::from_json(event) else { return false };
+        self.0.insert((event.about.clone(), id.name), event);
+        true
+    }
+}
+
+impl Events {
+    pub fn all(&self) -> impl Iterator<Item = &Event> {
+        self.0.values()
+    }
+
+    /// Those about what has this name, or a name that starts with it.
+    pub fn about(&self, prefix: Id) -> impl Iterator<Item = &Event> {
+        let events = self.0.range((prefix.clone(), String::new())..).map(|(_, event)| event);
+        events.take_while(move |event| event.about.starts_with(&prefix))
+    }
+
+    pub fn about_pod(&self, pod: &Id) -> impl Iterator<Item = &Event> {
+        self.about(pod.clone()).filter(|event| event.kind == About::Pod && event.about == *pod)
+    }
+}
+
 impl Event {
     /// `None` where it cannot be about an install.
-    pub fn of(event: &Json) -> Option<Self> {
+    fn from_json(event: &Json) -> Option<Self> {
         let about = event.get("involvedObject").or_else(|| event.get("regarding"))?;
-        let first = |pointers: &[&str]| pointers.iter().find_map(|it| event.optional(it));
+        let first = |pointers: &[&str]| pointers.iter().find_map(|pointer| event.optional(pointer));
         let is_warning = event["type"] == "Warning";
         let is_probe = event["reason"] == "Killing"
-            && first(&["/message", "/note"]).is_some_and(|it| it.contains(" probe"));
+            && first(&["/message", "/note"]).is_some_and(|message| message.contains(" probe"));
         let kind = match (about.str("/kind"), event.str("/reason")) {
             ("Job", _) => About::Job,
             ("Pod", _) if is_warning || is_probe || is_hashed(about.str("/name")) => About::Pod,
@@ -43,13 +72,13 @@ impl Event {
             ("Namespace", "ResolutionFailed") => About::Namespace,
             _ => return None,
         };
-        let counts = ["/series/count", "/count", "/deprecatedCount"];
+        let counts = ["/series/count", "/count", "/deprecatedCount"].map(|count| event.at(count));
         let container = about.str("/fieldPath").split(['{', '}']).nth(1);
         Some(Self {
-            id: Id::of(event),
+            id: Id::from_metadata(event),
             about: match kind {
                 About::Namespace => Id::new(about.str("/name"), ""),
-                _ => Id { name: about.text("/name"), ..Id::of(event) },
+                _ => Id { name: about.text("/name"), ..Id::from_metadata(event) },
             },
             about_uid: about.optional("/uid"),
             kind,
@@ -60,7 +89,7 @@ impl Event {
             },
             is_warning,
             node: first(&["/source/host", "/deprecatedSource/host"]),
-            count: counts.iter().filter_map(|it| event.at(it).as_u64()).max().unwrap_or(1),
+            count: counts.into_iter().filter_map(Json::as_u64).max().unwrap_or(1),
             last_seen: Self::time_of(event),
         })
     }
@@ -73,7 +102,7 @@ impl Event {
             "/eventTime",
             "/metadata/creationTimestamp",
         ];
-        times.iter().find_map(|it| event.time(it))
+        times.iter().find_map(|pointer| event.time(pointer))
     }
 
     pub fn is_about_job(&self) -> bool {

@@ -4,13 +4,16 @@ use std::time::SystemTime;
 
 use serde_json::Value as Json;
 
-use super::{Fields, Reason};
+use super::{Fields, Id, Object, Reason};
+
+/// Reasons of the condition `Progressing`.
+const OBSTACLES: [&str; 4] =
+    ["Retrying", "Blocked", "InvalidConfiguration", "ProgressDeadlineExceeded"];
 
 #[derive(Debug)]
 pub struct Extension {
-    pub name: String,
-    /// Where an extension's operator runs.
-    pub namespace: String,
+    /// Both kinds are cluster-scoped. The namespace is where an extension's operator runs.
+    pub id: Id,
     pub package: String,
     pub version: Option<String>,
     /// Installed, serving, or turned off on purpose.
@@ -18,42 +21,32 @@ pub struct Extension {
     /// What keeps it from the state that is asked for.
     pub obstacle: Option<Reason>,
     /// Whatever else it says of why it is not done.
-    pub words: Option<Reason>,
+    pub reason: Option<Reason>,
     pub moved: Option<SystemTime>,
 }
 
-impl Extension {
-    pub fn of(object: &Json) -> Self {
-        let goals = ["Installed", "Serving"];
-        let conditions = object.list("/status/conditions");
+impl Object for Extension {
+    fn from_json(object: &Json) -> Option<Self> {
+        let conditions = || object.list("/status/conditions").iter();
+        let goal = conditions().find(|found| matches!(found.str("/type"), "Installed" | "Serving"));
         let progress = object.entry("/status/conditions", "type", "Progressing");
         let obstacle = match progress {
-            Some(it) => Some(it).filter(|it| {
-                matches!(
-                    it.str("/reason"),
-                    "Retrying" | "Blocked" | "InvalidConfiguration" | "ProgressDeadlineExceeded"
-                )
-            }),
+            Some(progress) => OBSTACLES.contains(&progress.str("/reason")).then_some(progress),
             // Releases before 1.0 have a condition for each step.
-            None => conditions.iter().find(|it| it.str("/reason").ends_with("Failed")),
+            None => conditions().find(|step| step.str("/reason").ends_with("Failed")),
         };
-        let goal = conditions.iter().find(|it| goals.contains(&it.str("/type")));
-        let changed = obstacle.or(progress).and_then(|it| it.time("/lastTransitionTime"));
-        Self {
-            name: object.text("/metadata/name"),
-            namespace: object.text("/spec/namespace"),
-            package: (object.optional("/spec/source/catalog/packageName"))
-                .unwrap_or_else(|| object.text("/spec/packageName")),
+        let changed = obstacle.or(progress).and_then(|latest| latest.time("/lastTransitionTime"));
+        let reasons = [goal, progress].into_iter().flatten().map(Reason::new);
+        let package = object.optional("/spec/source/catalog/packageName");
+        Some(Self {
+            id: Id::new(&object.text("/spec/namespace"), &object.text("/metadata/name")),
+            package: package.unwrap_or_else(|| object.text("/spec/packageName")),
             version: object.optional("/status/install/bundle/version"),
-            is_done: goal.is_some_and(|it| it["status"] == "True")
+            is_done: goal.is_some_and(|goal| goal["status"] == "True")
                 || object.str("/spec/availabilityMode") == "Unavailable",
-            obstacle: obstacle.map(Reason::of),
-            words: [goal, progress]
-                .into_iter()
-                .flatten()
-                .map(Reason::of)
-                .max_by_key(|it| it.message.len()),
-            moved: changed.or(object.time("/metadata/creationTimestamp")),
-        }
+            obstacle: obstacle.map(Reason::new),
+            reason: reasons.max_by_key(|reason| reason.message.len()),
+            moved: changed.or(object.created()),
+        })
     }
 }

@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use serde_json::Value as Json;
 
-use super::{Fields, Id, NO_GLOBAL_ANNOTATION, RETRY_ANNOTATION, TIMEOUT_ANNOTATION};
+use super::{Fields, Id, NO_GLOBAL_ANNOTATION, Object, RETRY_ANNOTATION, TIMEOUT_ANNOTATION};
 
 #[derive(Debug)]
 pub struct OperatorGroup {
@@ -20,26 +20,22 @@ pub struct OperatorGroup {
     pub durations: Vec<(&'static str, String)>,
 }
 
-impl OperatorGroup {
-    pub fn of(group: &Json) -> Self {
-        let duration = |name| Some((name, group.annotation(name)?));
-        Self {
-            id: Id::of(group),
-            created: group.time("/metadata/creationTimestamp"),
+impl Object for OperatorGroup {
+    fn from_json(group: &Json) -> Option<Self> {
+        let durations = [TIMEOUT_ANNOTATION, RETRY_ANNOTATION].into_iter();
+        Some(Self {
+            id: Id::from_metadata(group),
+            created: group.created(),
             account: group.optional("/spec/serviceAccountName"),
             has_status: group["status"].is_object(),
-            has_found_account: !group.at("/status/serviceAccountRef").is_null()
+            has_found_account: group.has("/status/serviceAccountRef")
                 && group.condition("OperatorGroupServiceAccount", "True").is_none(),
-            selects_nothing: !group.at("/spec/selector").is_null()
+            selects_nothing: group.has("/spec/selector")
                 && group.list("/spec/targetNamespaces").is_empty()
                 && group.list("/status/namespaces").is_empty(),
-            excludes_global_catalogs: group
-                .annotation(NO_GLOBAL_ANNOTATION)
-                .is_some_and(|value| value == "true"),
-            durations: [TIMEOUT_ANNOTATION, RETRY_ANNOTATION]
-                .into_iter()
-                .filter_map(duration)
-                .collect(),
-        }
+            excludes_global_catalogs: group["metadata"]["annotations"][NO_GLOBAL_ANNOTATION]
+                == "true",
+            durations: durations.filter_map(|name| Some((name, group.annotation(name)?))).collect(),
+        })
     }
 }

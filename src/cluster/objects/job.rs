@@ -4,14 +4,14 @@ use std::time::SystemTime;
 
 use serde_json::Value as Json;
 
-use super::{Fields, Id, Reason, Template, UNPACK_LABEL};
+use super::{Fields, Id, Object, PodTemplate, Reason, UNPACK_LABEL};
 
 #[derive(Debug)]
 pub struct Job {
     pub id: Id,
     pub uid: Option<String>,
     pub configmap: String,
-    pub template: Template,
+    pub template: PodTemplate,
     pub state: JobState,
     pub started: Option<SystemTime>,
     pub failed: Option<SystemTime>,
@@ -29,10 +29,9 @@ pub enum JobState {
     Failed(Reason),
 }
 
-impl Job {
-    /// `None` for any other Job.
-    pub fn of(job: &Json) -> Option<Self> {
-        let template = Template::of(job.at("/spec/template"));
+impl Object for Job {
+    fn from_json(job: &Json) -> Option<Self> {
+        let template = PodTemplate::new(job.at("/spec/template"));
         let labelled = job.labels("/metadata/labels").get(UNPACK_LABEL).cloned();
         let is_labelled = labelled.is_some();
         let configmap = labelled.or_else(|| template.configmap.clone())?;
@@ -41,13 +40,13 @@ impl Job {
         let failure = either(["Failed", "FailureTarget"]);
         let success = either(["Complete", "SuccessCriteriaMet"]);
         let state = match (failure, success) {
-            (Some(failure), _) => JobState::Failed(Reason::of(failure)),
+            (Some(failure), _) => JobState::Failed(Reason::new(failure)),
             (None, Some(_)) => JobState::Complete,
             (None, None) => JobState::Running,
         };
-        let starts = [job.time("/metadata/creationTimestamp"), job.time("/status/startTime")];
+        let starts = [job.created(), job.time("/status/startTime")];
         Some(Self {
-            id: Id::of(job),
+            id: Id::from_metadata(job),
             uid: job.optional("/metadata/uid"),
             configmap,
             template,
@@ -56,10 +55,12 @@ impl Job {
             failed: failure.and_then(|failure| failure.time("/lastTransitionTime")),
             completed: success.and_then(|success| success.time("/lastTransitionTime")),
             is_labelled,
-            expires: !job.at("/spec/ttlSecondsAfterFinished").is_null(),
+            expires: job.has("/spec/ttlSecondsAfterFinished"),
         })
     }
+}
 
+impl Job {
     pub fn has_failed(&self) -> bool {
         matches!(self.state, JobState::Failed(_))
     }

@@ -1,12 +1,14 @@
 //! The few fields of each kind of object that a diagnosis needs. A field that is missing, or has
 //! another type than Kubernetes gives it, reads as empty.
 
+mod adoption;
 mod catalog;
 mod configmap;
 mod csv;
 mod deployment;
 mod event;
 mod extension;
+mod fields;
 mod group;
 mod job;
 mod node;
@@ -16,33 +18,33 @@ mod policy;
 mod subscription;
 mod template;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::time::SystemTime;
 
 use serde::{Serialize, Serializer};
 use serde_json::Value as Json;
 
+pub use adoption::{CpbPolicy, OptedOutNamespace};
 pub use catalog::{CatalogSource, Package};
-pub use configmap::{ConfigMap, Flaw};
+pub use configmap::ConfigMap;
 pub use csv::{InstalledCsv, Requirement};
 pub use deployment::Deployment;
-pub use event::{About, Event};
+pub use event::{About, Event, Events};
 pub use extension::Extension;
+pub use fields::{Fields, Labels};
 pub use group::OperatorGroup;
 pub use job::{Job, JobState};
 pub use node::Node;
 pub use plan::InstallPlan;
-pub use pod::{Pod, Role, State};
+pub use pod::{ContainerState, Pod, PodRole};
 pub use policy::NetworkPolicy;
 pub use subscription::Subscription;
-pub use template::{OLM_OPERATOR, Template, telling_words};
+pub use template::{OLM_OPERATOR, PodTemplate, saved_args};
 
-use crate::base::clock;
-use crate::base::credentials::masked;
-use crate::base::text;
 use crate::olm::configmap::SOURCE_IMAGE;
 
-/// On the Jobs of OLM 0.26 and later, and from 0.32 on their pods. Its value is the ConfigMap's name.
+/// Names the ConfigMap, on the Jobs of OLM 0.26 and later, and from 0.32 on their pods.
 pub const UNPACK_LABEL: &str = "operatorframework.io/bundle-unpack-ref";
 
 /// Any change to a Subscription makes OLM look at its namespace again. This one is ours.
@@ -64,23 +66,23 @@ pub const ANNOTATIONS: [&str; 7] = [
     SOURCE_IMAGE,
 ];
 
-/// Twice what the kubelet keeps of a termination message.
-const MAX_TEXT_BYTES: usize = 8192;
+/// The type that a kind of object is read into.
+pub trait Object: Sized {
+    /// `None` for one that has no bearing on installs.
+    fn from_json(object: &Json) -> Option<Self>;
+}
 
-#[derive(Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Labels(Vec<(String, String)>);
+/// Holds the objects of one kind.
+pub trait Store {
+    /// Returns whether the object bears on installs, and so was kept.
+    fn keep(&mut self, id: Id, object: &Json) -> bool;
+}
 
-impl Labels {
-    pub fn get(&self, key: &str) -> Option<&String> {
-        self.0.iter().find(|pair| pair.0 == key).map(|pair| &pair.1)
-    }
-
-    pub fn contains_key(&self, key: &str) -> bool {
-        self.get(key).is_some()
-    }
-
-    pub fn include(&self, wanted: &Self) -> bool {
-        wanted.0.iter().all(|(key, value)| self.get(key) == Some(value))
+impl<T: Object> Store for BTreeMap<Id, T> {
+    fn keep(&mut self, id: Id, object: &Json) -> bool {
+        let Some(object) = T::from_json(object) else { return false };
+        self.insert(id, object);
+        true
     }
 }
 
@@ -99,7 +101,7 @@ impl Id {
         self.namespace == start.namespace && self.name.starts_with(&start.name)
     }
 
-    pub fn of(object: &Json) -> Self {
+    pub fn from_metadata(object: &Json) -> Self {
         Self { namespace: object.text("/metadata/namespace"), name: object.text("/metadata/name") }
     }
 }
@@ -116,7 +118,7 @@ impl Serialize for Id {
     }
 }
 
-/// Why something is as it is, in the cluster's words.
+/// The `reason` and the `message` of a condition, an event or a status.
 #[derive(Debug, Clone, Default)]
 pub struct Reason {
     pub code: String,
@@ -124,75 +126,21 @@ pub struct Reason {
 }
 
 impl Reason {
-    fn of(holder: &Json) -> Self {
+    fn new(holder: &Json) -> Self {
         Self { code: holder.text("/reason"), message: holder.text("/message") }
     }
 
-    pub fn says(&self, phrases: &[&str]) -> bool {
+    pub fn mentions(&self, phrases: &[&str]) -> bool {
         phrases.iter().any(|phrase| self.message.contains(phrase))
     }
 
-    /// Whether two writers met, which OLM mends by trying again.
+    /// Whether two writers met, which OLM resolves by trying again.
     pub fn is_race(&self) -> bool {
-        self.says(&["the object has been modified", "already exists"])
+        self.mentions(&["the object has been modified", "already exists"])
     }
 
     fn is_about_unpacking(&self) -> bool {
-        self.says(&["undle unpack", "unpack job", "not yet been persisted"])
-    }
-}
-
-/// Reads the fields of a JSON object by their pointers.
-pub trait Fields {
-    fn at(&self, pointer: &str) -> &Json;
-
-    fn str(&self, pointer: &str) -> &str {
-        self.at(pointer).as_str().unwrap_or_default()
-    }
-
-    /// Fit for a report: without credentials, and of bounded length.
-    fn text(&self, pointer: &str) -> String {
-        text::shortened(&masked(self.str(pointer)), MAX_TEXT_BYTES).into_owned()
-    }
-
-    fn optional(&self, pointer: &str) -> Option<String> {
-        Some(self.text(pointer)).filter(|text| !text.is_empty())
-    }
-
-    fn time(&self, pointer: &str) -> Option<SystemTime> {
-        clock::parse(self.str(pointer))
-    }
-
-    fn list(&self, pointer: &str) -> &[Json] {
-        self.at(pointer).as_array().map_or(&[], Vec::as_slice)
-    }
-
-    /// The entry of a list whose `key` is `value`.
-    fn entry(&self, pointer: &str, key: &str, value: &str) -> Option<&Json> {
-        self.list(pointer).iter().find(|entry| entry[key] == value)
-    }
-
-    fn condition(&self, kind: &str, status: &str) -> Option<&Json> {
-        self.entry("/status/conditions", "type", kind).filter(|found| found["status"] == status)
-    }
-
-    fn annotation(&self, key: &str) -> Option<String> {
-        self.at("/metadata/annotations")[key].as_str().map(|value| masked(value).into_owned())
-    }
-
-    fn labels(&self, pointer: &str) -> Labels {
-        let pairs = self.at(pointer).as_object().into_iter().flatten();
-        Labels(
-            pairs
-                .filter_map(|(key, value)| Some((key.clone(), value.as_str()?.to_owned())))
-                .collect(),
-        )
-    }
-}
-
-impl Fields for Json {
-    fn at(&self, pointer: &str) -> &Json {
-        pointer.split('/').skip(1).fold(self, |value, key| &value[key])
+        self.mentions(&["undle unpack", "unpack job", "not yet been persisted"])
     }
 }
 
@@ -202,7 +150,7 @@ pub fn latest_time(object: &Json) -> Option<SystemTime> {
     let keys = ["/lastTransitionTime", "/lastUpdateTime", "/lastHeartbeatTime", "/lastUpdated"];
     let in_status = holders.flat_map(|holder| keys.map(|key| holder.time(key)));
     let containers = object.list("/status/containerStatuses").iter();
-    let endings = containers.map(|it| it.time("/lastState/terminated/finishedAt"));
+    let endings = containers.map(|status| status.time("/lastState/terminated/finishedAt"));
     let others = [
         object.time("/status/startTime"),
         Event::time_of(object),
@@ -213,8 +161,8 @@ pub fn latest_time(object: &Json) -> Option<SystemTime> {
 
 /// Those that a CSV, or a description of one, supports.
 fn install_modes(holder: &Json) -> Vec<String> {
-    let supported = holder.list("/installModes").iter().filter(|it| it["supported"] == true);
-    supported.map(|mode| mode.text("/type")).collect()
+    let modes = holder.list("/installModes").iter();
+    modes.filter(|mode| mode["supported"] == true).map(|mode| mode.text("/type")).collect()
 }
 
 /// What the names of a bundle's ConfigMap, Jobs and pods share. Kubernetes makes a name from

@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use serde_json::Value as Json;
 
-use super::{Fields, Id, Reason, Subscription};
+use super::{Fields, Id, Object, Reason, Subscription};
 
 #[derive(Debug, Clone, Default)]
 pub struct InstallPlan {
@@ -20,7 +20,7 @@ pub struct InstallPlan {
     /// Why it failed, or is being tried again.
     pub error: Option<Reason>,
     pub lookups: Vec<Lookup>,
-    pub steps: Vec<Step>,
+    pub steps: Vec<PlanStep>,
 }
 
 /// A bundle that the plan needs.
@@ -32,38 +32,38 @@ pub struct Lookup {
 }
 
 #[derive(Debug, Clone)]
-pub struct Step {
+pub struct PlanStep {
     pub kind: String,
     pub name: String,
     pub status: String,
 }
 
-impl InstallPlan {
-    pub fn of(plan: &Json) -> Self {
+impl Object for InstallPlan {
+    fn from_json(plan: &Json) -> Option<Self> {
         let lookup = |lookup: &Json| Lookup {
             bundle_image: lookup.text("/path"),
             csv: lookup.text("/identifier"),
-            is_unfinished: lookup.list("/conditions").iter().any(|it| it["status"] == "True"),
+            is_unfinished: lookup.entry("/conditions", "status", "True").is_some(),
         };
-        let step = |step: &Json| Step {
+        let step = |step: &Json| PlanStep {
             kind: step.text("/resource/kind"),
             name: step.text("/resource/name"),
             status: step.text("/status"),
         };
         let condition = plan.entry("/status/conditions", "type", "Installed");
-        let failure = condition.filter(|it| it["status"] != "True").map(Reason::of);
+        let failure = condition.filter(|installed| installed["status"] != "True").map(Reason::new);
         // The message is the newer of the two, and the condition has the reason.
         let error = match (failure, plan.optional("/status/message")) {
             (failure, Some(message)) => Some(Reason { message, ..failure.unwrap_or_default() }),
-            (failure, None) => failure.filter(|it| !it.message.is_empty()),
+            (failure, None) => failure.filter(|failure| !failure.message.is_empty()),
         };
-        let created = plan.time("/metadata/creationTimestamp");
-        let ended = condition.and_then(|it| it.time("/lastTransitionTime"));
+        let created = plan.created();
+        let ended = condition.and_then(|installed| installed.time("/lastTransitionTime"));
         let names = plan.list("/spec/clusterServiceVersionNames").iter().filter_map(Json::as_str);
         let owners = plan.list("/metadata/ownerReferences").iter();
-        Self {
-            id: Id::of(plan),
-            owners: owners.map(|it| (it.text("/name"), it.optional("/uid"))).collect(),
+        Some(Self {
+            id: Id::from_metadata(plan),
+            owners: owners.map(|owner| (owner.text("/name"), owner.optional("/uid"))).collect(),
             csvs: names.map(str::to_owned).collect(),
             phase: plan.text("/status/phase"),
             is_approved: plan["spec"]["approved"] == true,
@@ -72,26 +72,28 @@ impl InstallPlan {
             error,
             lookups: plan.list("/status/bundleLookups").iter().map(lookup).collect(),
             steps: plan.list("/status/plan").iter().map(step).collect(),
-        }
+        })
     }
+}
 
+impl InstallPlan {
     /// What a Subscription tells of an unfinished plan that was not seen itself.
     pub fn implied_by(subscription: &Subscription) -> Option<Self> {
         let failure = subscription.condition("InstallPlanFailed");
-        let words = failure.or(subscription.condition("InstallPlanPending"))?;
+        let reason = failure.or(subscription.condition("InstallPlanPending"))?;
         Some(Self {
             id: Id::new(&subscription.id.namespace, subscription.plan.as_ref()?),
-            csvs: Vec::from_iter(subscription.current_csv.clone()),
-            phase: failure.map_or(&*words.code, |_| "Failed").to_owned(),
+            csvs: subscription.current_csv.iter().cloned().collect(),
+            phase: failure.map_or(&*reason.code, |_| "Failed").to_owned(),
             moved: subscription.updated,
-            error: Some(words.clone()).filter(|it| !it.message.is_empty()),
+            error: if reason.message.is_empty() { None } else { Some(reason.clone()) },
             ..Self::default()
         })
     }
 
     /// The first that is not done.
-    pub fn next_step(&self) -> Option<&Step> {
-        self.steps.iter().find(|it| !matches!(it.status.as_str(), "Created" | "Present"))
+    pub fn next_step(&self) -> Option<&PlanStep> {
+        self.steps.iter().find(|step| !matches!(step.status.as_str(), "Created" | "Present"))
     }
 
     pub fn is_complete(&self) -> bool {
@@ -109,10 +111,12 @@ impl InstallPlan {
     /// Before 0.25, a plan was made first, and then waited for its bundles.
     pub fn waits_for_bundle(&self) -> bool {
         let is_bare = self.steps.is_empty() && !self.lookups.is_empty() && self.has_failed();
+        if self.is_complete() || self.awaits_approval() {
+            return false;
+        }
         match &self.error {
-            _ if self.is_complete() || self.awaits_approval() => false,
             Some(error) => error.is_about_unpacking(),
-            None => is_bare || self.lookups.iter().any(|it| it.is_unfinished),
+            None => is_bare || self.lookups.iter().any(|lookup| lookup.is_unfinished),
         }
     }
 }

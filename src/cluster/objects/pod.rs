@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use serde_json::Value as Json;
 
-use super::{Fields, Id, Reason, Template};
+use super::{Fields, Id, Object, PodTemplate, Reason};
 
 const CATALOG_LABEL: &str = "olm.catalogSource";
 /// Why a container waits when nothing is wrong with it.
@@ -14,8 +14,8 @@ const ORDINARY_WAITS: [&str; 3] = ["", "PodInitializing", "ContainerCreating"];
 #[derive(Debug)]
 pub struct Pod {
     pub id: Id,
-    pub role: Role,
-    pub template: Rc<Template>,
+    pub role: PodRole,
+    pub template: Rc<PodTemplate>,
     pub job: Option<String>,
     pub job_uid: Option<String>,
     pub node: Option<String>,
@@ -30,11 +30,11 @@ pub struct Pod {
     pub is_deleted: bool,
     /// Whether it was preempted or drained, through no fault of its own.
     pub is_disrupted: bool,
-    pub containers: Vec<Container>,
+    pub containers: Vec<ContainerStatus>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum PodRole {
     Unpack,
     Catalog,
     Olm,
@@ -42,9 +42,9 @@ pub enum Role {
 }
 
 #[derive(Debug)]
-pub struct Container {
+pub struct ContainerStatus {
     pub name: String,
-    pub state: State,
+    pub state: ContainerState,
     /// Whether it has failed again and again.
     pub is_looping: bool,
     /// Whether it has been started anew since it failed.
@@ -52,7 +52,7 @@ pub struct Container {
 }
 
 #[derive(Debug)]
-pub enum State {
+pub enum ContainerState {
     NotStarted,
     /// It cannot be started.
     Blocked(Reason),
@@ -64,53 +64,60 @@ pub enum State {
     },
 }
 
-impl Pod {
-    /// `None` for a pod that has no part in OLM and is well.
-    pub fn of(pod: &Json) -> Option<Self> {
-        let template = Template::of(pod);
+impl Object for Pod {
+    /// `None` for a healthy pod that has no part in OLM.
+    fn from_json(pod: &Json) -> Option<Self> {
+        let template = PodTemplate::new(pod);
         let statuses = ["/status/initContainerStatuses", "/status/containerStatuses"];
         let containers: Vec<_> =
-            statuses.iter().flat_map(|field| pod.list(field)).map(Container::of).collect();
+            statuses.iter().flat_map(|field| pod.list(field)).map(ContainerStatus::new).collect();
         let ready = pod.entry("/status/conditions", "type", "Ready");
         let is_ready = match ready {
             Some(ready) => ready["status"] == "True",
             None => {
-                pod.str("/status/phase") == "Running" && !containers.iter().any(Container::is_ill)
+                pod.str("/status/phase") == "Running"
+                    && !containers.iter().any(ContainerStatus::is_unhealthy)
             }
         };
-        let role = match () {
-            () if template.configmap.is_some() => Role::Unpack,
-            () if template.labels.contains_key(CATALOG_LABEL) => Role::Catalog,
-            () if template.olm_component().is_some() => Role::Olm,
-            () if is_ready || template.labels.contains_key("job-name") => return None,
-            () => Role::Other,
+        let role = if template.configmap.is_some() {
+            PodRole::Unpack
+        } else if template.labels.contains_key(CATALOG_LABEL) {
+            PodRole::Catalog
+        } else if template.olm_component().is_some() {
+            PodRole::Olm
+        } else if is_ready || template.labels.contains_key("job-name") {
+            return None;
+        } else {
+            PodRole::Other
         };
         let owner = pod.entry("/metadata/ownerReferences", "kind", "Job");
-        let of_job = |label: &str, field: &str| {
-            (template.labels.get(label).cloned()).or_else(|| owner?.optional(field))
+        let job_field = |label: &str, field: &str| {
+            template.labels.get(label).cloned().or_else(|| owner?.optional(field))
         };
         Some(Self {
-            id: Id::of(pod),
+            id: Id::from_metadata(pod),
             role,
-            job: of_job("job-name", "/name"),
-            job_uid: of_job("controller-uid", "/uid"),
+            job: job_field("job-name", "/name"),
+            job_uid: job_field("controller-uid", "/uid"),
             node: pod.optional("/spec/nodeName"),
-            created: pod.time("/metadata/creationTimestamp"),
+            created: pod.created(),
             phase: pod.text("/status/phase"),
-            reason: Reason::of(pod.at("/status")),
-            unschedulable: pod.condition("PodScheduled", "False").map(Reason::of),
+            reason: Reason::new(pod.at("/status")),
+            unschedulable: pod.condition("PodScheduled", "False").map(Reason::new),
             is_ready,
-            ready_changed: ready.and_then(|it| it.time("/lastTransitionTime")),
-            is_deleted: !pod.at("/metadata/deletionTimestamp").is_null(),
+            ready_changed: ready.and_then(|ready| ready.time("/lastTransitionTime")),
+            is_deleted: pod.has("/metadata/deletionTimestamp"),
             is_disrupted: pod.condition("DisruptionTarget", "True").is_some(),
             containers,
             template: Rc::new(template),
         })
     }
+}
 
+impl Pod {
     /// The first one: those after it never had their turn.
-    pub fn ill_container(&self) -> Option<&Container> {
-        self.containers.iter().find(|container| container.is_ill())
+    pub fn unhealthy_container(&self) -> Option<&ContainerStatus> {
+        self.containers.iter().find(|container| container.is_unhealthy())
     }
 
     pub fn has_ended(&self) -> bool {
@@ -124,9 +131,9 @@ impl Pod {
     }
 }
 
-impl Container {
-    fn of(status: &Json) -> Self {
-        let waiting = Reason::of(status.at("/state/waiting"));
+impl ContainerStatus {
+    fn new(status: &Json) -> Self {
+        let waiting = Reason::new(status.at("/state/waiting"));
         let has_restarted = status["restartCount"].as_u64() >= Some(2) && status["ready"] != true;
         let is_backing_off = waiting.code == "CrashLoopBackOff";
         let runs_again = has_restarted && status.at("/state/running").is_object();
@@ -134,11 +141,11 @@ impl Container {
         let end =
             status.at(if is_between_runs { "/lastState/terminated" } else { "/state/terminated" });
         let state = match end["exitCode"].as_i64() {
-            Some(0) if !is_between_runs && !has_restarted => State::Succeeded,
-            Some(exit_code) => State::Failed { exit_code, reason: Reason::of(end) },
-            None if status.at("/state/running").is_object() => State::Running,
-            None if ORDINARY_WAITS.contains(&waiting.code.as_str()) => State::NotStarted,
-            None => State::Blocked(waiting),
+            Some(0) if !is_between_runs && !has_restarted => ContainerState::Succeeded,
+            Some(exit_code) => ContainerState::Failed { exit_code, reason: Reason::new(end) },
+            None if status.at("/state/running").is_object() => ContainerState::Running,
+            None if ORDINARY_WAITS.contains(&waiting.code.as_str()) => ContainerState::NotStarted,
+            None => ContainerState::Blocked(waiting),
         };
         Self {
             name: status.text("/name"),
@@ -148,11 +155,12 @@ impl Container {
         }
     }
 
-    fn is_ill(&self) -> bool {
-        matches!(self.state, State::Blocked(_) | State::Failed { .. })
+    fn is_unhealthy(&self) -> bool {
+        matches!(self.state, ContainerState::Blocked(_) | ContainerState::Failed { .. })
     }
 
     pub fn has_started(&self) -> bool {
-        self.is_looping || !matches!(self.state, State::NotStarted | State::Blocked(_))
+        self.is_looping
+            || !matches!(self.state, ContainerState::NotStarted | ContainerState::Blocked(_))
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use super::{Fields, Id, Labels};
+use super::{Fields, Id, Labels, Object};
 
 #[derive(Debug)]
 pub struct NetworkPolicy {
@@ -14,28 +14,30 @@ pub struct NetworkPolicy {
     selector: Json,
 }
 
-impl NetworkPolicy {
-    pub fn of(policy: &Json) -> Self {
+impl Object for NetworkPolicy {
+    fn from_json(policy: &Json) -> Option<Self> {
         let is_open = |rule: &Json| {
             let ports = rule.list("/ports");
             rule.list("/from").is_empty()
-                && (ports.is_empty() || ports.iter().any(|it| it["port"] == 50051))
+                && (ports.is_empty() || ports.iter().any(|port| port["port"] == 50051))
         };
         let kinds = policy.list("/spec/policyTypes");
-        Self {
+        Some(Self {
             limits_ingress: kinds.is_empty() || kinds.iter().any(|kind| kind == "Ingress"),
             admits_all_to_catalogs: policy.list("/spec/ingress").iter().any(is_open),
-            id: Id::of(policy),
+            id: Id::from_metadata(policy),
             limits_egress: kinds.iter().any(|kind| kind == "Egress"),
             selector: policy.at("/spec/podSelector").clone(),
-        }
+        })
     }
+}
 
+impl NetworkPolicy {
     pub fn selects(&self, labels: &Labels) -> bool {
         let holds = |expression: &Json| {
             let value = labels.get(expression.str("/key"));
-            let is_listed =
-                expression.list("/values").iter().any(|it| value.is_some_and(|v| it == v));
+            let values = expression.list("/values");
+            let is_listed = value.is_some_and(|value| values.iter().any(|listed| listed == value));
             match expression.str("/operator") {
                 "In" => is_listed,
                 "NotIn" => !is_listed,
@@ -43,7 +45,7 @@ impl NetworkPolicy {
                 _ => value.is_none(),
             }
         };
-        labels.include(&self.selector.labels("/matchLabels"))
+        labels.match_all(&self.selector.labels("/matchLabels"))
             && self.selector.list("/matchExpressions").iter().all(holds)
     }
 }

@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use serde_json::Value as Json;
 
-use super::{Fields, Id, Reason, WAKE_ANNOTATION};
+use super::{Fields, Id, Object, Reason, WAKE_ANNOTATION};
 use crate::base::clock;
 use crate::base::credentials::masked;
 use crate::base::text::shortened;
@@ -33,20 +33,21 @@ pub struct Subscription {
     pub current_csv: Option<String>,
     /// OLM sets it once the CSV exists, however that fares.
     pub installed_csv: Option<String>,
-    /// The type and the words of each condition that holds.
+    /// The type and the reason of each condition that holds.
     pub conditions: Vec<(String, Reason)>,
 }
 
-impl Subscription {
-    pub fn of(subscription: &Json) -> Self {
+impl Object for Subscription {
+    fn from_json(subscription: &Json) -> Option<Self> {
         let conditions = subscription.list("/status/conditions").iter();
         let holding = conditions.filter(|condition| condition["status"] == "True");
-        let words = |it: &Json| Reason {
-            code: it.text("/reason"),
-            message: shortened(&masked(it.str("/message")), MAX_MESSAGE_BYTES).into_owned(),
-        };
-        Self {
-            id: Id::of(subscription),
+        let conditions = holding.map(|condition| {
+            let message = shortened(&masked(condition.str("/message")), MAX_MESSAGE_BYTES).into();
+            (condition.text("/type"), Reason { code: condition.text("/reason"), message })
+        });
+        let plan = subscription.optional("/status/installPlanRef/name");
+        Some(Self {
+            id: Id::from_metadata(subscription),
             uid: subscription.optional("/metadata/uid"),
             package: subscription.text("/spec/name"),
             channel: subscription.optional("/spec/channel"),
@@ -56,21 +57,22 @@ impl Subscription {
                 name: subscription.text("/spec/source"),
             },
             is_manual: subscription.str("/spec/installPlanApproval") == "Manual",
-            created: subscription.time("/metadata/creationTimestamp"),
+            created: subscription.created(),
             woken: subscription.annotation(WAKE_ANNOTATION).as_deref().and_then(clock::parse),
             updated: subscription.time("/status/lastUpdated"),
-            has_status: subscription["status"].as_object().is_some_and(|it| !it.is_empty()),
+            has_status: subscription["status"].as_object().is_some_and(|status| !status.is_empty()),
             state: subscription.text("/status/state"),
-            plan: (subscription.optional("/status/installPlanRef/name"))
-                .or_else(|| subscription.optional("/status/installplan/name")),
+            plan: plan.or_else(|| subscription.optional("/status/installplan/name")),
             current_csv: subscription.optional("/status/currentCSV"),
             installed_csv: subscription.optional("/status/installedCSV"),
-            conditions: holding.map(|it| (it.text("/type"), words(it))).collect(),
-        }
+            conditions: conditions.collect(),
+        })
     }
+}
 
+impl Subscription {
     pub fn condition(&self, kind: &str) -> Option<&Reason> {
-        self.conditions.iter().find(|it| it.0 == kind).map(|it| &it.1)
+        self.conditions.iter().find(|(name, _)| name == kind).map(|(_, reason)| reason)
     }
 
     /// The CSV that it has installed or is installing.
@@ -86,14 +88,19 @@ impl Subscription {
     pub fn unpack_failure(&self) -> Option<&Reason> {
         // OLM files a failure to write the plan under the same condition.
         let own = self.condition("BundleUnpackFailed");
-        own.filter(|it| it.code != "EnsureInstallPlanFailed")
+        own.filter(|failure| failure.code != "EnsureInstallPlanFailed")
             .or_else(|| self.unpacking_through_plan("InstallPlanFailed"))
     }
 
+    /// Why OLM cannot install a bundle that it has unpacked.
+    pub fn bundle_refusal(&self) -> Option<&Reason> {
+        self.unpack_failure().filter(|failure| failure.code == "ErrorPreventedUnpacking")
+    }
+
     pub fn claims_to_wait_for_bundle(&self) -> bool {
-        (self.unpack_failure().or(self.condition("BundleUnpacking")))
-            .or_else(|| self.unpacking_through_plan("InstallPlanPending"))
-            .is_some()
+        self.unpack_failure().is_some()
+            || self.condition("BundleUnpacking").is_some()
+            || self.unpacking_through_plan("InstallPlanPending").is_some()
     }
 
     /// Why OLM could not write the plan, unless that was a race which it runs again.
@@ -104,6 +111,6 @@ impl Subscription {
 
     /// Before 0.25, the InstallPlan did the unpacking.
     fn unpacking_through_plan(&self, kind: &str) -> Option<&Reason> {
-        self.condition(kind).filter(|it| it.is_about_unpacking())
+        self.condition(kind).filter(|reason| reason.is_about_unpacking())
     }
 }

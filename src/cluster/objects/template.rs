@@ -12,7 +12,7 @@ const EXTRACT: [&str; 3] = ["alpha", "bundle", "extract"];
 const FLAGS: [&str; 2] = ["namespace", "util-image"];
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Template {
+pub struct PodTemplate {
     pub labels: Labels,
     pub service_account: Option<String>,
     /// Each container's name and image, in the order in which they run.
@@ -31,8 +31,8 @@ pub struct Template {
     pub util_image: Option<String>,
 }
 
-impl Template {
-    pub fn of(pod: &Json) -> Self {
+impl PodTemplate {
+    pub fn new(pod: &Json) -> Self {
         let containers =
             || pod.list("/spec/initContainers").iter().chain(pod.list("/spec/containers"));
         let commands: Vec<_> = containers().map(command).collect();
@@ -41,17 +41,17 @@ impl Template {
         let written = extract.and_then(|flags| flag(flags, "c"));
         let labels = pod.labels("/metadata/labels");
         let is_operator = labels.get("app").is_some_and(|app| app == CATALOG_OPERATOR);
-        let [global_namespace, util_image] = FLAGS.map(|name| {
-            commands.iter().filter(|_| is_operator).find_map(|words| flag(words, name))
-        });
-        let variable = containers().find_map(|it| it.entry("/env", "name", "CONTAINER_IMAGE"));
+        let operator_commands = if is_operator { &commands[..] } else { &[] };
+        let [global_namespace, util_image] =
+            FLAGS.map(|name| operator_commands.iter().find_map(|words| flag(words, name)));
+        let variable = containers().find_map(|spec| spec.entry("/env", "name", "CONTAINER_IMAGE"));
         let pull = pod.entry("/spec/initContainers", "name", "pull");
+        let pulled_image = pull.and_then(|pull| pull.optional("/image"));
         Self {
             service_account: pod.optional("/spec/serviceAccountName"),
-            images: containers().map(|it| (it.text("/name"), it.text("/image"))).collect(),
+            images: containers().map(|spec| (spec.text("/name"), spec.text("/image"))).collect(),
             configmap: labels.get(UNPACK_LABEL).cloned().or(written),
-            bundle_image: (pull.and_then(|pull| pull.optional("/image")))
-                .or_else(|| variable?.optional("/value")),
+            bundle_image: pulled_image.or_else(|| variable?.optional("/value")),
             predates_gzip: extract.is_some_and(|flags| !flags.contains(&"-z")),
             is_adopted: pod.annotation(ADOPTED_ANNOTATION).is_some(),
             global_namespace: global_namespace.filter(|name| !name.starts_with("$(")),
@@ -75,17 +75,19 @@ fn flag(words: &[&str], name: &str) -> Option<String> {
     unpacker::flag(words, name).map(|value| masked(value).into_owned())
 }
 
-/// A container's command line, cut down to what [`Template::of`] reads. The rest may be secret.
-pub fn telling_words(container: &Json) -> Vec<String> {
+/// A container's command line, cut down to what [`PodTemplate::new`] reads. The rest may be secret.
+pub fn saved_args(container: &Json) -> Vec<String> {
     let words = command(container);
     let joined = |name: &str| Some(format!("--{name}={}", flag(&words, name)?));
     if !words.get(1..).is_some_and(|rest| rest.starts_with(&EXTRACT)) {
         return FLAGS.into_iter().filter_map(joined).collect();
     }
-    let mut telling: Vec<_> = ["opm"].into_iter().chain(EXTRACT).map(str::to_owned).collect();
-    telling.extend(flag(&words, "c").map(|configmap| format!("-c={configmap}")));
-    if words.contains(&"-z") {
-        telling.push("-z".to_owned());
+    let mut saved: Vec<_> = ["opm"].into_iter().chain(EXTRACT).map(str::to_owned).collect();
+    if let Some(configmap) = flag(&words, "c") {
+        saved.push(format!("-c={configmap}"));
     }
-    telling
+    if words.contains(&"-z") {
+        saved.push("-z".to_owned());
+    }
+    saved
 }

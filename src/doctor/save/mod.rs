@@ -11,15 +11,13 @@ use std::collections::BTreeSet;
 use serde_json::{Value as Json, json};
 
 use super::adoption::unpack_pods;
-use super::context::Context;
 use super::fix::Kubectl;
-use super::stages;
-use super::summary::Summary;
+use super::summary::{Report, diagnose};
 use crate::cluster::{Item, Kind, Part, Snapshot};
 use readable::Readable;
 
 /// Each trial is a diagnosis. What is undecided after the last one is kept.
-const MOST_TRIALS: usize = 400;
+const MAX_TRIALS: usize = 400;
 
 /// The text of a dump that gives the same report as `snapshot`, which has a recording.
 pub fn saved_dump(snapshot: &Snapshot) -> String {
@@ -27,11 +25,11 @@ pub fn saved_dump(snapshot: &Snapshot) -> String {
     coverage.unpack_pods = Some(unpack_pods(snapshot));
     coverage.namespaces.retain(|name| coverage.choice.has_namespace(name));
 
-    let Readable { own, outside } = Readable::of(snapshot);
+    let Readable { own, outside } = Readable::new(snapshot);
     let mut doubtful = Vec::from_iter(outside.difference(&own));
     let mut kept: BTreeSet<_> = own.union(&outside).collect();
     if !doubtful.is_empty() {
-        doubtful.sort_by_key(|(part, _)| (turn_of(*part), *part));
+        doubtful.sort_by_key(|(part, _)| (trial_order(*part), *part));
         drop_needless(&mut kept, &doubtful, |items| {
             reports(snapshot.reopened(items.iter().copied(), &coverage))
         });
@@ -40,7 +38,7 @@ pub fn saved_dump(snapshot: &Snapshot) -> String {
 }
 
 /// What tells most about others is tried first, as is an object before the one that explains it.
-fn turn_of(part: Part) -> u8 {
+fn trial_order(part: Part) -> u8 {
     match part {
         Part::Log | Part::Check | Part::Object(Kind::Event) => 0,
         Part::Object(Kind::Pod) => 1,
@@ -58,7 +56,7 @@ fn drop_needless<'i>(
 ) {
     let wanted = reports_of(kept);
     let mut groups = vec![doubtful];
-    for _ in 0..MOST_TRIALS {
+    for _ in 0..MAX_TRIALS {
         let Some(group) = groups.pop() else { return };
         let mut fewer = kept.clone();
         for item in group {
@@ -85,14 +83,11 @@ fn reports(mut snapshot: Snapshot) -> [Json; 2] {
 }
 
 fn report(snapshot: &Snapshot) -> Json {
-    let kubectl = Kubectl::default();
-    let context = Context::new(snapshot, &kubectl);
-    let mut verdicts = stages::judge(&context);
-    let mut summary = Summary::of(&context, &verdicts);
+    let Report { mut summary, mut findings } = diagnose(snapshot, &Kubectl::default());
     // A Job's age counts to the present, and so differs between two trials.
-    let of_findings = verdicts.findings.iter_mut().flat_map(|finding| &mut finding.facts.jobs);
-    for job in summary.jobs.iter_mut().chain(of_findings) {
+    let in_findings = findings.iter_mut().flat_map(|finding| &mut finding.facts.jobs);
+    for job in summary.jobs.iter_mut().chain(in_findings) {
         job.age_seconds = None;
     }
-    json!([summary, verdicts.findings])
+    json!([summary, findings])
 }

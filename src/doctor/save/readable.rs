@@ -3,12 +3,23 @@
 
 use std::collections::BTreeSet;
 
-use crate::cluster::objects::{About, Id, Labels, Pod, Role};
-use crate::cluster::{Item, Kind, Part, Snapshot, within};
+use crate::cluster::objects::{About, Id, Labels, Pod, PodRole};
+use crate::cluster::{Item, Kind, Objects, Part, Snapshot};
 use crate::doctor::context::Context;
 use crate::doctor::fix::Kubectl;
-use crate::doctor::stages::{self, Unpack};
-use crate::olm::unpacker::POLICY_NAME;
+use crate::doctor::unpack::{self, Unpack};
+use crate::doctor::{adoption, rules};
+
+/// Of these, only what belongs to an install is saved. Any other kind that a rule reads is whole.
+const SAVED_IN_PART: [Kind; 7] = [
+    Kind::Job,
+    Kind::Pod,
+    Kind::Event,
+    Kind::Node,
+    Kind::ConfigMap,
+    Kind::NetworkPolicy,
+    Kind::ClusterExtension,
+];
 
 #[derive(Default)]
 pub struct Readable {
@@ -20,18 +31,20 @@ pub struct Readable {
 
 struct Collector<'s> {
     snapshot: &'s Snapshot,
+    objects: &'s Objects,
     found: Readable,
 }
 
 impl Readable {
-    pub fn of(snapshot: &Snapshot) -> Self {
-        let mut collector = Collector { snapshot, found: Self::default() };
+    pub fn new(snapshot: &Snapshot) -> Self {
+        let mut collector =
+            Collector { snapshot, objects: &snapshot.objects, found: Self::default() };
         collector.add_installs();
         collector.add_pods();
-        for unpack in stages::all_unpacks(snapshot) {
+        for unpack in unpack::gather(&snapshot.objects) {
             collector.add_unpack(&unpack, collector.is_chosen(unpack.namespace));
         }
-        collector.add_adoption();
+        collector.add_newest_node();
         collector.add_what_is_reported();
         collector.found
     }
@@ -51,62 +64,58 @@ impl Collector<'_> {
         self.add_part(Part::Object(kind), id, is_own);
     }
 
-    fn add_all<'i>(&mut self, kind: Kind, ids: impl Iterator<Item = &'i Id>) {
-        for id in ids {
-            self.add(kind, id, self.is_chosen(&id.namespace));
-        }
-    }
-
     fn add_installs(&mut self) {
         let snapshot = self.snapshot;
-        self.add_all(Kind::Subscription, snapshot.subscriptions.keys());
-        self.add_all(Kind::CatalogSource, snapshot.catalogs.keys());
-        self.add_all(Kind::OperatorGroup, snapshot.groups.keys());
-        self.add_all(Kind::PackageManifest, snapshot.packages.keys());
-        self.add_all(Kind::InstallPlan, snapshot.plans.keys());
-        self.add_all(Kind::ClusterServiceVersion, snapshot.csvs.keys());
-        self.add_all(Kind::ClusterCatalog, snapshot.cluster_catalogs.keys());
-        for (id, extension) in &snapshot.extensions {
-            self.add(Kind::ClusterExtension, id, self.is_chosen(&extension.namespace));
+        for kind in rules::kinds_read().into_iter().filter(|kind| !SAVED_IN_PART.contains(kind)) {
+            for id in snapshot.recorded(kind) {
+                self.add(
+                    kind,
+                    id,
+                    adoption::KINDS.contains(&kind) || self.is_chosen(&id.namespace),
+                );
+            }
         }
-        for (id, subscription) in &snapshot.subscriptions {
+        for (id, extension) in &self.objects.extensions {
+            self.add(Kind::ClusterExtension, id, self.is_chosen(&extension.id.namespace));
+        }
+        for (id, subscription) in &self.objects.subscriptions {
             self.add(Kind::CatalogSource, &subscription.catalog, self.is_chosen(&id.namespace));
         }
-        for (id, deployment) in &snapshot.deployments {
-            let is_olm = deployment.template.olm_component().is_some();
-            self.add(Kind::Deployment, id, is_olm || self.is_chosen(&id.namespace));
+        for (id, deployment) in &self.objects.deployments {
+            if deployment.template.olm_component().is_some() {
+                self.add(Kind::Deployment, id, true);
+            }
         }
-        for id in snapshot.flaws.keys() {
+        for id in snapshot.check_findings.keys() {
             self.add_part(Part::Check, id, self.is_chosen(&id.namespace));
         }
-        for event in snapshot.events.values().filter(|event| event.kind == About::Namespace) {
+        for event in self.objects.events.all().filter(|event| event.kind == About::Namespace) {
             self.add(Kind::Event, &event.id, self.is_chosen(&event.about.namespace));
         }
     }
 
     /// Those of OLM, of catalogs and of operators.
     fn add_pods(&mut self) {
-        let snapshot = self.snapshot;
-        for pod in snapshot.pods.values() {
+        for pod in self.objects.pods.values() {
             let is_chosen = self.is_chosen(&pod.id.namespace);
             if pod.template.olm_component().is_some() {
                 self.add(Kind::Pod, &pod.id, true);
                 self.add_pod(pod, is_chosen);
-            } else if pod.role == Role::Catalog {
+            } else if pod.role == PodRole::Catalog {
                 self.add_pod(pod, is_chosen);
                 self.add_policies(&pod.id.namespace, &pod.template.labels, is_chosen);
             }
         }
-        for csv in snapshot.csvs.values() {
+        for csv in self.objects.csvs.values() {
             if !self.is_chosen(&csv.id.namespace) {
                 continue;
             }
             for (name, selector) in csv.selectors() {
                 let deployment = Id::new(&csv.id.namespace, name);
-                for pod in stages::pods_of_deployment(snapshot, &deployment, &selector) {
+                for pod in rules::pods_of_deployment(self.objects, &deployment, &selector) {
                     self.add_pod(pod, true);
                 }
-                for event in stages::events_of_replica_sets(snapshot, &deployment) {
+                for event in rules::events_of_replica_sets(self.objects, &deployment) {
                     self.add(Kind::Event, &event.id, true);
                 }
             }
@@ -114,16 +123,13 @@ impl Collector<'_> {
     }
 
     fn add_pod(&mut self, pod: &Pod, is_own: bool) {
-        let snapshot = self.snapshot;
         self.add(Kind::Pod, &pod.id, is_own);
-        if snapshot.logs.contains_key(&pod.id) {
+        if self.snapshot.logs.contains_key(&pod.id) {
             self.add_part(Part::Log, &pod.id, is_own);
         }
         self.add_node(pod.node.as_deref(), is_own);
-        for event in snapshot.events_about(pod.id.clone()) {
-            if event.kind == About::Pod && event.about == pod.id {
-                self.add(Kind::Event, &event.id, is_own);
-            }
+        for event in self.objects.events.about_pod(&pod.id) {
+            self.add(Kind::Event, &event.id, is_own);
         }
     }
 
@@ -134,10 +140,8 @@ impl Collector<'_> {
     }
 
     fn add_policies(&mut self, namespace: &str, pod: &Labels, is_own: bool) {
-        for policy in within(&self.snapshot.network_policies, namespace, "") {
-            if policy.selects(pod) {
-                self.add(Kind::NetworkPolicy, &policy.id, is_own);
-            }
+        for policy in self.objects.policies_of(namespace, pod) {
+            self.add(Kind::NetworkPolicy, &policy.id, is_own);
         }
     }
 
@@ -160,22 +164,15 @@ impl Collector<'_> {
             self.add(Kind::Event, &event.id, is_own);
             self.add_node(event.node.as_deref(), is_own);
             // Without the pod, its events would pass for those of an attempt that is gone.
-            if self.snapshot.pods.contains_key(&event.about) {
+            if self.objects.pods.contains_key(&event.about) {
                 self.add(Kind::Pod, &event.about, is_own);
             }
         }
     }
 
-    fn add_adoption(&mut self) {
-        let snapshot = self.snapshot;
-        for kind in snapshot.cpb_policies.keys() {
-            self.add(*kind, &Id::new("", POLICY_NAME), true);
-        }
-        for name in &snapshot.opted_out {
-            self.add(Kind::Namespace, &Id::new("", name), true);
-        }
-        // It tells which way of adopting cpb suits the cluster.
-        let newest = snapshot.nodes.values().max_by_key(|node| node.minor_version);
+    /// It tells which way of adopting cpb suits the cluster.
+    fn add_newest_node(&mut self) {
+        let newest = self.objects.nodes.values().max_by_key(|node| node.minor_version);
         self.add_node(newest.map(|node| node.name.as_str()), self.is_chosen(""));
     }
 
@@ -186,16 +183,15 @@ impl Collector<'_> {
         }
         let kubectl = Kubectl::default();
         let context = Context::new(self.snapshot, &kubectl);
-        let verdicts = stages::judge(&context);
-        for unpack in &verdicts.unpacks {
+        for unpack in &context.unpacks {
             self.add_unpack(unpack, true);
             for subscription in &unpack.owners.subscriptions {
                 self.add(Kind::Subscription, &subscription.id, true);
             }
         }
-        for finding in &verdicts.findings {
+        for finding in rules::judge(&context).findings {
             for id in &finding.facts.pods {
-                if let Some(pod) = self.snapshot.pods.get(id) {
+                if let Some(pod) = self.objects.pods.get(id) {
                     self.add_pod(pod, true);
                 }
             }

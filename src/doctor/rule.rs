@@ -1,0 +1,140 @@
+//! What a rule is: what it declares, and what it may answer.
+
+use super::context::Context;
+use super::finding::{Finding, Stage};
+use super::install::{Install, Subscribed};
+use super::namespace::Namespace;
+use crate::cluster::Kind;
+
+/// A rule sees the cluster, and never what another rule has said.
+pub struct Rule {
+    /// Beside those of which installs are made. A kind that is named here is listed and saved.
+    pub reads: &'static [Kind],
+    pub judge: Judge,
+    pub precedence: Precedence,
+    /// Its outcome is void in a namespace where one of these has accounted for a Subscription.
+    pub yields_to: &'static [Precedence],
+}
+
+/// What a rule is asked about. No outcome means "not mine".
+pub enum Judge {
+    Cluster(for<'s> fn(&'s Context<'s>) -> Vec<Outcome<'s>>),
+    Namespace(for<'s> fn(&Namespace<'s>) -> Option<Outcome<'s>>),
+    /// For a rule that has an outcome for each plan, or each CSV, of a namespace.
+    ObjectsOfNamespace(for<'s> fn(&Namespace<'s>) -> Vec<Outcome<'s>>),
+    Subscription(for<'s> fn(&Namespace<'s>, &'s Subscribed<'s>) -> Option<Outcome<'s>>),
+}
+
+/// One cause leaves traces at several stages: a failed plan makes a Pending CSV and a resolution
+/// error. Of the rules that have an outcome for an install, the first here is believed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Precedence {
+    // What the objects themselves show.
+    JobRunning,
+    JobFailed,
+    Catalog,
+    Plan,
+    Csv,
+    OperatorGroup,
+    // What the resolver says, which may be left over from any of those.
+    Resolution,
+    OtherResolverError,
+    // What stops an install that has no fault of its own.
+    OlmDown,
+    Neighbour,
+    // What follows from the time that has passed.
+    Unpacked,
+    BadBundle,
+    NoPlan,
+    NoJob,
+    Unresolved,
+    UnwrittenPlan,
+    StalledPlan,
+    StalledCsv,
+    OlmV1,
+}
+
+pub enum Outcome<'s> {
+    Cause(Box<Cause<'s>>),
+    /// It is still on its way, at this stage. That may be another than it seems, as in an upgrade.
+    OnItsWay(Install<'s>, Stage),
+    /// These share the cause of the first of `others` that is stuck at `up_to` or earlier.
+    HeldUp {
+        installs: Vec<Install<'s>>,
+        others: Vec<Install<'s>>,
+        up_to: Stage,
+    },
+}
+
+/// The Subscriptions that the finding names are listed whatever else is wrong with them. Those
+/// here are listed only where no stronger cause explains them.
+pub struct Cause<'s> {
+    pub finding: Finding,
+    pub may_stop: Vec<Install<'s>>,
+    pub may_hold_up: Vec<Install<'s>>,
+    /// Whether it is reported even if it explains none of `may_stop`.
+    pub stands_alone: bool,
+}
+
+impl<'s> Cause<'s> {
+    /// A fault that was seen.
+    pub fn fault(finding: Finding) -> Self {
+        Self { finding, may_stop: Vec::new(), may_hold_up: Vec::new(), stands_alone: true }
+    }
+
+    /// It is of interest only as the reason that one of these installs does not move.
+    pub fn explaining(
+        installs: impl IntoIterator<Item = impl Into<Install<'s>>>,
+        finding: Finding,
+    ) -> Self {
+        let may_stop = installs.into_iter().map(Into::into).collect();
+        Self { may_stop, stands_alone: false, ..Self::fault(finding) }
+    }
+
+    pub fn holding_up(self, installs: impl Iterator<Item = &'s Subscribed<'s>>) -> Self {
+        Self { may_hold_up: installs.map(Install::from).collect(), ..self }
+    }
+}
+
+impl<'s> From<Cause<'s>> for Outcome<'s> {
+    fn from(cause: Cause<'s>) -> Self {
+        Self::Cause(Box::new(cause))
+    }
+}
+
+pub struct Answer<'s> {
+    pub rule: &'static Rule,
+    /// `None` for a rule that looks at the whole cluster.
+    pub namespace: Option<&'s str>,
+    pub outcome: Outcome<'s>,
+}
+
+impl Rule {
+    pub fn ask<'s>(
+        &'static self,
+        context: &'s Context,
+        namespaces: &[Namespace<'s>],
+    ) -> Vec<Answer<'s>> {
+        let answer = |namespace, outcome| Answer { rule: self, namespace, outcome };
+        if let Judge::Cluster(judge) = self.judge {
+            return judge(context).into_iter().map(|outcome| answer(None, outcome)).collect();
+        }
+        let mut answers = Vec::new();
+        for namespace in namespaces {
+            let answer = |outcome| answer(Some(namespace.name), outcome);
+            match self.judge {
+                Judge::Cluster(_) => {}
+                Judge::Namespace(judge) => answers.extend(judge(namespace).map(answer)),
+                Judge::ObjectsOfNamespace(judge) => {
+                    answers.extend(judge(namespace).into_iter().map(answer));
+                }
+                Judge::Subscription(judge) => {
+                    for install in namespace.installs {
+                        answers.extend(judge(namespace, install).map(answer));
+                    }
+                }
+            }
+        }
+        answers
+    }
+}

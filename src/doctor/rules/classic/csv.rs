@@ -1,0 +1,264 @@
+//! The ClusterServiceVersion exists, and does not succeed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::{group, olm, requirements};
+use crate::cluster::Kind;
+use crate::cluster::objects::{InstallPlan, InstalledCsv, OLM_OPERATOR, Reason};
+use crate::doctor::finding::{Finding, Stage};
+use crate::doctor::fix::{FOR_THE_AUTHOR, SUBSCRIPTION, comment, commented_out};
+use crate::doctor::install::{Install, STUCK_AFTER, Subscribed};
+use crate::doctor::namespace::Namespace;
+use crate::doctor::rule::{Cause, Judge, Outcome, Precedence, Rule};
+use crate::doctor::rules::operator::{self, Rollout};
+use crate::report::codes::doctor as codes;
+
+pub const NOT_SUCCEEDED: Rule = Rule {
+    reads: &[Kind::OperatorGroup, Kind::PackageManifest, Kind::Pod, Kind::Event, Kind::Node],
+    judge: Judge::ObjectsOfNamespace(judge),
+    precedence: Precedence::Csv,
+    yields_to: &[],
+};
+
+/// For the states that a healthy CSV passes through.
+const TIME_TO_SETTLE: Duration = Duration::from_secs(60);
+
+const ADD_APIS: &str = "Add its APIs to the annotation olm.providedAPIs of the OperatorGroup, or \
+    install it under another.";
+const SEPARATE_OWNERS: &str = "Remove one of the two, or give them OperatorGroups that share no \
+    namespace. To find the other:";
+const DELETE_DEPLOYMENT: &str =
+    "Delete the Deployment. OLM makes it anew, and the operator is down until then:";
+const GRANT_RIGHT: &str = "Grant the right, or lift the rule, that the evidence names. If OLM then \
+    does not go on, subscribe anew.";
+const OVERRULE: &str = "The upgrade goes on by itself once the operator allows it. To overrule the \
+    operator, at your own risk:";
+const CHECK_WEBHOOKS: &str =
+    "Mend what the evidence names. A webhook left by an earlier install may be in the way:";
+
+fn judge<'s>(namespace: &Namespace<'s>) -> Vec<Outcome<'s>> {
+    let context = namespace.context;
+    // A CSV waits for the rest of its plan, and the one before it for its successor. Once that
+    // runs, the old one has to go: OLM resolves nothing in the namespace while it is there.
+    let (mut waiting, mut successors) = (BTreeSet::new(), BTreeMap::new());
+    for csv in namespace.csvs() {
+        let Some(replaced) = csv.replaces() else { continue };
+        if csv.is_running() && context.has_lasted(csv.changed, STUCK_AFTER) {
+            successors.entry(replaced).or_insert(csv);
+        } else {
+            waiting.insert(replaced);
+        }
+    }
+    let mut owners = BTreeMap::<&str, Vec<&Subscribed>>::new();
+    for install in namespace.installs {
+        let names = [&install.subscription.current_csv, &install.subscription.installed_csv];
+        let names = names.into_iter().flatten().map(String::as_str);
+        if let Some(plan) = install.plan.as_deref()
+            && install.is_at(Stage::Plan)
+            && !plan.awaits_approval()
+        {
+            waiting.extend(names.chain(plan.csvs.iter().map(String::as_str)));
+        } else {
+            for name in names {
+                owners.entry(name).or_default().push(install);
+            }
+        }
+    }
+
+    let mut outcomes = Vec::new();
+    for csv in namespace.csvs() {
+        if context.objects.runs(csv) || waiting.contains(csv.id.name.as_str()) {
+            continue;
+        }
+        let before = csv.replaces().and_then(|name| namespace.csv(name));
+        let versions = [Some(csv), before, successors.get(csv.id.name.as_str()).copied()];
+        let installs = versions.iter().flatten().find_map(|csv| owners.get(csv.id.name.as_str()));
+        let plan = installs.and_then(|installs| installs.first()?.plan.as_deref());
+        let Some(mut finding) = cause(namespace, csv, before, plan) else { continue };
+        finding.facts.csv = Some(csv.id.clone());
+        finding.facts.replaces = before.map(|before| before.id.clone());
+        let cause = match installs {
+            Some(installs) => {
+                Cause::fault(finding.waited_on_by(installs.iter().map(|own| own.id())))
+            }
+            None => Cause::explaining([Install::Csv(csv)], finding),
+        };
+        outcomes.push(cause.into());
+    }
+    outcomes
+}
+
+fn cause(
+    namespace: &Namespace,
+    csv: &InstalledCsv,
+    before: Option<&InstalledCsv>,
+    plan: Option<&InstallPlan>,
+) -> Option<Finding> {
+    if csv.is_running() {
+        return pods(namespace, csv);
+    }
+    failed_for_good(namespace, csv)
+        .or_else(|| held(namespace, csv))
+        .or_else(|| requirements::finding(namespace, csv, plan))
+        .or_else(|| webhook(namespace, csv))
+        .or_else(|| pods(namespace, csv))
+        .or_else(|| failed(namespace, csv))
+        .or_else(|| stalled(namespace, csv, before))
+}
+
+fn pods(namespace: &Namespace, csv: &InstalledCsv) -> Option<Finding> {
+    let (started, unhealthy_since) = (csv.created, csv.unhealthy_since);
+    csv.selectors().find_map(|(name, selector)| {
+        let rollout =
+            Rollout { deployment: namespace.id(name), selector, started, unhealthy_since };
+        operator::finding(namespace.context, &rollout)
+    })
+}
+
+fn failure(
+    csv: &InstalledCsv,
+    reason: &Reason,
+    stage: Stage,
+    why: &str,
+    fix: Vec<String>,
+) -> Finding {
+    let message =
+        format!("unpacking went well: the CSV {} failed with {}{why}", csv.id, reason.code);
+    Finding::new(codes::CSV_FAILED, stage, message, fix).quoting("CSV", &csv.id, reason)
+}
+
+/// The failures that OLM's own message explains.
+fn failed_for_good(namespace: &Namespace, csv: &InstalledCsv) -> Option<Finding> {
+    let (kubectl, reason) = (namespace.context.kubectl, csv.failure.as_ref()?);
+    let found = |stage, why: &str, fix| Some(failure(csv, reason, stage, why, fix));
+    let for_author = |why| found(Stage::Csv, why, vec![comment(FOR_THE_AUTHOR)]);
+    match reason.code.as_str() {
+        "UnsupportedOperatorGroup" => {
+            let why = format!(
+                ", since its install modes are only: {}",
+                csv.spec.install_modes.join(", ")
+            );
+            found(Stage::OperatorGroup, &why, group::other_mode(namespace, csv))
+        }
+        "NoOperatorGroup" | "TooManyOperatorGroups" | "NoTargetNamespaces" => {
+            let fault = group::fault(namespace, reason.code == "NoOperatorGroup")?;
+            found(Stage::OperatorGroup, &format!(": {}", fault.message), fault.fix)
+        }
+        "CannotModifyStaticOperatorGroupProvidedAPIs" => {
+            let why = ": its OperatorGroup has a fixed list of APIs";
+            found(Stage::OperatorGroup, why, vec![comment(ADD_APIS)])
+        }
+        "InterOperatorGroupOwnerConflict" | "OwnerConflict" => {
+            let why = ": another install owns the same APIs for a namespace that it watches";
+            let list = kubectl.run(&format!("get {SUBSCRIPTION},operatorgroups -A"), &[]);
+            found(Stage::Csv, why, vec![comment(SEPARATE_OWNERS), list])
+        }
+        _ if reason.mentions(&["spec.selector"]) && reason.mentions(&["immutable"]) => {
+            let name = reason.message.split('"').nth(1)?;
+            let why =
+                format!(": it changes the selector of the Deployment {name}, which is immutable");
+            let delete = kubectl.run_on("delete deployment", &namespace.id(name));
+            found(Stage::Csv, &why, vec![comment(DELETE_DEPLOYMENT), delete])
+        }
+        "InvalidWebhookDescription" => for_author(": OLM refuses one of its webhooks"),
+        _ if reason.mentions(&["conversion webhook"]) => {
+            for_author(": OLM refuses its conversion webhook")
+        }
+        "InvalidInstallStrategy" | "InvalidInstallModes" => for_author(""),
+        _ if reason.mentions(&[" is invalid"]) => {
+            for_author(": the API server refuses what it defines")
+        }
+        _ if reason.mentions(&[" is forbidden", "denied the request"]) => {
+            found(Stage::Csv, ": OLM may not create its parts", vec![comment(GRANT_RIGHT)])
+        }
+        _ => None,
+    }
+}
+
+fn has_settled(namespace: &Namespace, csv: &InstalledCsv) -> bool {
+    namespace.context.has_lasted(csv.unhealthy_since, TIME_TO_SETTLE)
+}
+
+fn held(namespace: &Namespace, csv: &InstalledCsv) -> Option<Finding> {
+    let is_early = csv.reason.mentions(&["is outdated"]) && !has_settled(namespace, csv);
+    if csv.reason.code != "OperatorConditionNotUpgradeable" || is_early {
+        return None;
+    }
+    let (id, running) = (&csv.id, csv.replaces().unwrap_or("NAME"));
+    let change = json!({"spec": {"overrides": [
+        {"type": "Upgradeable", "status": "True", "reason": "Overridden", "message": "by the admin"}
+    ]}});
+    let patch =
+        namespace.context.kubectl.patch("operatorcondition", &namespace.id(running), &change);
+    let message = format!(
+        "the upgrade to {id} is held: the running {running} says in its OperatorCondition that it \
+         is not upgradeable"
+    );
+    let fix = [comment(OVERRULE), commented_out(patch)];
+    let finding = Finding::new(codes::UPGRADE_HELD, Stage::Csv, message, fix);
+    Some(finding.quoting("CSV", id, &csv.reason).may_pass(true))
+}
+
+/// OLM keeps such a CSV at `InstallReady`.
+fn webhook(namespace: &Namespace, csv: &InstalledCsv) -> Option<Finding> {
+    if !csv.reason.mentions(&["Webhook install failed"]) || !has_settled(namespace, csv) {
+        return None;
+    }
+    let fix = vec![comment(CHECK_WEBHOOKS), namespace.context.kubectl.list_webhooks()];
+    Some(failure(csv, &csv.reason, Stage::Csv, ": OLM cannot install its webhooks", fix))
+}
+
+fn look_closer(namespace: &Namespace, csv: &InstalledCsv) -> Vec<String> {
+    let kubectl = namespace.context.kubectl;
+    vec![
+        comment("Look at the CSV, and at the pods of the operator:"),
+        kubectl.run_on("describe clusterserviceversion", &csv.id),
+        kubectl.run_in(namespace.name, "get deployments,pods", &[]),
+    ]
+}
+
+fn failed(namespace: &Namespace, csv: &InstalledCsv) -> Option<Finding> {
+    // OLM calls a CSV failed whenever its pod is replaced, and whenever it loses a race.
+    const TRANSIENT: [&str; 3] = ["ComponentUnhealthy", "RequirementsNotMet", "NoTargetNamespaces"];
+    let reason = csv.failure.as_ref()?;
+    let is_transient = reason.is_race() || TRANSIENT.contains(&reason.code.as_str());
+    if is_transient && !has_settled(namespace, csv) {
+        return None;
+    }
+    Some(failure(csv, reason, Stage::Csv, "", look_closer(namespace, csv)).may_pass(true))
+}
+
+fn stalled(
+    namespace: &Namespace,
+    csv: &InstalledCsv,
+    before: Option<&InstalledCsv>,
+) -> Option<Finding> {
+    let (context, id) = (namespace.context, &csv.id);
+    if csv.phase.is_empty()
+        && context.may_have_lasted(csv.created, TIME_TO_SETTLE)
+        && let Some(finding) = olm::no_status(context, OLM_OPERATOR, &format!("the CSV {id}"), "")
+    {
+        return Some(finding);
+    }
+    // While OLM is down, a CSV that does not move is no news.
+    let is_overdue = context.has_lasted(csv.unhealthy_since, STUCK_AFTER);
+    if !is_overdue || olm::outage(context, OLM_OPERATOR).is_some() {
+        return None;
+    }
+    let state = if csv.is_deleted {
+        "is being deleted, and a finalizer holds it".to_owned()
+    } else if let Some(old) = before.filter(|old| !old.is_being_replaced() && !old.is_running()) {
+        format!("waits to replace {}, which is {} ({})", old.id.name, old.phase, old.reason.code)
+    } else if csv.phase.is_empty() {
+        "has had no status for minutes".to_owned()
+    } else {
+        format!("has been {} for minutes", csv.phase)
+    };
+    let message = format!("the cause is unknown: the CSV {id} {state}");
+    let fix = look_closer(namespace, csv);
+    let finding = Finding::new(codes::UNKNOWN_CAUSE, Stage::Csv, message, fix);
+    Some(finding.quoting("CSV", id, &csv.reason).may_pass(true))
+}

@@ -1,0 +1,252 @@
+//! The resolver finds no set of bundles for a namespace. It gives every Subscription there the same
+//! message, and leaves that standing until a plan is made.
+
+mod conflict;
+mod missing;
+
+use std::collections::BTreeSet;
+use std::time::{Duration, SystemTime};
+
+use super::resolver_error::{self, ResolverError};
+use crate::cluster::Kind;
+use crate::cluster::objects::{About, Id, Reason};
+use crate::doctor::finding::{Evidence, Finding, Stage};
+use crate::doctor::fix::{FIX_QUOTED_ERROR, comment};
+use crate::doctor::install::{Install, Subscribed};
+use crate::doctor::namespace::Namespace;
+use crate::doctor::rule::{Cause, Judge, Outcome, Precedence, Rule};
+use crate::report::codes::doctor as codes;
+
+pub const KNOWN_ERROR: Rule = Rule {
+    reads: &[
+        Kind::CatalogSource,
+        Kind::OperatorGroup,
+        Kind::PackageManifest,
+        Kind::Event,
+        Kind::Pod,
+    ],
+    judge: Judge::Namespace(known_error),
+    precedence: Precedence::Resolution,
+    // A Job is made only after a resolution that went well.
+    yields_to: &[Precedence::JobRunning],
+};
+
+pub const OTHER_ERROR: Rule = Rule {
+    reads: &[Kind::Event],
+    judge: Judge::Namespace(other_error),
+    precedence: Precedence::OtherResolverError,
+    // Whatever the message, a catalog that is down is the cause.
+    yields_to: &[Precedence::JobRunning, Precedence::Catalog],
+};
+
+/// OLM makes no plan for a namespace while it cannot make one for all that is in it.
+pub const NEIGHBOUR: Rule = Rule {
+    reads: &[],
+    judge: Judge::Namespace(|namespace| {
+        held_up(namespace, namespace.installs_between_plans(), Stage::Bundle)
+    }),
+    precedence: Precedence::Neighbour,
+    yields_to: &[],
+};
+
+/// OLM resolves anew within seconds of a change that it notices.
+const TIME_TO_NOTICE: Duration = Duration::from_secs(45);
+
+/// Phrases of the resolver, what they mean, and the remedy.
+const OTHER_ERRORS: [(&[&str], &str, &str); 4] = [
+    (
+        &["channel heads", "replacement chain", "cycle exists"],
+        "the catalog's upgrade graph for that channel has no single newest version",
+        "The maintainer of the catalog has to mend the channel. Until then, use another.",
+    ),
+    (
+        &[" is deprecated"],
+        "the only version that would do is deprecated",
+        "Subscribe to another channel or startingCSV.",
+    ),
+    (
+        &["failed to turn bundle into steps"],
+        "the catalog holds a bundle that OLM cannot read",
+        "Its author has to mend it: cpb check on the bundle lists every flaw.",
+    ),
+    (
+        &["constraints not satisfiable"],
+        "no set of versions meets all that the Subscriptions and the installed operators ask for",
+        "Change or remove one of the things that the evidence lists.",
+    ),
+];
+
+/// What the resolver's message means today.
+enum Meaning<'s> {
+    Fault(Box<Finding>),
+    /// What the message names is no longer so, since this time if that is known.
+    Outdated(String, Option<SystemTime>),
+    /// The message is a trace of this install, which has its own plan or CSV to get through.
+    TraceOf(&'s Subscribed<'s>),
+}
+
+impl From<Finding> for Meaning<'_> {
+    fn from(finding: Finding) -> Self {
+        Self::Fault(Box::new(finding))
+    }
+}
+
+fn known_error<'s>(namespace: &Namespace<'s>) -> Option<Outcome<'s>> {
+    let (reason, evidence) = latest_error(namespace)?;
+    let meaning = match ResolverError::parse(&reason.message) {
+        ResolverError::Catalogs(catalogs) => unread_catalogs(namespace, &catalogs, reason)?,
+        ResolverError::NotFound { subscription, missing } => {
+            missing::in_catalog(namespace, subscription, missing)?
+        }
+        ResolverError::Dependency(bundle, need) => {
+            missing::dependency(namespace, bundle, need).into()
+        }
+        ResolverError::Conflict(conflict) => conflict::meaning(namespace, &conflict)?,
+        ResolverError::Other => return None,
+    };
+    outcome(namespace, meaning, reason, evidence)
+}
+
+fn other_error<'s>(namespace: &Namespace<'s>) -> Option<Outcome<'s>> {
+    let (reason, evidence) = latest_error(namespace)?;
+    if ResolverError::parse(&reason.message) != ResolverError::Other {
+        return None;
+    }
+    // The resolver stumbles over a CSV that is being made or replaced.
+    let named = namespace.installs.iter().find(|install| {
+        let target = install.subscription.target();
+        !install.is_installed() && target.is_some_and(|name| reason.mentions(&[name]))
+    });
+    let meaning = if let Some(install) = named {
+        Meaning::TraceOf(install)
+    } else if reason.is_race() || reason.mentions(&["caches incoherent"]) {
+        Meaning::Outdated("a race within OLM".into(), last_update(namespace))
+    } else if reason.mentions(&["OperatorGroup in the namespace", "operatorGroups, expected 1"]) {
+        return None;
+    } else {
+        let known = OTHER_ERRORS.into_iter().find(|(phrases, ..)| reason.mentions(phrases));
+        let (_, why, advice) =
+            known.unwrap_or((&[], "the resolver stopped at an error", FIX_QUOTED_ERROR));
+        let message = format!("nothing can be installed or upgraded in {}: {why}", namespace.name);
+        let fix = namespace.then_wake([comment(advice)]);
+        Finding::new(codes::RESOLUTION_FAILED, Stage::Resolution, message, fix).into()
+    };
+    outcome(namespace, meaning, reason, evidence)
+}
+
+fn outcome<'s>(
+    namespace: &Namespace<'s>,
+    meaning: Meaning<'s>,
+    reason: &Reason,
+    evidence: Evidence,
+) -> Option<Outcome<'s>> {
+    let mut cause = match meaning {
+        Meaning::Fault(finding) => fault(namespace, *finding, reason),
+        Meaning::Outdated(change, since) => stale(namespace, &change, since)?,
+        Meaning::TraceOf(install) => return held_up(namespace, [install], Stage::Pods),
+    };
+    let facts = &mut cause.finding.facts;
+    let others = namespace.installs_between_plans().map(Subscribed::id);
+    facts.held_up = others.filter(|id| !facts.subscriptions.contains(id)).cloned().collect();
+    facts.evidence = Some(evidence);
+    Some(cause.into())
+}
+
+/// At fault are those that the finding names, or else the message, or else all that wait.
+fn fault<'s>(namespace: &Namespace<'s>, mut finding: Finding, reason: &Reason) -> Cause<'s> {
+    if finding.facts.subscriptions.is_empty() {
+        let named: BTreeSet<_> = resolver_error::subscriptions_in(&reason.message).collect();
+        let ids = namespace.installs.iter().map(Subscribed::id);
+        finding = finding.waited_on_by(ids.filter(|id| named.contains(id.name.as_str())));
+    }
+    if finding.facts.subscriptions.is_empty() {
+        let waiting = namespace.installs_without_plan();
+        return Cause { stands_alone: true, ..Cause::explaining(waiting, finding) };
+    }
+    Cause::fault(finding)
+}
+
+fn stale<'s>(
+    namespace: &Namespace<'s>,
+    what: &str,
+    since: Option<SystemTime>,
+) -> Option<Cause<'s>> {
+    if !namespace.context.has_lasted(since.max(namespace.woken()), TIME_TO_NOTICE) {
+        return None;
+    }
+    let waiting = namespace.installs_at(Stage::Resolution);
+    let message = format!("resolution last failed on {what}, and OLM has not woken to try again");
+    let fix = namespace.context.kubectl.wake([waiting.last()?.id()]);
+    let finding = Finding::new(codes::STALE_FAILURE, Stage::Resolution, message, fix);
+    Some(Cause::explaining(waiting, finding.may_pass(true)))
+}
+
+fn held_up<'s>(
+    namespace: &Namespace<'s>,
+    others: impl IntoIterator<Item = &'s Subscribed<'s>>,
+    up_to: Stage,
+) -> Option<Outcome<'s>> {
+    let installs: Vec<_> = namespace.installs_without_plan().map(Install::from).collect();
+    if installs.is_empty() {
+        return None;
+    }
+    Some(Outcome::HeldUp {
+        installs,
+        others: others.into_iter().map(Install::from).collect(),
+        up_to,
+    })
+}
+
+/// That of an install which waits on it, if there is one.
+fn latest_error<'s>(namespace: &Namespace<'s>) -> Option<(&'s Reason, Evidence)> {
+    for install in namespace.installs_without_plan().chain(namespace.installs) {
+        if let Some(reason) = install.subscription.condition("ResolutionFailed") {
+            let object = format!("Subscription {}", install.id());
+            return Some((reason, Evidence::new("status", object, &[&reason.message])));
+        }
+    }
+    // Before 0.19, there was only an event.
+    let waiting = namespace.installs_at(Stage::Resolution);
+    let asked = waiting.iter().map(|install| install.subscription.asked()).max()?;
+    let events = namespace.context.objects.events.about(namespace.id(""));
+    let events = events.take_while(|event| event.kind == About::Namespace);
+    let event =
+        events.filter(|event| event.last_seen >= asked).max_by_key(|event| event.last_seen)?;
+    let object = format!("namespace {}", namespace.name);
+    Some((&event.reason, Evidence::new("event", object, &[&event.reason.message])))
+}
+
+/// One that is still down is for the rules of catalogs.
+fn unread_catalogs<'s>(namespace: &Namespace, named: &[Id], error: &Reason) -> Option<Meaning<'s>> {
+    let (context, catalogs) = (namespace.context, &namespace.context.objects.catalogs);
+    if named.iter().filter_map(|id| catalogs.get(id)).any(|catalog| !catalog.is_ready()) {
+        return None;
+    }
+    let id = named.first()?;
+    let Some(catalog) = catalogs.get(id) else {
+        let is_gone = !catalogs.is_empty() || context.coverage.is_live();
+        return is_gone
+            .then(|| Meaning::Outdated(format!("the catalog {id}, which is gone"), None));
+    };
+    // Only `Unavailable` is about the connection, of which alone `READY` tells.
+    let has_answered = error.mentions(&["rpc error"])
+        && !error.mentions(&["code = Unavailable", "code = Canceled"])
+        && namespace.installs.iter().any(|install| install.is_at(Stage::Resolution));
+    if !has_answered || !context.has_lasted(catalog.connected, TIME_TO_NOTICE) {
+        let change = format!("the catalog {id}, which is ready now");
+        return Some(Meaning::Outdated(change, catalog.connected));
+    }
+    let message = format!("the catalog {id} is connected, but fails to list its bundles");
+    let advice = "Read its log. Give it more CPU and memory, mend its image, or delete it.";
+    let fix = namespace.then_wake([comment(advice)]);
+    Some(
+        Finding::new(codes::CATALOG_UNREACHABLE, Stage::Catalog, message, fix)
+            .may_pass(true)
+            .into(),
+    )
+}
+
+fn last_update(namespace: &Namespace) -> Option<SystemTime> {
+    let subscriptions = namespace.installs.iter().map(|install| install.subscription);
+    subscriptions.filter_map(|subscription| subscription.updated.max(subscription.created)).max()
+}

@@ -1,0 +1,77 @@
+//! The Job that copies a bundle from its image into a ConfigMap.
+
+mod api;
+mod attempts;
+mod bundle;
+mod failure;
+mod job;
+mod retry;
+
+use std::collections::BTreeSet;
+use std::collections::btree_map::{BTreeMap, Entry};
+
+use crate::cluster::Kind;
+use crate::cluster::objects::Id;
+use crate::doctor::context::Context;
+use crate::doctor::finding::{Progress, Stage};
+use crate::doctor::rule::{Cause, Judge, Outcome, Precedence, Rule};
+use crate::doctor::unpack::Unpack;
+
+pub const RUNNING: Rule = Rule {
+    reads: &[Kind::Job, Kind::Pod, Kind::Event, Kind::ConfigMap],
+    judge: Judge::Cluster(running),
+    precedence: Precedence::JobRunning,
+    yields_to: &[],
+};
+
+pub const FAILED: Rule = Rule {
+    reads: &[Kind::Job, Kind::Pod, Kind::Event, Kind::ConfigMap, Kind::Node, Kind::NetworkPolicy],
+    judge: Judge::Cluster(failed),
+    precedence: Precedence::JobFailed,
+    yields_to: &[],
+};
+
+fn running<'s>(context: &'s Context) -> Vec<Outcome<'s>> {
+    let running = context.unpacks.iter().filter(|unpack| unpack.progress == Progress::Running);
+    let waiting = running.flat_map(Unpack::waiting).filter_map(|id| context.install(id));
+    waiting.map(|install| Outcome::OnItsWay(install.into(), Stage::Unpack)).collect()
+}
+
+/// Attempts that failed alike become one finding.
+fn failed<'s>(context: &'s Context) -> Vec<Outcome<'s>> {
+    let mut alike = BTreeMap::new();
+    for unpack in &context.unpacks {
+        // Events outlive a Job by an hour, and then matter only to whoever still waits.
+        let is_history = unpack.is_only_events()
+            && unpack.owners.subscriptions.is_empty()
+            && !context.installs.is_empty();
+        if is_history || unpack.progress == Progress::Complete {
+            continue;
+        }
+        for failure in failure::all(context, unpack) {
+            match alike.entry(failure.likeness()) {
+                Entry::Vacant(entry) => _ = entry.insert(failure),
+                Entry::Occupied(mut earlier) => earlier.get_mut().merge(failure),
+            }
+        }
+    }
+    alike.into_values().map(|failure| Cause::fault(failure.into_finding(context)).into()).collect()
+}
+
+/// The pods whose logs are worth reading: of those that ended alike for no known cause, one.
+pub fn unexplained_pods(context: &Context) -> Vec<Id> {
+    let mut pods = Vec::new();
+    for unpack in &context.unpacks {
+        let mut seen = BTreeSet::new();
+        for attempt in &attempts::all(context, unpack) {
+            let case = attempts::case(context, unpack, attempt);
+            if let Some(ending) = attempt.ending()
+                && seen.insert((ending, attempt.node))
+                && failure::stated_cause(&case, unpack).is_none()
+            {
+                pods.extend(case.pod());
+            }
+        }
+    }
+    pods
+}

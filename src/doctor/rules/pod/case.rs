@@ -1,0 +1,147 @@
+//! What a rule for pods is given, and what it gives back.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use super::attempt::Attempt;
+use super::clue::Clue;
+use crate::cluster::objects::{Id, Node, PodTemplate};
+use crate::doctor::context::Context;
+use crate::doctor::finding::Stage;
+use crate::doctor::install::STUCK_AFTER;
+use crate::report::codes::Code;
+
+/// For what is ordinary at first, such as waiting for a node or for a Secret.
+const TIME_TO_START: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy)]
+pub enum Owner<'a> {
+    /// With the name of its CatalogSource.
+    Unpack(Option<&'a str>, OlmRelease),
+    Catalog(&'a str),
+    Operator,
+    Olm,
+}
+
+impl Owner<'_> {
+    pub fn stage(self) -> Stage {
+        match self {
+            Self::Unpack(..) => Stage::Unpack,
+            Self::Catalog(_) => Stage::Catalog,
+            Self::Operator => Stage::Pods,
+            Self::Olm => Stage::Olm,
+        }
+    }
+}
+
+/// What a Job shows of the release of OLM that made it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OlmRelease {
+    /// It has no `--opmImage`.
+    Before0_19,
+    /// It has no retry annotation, and may lack `--set-workload-user-id` and the time-out's.
+    Before0_26,
+    Later,
+}
+
+/// An attempt, and what a rule may need to know around it.
+#[derive(Clone, Copy)]
+pub struct Case<'a> {
+    pub context: &'a Context<'a>,
+    pub attempt: &'a Attempt<'a>,
+    pub owner: Owner<'a>,
+    pub namespace: &'a str,
+    /// Admission may have given the pod other images than its Job asks for, so the pod's is better.
+    pub template: Option<&'a PodTemplate>,
+    /// How long its owner has been trying.
+    pub age: Duration,
+}
+
+pub struct PodCause {
+    pub code: Code,
+    /// Attempts that give the same sentence have failed alike, so it names no pod or Job.
+    pub message: String,
+    pub fix: Vec<String>,
+    pub may_pass: bool,
+    /// The NetworkPolicies that select the pod, where they may be to blame.
+    pub policies: Option<Vec<String>>,
+}
+
+impl PodCause {
+    pub fn new(code: Code, message: impl Display, fix: impl Into<Vec<String>>) -> Self {
+        let (message, fix) = (message.to_string(), fix.into());
+        Self { code, message, fix, may_pass: false, policies: None }
+    }
+
+    pub fn may_pass(self, may_pass: bool) -> Self {
+        Self { may_pass, ..self }
+    }
+}
+
+/// A cause, and the clue that it rests on.
+pub type Explanation<'a> = (PodCause, Option<&'a Clue<'a>>);
+
+impl<'a> Case<'a> {
+    pub fn apply(
+        &self,
+        rule: impl Fn(&Self, &Clue<'a>) -> Option<PodCause>,
+    ) -> Option<Explanation<'a>> {
+        self.attempt.clues.iter().find_map(|clue| Some((rule(self, clue)?, Some(clue))))
+    }
+
+    /// The image of the container that a clue is about.
+    pub fn image(&self, clue: &Clue<'a>) -> Option<&'a str> {
+        let quoted = || clue.text_after("image \"")?.split('"').next();
+        clue.container.and_then(|name| self.template?.image_of(name)).or_else(quoted)
+    }
+
+    /// An event need not name its container, but its image tells.
+    pub fn container(&self, clue: &Clue<'a>) -> Option<&'a str> {
+        clue.container.or_else(|| {
+            let wanted = self.image(clue)?;
+            let (name, _) = self.template?.images.iter().find(|(_, image)| image == wanted)?;
+            Some(name)
+        })
+    }
+
+    pub fn pod(&self) -> Option<Id> {
+        Some(Id::new(self.namespace, self.attempt.pod?))
+    }
+
+    pub fn node(&self) -> Option<&'a Node> {
+        self.context.objects.node(self.attempt.node?)
+    }
+
+    pub fn architecture(&self) -> Option<&'a str> {
+        self.node()?.architecture.as_deref()
+    }
+
+    /// ", which is arm64"
+    pub fn which_cpu(&self) -> String {
+        self.architecture().map_or_else(String::new, |cpu| format!(", which is {cpu}"))
+    }
+
+    pub fn is_unpack(&self) -> bool {
+        matches!(self.owner, Owner::Unpack(..))
+    }
+
+    pub fn the_pod(&self) -> &'static str {
+        match self.owner {
+            Owner::Unpack(..) => "the Job's pod",
+            Owner::Operator => "the operator's pod",
+            Owner::Catalog(_) | Owner::Olm => "its pod",
+        }
+    }
+
+    pub fn has_waited(&self) -> bool {
+        self.age >= TIME_TO_START
+    }
+
+    pub fn is_overdue(&self) -> bool {
+        self.age >= STUCK_AFTER
+    }
+
+    pub fn command(&self, verb: &str, names: &[&str]) -> String {
+        self.context.kubectl.run_in(self.namespace, verb, names)
+    }
+}

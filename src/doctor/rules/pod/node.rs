@@ -1,0 +1,100 @@
+//! The pod has no node, or one that cannot run it.
+
+use super::case::{Case, Owner, PodCause};
+use super::clue::{Clue, Origin};
+use crate::doctor::fix::{FIX_QUOTED_ERROR, comment, commented_out};
+use crate::report::codes::doctor as codes;
+
+const ROOM_FOR_JOB: &str = "Make room on a Linux node, or lift a taint that the evidence names. \
+    The Job takes no tolerations from its CatalogSource.";
+const ROOM_FOR_CATALOG: &str = "Make room on a node, or set nodeSelector and tolerations under \
+    spec.grpcPodConfig of the CatalogSource.";
+const ROOM_FOR_OPERATOR: &str = "Make room on a node, or set nodeSelector, tolerations or \
+    resources under spec.config of the Subscription.";
+const SET_PAUSE_IMAGE: &str = "Set sandbox_image (containerd) or pause_image (CRI-O) to an image \
+    that the node can pull by itself.";
+
+pub fn unschedulable(case: &Case, clue: &Clue) -> Option<PodCause> {
+    // Room may come within seconds. A node with other labels seldom does.
+    let is_lasting = !case.is_unpack()
+        && clue.mentions(&["didn't match pod's node affinity", "didn't match node selector"])
+        && !clue.mentions(&["insufficient", "too many pods"]);
+    if !clue.is(&["Unschedulable", "FailedScheduling"]) || !(is_lasting || case.has_waited()) {
+        return None;
+    }
+    let advice = match case.owner {
+        Owner::Unpack(..) => ROOM_FOR_JOB,
+        Owner::Catalog(_) => ROOM_FOR_CATALOG,
+        Owner::Operator => ROOM_FOR_OPERATOR,
+        Owner::Olm => "Make room on a node, or lift a taint that the evidence names.",
+    };
+    let fix = [comment(advice), case.context.kubectl.run("describe nodes", &[])];
+    let message = format!("{} cannot be scheduled: no node can take it", case.the_pod());
+    Some(PodCause::new(codes::POD_UNSCHEDULABLE, message, fix).may_pass(true))
+}
+
+/// Old releases ask for no operating system.
+pub fn not_linux(case: &Case, _: &Clue) -> Option<PodCause> {
+    let node = case.node()?;
+    let (name, os) = (&node.name, &node.foreign_os.as_ref()?.message);
+    let taint =
+        case.context.kubectl.run("taint --overwrite node", &[name]) + " os=other:NoSchedule";
+    let fix = [comment("To keep Linux pods off that node:"), commented_out(taint)];
+    let message = format!("the pod was placed on node {name}, which runs {os} and not Linux");
+    Some(PodCause::new(codes::NODE_CANNOT_RUN_POD, message, fix))
+}
+
+pub fn gave_up_the_pod(case: &Case, clue: &Clue) -> Option<PodCause> {
+    let is_down = || case.node().is_none_or(|node| node.not_ready.is_some());
+    let problem = match clue.origin {
+        Origin::Node => "is not ready",
+        Origin::Event if clue.is(&["NodeNotReady"]) && is_down() => "is not ready",
+        _ if clue.is_disruption() && case.has_waited() => {
+            &format!("refused or ended the pod ({})", clue.reason)
+        }
+        _ => return None,
+    };
+    Some(node_fault(case, problem).may_pass(true))
+}
+
+/// An operator that says so may mean a volume of its own.
+pub fn disk_full(case: &Case, clue: &Clue) -> Option<PodCause> {
+    let is_about_node = case.is_unpack() || !clue.is_output();
+    let is_full = is_about_node && clue.mentions(&["no space left on device"]);
+    is_full.then(|| node_fault(case, "has no disk space left"))
+}
+
+/// The runtime pulls it by itself, with none of the pod's secrets.
+pub fn no_pause_image(case: &Case, clue: &Clue) -> Option<PodCause> {
+    let phrases =
+        ["sandbox image", "failed to pull image", "failed pulling image", "initializing source"];
+    if !clue.is(&["FailedCreatePodSandBox"]) || !clue.mentions(&phrases) {
+        return None;
+    }
+    let image = case.image(clue).map_or_else(String::new, |image| format!(" {image}"));
+    let problem = format!("cannot pull its pause image{image}, which every pod needs");
+    let mut cause = node_fault(case, &problem);
+    cause.fix.insert(0, comment(SET_PAUSE_IMAGE));
+    Some(cause)
+}
+
+pub fn cannot_start_the_pod(case: &Case, clue: &Clue) -> Option<PodCause> {
+    let reasons = ["FailedCreatePodSandBox", "FailedMount", "NetworkNotReady"];
+    let is_stuck = clue.is(&reasons) && case.is_overdue();
+    is_stuck.then(|| node_fault(case, "cannot set up the pod's network or volumes").may_pass(true))
+}
+
+fn node_fault(case: &Case, problem: &str) -> PodCause {
+    let kubectl = case.context.kubectl;
+    let Some(node) = case.attempt.node else {
+        let fix = [comment(FIX_QUOTED_ERROR), kubectl.run("describe nodes", &[])];
+        return PodCause::new(codes::NODE_CANNOT_RUN_POD, format!("the pod's node {problem}"), fix);
+    };
+    let fix = [
+        comment("Mend the node:"),
+        kubectl.run("describe node", &[node]),
+        comment("If other nodes are well, you may keep pods off this one until then:"),
+        commented_out(kubectl.run("cordon", &[node])),
+    ];
+    PodCause::new(codes::NODE_CANNOT_RUN_POD, format!("node {node} {problem}"), fix)
+}
