@@ -90,7 +90,7 @@ impl Describe for Facts {
                 with_detail(format!("{}: {}", error.code, error.message), error.file.as_ref());
             lines.add(if index == 0 { "check:" } else { "" }, text);
         }
-        lines.add_rest(self.check_findings.len(), "flaw");
+        lines.add_rest(self.check_findings.len(), "error");
         lines.0
     }
 }

@@ -16,9 +16,9 @@ use crate::cluster::objects::{Id, WAKE_ANNOTATION};
 pub const SUBSCRIPTION: &str = "subscriptions.operators.coreos.com";
 
 /// For a cause that has no remedy of its own.
-pub const FIX_QUOTED_ERROR: &str = "Mend what the evidence names.";
-pub const FOR_THE_AUTHOR: &str = "Its author has to mend what the evidence names: cpb check on the \
-    bundle lists every flaw.";
+pub const FIX_QUOTED_ERROR: &str = "Fix the error quoted above.";
+pub const FOR_THE_AUTHOR: &str =
+    "Its author has to fix the error quoted above: cpb check on the bundle lists every error.";
 
 /// Writes commands for the same cluster that was examined.
 #[derive(Default)]

@@ -47,7 +47,7 @@ fn not_seen(message: String, advice: &'static str) -> Finding {
 fn server_failure(context: &Context) -> Option<Finding> {
     let failure = context.coverage.failures.first()?;
     let message = format!("there is no full verdict, since the server failed to list {failure}");
-    Some(not_seen(message, "Run cpb doctor again once the API server is well.").may_pass(true))
+    Some(not_seen(message, "Run cpb doctor again once the API server is healthy.").may_pass(true))
 }
 
 fn absent_choice(context: &Context) -> Option<Finding> {

@@ -47,7 +47,7 @@ pub struct ContainerStatus {
     pub state: ContainerState,
     /// Whether it has failed again and again.
     pub is_looping: bool,
-    /// Whether it has been started anew since it failed.
+    /// Whether it has been restarted since it failed.
     pub runs_again: bool,
 }
 

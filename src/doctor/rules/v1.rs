@@ -23,7 +23,7 @@ pub const NOT_INSTALLED: Rule = Rule {
 const TIME_TO_RETRY: Duration = Duration::from_secs(30);
 
 const ADVICE: &str =
-    "Mend what the evidence names. With no evidence, see whether the controllers of OLM v1 run.";
+    "Fix the error quoted above. If there is none, see whether the controllers of OLM v1 run.";
 
 fn judge<'s>(context: &'s Context) -> Vec<Outcome<'s>> {
     let mut outcomes = Vec::new();

@@ -71,7 +71,7 @@ fn drop_needless<'i>(
     }
 }
 
-/// For the choice that was made, and for its whole namespace: `--from` may choose anew in that.
+/// For the choice that was made, and for its whole namespace: `--from` may choose again in that.
 fn reports(mut snapshot: Snapshot) -> [Json; 2] {
     let chosen = report(&snapshot);
     let choice = &mut snapshot.coverage.choice;

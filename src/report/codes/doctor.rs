@@ -50,7 +50,7 @@ codes! {
 
     /// A pull failed, or never ended, for another reason.
     ///
-    /// The evidence has the runtime's words. Check that the node reaches the registry.
+    /// The evidence has the runtime's message. Check that the node reaches the registry.
     Error IMAGE_PULL_FAILED = "image-pull-failed";
 
     /// The bundle does not fit its ConfigMap.
@@ -60,7 +60,7 @@ codes! {
 
     /// The bundle is malformed.
     ///
-    /// Its author has to correct it. `cpb check` names the flaws.
+    /// Its author has to correct it. `cpb check` lists its errors.
     Error BAD_BUNDLE = "bad-bundle";
 
     /// The unpack pod has no service account token.
@@ -85,7 +85,7 @@ codes! {
 
     /// The API server refuses the update of the ConfigMap for another reason.
     ///
-    /// The evidence has its words. Correct what they name, such as a webhook.
+    /// The evidence has its message. Fix what that names, such as a webhook.
     Error API_REFUSED = "api-refused";
 
     /// A ResourceQuota refuses the pod.
@@ -100,7 +100,7 @@ codes! {
 
     /// Something else refuses to create the pod.
     ///
-    /// The evidence has its words. Exempt the pod from that rule, or mend the webhook.
+    /// The evidence has its message. Exempt the pod from that rule, or fix the webhook.
     Error POD_REFUSED = "pod-refused";
 
     /// No node can take the pod.
@@ -111,7 +111,7 @@ codes! {
 
     /// The pod's node is not ready, not Linux or full, evicted it, or cannot set it up.
     ///
-    /// Mend the node, or cordon it so that the next pod goes elsewhere.
+    /// Fix the node, or cordon it so that the next pod goes elsewhere.
     Error NODE_CANNOT_RUN_POD = "node-cannot-run-pod";
 
     /// OLM keeps deleting an unpack Job that a webhook changes.
@@ -126,7 +126,8 @@ codes! {
 
     /// An install is stuck, and nothing that was seen tells why.
     ///
-    /// The finding has OLM's own words. Try again, and run `cpb doctor` while the pods still exist.
+    /// The finding has OLM's own message. Try again, and run `cpb doctor` while the pods still
+    /// exist.
     Error UNKNOWN_CAUSE = "unknown-cause";
 
     /// A Subscription waits for a bundle, and no Job is at work.
@@ -153,7 +154,7 @@ codes! {
     /// OLM's catalog operator or OLM operator does not run.
     ///
     /// Without the first nothing is resolved, unpacked or planned; without the second no CSV moves.
-    /// Scale its Deployment up, or mend what keeps its pod from running.
+    /// Scale its Deployment up, or fix what keeps its pod from running.
     Error OLM_NOT_RUNNING = "olm-not-running";
 
     /// A Subscription names a CatalogSource that does not exist.
@@ -170,7 +171,7 @@ codes! {
 
     /// OLM cannot set a CatalogSource up.
     ///
-    /// The evidence has its words. Correct the CatalogSource, or the ConfigMap that it names.
+    /// The evidence has its message. Correct the CatalogSource, or the ConfigMap that it names.
     Error CATALOG_INVALID = "catalog-invalid";
 
     /// OLM cannot talk to a catalog.
@@ -234,8 +235,8 @@ codes! {
 
     /// The resolver fails for another reason.
     ///
-    /// The evidence has its words. Nothing in the namespace is installed or upgraded until that is
-    /// mended.
+    /// The evidence has its message. Nothing in the namespace is installed or upgraded until that
+    /// is fixed.
     Error RESOLUTION_FAILED = "resolution-failed";
 
     /// The bundle is unpacked, and OLM makes no plan of it.
@@ -268,7 +269,7 @@ codes! {
 
     /// An InstallPlan fails at a step for another reason.
     ///
-    /// The evidence has its words. Mend that, and let the plan go on.
+    /// Fix the error that the evidence quotes, and let the plan go on.
     Error PLAN_FAILED = "plan-failed";
 
     /// A CSV waits for an API, a CRD, a service account, a right or a newer Kubernetes.
@@ -283,12 +284,12 @@ codes! {
 
     /// The CSV of a Subscription has been deleted.
     ///
-    /// OLM waits for it for ever. Subscribe anew, or clear the status of the Subscription.
+    /// OLM waits for it for ever. Subscribe again, or clear the status of the Subscription.
     Error CSV_MISSING = "csv-missing";
 
     /// A container of the operator keeps exiting.
     ///
-    /// The finding has its last log lines. Mend what they name.
+    /// The finding has its last log lines. Fix the error in them.
     Error POD_CRASHING = "pod-crashing";
 
     /// A container of the operator cannot be created.
@@ -309,7 +310,7 @@ codes! {
 
     /// A pod passed its own limit on ephemeral storage.
     ///
-    /// The node is well. Raise the limit, which for an unpack pod comes from the namespace's
+    /// The node is healthy. Raise the limit, which for an unpack pod comes from the namespace's
     /// LimitRange.
     Error STORAGE_LIMIT = "storage-limit";
 
@@ -332,17 +333,17 @@ codes! {
 
     /// A ClusterExtension of OLM v1 is not installed, or cannot be upgraded.
     ///
-    /// The evidence has its condition. Mend what that names.
+    /// The evidence has its condition. Fix the error in that.
     Error EXTENSION_NOT_INSTALLED = "extension-not-installed";
 
     /// A ClusterCatalog of OLM v1 does not serve.
     ///
-    /// The evidence has its condition. Mend what that names.
+    /// The evidence has its condition. Fix the error in that.
     Error CATALOG_NOT_SERVING = "catalog-not-serving";
 
     /// Something that the verdict depends on could not be read.
     ///
-    /// The server failed, rights are lacking, or what was chosen is not there. Mend that, and run
+    /// The server failed, rights are lacking, or what was chosen is not there. Fix that, and run
     /// `cpb doctor` again. A kind that a dump lacks gives a warning.
     Error NOT_SEEN = "not-seen";
 }

@@ -40,7 +40,7 @@ const TIME_TO_PLAN: Duration = Duration::from_secs(15);
 /// As long again for each of many namespaces, on a busy cluster.
 const MAX_TIME_TO_PLAN: Duration = Duration::from_secs(120);
 
-const REPUBLISH: &str = "Its author has to mend it, and publish it anew. If the image keeps its \
+const REPUBLISH: &str = "Its author has to fix it, and publish it again. If the image keeps its \
     name, then make OLM unpack it again:";
 const READ_LOG: &str = "A bundle with no CSV, or with one that does not decode, ends so. Only this \
     log has the reason:";

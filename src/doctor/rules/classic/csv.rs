@@ -31,13 +31,13 @@ const ADD_APIS: &str = "Add its APIs to the annotation olm.providedAPIs of the O
 const SEPARATE_OWNERS: &str = "Remove one of the two, or give them OperatorGroups that share no \
     namespace. To find the other:";
 const DELETE_DEPLOYMENT: &str =
-    "Delete the Deployment. OLM makes it anew, and the operator is down until then:";
+    "Delete the Deployment. OLM recreates it, and the operator is down until then:";
 const GRANT_RIGHT: &str = "Grant the right, or lift the rule, that the evidence names. If OLM then \
-    does not go on, subscribe anew.";
+    does not go on, subscribe again.";
 const OVERRULE: &str = "The upgrade goes on by itself once the operator allows it. To overrule the \
     operator, at your own risk:";
 const CHECK_WEBHOOKS: &str =
-    "Mend what the evidence names. A webhook left by an earlier install may be in the way:";
+    "Fix the error quoted above. A webhook left by an earlier install may be in the way:";
 
 fn judge<'s>(namespace: &Namespace<'s>) -> Vec<Outcome<'s>> {
     let context = namespace.context;

@@ -67,7 +67,7 @@ fn deployment_finding(
         return None;
     }
     let message = format!("the Deployment {id} has no ready pod");
-    let fix = [comment("See what keeps it:"), kubectl.run_on("describe deployment", id)];
+    let fix = [comment("See what blocks it:"), kubectl.run_on("describe deployment", id)];
     Some(Finding::new(OLM_NOT_RUNNING, Stage::Olm, message, fix).may_pass(true))
 }
 

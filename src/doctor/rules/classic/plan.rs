@@ -36,8 +36,8 @@ const RESTORE_WEBHOOK: &str = "Bring back the webhook that the evidence names, w
     the operator. Delete no resource.";
 const CORRECT_RESOURCES: &str = "Correct or delete the resource that the evidence names, and any \
     like it. The running version stays until then.";
-const MIGRATE_STORAGE: &str = "Write each resource anew in the current version, then take the old \
-    one out of status.storedVersions of the CRD.";
+const MIGRATE_STORAGE: &str = "Rewrite each resource in the current version, then take the old one \
+    out of status.storedVersions of the CRD.";
 
 fn judge<'s>(namespace: &Namespace<'s>) -> Vec<Outcome<'s>> {
     let mut by_plan = BTreeMap::new();
@@ -160,7 +160,7 @@ fn unsupported_kind(_: &Namespace, plan: &InstallPlan, error: &Reason) -> Option
         None => return None,
     };
     let message = format!("{}: OLM does not install {kind}", stopped(plan));
-    let fix = [comment(REMOVE_KIND), comment("Then subscribe to the mended version.")];
+    let fix = [comment(REMOVE_KIND), comment("Then subscribe to the fixed version.")];
     Some(Finding::new(codes::PLAN_UNSUPPORTED_KIND, Stage::Plan, message, fix))
 }
 

@@ -13,10 +13,10 @@ use crate::report::codes::doctor as codes;
 const TIME_TO_SEE: Duration = Duration::from_secs(60);
 
 const RESTORE_ACCOUNT: &str = "The plan made the service account and its roles, unless the bundle \
-    is wrong. Restore them, or subscribe anew:";
+    is wrong. Restore them, or subscribe again:";
 const ACCOUNT_TAKEN: &str = "Another CSV owns that service account. Remove that operator, or \
     install this one in another namespace.";
-const RESTORE_ROLE: &str = "Restore the Role or binding that grants that rule, or subscribe anew.";
+const RESTORE_ROLE: &str = "Restore the Role or binding that grants that rule, or subscribe again.";
 const INSTALL_CRD: &str = "Install the operator that provides that CRD, in that version.";
 const UPGRADE_CLUSTER: &str =
     "Upgrade the cluster, or subscribe to an older version of the operator.";

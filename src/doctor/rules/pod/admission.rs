@@ -17,7 +17,7 @@ const RESTRICT_CATALOG: &str =
 const ASK_AUTHOR: &str =
     "Ask its author for a version with the securityContext that the evidence names.";
 const EXEMPT: &str =
-    "Mend what the evidence names, or exempt the pod from that webhook, policy or LimitRange.";
+    "Fix the error quoted above, or exempt the pod from that webhook, policy or LimitRange.";
 
 /// `exceeded quota: NAME, requested: ...`, or `failed quota: NAME: must specify limits.cpu`.
 pub fn quota(case: &Case, clue: &Clue) -> Option<PodCause> {

@@ -66,7 +66,7 @@ pub fn keeps_failing(case: &Case, clue: &Clue) -> Option<PodCause> {
     let container = format!("container {} of {}", clue.container?, case.the_pod());
     if clue.exit_code.is_none() && !case.attempt.is_looping {
         let message = format!("{container} cannot start ({})", clue.reason);
-        let fix = look_closer(case, clue, "Mend what the evidence names. For more:");
+        let fix = look_closer(case, clue, "Fix the error quoted above. For more:");
         return case.has_waited().then(|| PodCause::new(codes::POD_CANNOT_START, message, fix));
     }
     // Many an operator exits once, because it came up before its certificate did.
@@ -75,7 +75,7 @@ pub fn keeps_failing(case: &Case, clue: &Clue) -> Option<PodCause> {
     }
     let exit = clue.exit_code.map_or_else(String::new, |code| format!(", exit code {code}"));
     let message = format!("{container} keeps crashing (CrashLoopBackOff{exit})");
-    let fix = look_closer(case, clue, "Mend what its log names:");
+    let fix = look_closer(case, clue, "Fix the error in its log:");
     Some(PodCause::new(codes::POD_CRASHING, message, fix))
 }
 

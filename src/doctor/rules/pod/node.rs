@@ -91,9 +91,9 @@ fn node_fault(case: &Case, problem: &str) -> PodCause {
         return PodCause::new(codes::NODE_CANNOT_RUN_POD, format!("the pod's node {problem}"), fix);
     };
     let fix = [
-        comment("Mend the node:"),
+        comment("Fix the node:"),
         kubectl.run("describe node", &[node]),
-        comment("If other nodes are well, you may keep pods off this one until then:"),
+        comment("If other nodes are healthy, you may keep pods off this one until then:"),
         commented_out(kubectl.run("cordon", &[node])),
     ];
     PodCause::new(codes::NODE_CANNOT_RUN_POD, format!("node {node} {problem}"), fix)

@@ -44,7 +44,7 @@ const RAISE_STORAGE: &str =
     "Raise the ephemeral-storage limit under spec.config.resources of the Subscription.";
 const RAISE_DEFAULT: &str =
     "OLM sets no such limit. Raise the one that a LimitRange or a webhook gives the pod:";
-const REBUILD: &str = "The image has to be built anew, or replaced. To see what is wrong with it:";
+const REBUILD: &str = "The image has to be rebuilt, or replaced. To see what is wrong with it:";
 
 /// runc: `exec /bin/cp: exec format error`; crun: ``exec container process `/bin/cp`: Exec format
 /// error``; and our own check, under emulation.

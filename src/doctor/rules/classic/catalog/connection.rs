@@ -84,7 +84,7 @@ fn set_up_error(context: &Context, source: &CatalogSource, catalog: &Catalog) ->
         _ => return None,
     }
     let edit = commented_out(context.kubectl.run_on("edit catalogsource", id));
-    let fix = [comment("Correct what the evidence names:"), edit];
+    let fix = [comment("Fix the error quoted above:"), edit];
     let message = format!("OLM cannot set up the catalog {id}");
     let finding = Finding::new(codes::CATALOG_INVALID, Stage::Catalog, message, fix);
     Some(finding.quoting("CatalogSource", id, error))

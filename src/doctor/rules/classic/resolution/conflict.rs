@@ -12,8 +12,8 @@ use crate::report::codes::doctor as codes;
 
 const CHOOSE: &str =
     "Choose which to keep. Remove the other, or install it in a namespace of its own:";
-const DELETE_CSV: &str = "Delete the CSV. Its operator stops until OLM has installed it anew; its \
-    CRDs and resources stay:";
+const DELETE_CSV: &str =
+    "Delete the CSV. Its operator stops until OLM has reinstalled it; its CRDs and resources stay:";
 
 pub fn meaning<'s>(namespace: &Namespace<'s>, conflict: &Conflict) -> Option<Meaning<'s>> {
     let (kubectl, Conflict { shared, bundles, unreferenced }) =

@@ -49,7 +49,7 @@ pub const NEIGHBOUR: Rule = Rule {
     yields_to: &[],
 };
 
-/// OLM resolves anew within seconds of a change that it notices.
+/// OLM resolves again within seconds of a change that it notices.
 const TIME_TO_NOTICE: Duration = Duration::from_secs(45);
 
 /// Phrases of the resolver, what they mean, and the remedy.
@@ -57,7 +57,7 @@ const OTHER_ERRORS: [(&[&str], &str, &str); 4] = [
     (
         &["channel heads", "replacement chain", "cycle exists"],
         "the catalog's upgrade graph for that channel has no single newest version",
-        "The maintainer of the catalog has to mend the channel. Until then, use another.",
+        "The maintainer of the catalog has to fix the channel. Until then, use another.",
     ),
     (
         &[" is deprecated"],
@@ -67,7 +67,7 @@ const OTHER_ERRORS: [(&[&str], &str, &str); 4] = [
     (
         &["failed to turn bundle into steps"],
         "the catalog holds a bundle that OLM cannot read",
-        "Its author has to mend it: cpb check on the bundle lists every flaw.",
+        "Its author has to fix it: cpb check on the bundle lists every error.",
     ),
     (
         &["constraints not satisfiable"],
@@ -237,7 +237,7 @@ fn unread_catalogs<'s>(namespace: &Namespace, named: &[Id], error: &Reason) -> O
         return Some(Meaning::Outdated(change, catalog.connected));
     }
     let message = format!("the catalog {id} is connected, but fails to list its bundles");
-    let advice = "Read its log. Give it more CPU and memory, mend its image, or delete it.";
+    let advice = "Read its log. Give it more CPU and memory, fix its image, or delete it.";
     let fix = namespace.then_wake([comment(advice)]);
     Some(
         Finding::new(codes::CATALOG_UNREACHABLE, Stage::Catalog, message, fix)

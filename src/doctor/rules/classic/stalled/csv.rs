@@ -53,7 +53,7 @@ fn missing(namespace: &Namespace, install: &Subscribed) -> Option<Finding> {
     let untied = json!({"metadata": {"annotations": {"olm.generated-by": null}}});
     let status = format!("{SUBSCRIPTION} --subresource=status");
     let mut fix = vec![
-        comment("Make the Subscription forget it, so that OLM plans it anew:"),
+        comment("Make the Subscription forget it, so that OLM plans it again:"),
         context.kubectl.patch(SUBSCRIPTION, install.id(), &untied),
         context.kubectl.patch(&status, install.id(), &forgotten),
     ];

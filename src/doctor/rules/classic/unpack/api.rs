@@ -29,7 +29,7 @@ const CHECK_CERTIFICATE: &str = "The certificate has to name the address of the 
     Service, be valid by the clock of the node,";
 const BYPASS_PROXY: &str = "Add the service CIDR, or the address in the evidence, to NO_PROXY \
     wherever the pod gets HTTPS_PROXY from.";
-const CHECK_RIGHTS: &str = "OLM makes the Role and RoleBinding anew with the ConfigMap. If this \
+const CHECK_RIGHTS: &str = "OLM recreates the Role and RoleBinding with the ConfigMap. If this \
     says no after the retry, find what removes them:";
 const ALLOW_EGRESS: &str =
     "Let unpack pods out. They need only the API server, so you may narrow this to its endpoints:";
@@ -146,8 +146,7 @@ pub fn refused(case: &Case, unpack: &Unpack, clue: &Clue) -> Option<PodCause> {
     if !by_us && !extract_says(clue, &by_go) {
         return None;
     }
-    let advice =
-        comment("Mend what the evidence names. These may refuse the update of a ConfigMap:");
+    let advice = comment("Fix the error quoted above. These may refuse the update of a ConfigMap:");
     let message = format!("the API server did not take {}", the_bundle(unpack.bundle_image()));
     Some(PodCause::new(codes::API_REFUSED, message, [advice, case.context.kubectl.list_webhooks()]))
 }

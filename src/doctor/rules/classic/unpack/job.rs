@@ -72,9 +72,9 @@ fn unexplained_attempt<'a>(case: &Case<'a>, unpack: &Unpack) -> Option<Explanati
         }
         (Some(code), Some(_)) => {
             let bundle = the_bundle(unpack.bundle_image());
-            format!("exited with code {code} on {bundle}, in words that no rule knows")
+            format!("exited with code {code} on {bundle}, with a message that no rule knows")
         }
-        (None, _) => format!("cannot start ({}), in words that no rule knows", clue.reason),
+        (None, _) => format!("cannot start ({}), with a message that no rule knows", clue.reason),
     };
     let message = format!("the cause is unknown: container {container} {what}");
     Some((PodCause::new(codes::UNKNOWN_CAUSE, message, fix).may_pass(true), Some(clue)))

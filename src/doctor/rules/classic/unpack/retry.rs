@@ -46,7 +46,7 @@ pub fn steps(unpacks: &[&Unpack], code: Code, kubectl: &Kubectl) -> Vec<String> 
     if !jobs.is_empty() {
         fix.extend([comment(DELETE_JOBS), delete("job", jobs.into_iter().collect())]);
     }
-    // OLM makes the Role and its binding anew with the ConfigMap.
+    // OLM recreates the Role and its binding with the ConfigMap.
     if code == API_FORBIDDEN {
         fix.push(delete("configmap", failed.iter().map(|unpack| unpack.name).collect()));
     }
