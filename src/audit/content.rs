@@ -19,7 +19,7 @@ const START_BYTES: usize = 256;
 /// Enough of a shell script to get past its licence, and to see its first commands.
 const MAX_SCRIPT_BYTES: u64 = 8192;
 const MAX_COMMAND_BYTES: usize = 512;
-/// Text as short as this may be a server's `Not Found`, which even a shell cannot run.
+/// Text as short as this may be a server's `Not Gathered`, which even a shell cannot run.
 const SHORT_TEXT_BYTES: usize = 64;
 
 const UNKNOWN_FORMAT: &str = "data in no format that Linux runs";

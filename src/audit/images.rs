@@ -8,7 +8,7 @@ use super::inventory::Inspector;
 use super::platform::{arch_of, disagree, is_linux};
 use super::start::Container;
 use super::subject::{Run, Subject};
-use super::{Context, Finding, Found, Resolved, Wanted};
+use super::{Context, Finding, Gathered, Resolved, Wanted};
 use crate::base::elf::Arch;
 use crate::base::failure::{Exit, Failure};
 use crate::base::text::listed;
@@ -92,7 +92,7 @@ impl Images {
         name: &str,
         listing: Listing,
         context: Context,
-    ) -> Result<Found, Failure> {
+    ) -> Result<Gathered, Failure> {
         let mut image = match self.by_name.remove(name).flatten() {
             Some(known) => known,
             None => NamedImage::new(name, listing)?,
@@ -108,11 +108,11 @@ impl Images {
             findings.push(context.attribute(missing(&platform, &image), name, &platform));
         }
         self.by_name.insert(name.to_owned(), Some(image));
-        Ok(Found { findings, ..Found::default() })
+        Ok(Gathered { findings, ..Gathered::default() })
     }
 
     /// Reads the layers of every image that was requested, each blob once.
-    pub fn examine(&mut self, context: Context) -> Result<Found, Failure> {
+    pub fn examine(&mut self, context: Context) -> Result<Gathered, Failure> {
         // Images on one base follow the first of them, so that few layers are kept at a time.
         let (mut queue, mut ranks) = (Vec::new(), HashMap::new());
         for NamedImage { name, variants, .. } in self.by_name.values_mut().flatten() {
@@ -127,7 +127,7 @@ impl Images {
 
         let digests = queue.iter().flat_map(|(.., cached)| cached.digests.clone());
         let mut layers = SharedLayers::expecting(digests);
-        let (mut inspector, mut found) = (Inspector::default(), Found::default());
+        let (mut inspector, mut gathered) = (Inspector::default(), Gathered::default());
         for (_, name, variant, arch, cached) in queue {
             let files = layers.overlay(&*cached, &cached.digests, &mut inspector.for_next_image());
             let examination = files.and_then(|files| {
@@ -138,16 +138,16 @@ impl Images {
             });
             variant.state = match examination {
                 Ok((more, failing)) => {
-                    found.extend(more);
+                    gathered.extend(more);
                     State::Examined(failing)
                 }
                 Err(failure) => {
-                    found.findings.push(context.recover(name, failure)?);
+                    gathered.findings.push(context.recover(name, failure)?);
                     State::Unreadable
                 }
             };
         }
-        Ok(found)
+        Ok(gathered)
     }
 
     pub fn resolved(&self) -> Vec<Resolved> {

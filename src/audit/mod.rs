@@ -29,7 +29,7 @@ use crate::report::codes::audit as codes;
 use bundle_image::BlobCache;
 use images::Images;
 use operator::{Operator, Table};
-use sources::{Expansion, Target};
+use sources::{Auditable, Expansion};
 use subject::Subject;
 use summary::{Counts, Examined, Facts, Resolved, Summary};
 
@@ -45,11 +45,12 @@ pub struct Options {
 pub type Report = report::Report<Summary, Facts>;
 type Finding = report::Finding<Facts>;
 
-/// What every part may read.
+/// What every part is given.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     options: &'a Options,
     settings: &'a Settings,
+    /// The only state that the parts share. It changes no result.
     blobs: &'a BlobCache,
     /// The report is about nothing but the image or the files at hand.
     is_alone: bool,
@@ -57,7 +58,7 @@ pub struct Context<'a> {
 
 /// What a part found.
 #[derive(Default)]
-pub struct Found {
+pub struct Gathered {
     findings: Vec<Finding>,
     examined: Vec<Examined>,
 }
@@ -70,33 +71,34 @@ pub fn audit(
 ) -> Result<Report, Failure> {
     let blobs = &BlobCache::default();
     let context = Context { options, settings, blobs, is_alone: sources.len() == 1 };
-    let (mut images, mut operators, mut found) = (Images::default(), Vec::new(), Found::default());
+    let (mut images, mut operators) = (Images::default(), Vec::new());
+    let mut gathered = Gathered::default();
 
     for source in sources {
         let Expansion { targets, skipped, is_single } = sources::expand(source, context);
         let context = context.alone_if(is_single);
-        found.findings.extend(skipped);
+        gathered.findings.extend(skipped);
         for (name, target) in targets {
             let outcome = target.and_then(|target| match target {
-                Target::Image(listing) => images.add(&name, listing, context),
-                Target::Root(files) => subject::examine_root(&name, &files, context),
-                Target::Bundle(opened) => {
+                Auditable::Image(listing) => images.add(&name, listing, context),
+                Auditable::Root(files) => subject::examine_root(&name, &files, context),
+                Auditable::Bundle(opened) => {
                     let mut operator = Operator::read(&name, &opened, options)?;
-                    let found = operator.list(&mut images, context)?;
+                    let listed = operator.list(&mut images, context)?;
                     operators.push(operator);
-                    Ok(found)
+                    Ok(listed)
                 }
             });
             match outcome {
-                Ok(more) => found.extend(more),
-                Err(failure) => found.findings.push(context.recover(&name, failure)?),
+                Ok(more) => gathered.extend(more),
+                Err(failure) => gathered.findings.push(context.recover(&name, failure)?),
             }
         }
     }
     // Layers are read only now that all images are known, so that a shared one is read once.
-    found.extend(images.examine(context.alone_if(operators.is_empty()))?);
+    gathered.extend(images.examine(context.alone_if(operators.is_empty()))?);
 
-    let Found { mut findings, examined } = found;
+    let Gathered { mut findings, examined } = gathered;
     let tables: Vec<_> = operators.iter().map(|operator| Table::new(operator, &images)).collect();
     for (operator, table) in operators.iter().zip(&tables) {
         findings.extend(operator.check_claims(&images, table));
@@ -107,7 +109,7 @@ pub fn audit(
     Ok(Report { summary, findings })
 }
 
-impl Found {
+impl Gathered {
     fn extend(&mut self, more: Self) {
         self.findings.extend(more.findings);
         self.examined.extend(more.examined);
@@ -119,7 +121,7 @@ impl Context<'_> {
         Self { is_alone: self.is_alone && condition, ..self }
     }
 
-    /// Among several inputs, one that cannot be read is a finding and stops nothing.
+    /// Among several sources, one that cannot be read is a finding and stops nothing.
     fn recover(self, name: &str, failure: Failure) -> Result<Finding, Failure> {
         if self.is_alone || failure.exit == Exit::Usage {
             return Err(failure);

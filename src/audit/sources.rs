@@ -21,14 +21,14 @@ const ROOT_MARKERS: [&str; 4] = ["usr", "sbin", "etc/passwd", "etc/os-release"];
 /// What one source stands for.
 pub struct Expansion<'a> {
     /// Each with its name. They are opened one by one, as a catalog may list thousands.
-    pub targets: Box<dyn Iterator<Item = (String, Result<Target, Failure>)> + 'a>,
+    pub targets: Box<dyn Iterator<Item = (String, Result<Auditable, Failure>)> + 'a>,
     /// On what the search of a directory left out, or could not read.
     pub skipped: Vec<Finding>,
     /// It is one thing, and no tree of bundles or catalog.
     pub is_single: bool,
 }
 
-pub enum Target {
+pub enum Auditable {
     Image(Listing),
     Root(Inventory),
     Bundle(Opened),
@@ -52,25 +52,25 @@ pub fn expand(source: Result<Source, Failure>, context: Context) -> Expansion {
     }
 }
 
-fn open(content: Content, context: Context) -> Result<Target, Failure> {
+fn open(content: Content, context: Context) -> Result<Auditable, Failure> {
     let mut inspector = Inspector::default();
     Ok(match content {
         Content::Images(listing) => {
             let bundle = context.blobs.open_bundle(&listing, &context.options.platforms)?;
-            bundle.map_or(Target::Image(listing), Target::Bundle)
+            bundle.map_or(Auditable::Image(listing), Auditable::Bundle)
         }
         Content::Directory(top) => {
-            Target::Root(Inventory::from_directory(&top, inspector.for_next_image())?)
+            Auditable::Root(Inventory::from_directory(&top, inspector.for_next_image())?)
         }
         Content::Tar(tar) => {
             let files = Inventory::from_layers(&tar, inspector.for_next_image())?;
             refuse_image_archive(&tar, |path| files.node(path).is_ok())?;
             if files.is_bundle() {
-                return Opened::new(Content::Tar(tar)).map(Target::Bundle);
+                return Opened::new(Content::Tar(tar)).map(Auditable::Bundle);
             }
-            Target::Root(files)
+            Auditable::Root(files)
         }
-        Content::ConfigMap(_) => Target::Bundle(Opened::new(content)?),
+        Content::ConfigMap(_) => Auditable::Bundle(Opened::new(content)?),
     })
 }
 
@@ -93,7 +93,7 @@ fn find_bundles<'a>(top: &Path, context: Context<'a>) -> Option<Expansion<'a>> {
     let images = catalog.bundle_images.into_iter();
     let images = images.map(move |name| (name.clone(), open_bundle_image(&name, context)));
     let targets =
-        directories.chain(images).map(|(name, bundle)| (name, bundle.map(Target::Bundle)));
+        directories.chain(images).map(|(name, bundle)| (name, bundle.map(Auditable::Bundle)));
     Some(Expansion { targets: Box::new(targets), skipped, is_single })
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::inventory::Inventory;
 use super::start::{self, Container};
-use super::{Allowed, Context, Counts, Examined, Finding, Found, Options, Wanted, foreign};
+use super::{Allowed, Context, Counts, Examined, Finding, Gathered, Options, Wanted, foreign};
 use crate::base::elf::Arch;
 use crate::base::failure::{Exit, Failure};
 use crate::base::tree::{exit_for, fix_for};
@@ -45,7 +45,7 @@ impl Run {
 }
 
 /// Plain files state no platform, so the options have to.
-pub fn examine_root(name: &str, files: &Inventory, context: Context) -> Result<Found, Failure> {
+pub fn examine_root(name: &str, files: &Inventory, context: Context) -> Result<Gathered, Failure> {
     let options = context.options;
     let usage = |cause: &str, fix| Failure::new(Exit::Usage, format!("{name} {cause}"), fix);
     if options.manifests_only {
@@ -59,8 +59,8 @@ pub fn examine_root(name: &str, files: &Inventory, context: Context) -> Result<F
     let wanted = options.platforms.first().cloned().unwrap_or(Wanted::new(Arch::OWN));
     let (platform, allowed) = (wanted.platform(), &options.allowed);
     let subject = Subject { files, platform, arch: wanted.arch, image: None, allowed };
-    let (found, _) = subject.examine(name, &Run::from_options(options), context)?;
-    Ok(found)
+    let (gathered, _) = subject.examine(name, &Run::from_options(options), context)?;
+    Ok(gathered)
 }
 
 impl Subject<'_> {
@@ -74,7 +74,7 @@ impl Subject<'_> {
         name: &str,
         runs: &[Run],
         context: Context,
-    ) -> Result<(Found, Vec<Container>), Failure> {
+    ) -> Result<(Gathered, Vec<Container>), Failure> {
         let platform = &self.platform;
         let no_process = Process::default();
         let process = self.image.map_or(&no_process, |image| &image.config.process);
@@ -118,7 +118,7 @@ impl Subject<'_> {
         let digest = self.image.and_then(|image| Some(image.digest.as_ref()?.to_string()));
         let examined =
             Examined { image: name.to_owned(), digest, platform: platform.to_string(), counts };
-        Ok((Found { findings, examined: vec![examined] }, failing))
+        Ok((Gathered { findings, examined: vec![examined] }, failing))
     }
 
     /// An image may well hold data alone, but a directory of it is likely the wrong one.

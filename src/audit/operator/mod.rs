@@ -9,7 +9,7 @@ pub use table::Table;
 use super::images::Images;
 use super::platform::is_linux;
 use super::subject::Run;
-use super::{Context, Finding, Found, Wanted};
+use super::{Context, Finding, Gathered, Wanted};
 use crate::base::failure::Failure;
 use claims::Claims;
 
@@ -30,7 +30,7 @@ struct UsedImage {
 
 impl Operator {
     /// Lists its images, and requests the platforms that they need.
-    pub fn list(&mut self, images: &mut Images, context: Context) -> Result<Found, Failure> {
+    pub fn list(&mut self, images: &mut Images, context: Context) -> Result<Gathered, Failure> {
         // A bundle may be the only source, but none of its images is.
         let context = context.alone_if(false);
         let required = self.claims.required();
@@ -51,7 +51,7 @@ impl Operator {
                 }
             }
         }
-        Ok(Found { findings, ..Found::default() })
+        Ok(Gathered { findings, ..Gathered::default() })
     }
 
     pub fn check_claims(&self, images: &Images, table: &Table) -> Vec<Finding> {

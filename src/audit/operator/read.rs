@@ -8,15 +8,11 @@ use crate::audit::Options;
 use crate::audit::start::Container;
 use crate::audit::subject::Run;
 use crate::base::failure::{Exit, Failure};
-use crate::base::text;
-use crate::base::yaml::Document;
 use crate::image::source::Opened;
-use crate::olm::bundle::{Bundle, Contents, OPENSHIFT_KEY, Object};
-use crate::olm::configmap;
+use crate::olm::bundle::OPENSHIFT_KEY;
 use crate::olm::csv::Csv;
-use crate::olm::field::Field;
 use crate::olm::kinds::CSV;
-use crate::olm::manifest::{Undecodable, decode};
+use crate::olm::only_csv;
 
 impl Operator {
     pub fn read(source: &str, opened: &Opened, options: &Options) -> Result<Self, Failure> {
@@ -27,7 +23,7 @@ impl Operator {
             return Err(Failure::new(Exit::Usage, cause, fix));
         }
         let bundle = opened.bundle()?;
-        let contents = read_csvs(&bundle)?;
+        let contents = only_csv::read(&bundle)?;
         let (file, csv) = contents.csv().ok_or_else(|| {
             let cause = format!("the bundle {source} has no {CSV} that can be read");
             Failure::new(Exit::BadInput, cause, "run cpb check on it, which tells why")
@@ -45,33 +41,6 @@ impl Operator {
         };
         Ok(Self { source: source.to_owned(), claims, images: used_images(csv, is_for_openshift) })
     }
-}
-
-/// A file that cannot be read matters only if it might hold the CSV that OLM installs.
-fn read_csvs<'b>(bundle: &'b Bundle) -> Result<Contents<'b>, Failure> {
-    let (mut contents, mut unreadable) = (Contents::new(bundle), None);
-    for (file, _) in configmap::load_order(bundle) {
-        match bundle.read(file).map(|bytes| parse_csv(&bytes)) {
-            Ok(Some(document)) => {
-                contents.add(file, &Object::decode(&Field::root(document.root())));
-                unreadable = None;
-            }
-            Ok(None) => {}
-            Err(error) => unreadable = Some(error),
-        }
-    }
-    unreadable.map_or(Ok(contents), |error| Err(error.into()))
-}
-
-/// How the file was saved is for `check` to judge, so a mark or a leading `---` changes nothing.
-fn parse_csv(bytes: &[u8]) -> Option<Document> {
-    let text = text::decode(bytes).ok().filter(|text| text.contains(CSV))?;
-    let decoded = match decode(text.as_bytes()) {
-        Err(Undecodable::EmptyFirstDocument) => decode(text.replacen("\n---", "\n#", 1).as_bytes()),
-        decoded => decoded,
-    };
-    let document = decoded.ok()?.document;
-    (document.root().get("kind").as_str() == Some(CSV)).then_some(document)
 }
 
 /// An image that a deployment runs is started in that way alone, though it is a related one too.
@@ -96,11 +65,10 @@ fn used_images(csv: &Csv, is_for_openshift: bool) -> Vec<UsedImage> {
             let container = Container::new(spec, &deployment.pod, is_for_openshift);
             let names = Some((csv.name.clone(), format!("{}/{}", deployment.name, spec.name)));
             add(&spec.image.reference, spec.image.line, Run { container, names });
-            variables.extend(&spec.env);
+            variables.extend(spec.env.iter().filter(|env| env.name.starts_with("RELATED_IMAGE_")));
         }
     }
-    for variable in variables.iter().filter(|variable| variable.name.starts_with("RELATED_IMAGE_"))
-    {
+    for variable in variables {
         add(&variable.value, variable.line, Run::default());
     }
     for image in &csv.related_images {

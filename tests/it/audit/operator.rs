@@ -213,6 +213,18 @@ fn a_container_starts_as_its_pod_says() {
 }
 
 #[test]
+fn keys_match_in_any_case_as_for_go_s_decoder() {
+    let site = Site::new();
+    let mut csv = csv("a.v1", "amd64", json!({"image": site.push_tool("manager", "amd64")}), &[]);
+    let pod = &mut csv["spec"]["install"]["spec"]["deployments"][0]["spec"]["template"]["spec"];
+    pod["InitContainers"] = json!([{"Image": site.push_tool("setup", "arm64")}]);
+    site.add_bundle("bundle", &csv);
+    let outcome = site.audit("bundle --manifests-only -o json");
+    assert_eq!(by_platform(&outcome), ["missing-platform linux/amd64"]);
+    assert_eq!(outcome.json()["findings"][0]["image"], site.name("setup"));
+}
+
+#[test]
 fn root_is_refused_unless_openshift_assigns_a_user() {
     let (site, arch) = (Site::new(), Arch::host().name);
     let process = json!({"Entrypoint": ["/staff/true"]});
