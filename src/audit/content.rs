@@ -24,7 +24,7 @@ const SHORT_TEXT_BYTES: usize = 64;
 
 const UNKNOWN_FORMAT: &str = "data in no format that Linux runs";
 const MAGIC: [(&[u8], &str); 15] = [
-    (b"\x7FELF", "an ELF file that is cut short or damaged"),
+    (b"\x7FELF", "a truncated or damaged ELF file"),
     (b"\xCF\xFA\xED\xFE", "a macOS program (Mach-O)"),
     (b"\xCE\xFA\xED\xFE", "a macOS program (Mach-O)"),
     (b"\xCA\xFE\xBA\xBE\0\0\0\x02", "a macOS program (Mach-O)"),

@@ -61,7 +61,7 @@ pub enum State {
 /// A name in a bundle or a catalog is always a registry's, never a path on this machine.
 pub fn list_registry(name: &str, settings: &Settings) -> Result<Listing, Failure> {
     let reference = name.parse::<Reference>().map_err(|error| {
-        let cause = format!("{name} is no image reference: {error}");
+        let cause = format!("{name} is not an image reference: {error}");
         Failure::new(Exit::BadInput, cause, "write REGISTRY/REPOSITORY:TAG, or a digest")
     })?;
     Listing::from_registry(name, &reference, settings)

@@ -50,10 +50,10 @@ pub fn examine_root(name: &str, files: &Inventory, context: Context) -> Result<G
     let usage = |cause: &str, fix| Failure::new(Exit::Usage, format!("{name} {cause}"), fix);
     if options.manifests_only {
         let fix = "name an image or a bundle, or leave out --manifests-only";
-        return Err(usage("holds no bundle, and plain files have no manifest", fix));
+        return Err(usage("holds no bundle, and a root file system has no manifest", fix));
     }
     if options.platforms.len() > 1 {
-        let cause = "is plain files of one platform, but several are asked for";
+        let cause = "is a root file system of one platform, but several are asked for";
         return Err(usage(cause, "give --platform once"));
     }
     let wanted = options.platforms.first().cloned().unwrap_or(Wanted::new(Arch::OWN));

@@ -69,7 +69,7 @@ impl Package {
         let message =
             format!("the npm package {name} is compiled for {arches}, and not for {platform}");
         let fix = format!(
-            "run npm ci in a stage for {platform}; if the package does without, pass --allow"
+            "run npm ci in a stage for {platform}; if it works without that part, pass --allow"
         );
         Some(codes::FOREIGN_PREBUILD.finding(message, fix).at(&file, None).with_paths(self.paths))
     }

@@ -15,7 +15,7 @@ use crate::report::codes::{Severity, audit as codes};
 /// RHEL 9 itself needs the x86-64 level below.
 const FIRST_RARE_LEVEL: u8 = 3;
 const OLDER_CPU_FIX: &str = "build for x86-64-v2 (for Go, GOAMD64=v2) on a base image that needs \
-    no more, or tell users which nodes it takes";
+    no more, or tell users which nodes it needs";
 
 impl<'t> Trace<'t> {
     pub(super) fn load(&mut self, file: &File<'t>, elf: &Elf) -> Step<()> {
@@ -44,7 +44,7 @@ impl<'t> Trace<'t> {
             Content::MarkedScript(_) => "save it as UTF-8 without a byte-order mark",
             Content::Text(_) => "if it is a script, make #!/bin/sh or the like its very first line",
             _ => &format!(
-                "put a whole program for {} there: check the target of its build, or its download",
+                "put a valid program for {} there: check the target of its build, or its download",
                 self.subject.platform
             ),
         };

@@ -95,7 +95,12 @@ impl Trace<'_> {
         let last = self.chain.pop();
         self.chain.clear();
         let fix = "correct its #! line; after env, several words need -S";
-        Err(self.fail(codes::NOT_A_PROGRAM, last.as_deref(), "it starts itself for ever", fix))
+        Err(self.fail(
+            codes::NOT_A_PROGRAM,
+            last.as_deref(),
+            "it starts itself in an endless loop",
+            fix,
+        ))
     }
 
     fn become_user(&mut self, spec: &str, pod: Security) -> Step<()> {
@@ -121,7 +126,7 @@ impl Trace<'_> {
         let name = spec.split(':').next().unwrap_or_default();
         let reason = match pod.run_as_user {
             _ if self.user.uid == 0 => "it would run as root".to_owned(),
-            None if name.parse::<u32>().is_err() => format!("its USER, {name}, is no number"),
+            None if name.parse::<u32>().is_err() => format!("its USER, {name}, is not numeric"),
             _ => return,
         };
         let message =

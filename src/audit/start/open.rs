@@ -85,11 +85,11 @@ impl<'t> Trace<'t> {
     pub(super) fn absence(&self, name: &Path) -> String {
         let (files, path) = (self.subject.files, self.environment.directory.join(name));
         match files.node(&path).map(|node| &node.kind) {
-            _ if files.children(&path).is_ok() => "is no file, but a directory".into(),
+            _ if files.children(&path).is_ok() => "is a directory".into(),
             Ok(NodeKind::Link(target)) => {
-                format!("is no file, but a broken link to {}", target.display())
+                format!("is a broken link to {}", target.display())
             }
-            _ => "is no file in the image".into(),
+            _ => "is not a file in the image".into(),
         }
     }
 }

@@ -34,7 +34,7 @@ impl Trace<'_> {
             && option.ends_with('\r')
         {
             let script = self.chain.iter().nth_back(1).cloned();
-            let reason = format!("{name} knows no option {option}");
+            let reason = format!("{name} has no option {option}");
             return Err(self.fail(codes::NOT_A_PROGRAM, script.as_deref(), reason, CRLF_FIX));
         }
         let mut options = Options::default();
@@ -149,7 +149,7 @@ impl Trace<'_> {
             return Ended;
         }
         let reason =
-            format!("its shell goes to {}, which is no directory in the image", path.display());
+            format!("its shell goes to {}, which is not a directory in the image", path.display());
         let fix = "make it in the image or correct its name; if a volume supplies it, pass --allow";
         self.fail(codes::MISSING_ENTRYPOINT, Some(path), reason, fix)
     }
@@ -210,7 +210,7 @@ impl Options {
 mod tests {
     use crate::audit::tests::Root;
 
-    const GONE: &str = "/bin/sh runs /gone, which is no file in the image";
+    const GONE: &str = "/bin/sh runs /gone, which is not a file in the image";
 
     fn run(script: &str) -> Vec<String> {
         Root::with_programs(&["sh", "mkdir", "setup"]).start(&[], &["sh", "-c", script])
@@ -232,6 +232,6 @@ mod tests {
             assert_eq!(run(script), [""; 0], "{script}");
         }
         assert_eq!(run("mkdir /a; /gone"), [GONE]);
-        assert_eq!(run("cd /a"), ["its shell goes to /a, which is no directory in the image"]);
+        assert_eq!(run("cd /a"), ["its shell goes to /a, which is not a directory in the image"]);
     }
 }

@@ -83,7 +83,7 @@ impl<'t> Trace<'t> {
             && self.environment.get("POSIXLY_CORRECT").is_none()
         {
             let tini = self.chain.last().cloned();
-            let reason = format!("tini takes {option} for an option of its own");
+            let reason = format!("tini parses {option} as its own option");
             let fix = "put -- before the program's name";
             return Err(self.fail(codes::NOT_A_PROGRAM, tini.as_deref(), reason, fix));
         }
@@ -203,7 +203,7 @@ mod tests {
             "busybox env /gone",
         ] {
             let argv: Vec<_> = line.split(' ').collect();
-            let expected = format!("/bin/{} runs /gone, which is no file in the image", argv[0]);
+            let expected = format!("/bin/{} runs /gone, which is not a file in the image", argv[0]);
             assert_eq!(root.start(&[], &argv), [expected]);
         }
     }

@@ -34,7 +34,7 @@ codes! {
     /// make the index again.
     Error PLATFORM_MISMATCH = "platform-mismatch";
 
-    /// The program that the image starts, or one that it hands over to, is not in it.
+    /// The program that the image starts, or one that it runs next, is not in the image.
     ///
     /// The container fails with `no such file or directory`. Copy the program into the image, or
     /// correct `ENTRYPOINT`, `CMD` or the pod's `command`. If a volume supplies it, pass `--allow`.
@@ -49,10 +49,10 @@ codes! {
     /// The container's user may not execute, read or reach a file that the start needs.
     ///
     /// The container fails with `permission denied`. Give the file, and each directory above it,
-    /// mode 0755. Some runtimes let it pass until a pod drops its capabilities.
+    /// mode 0755. Some runtimes allow it until a pod drops its capabilities.
     Error ENTRYPOINT_NOT_EXECUTABLE = "entrypoint-not-executable";
 
-    /// What the image starts is nothing that Linux can run.
+    /// The file that the image starts is not a program that Linux can run.
     ///
     /// The container fails with `exec format error`, or crashes at once. The message says what the
     /// file is. Build it for Linux, check its download, or give a script a plain `#!` line.
@@ -63,7 +63,7 @@ codes! {
     /// The runtime cannot create the container. Use numbers, as in `USER 65532:65532`.
     Error UNKNOWN_USER = "unknown-user";
 
-    /// A shared library that the start needs is absent, out of the loader's way, or cannot be loaded.
+    /// A shared library is missing, is not on the loader's search path, or cannot be loaded.
     ///
     /// The container fails with `error while loading shared libraries`. Install the library, run
     /// `ldconfig`, or link statically. If the node supplies it, pass its name to `--allow`.
@@ -83,17 +83,18 @@ codes! {
 
     /// A source, or an image that a bundle names, could not be read.
     ///
-    /// Nothing is known about it, and the others were examined all the same. The message has the
-    /// cause, such as a missing sign-in or an image that was not mirrored.
+    /// Nothing is known about it, and the others were still examined. The message has the cause,
+    /// such as missing credentials or an image that was not mirrored.
     Error NOT_EXAMINED = "not-examined";
 
     /// A source holds nothing to examine.
     ///
-    /// An empty directory or image is no pass, nor is a bundle without images. Check the path, and
-    /// the step that should have filled it. For files with no program among them, it is a warning.
+    /// An empty directory or image does not pass, nor does a bundle without images. Check the path,
+    /// and the step that should have filled it. For files with no program among them, it is a
+    /// warning.
     Error NOTHING_TO_EXAMINE = "nothing-to-examine";
 
-    /// A container sets `runAsNonRoot`, but its user is root or has no number.
+    /// A container sets `runAsNonRoot`, but its user is root or is not numeric.
     ///
     /// The kubelet refuses it with `CreateContainerConfigError`. Give the image a numeric `USER`,
     /// or the container a `runAsUser`. OpenShift assigns a user to a pod that names none, so there
@@ -121,18 +122,19 @@ codes! {
 
     /// The start could be followed only in part.
     ///
-    /// The loader is neither glibc's nor musl's, or a large binary needed room in `TMPDIR` and found
-    /// none. What comes after it is unknown, so run the image once on that platform.
+    /// The loader is neither glibc's nor musl's, or a large binary needed space in `TMPDIR` and
+    /// found none. What comes after it is unknown, so run the image once on that platform.
     Warning START_NOT_FOLLOWED = "start-not-followed";
 
     /// An image or a claim was not examined, as cpb does not know its architecture.
     ///
-    /// If the name is a mistake, build the image with `--platform linux/ARCH`, or correct the label.
+    /// If the name is a mistake, build the image with `--platform linux/ARCH`, or correct the
+    /// label.
     Warning UNKNOWN_ARCHITECTURE = "unknown-architecture";
 
     /// An image for another operating system was not examined.
     ///
-    /// Nothing needs doing. `--platform` leaves it out.
+    /// No action is needed. `--platform` leaves it out.
     Note NOT_LINUX = "not-linux";
 
     /// All images of an operator have a platform that no label claims.
@@ -143,12 +145,12 @@ codes! {
 
     /// The start needs a path that `--allow` or a volume mount covers.
     ///
-    /// Nothing needs doing. What is supplied there was not examined.
+    /// No action is needed. What is supplied there was not examined.
     Note SUPPLIED_PATH = "supplied-path";
 
     /// The image has foreign ELF files that do no harm.
     ///
-    /// Nothing runs them on the node's CPU, so nothing needs doing. There is one note for each
+    /// Nothing runs them on the node's CPU, so no action is needed. There is one note for each
     /// reason.
     Note EXCUSED_BINARIES = "excused-binaries";
 }

@@ -42,5 +42,5 @@ fn any_script_gets_a_verdict() {
         layer = program(layer, &index.to_string(), format!("{first}{rest}"));
         flags += &format!(" --entrypoint /{index}");
     }
-    audit_image(Arch::host().name, json!({}), [layer], &flags).fails(1, &[]).prints("for ever");
+    audit_image(Arch::host().name, json!({}), [layer], &flags).fails(1, &[]).prints("endless");
 }

@@ -88,13 +88,13 @@ fn glibc_skips_another_cpu_s_library_and_stops_at_a_broken_one() {
     link(&root, MAIN, "-Wl,--disable-new-dtags,-rpath,/first:/app/lib");
     let mut library = std::fs::read(root.sandbox.path("root/app/lib/libb.so")).unwrap();
     for (content, message) in
-        [(&b"INPUT(libb.so.1)"[..], "is text"), (&library[..5000], "cut short")]
+        [(&b"INPUT(libb.so.1)"[..], "is text"), (&library[..5000], "truncated")]
     {
         root.write("/first/libb.so", content);
         root.fails(manager(), "missing-library /first/libb.so", message);
     }
     root.copy("/usr/bin/true", "/first/libb.so");
-    root.fails(manager(), "missing-library /first/libb.so", "no shared library");
+    root.fails(manager(), "missing-library /first/libb.so", "not a shared library");
     // As eBPF, which is foreign everywhere and excused.
     library[18] = 247;
     root.write("/first/libb.so", library);
@@ -129,7 +129,8 @@ fn a_symbol_version_is_named_with_the_newest_that_there_is() {
             .tool("patchelf --set-rpath /a/long/path/that/has/to/move:/app/lib root/app/manager");
         root.starts(manager());
         add_versioned(&root, OLD, source);
-        let message = "/app/manager needs A_1.10, but /app/lib/liba.so has nothing after A_1.9";
+        let message =
+            "/app/manager needs A_1.10, but /app/lib/liba.so has nothing newer than A_1.9";
         root.fails(manager(), "missing-symbol-version /app/manager", message);
     }
     let mut without_room = root.sandbox.command("cpb audit layer.tar --entrypoint /app/manager");

@@ -255,7 +255,7 @@ fn what_cannot_be_read_is_reported_and_stops_nothing() {
     let outcome = site.audit("./typo broken bundle -o json").exits(1);
     let expected = [&["not-examined "; 4][..], &["missing-platform linux/amd64"]].concat();
     assert_eq!(by_platform(&outcome), expected);
-    outcome.prints("./local is no image reference").prints("has no arch label and so claims");
+    outcome.prints("./local is not an image reference").prints("has no arch label and so claims");
     site.audit("bundle").prints("complete for none").prints("  unread   unread   127.0.0.1");
     site.audit("broken").exits(4);
 }

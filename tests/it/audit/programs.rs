@@ -27,9 +27,9 @@ fn what_the_kernel_cannot_run_is_named() {
         (b"\xEF\xBB\xBF#!/bin/sh\n", "byte-order mark"),
         (b"#!/manager\n", "loop"),
         (b"#!/bin/sh -e\r\n", "not CRLF"),
-        (&real[..20], "cut short"),
-        (&real[..64], "cut short"),
-        (&real[..real.len() / 3], "cut short"),
+        (&real[..20], "truncated"),
+        (&real[..64], "truncated"),
+        (&real[..real.len() / 3], "truncated"),
     ] {
         root.write("/manager", content);
         root.fails(json!(["/manager"]), "not-a-program /manager", message);
@@ -66,7 +66,7 @@ fn the_entry_point_is_looked_up_as_a_runtime_does() {
     for (program, code, message) in [
         ("/dangling", "missing-entrypoint", "broken link to gone"),
         ("/opt", "missing-entrypoint", "a directory"),
-        ("/opt/tool/", "missing-entrypoint", "is no file"),
+        ("/opt/tool/", "missing-entrypoint", "is not a file"),
         ("tool", "missing-entrypoint", "not in its PATH"),
         ("/opt/tool -x", "missing-entrypoint", "each word on its own"),
         ("/data/tool", "entrypoint-not-executable", "0755"),
@@ -176,7 +176,7 @@ fn a_shell_needs_the_directory_that_it_enters_and_the_file_that_it_reads() {
     let root = Root::with_programs("true dash mkdir rmdir");
     root.sandbox.link("root/usr/bin/sh", "dash");
     let shell = |line: &str| json!(["sh", "-c", line]);
-    root.fails(shell("cd /gone && exec true"), "missing-entrypoint /gone", "no directory");
+    root.fails(shell("cd /gone && exec true"), "missing-entrypoint /gone", "not a directory");
     root.fails(shell("set -e; . /gone; exec true"), "missing-entrypoint /gone", "runs /gone");
     root.fails(shell("unset A; readonly B=/gone; exec $B"), "missing-entrypoint /gone", "runs");
     root.starts(shell("cd /gone; exec true"));

@@ -37,10 +37,10 @@ impl Trace<'_> {
             Some(Err(OpenError::Denied(denial))) => return self.deny(denial),
             Some(Ok(file)) => {
                 let kind = match file.content.program_for(self.subject.arch) {
-                    Some(_) => "no shared library".into(),
+                    Some(_) => "not a shared library".into(),
                     None => file.content.to_string(),
                 };
-                let fix = format!("put the library for {} there, whole", self.subject.platform);
+                let fix = format!("put a complete library for {} there", self.subject.platform);
                 (&*file.path, format!("but {} is {kind}", file.path.display()), fix)
             }
             // A library that is in the image, but not where the loader looks, needs another fix.
@@ -107,8 +107,8 @@ fn compare(needed: &Names, defined: &Names) -> Option<(String, String)> {
     let wanted = family(absent.first()?);
     let related = defined.into_iter().filter(|version| family(version) == wanted);
     let has = match related.max_by_key(|&version| (numbers(version), version)) {
-        Some(newest) => format!("has nothing after {newest}"),
-        None => "lacks that".into(),
+        Some(newest) => format!("has nothing newer than {newest}"),
+        None => "has no such version".into(),
     };
     Some((listed(absent, 4), has))
 }
@@ -135,9 +135,9 @@ mod tests {
         };
         assert_eq!(
             lacks(&["A_1.2", "A_1.9", "B_7"]).unwrap(),
-            "A_1.11, A_1.10: has nothing after A_1.9"
+            "A_1.11, A_1.10: has nothing newer than A_1.9"
         );
-        assert_eq!(lacks(&["B_7"]).unwrap(), "A_1.11, A_1.10, A_1.2: lacks that");
+        assert_eq!(lacks(&["B_7"]).unwrap(), "A_1.11, A_1.10, A_1.2: has no such version");
         assert_eq!(lacks(&["A_1.2", "A_1.10", "A_1.11"]), None);
         assert_eq!(lacks(&[]), None);
     }

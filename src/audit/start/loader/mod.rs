@@ -17,7 +17,7 @@ use glibc::Glibc;
 
 /// More have one cause, and the first tell it.
 const MAX_ERRORS: usize = 10;
-const UNREAD: &str = "is too large to examine without room in TMPDIR";
+const UNREAD: &str = "is too large to examine without space in TMPDIR";
 
 /// The program, its loader or one of its libraries.
 struct Object<'o> {
@@ -68,7 +68,9 @@ impl<'t> Trace<'t> {
         // The program's $ORIGIN comes from /proc/self/exe, and so lies behind its links.
         let main = Object { path: file.real.clone(), inode: file.inode, dynamic, needed_by: None };
         let Some(mut map) = self.link_map(main, self.gains_privileges(file), &loader_file) else {
-            return Err(self.lose_track(&loader_file.path, "is no loader whose search cpb knows"));
+            return Err(
+                self.lose_track(&loader_file.path, "is not a loader whose search cpb knows")
+            );
         };
         let findings_before = self.start.findings.len();
         self.preload(&mut map);

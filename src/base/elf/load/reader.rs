@@ -70,7 +70,7 @@ impl fmt::Display for LoadError {
         match self {
             Self::NotLoadable => f.write_str("an object file or a core dump, not a linked program"),
             Self::OtherSystem(system) => write!(f, "built for {system}"),
-            Self::Truncated => f.write_str("an ELF file that is cut short"),
+            Self::Truncated => f.write_str("a truncated ELF file"),
             Self::Damaged => f.write_str("an ELF file with damaged headers"),
         }
     }
