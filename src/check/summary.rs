@@ -83,7 +83,7 @@ impl Describe for Summary {
             Some(server) => format!(
                 "Tried on Kubernetes {release} at {server}, for {job}; nothing was changed."
             ),
-            None => format!("Judged offline, for Kubernetes {release} and {job}."),
+            None => format!("Checked offline, for Kubernetes {release} and {job}."),
         });
         lines
     }

@@ -95,7 +95,7 @@ fn a_damaged_value_or_key_writes_nothing() {
     let gzip = files_in(&sandbox.path(""));
     let twice = |bytes: &[u8]| BASE64_STANDARD.encode(BASE64_STANDARD.encode(bytes));
     for (values, code, cause) in [
-        (json!({"../a": twice(&gzip["a.gz"])}), 4, "it is no file name"),
+        (json!({"../a": twice(&gzip["a.gz"])}), 4, "it is not a file name"),
         (json!({"a": "not base64"}), 4, "it is not base64"),
         (json!({"a": twice(&gzip["a.gz"][..15])}), 4, "the key a of ConfigMap n"),
         (json!({"a": twice(&gzip["zeros.gz"])}), 5, "above the limit"),

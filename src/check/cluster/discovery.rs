@@ -65,7 +65,7 @@ impl Cluster {
 fn api_is_down(api_version: &str, kind: &str, error: kube::Error) -> Failure {
     let fix = match (error.last().status(), api_version.split_once('/')) {
         (Some(503), Some((group, version))) => format!(
-            "bring back what serves it: `kubectl describe apiservice {version}.{group}` tells why \
+            "restore its server: `kubectl describe apiservice {version}.{group}` tells why \
              it is down"
         ),
         _ => error.fix().to_owned(),

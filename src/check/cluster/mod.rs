@@ -95,7 +95,7 @@ impl Cluster {
             )),
             DryRun::Refused(answer) => {
                 let message = format!("the cluster refuses the {kind}{made}: {answer}");
-                let fix = "correct what the API server's message names";
+                let fix = "fix the error that the API server reports";
                 let place = place_of(manifest, &origin, &answer);
                 Ok(vec![place.finding(codes::REFUSED_BY_CLUSTER, message, fix)])
             }
@@ -107,7 +107,7 @@ impl Cluster {
                 }
                 for warning in warnings.iter().filter(|warning| is_worth_a_note(warning)) {
                     let message = format!("the cluster warns of the {kind}{made}: {warning}");
-                    let fix = "heed the warning; it does not stop the install";
+                    let fix = "address the warning; it does not stop the install";
                     findings.push(place.finding(codes::CLUSTER_WARNING, message, fix));
                 }
                 Ok(findings)
@@ -142,8 +142,9 @@ impl Cluster {
 }
 
 fn no_olm(manifest: &Field) -> Finding {
-    let message = "this cluster has no OLM, so it could not judge the ClusterServiceVersion itself";
-    let fix = "use a cluster with OLM's CRDs for the whole answer";
+    let message =
+        "this cluster has no OLM, so it could not validate the ClusterServiceVersion itself";
+    let fix = "use a cluster with OLM's CRDs for a complete check";
     manifest.place().finding(codes::NO_OLM, message, fix)
 }
 

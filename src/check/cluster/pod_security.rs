@@ -51,7 +51,7 @@ impl Cluster {
         let message = format!(
             "namespace {namespace} {outcome} {pods}, which violate PodSecurity {violations}"
         );
-        let fix = "set what the message names, or use a namespace whose level allows the pods";
+        let fix = "set the fields listed above, or use a namespace whose level allows the pods";
         Ok(Some(place.finding(codes::VIOLATES_POD_SECURITY, message, fix).with_severity(severity)))
     }
 

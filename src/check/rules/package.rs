@@ -121,7 +121,7 @@ impl Package<'_> {
         let (name, Located { value: replaced, place }) = (&new.name, new.replaces.as_ref()?);
         if self.lacks(replaced) || replaced == name {
             let message =
-                format!("{name} replaces {replaced}, which is no other bundle of the package");
+                format!("{name} replaces {replaced}, which is not another bundle of the package");
             let fix = "name the ClusterServiceVersion before it, or leave `replaces` out";
             let finding = place.finding(codes::REPLACES_UNKNOWN, message, fix);
             return Some(finding.in_file(&new.bundle.csv_file));

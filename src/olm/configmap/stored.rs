@@ -76,7 +76,7 @@ impl StoredBundle {
 
 fn decode(key: &str, stored: &Json, is_text: bool, is_gzip: bool) -> io::Result<(Value, u64)> {
     if Path::new(key).file_name().is_none_or(|name| name != key) || key.contains('\0') {
-        return Err(io::Error::other("it is no file name"));
+        return Err(io::Error::other("it is not a file name"));
     }
     let text = stored.as_str().ok_or_else(|| io::Error::other("its value is not text"))?;
     // Go's decoder ignores line breaks.

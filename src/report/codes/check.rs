@@ -42,7 +42,7 @@ codes! {
     /// annotation.
     Error OUTSIDE_BUNDLE = "outside-bundle";
 
-    /// A link leads nowhere.
+    /// A link's target does not exist.
     ///
     /// The Job fails on it. Replace the link with a copy of its content.
     Error DANGLING_LINK = "dangling-link";
@@ -57,7 +57,7 @@ codes! {
     /// Make it readable by every user (`chmod -R a+rX`), since the Job does not run as its owner.
     Error UNREADABLE = "unreadable";
 
-    /// The input is past one of cpb's limits.
+    /// The input exceeds one of cpb's limits.
     ///
     /// The limits are far above what fits a ConfigMap. Keep only the operator's manifests in the
     /// bundle.
@@ -65,16 +65,16 @@ codes! {
 
     /// Kubernetes cannot decode a manifest's first document.
     ///
-    /// OLM leaves such a file out without a word. Correct the YAML at or just above the line that
-    /// the finding names.
+    /// OLM silently skips such a file. Correct the YAML at or just above the line that the finding
+    /// names.
     Error INVALID_YAML = "invalid-yaml";
 
     /// A manifest is saved as UTF-16.
     ///
-    /// OLM cannot decode it, and leaves it out without a word. Save it as UTF-8.
+    /// OLM cannot decode it, and silently skips it. Save it as UTF-8.
     Error UTF_16 = "utf-16";
 
-    /// A comment or a blank line stands above a manifest's first `---`, or is all there is.
+    /// A comment or a blank line comes before a manifest's first `---`, or is all there is.
     ///
     /// OLM takes that for an object with no kind, and fails the install with `could not infer GVK`.
     /// Move it below the `---`, or remove the file.
@@ -94,7 +94,7 @@ codes! {
 
     /// The bundle names no package.
     ///
-    /// No catalog can file it. Set `operators.operatorframework.io.bundle.package.v1` in
+    /// No catalog can list it. Set `operators.operatorframework.io.bundle.package.v1` in
     /// `annotations.yaml`.
     Error NO_PACKAGE = "no-package";
 
@@ -118,8 +118,8 @@ codes! {
 
     /// One of several sources cannot be opened.
     ///
-    /// The others are checked all the same. Correct its name, or what the finding says of its
-    /// registry.
+    /// The others are still checked. Correct its name, or fix the registry error that the finding
+    /// quotes.
     Error CANNOT_OPEN = "cannot-open";
 
     /// Kubernetes' reader drops a manifest's last line.
@@ -131,8 +131,8 @@ codes! {
     /// A value has a type that its field cannot take.
     ///
     /// With a ClusterServiceVersion OLM makes no InstallPlan, and only its log says why; with
-    /// another object the plan fails. YAML reads `false`, `8080` and `1.20` as no strings, so put
-    /// them in quotes.
+    /// another object the plan fails. YAML does not read `false`, `8080` and `1.20` as strings, so
+    /// put them in quotes.
     Error WRONG_TYPE = "wrong-type";
 
     /// A version, a release or a dependency's range cannot be parsed.
@@ -141,10 +141,10 @@ codes! {
     /// or a `+`.
     Error INVALID_VERSION = "invalid-version";
 
-    /// An amount of CPU, memory or storage is no quantity.
+    /// An amount of CPU, memory or storage is not a valid quantity.
     ///
     /// OLM cannot decode the ClusterServiceVersion, and makes no InstallPlan. Write a number with
-    /// one of Kubernetes' suffixes, such as `500m` or `128Mi`; `MB` and `mi` are none.
+    /// one of Kubernetes' suffixes, such as `500m` or `128Mi`; `MB` and `mi` are not among them.
     Error INVALID_QUANTITY = "invalid-quantity";
 
     /// A required field is missing or empty.
@@ -226,7 +226,7 @@ codes! {
     /// The API server would store a CRD, but never serve it.
     ///
     /// OLM waits for it. Give it names that no other CRD of its group has, and remove a placeholder
-    /// `caBundle`, which Kubernetes took before 1.31. That one is a warning where
+    /// `caBundle`, which Kubernetes accepted before 1.31. That one is a warning where
     /// `com.redhat.openshift.versions` ends earlier, unless a release is named.
     Error CRD_NOT_ESTABLISHED = "crd-not-established";
 
@@ -250,7 +250,7 @@ codes! {
     /// install what serves it first.
     Error MISSING_API = "missing-api";
 
-    /// The release that is judged for is older than the operator's `minKubeVersion`.
+    /// The target release is older than the operator's `minKubeVersion`.
     ///
     /// The operator stays Pending. Upgrade the cluster, name a newer release with `--kube-version`,
     /// or lower the field.
@@ -259,7 +259,7 @@ codes! {
     /// The cluster refuses an object that OLM would create.
     ///
     /// This is the API server's own answer to a dry run, with its admission policies and the cost
-    /// of CEL rules. Correct what its message names.
+    /// of CEL rules. Fix the error that its message reports.
     Error REFUSED_BY_CLUSTER = "refused-by-cluster";
 
     /// The operator's pods violate a level of Pod Security that the namespace has.
@@ -275,7 +275,7 @@ codes! {
     /// and take it out of the CRD's `status.storedVersions`.
     Error DROPS_STORED_VERSION = "drops-stored-version";
 
-    /// A file's name is no legal ConfigMap key, or collides with another.
+    /// A file's name is not a valid ConfigMap key, or collides with another.
     ///
     /// Stock OLM lets files with one key overwrite each other, and fails on a key that is too long
     /// or starts with `..`. Name each file with letters, digits, `-`, `_` and `.` alone. It is a
@@ -286,7 +286,7 @@ codes! {
     ///
     /// Run `chmod -R a+rX` on the bundle before you build its image. It is a warning for a
     /// directory or a tar, whose image is yet to be built, and where only OpenShift's users are
-    /// shut out.
+    /// denied.
     Error PRIVATE_FILE = "private-file";
 
     /// A manifest is named `annotations.yaml`.
@@ -303,14 +303,14 @@ codes! {
 
     /// OLM would create the ClusterServiceVersion, but the operator would not start.
     ///
-    /// The InstallPlan completes all the same. Correct the field that the finding names: a
+    /// The InstallPlan still completes. Correct the field that the finding names: a
     /// `minKubeVersion` needs three numbers, a container a name and an image, a selector its pod's
     /// labels, and a webhook a name of its own.
     Error WILL_NOT_START = "will-not-start";
 
     /// The operator's version is missing, or it or `olm.skipRange` is not strictly semantic.
     ///
-    /// OLM forgives a `v`, leading zeros and a missing number, but `opm` neither validates nor
+    /// OLM tolerates a `v`, leading zeros and a missing number, but `opm` neither validates nor
     /// serves a catalog that has such a bundle. Write it as `1.2.0`. For the range it is a warning,
     /// since a file-based catalog has its own.
     Error LOOSE_VERSION = "loose-version";
@@ -349,7 +349,7 @@ codes! {
     /// The bundle's image is an index without linux/amd64.
     ///
     /// No amd64 node can pull it, nor `opm` on one. A bundle has nothing to run, so push one image
-    /// with no index. It is a warning where the operator's labels claim other CPUs alone.
+    /// with no index. It is a warning where the operator's labels claim only other architectures.
     Error NO_AMD64 = "no-amd64";
 
     /// A Deployment's selector differs from that of an earlier version.
@@ -368,7 +368,7 @@ codes! {
 
     /// The default channel is not among the bundle's channels.
     ///
-    /// That is legal if another bundle of the package supplies it. In a package's first bundle,
+    /// That is valid if another bundle of the package supplies it. In a package's first bundle,
     /// make one of its own channels the default.
     Warning DEFAULT_CHANNEL_ELSEWHERE = "default-channel-elsewhere";
 
@@ -379,7 +379,7 @@ codes! {
 
     /// A file is hidden, or does not end in `.yaml`, `.yml` or `.json`.
     ///
-    /// OLM stores it all the same, and installs any object in it. Remove it from the bundle.
+    /// OLM still stores it, and installs any object in it. Remove it from the bundle.
     Warning STRAY_FILE = "stray-file";
 
     /// There is more than one ClusterServiceVersion.
@@ -406,14 +406,14 @@ codes! {
 
     /// `dependencies.yaml` or `properties.yaml` cannot be decoded.
     ///
-    /// `opm` leaves it out without a word, so OLM installs the operator without its dependencies.
-    /// Correct the YAML, and put nothing above its `---`.
+    /// `opm` silently skips it, so OLM installs the operator without its dependencies. Correct the
+    /// YAML, and put nothing above its `---`.
     Warning IGNORED_METADATA = "ignored-metadata";
 
     /// The bundle's image has no package label.
     ///
-    /// `opm render` does not take it for a bundle, though OLM installs it from a catalog that was
-    /// made of its directory. Repeat the annotations as labels in the Dockerfile.
+    /// `opm render` does not recognise it as a bundle, though OLM installs it from a catalog that
+    /// was made of its directory. Repeat the annotations as labels in the Dockerfile.
     Warning NO_LABEL = "no-label";
 
     /// The cluster lacks an API that the operator requires.
@@ -424,8 +424,8 @@ codes! {
 
     /// The cluster does not serve ClusterServiceVersions.
     ///
-    /// All else was tried, but the ClusterServiceVersion itself was judged only offline. Use a
-    /// cluster that has OLM's CRDs.
+    /// Everything else got a dry run, but the ClusterServiceVersion itself was checked only
+    /// offline. Use a cluster that has OLM's CRDs.
     Warning NO_OLM = "no-olm";
 
     /// `spec.replaces` names no other bundle of the package.
@@ -442,14 +442,15 @@ codes! {
 
     /// A folder has something that may be a bundle, and was not examined.
     ///
-    /// It is hidden, lies inside another bundle, has no `metadata/`, or is a link that leads
-    /// nowhere or upwards. Name it as a SOURCE if it is meant too. `audit` says the same.
+    /// It is hidden, lies inside another bundle, has no `metadata/`, or is a link that is dangling
+    /// or points to a parent folder. To have it checked, name it as a SOURCE. `audit` reports this
+    /// too.
     Note LEFT_OUT = "left-out";
 
-    /// The cluster takes an object, but with a warning.
+    /// The cluster accepts an object, but with a warning.
     ///
-    /// The finding has its words, such as those of a deprecation, or of a policy that is not
-    /// enforced. Heed them before the cluster is upgraded or the policy enforced.
+    /// The finding quotes the warning, such as a deprecation, or a policy that is not enforced.
+    /// Address it before the cluster is upgraded or the policy enforced.
     Note CLUSTER_WARNING = "cluster-warning";
 
     /// A manifest is of a kind that plain Kubernetes lacks.
@@ -472,6 +473,6 @@ codes! {
     /// The bundle is above 1 MiB uncompressed.
     ///
     /// OLM before 0.19 and OpenShift before 4.9 refuse it. Do not publish it for those releases:
-    /// set `com.redhat.openshift.versions: v4.9`, which also ends this note.
+    /// set `com.redhat.openshift.versions: v4.9`, which also silences this note.
     Note NEEDS_GZIP = "needs-gzip";
 }

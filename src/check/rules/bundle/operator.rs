@@ -26,8 +26,7 @@ pub fn check(subject: &Subject, findings: &mut Findings) {
     shared_names(contents, findings);
     let (file, ignored) = (installed.file, &contents.ignored_csvs);
     if is_hidden(&file.path) && ignored.iter().all(|other| is_hidden(&other.path)) {
-        let message =
-            "the ClusterServiceVersion is in a hidden file, which `opm render` passes over";
+        let message = "the ClusterServiceVersion is in a hidden file, which `opm render` skips";
         findings.push(codes::NO_CSV.finding(message, "rename the file").at(&file.path, None));
     }
     for other in ignored {

@@ -92,7 +92,7 @@ fn check_list(name: &str, content: &[u8]) -> Vec<Finding> {
     let list = root.get(name);
     if !list.is_empty() && list.value.kind() != Kind::List {
         let (message, fix) =
-            (format!("{outcome}: they are no list"), "start each item with \"- \"");
+            (format!("{outcome}: they are not a list"), "start each item with \"- \"");
         return vec![list.place().finding(codes::IGNORED_METADATA, message, fix)];
     }
     let check_entry = |entry: Field| match wrong_type(&entry) {
@@ -109,8 +109,10 @@ fn invalid_range(dependency: &Field) -> Option<Finding> {
         return None;
     }
     let (place, found) = (range.place(), shown(range.value));
-    let message =
-        format!("OLM would make no InstallPlan: {} is {found}, and no range", place.field);
+    let message = format!(
+        "OLM would make no InstallPlan: {} is {found}, which is not a version range",
+        place.field
+    );
     let fix = "write three numbers in each version and no v, as in >=1.0.0 <1.2.0";
     Some(place.finding(codes::INVALID_VERSION, message, fix))
 }

@@ -100,7 +100,7 @@ fn keys(bundle: &Bundle, findings: &mut Vec<Finding>) {
         let (name, stock_key) = (file.name(), configmap::stock_key(&file.name()));
         let shown = name.display();
         let (severity, message) = if !Form::DataKey.allows(&stock_key) {
-            (Severity::Error, format!("{shown} gives no legal ConfigMap key, {FAILS}"))
+            (Severity::Error, format!("{shown} is not a valid ConfigMap key, {FAILS}"))
         } else if files_by_key[&stock_key] > 1 {
             let loss = "with another file, so stock OLM loses one of them";
             (Severity::Error, format!("{shown} shares the key {stock_key} {loss}"))

@@ -96,7 +96,7 @@ fn data(validator: &mut Validator, text: &Field, binary: &Field) {
 pub fn disruption_budget(validator: &mut Validator, spec: &Field) {
     let max = spec.get("maxUnavailable");
     if max.is_set() && spec.get("minAvailable").is_set() {
-        validator.invalid(&max, "is set beside minAvailable", "keep one of the two");
+        validator.invalid(&max, "is set together with minAvailable", "keep one of the two");
     }
 }
 

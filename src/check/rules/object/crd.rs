@@ -116,7 +116,7 @@ fn conversion(validator: &mut Validator, conversion: &Field) {
         return;
     }
     if validator.require(&versions) && !versions.contains("v1") && !versions.contains("v1beta1") {
-        validator.invalid(&versions, "has no version that the API server speaks", "add v1");
+        validator.invalid(&versions, "has no version that the API server supports", "add v1");
     }
     let service = client.get("service");
     if service.is_set() == client.get("url").is_set() {
@@ -131,7 +131,7 @@ fn conversion(validator: &mut Validator, conversion: &Field) {
 fn json_path(validator: &mut Validator, path: &Field, start: &str) {
     if validator.require(path) && !path.text().starts_with(start) {
         let fix = format_args!("start it with {start}");
-        validator.invalid(path, "is no path that is allowed here", fix);
+        validator.invalid(path, "is not a path that is allowed here", fix);
     }
 }
 

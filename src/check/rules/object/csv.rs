@@ -85,8 +85,8 @@ fn versions(validator: &mut Validator, spec: &Field) {
 fn skip_range(validator: &mut Validator, range: &Field) {
     if !range.text().is_empty() && version::is_invalid_range(range.text()) {
         // A file-based catalog has ranges of its own, so the bundle may install all the same.
-        let message = "olm.skipRange is no range, so OLM would skip nothing, and `opm` refuse a \
-                       catalog that repeats it";
+        let message = "olm.skipRange is not a version range, so OLM would skip nothing, and \
+                       `opm` would refuse a catalog that repeats it";
         let fix = "write three numbers in each version and no v, as in >=1.0.0 <1.2.0";
         let finding = range.place().finding(codes::LOOSE_VERSION, message, fix);
         validator.findings.push(finding.with_severity(Severity::Warning));
@@ -132,7 +132,7 @@ fn apis(validator: &mut Validator, spec: &Field) {
         if !name.text().contains('.') {
             let outcome = "`opm render` would refuse the bundle";
             let fix = "write PLURAL.GROUP";
-            validator.report(codes::INVALID_NAME, outcome, &name, "is no CRD's name", fix);
+            validator.report(codes::INVALID_NAME, outcome, &name, "is not a CRD's name", fix);
         }
     }
     for kind in ["customresourcedefinitions", "apiservicedefinitions"] {
@@ -153,7 +153,11 @@ fn descriptor_value(validator: &mut Validator, value: &Field) {
     let is_base64 = !value.text().is_empty() && decode_base64(value.text()).is_some();
     if value.is_set() && !is_base64 && value.value.kind() != Kind::List {
         let fix = "remove it";
-        validator.invalid(value, format_args!("is {}, and no base64", shown(value.value)), fix);
+        validator.invalid(
+            value,
+            format_args!("is {}, which is not base64", shown(value.value)),
+            fix,
+        );
     }
 }
 

@@ -85,10 +85,10 @@ fn fix(scalar: Scalar, found: Kind) -> &'static str {
             "put text that has ': ' or starts with [ or { in quotes, or check its indentation"
         }
         (Scalar::Bool | Scalar::Int32 | Scalar::Int64 | Scalar::Float, Kind::String) => {
-            "write such a value, with no quotes"
+            "write a value of that type, without quotes"
         }
         (Scalar::Version, _) => "write three numbers; anything further goes after a '-' or a '+'",
-        _ => "write such a value",
+        _ => "write a value of that type",
     }
 }
 

@@ -64,7 +64,7 @@ pub fn validate(validator: &mut Validator, version: &Field) {
         };
         if !is_allowed {
             let fix = "keep only `type: object`";
-            validator.invalid_schema(&field, "says more of metadata than its name", fix);
+            validator.invalid_schema(&field, "specifies more of metadata than its name", fix);
         }
     }
     node(validator, &root);
@@ -85,7 +85,7 @@ fn node(validator: &mut Validator, schema: &Field) {
         known if TYPES.contains(&known) => {}
         _ => {
             let fix = format!("use one of {}", TYPES.join(", "));
-            validator.invalid_schema(&type_, "is no type", fix);
+            validator.invalid_schema(&type_, "is not a valid type", fix);
         }
     }
     for (keyword, field) in schema.fields().filter(|(_, field)| field.is_set()) {
@@ -126,12 +126,12 @@ fn misuse(keyword: &str, field: &Field, schema: &Field) -> Option<(&'static str,
             ("is not one schema", "give all items the same schema")
         }
         "additionalProperties" if !field.is_true() && !schema.get("properties").is_empty() => {
-            ("stands beside properties", "keep one of the two")
+            ("is set together with properties", "keep one of the two")
         }
         "uniqueItems" if field.is_true() => ("is true", "use `x-kubernetes-list-type: set`"),
         PRESERVE if !field.is_true() => ("is false", "remove it"),
         PRESERVE | EMBEDDED if field.is_true() && schema.get(INT_OR_STRING).is_true() => {
-            ("stands beside x-kubernetes-int-or-string", "remove it")
+            ("is set together with x-kubernetes-int-or-string", "remove it")
         }
         EMBEDDED | MAP_TYPE if !field.is_empty() && schema.get("type").text() != "object" => {
             ("needs `type: object`", "remove it, or correct the type")
@@ -186,7 +186,7 @@ fn list_type(validator: &mut Validator, field: &Field, schema: &Field) {
                     property.get("default").is_set() || items.get("required").contains(key.text());
                 if !property.is_set() || matches!(property.get("type").text(), "array" | "object") {
                     let fix = "name one that is";
-                    validator.invalid_schema(&key, "is no scalar property of the items", fix);
+                    validator.invalid_schema(&key, "is not a scalar property of the items", fix);
                 } else if !is_always_there {
                     let fix = "require it, or give it a default";
                     validator.invalid_schema(&key, "may be absent from an item", fix);
@@ -225,7 +225,7 @@ fn alternative(validator: &mut Validator, alternative: &Field, schema: &Field) {
             "pattern" => pattern(validator, &field),
             _ if STRUCTURE.contains(&keyword) => {
                 let fix = "move it out of allOf, anyOf, oneOf or not";
-                validator.invalid_schema(&field, "stands in an alternative", fix);
+                validator.invalid_schema(&field, "is not allowed in an alternative", fix);
             }
             _ => {}
         }
@@ -266,7 +266,7 @@ fn default_value(validator: &mut Validator, value: &Field, schema: &Field) {
             _ if schema.get(PRESERVE).is_true() => {}
             _ => validator.invalid_schema(
                 &entry,
-                "is no field of its schema",
+                "is not a field of its schema",
                 "remove it, or declare it",
             ),
         }
@@ -294,7 +294,7 @@ fn pattern(validator: &mut Validator, field: &Field) {
         };
     };
     let fix = "write it in RE2's syntax";
-    validator.invalid_schema(field, format!("has {unsupported}, which Go does not know"), fix);
+    validator.invalid_schema(field, format!("has {unsupported}, which Go does not support"), fix);
 }
 
 #[cfg(test)]

@@ -20,7 +20,7 @@ pub fn validate(validator: &mut Validator, spec: &Field) {
         validator.one_of(&type_, &TYPES);
         core::port_number(validator, &webhook.get("containerPort"));
         if !names.insert(name.text()) {
-            let problem = "is that of an earlier webhook";
+            let problem = "is already used by an earlier webhook";
             let fix = "give each a name of its own";
             validator.report(codes::WILL_NOT_START, FAILS, &name, problem, fix);
         }
@@ -51,7 +51,7 @@ pub fn validate(validator: &mut Validator, spec: &Field) {
 fn admission(validator: &mut Validator, webhook: &Field) {
     let (name, path) = (webhook.get("generateName"), webhook.get("webhookPath"));
     if !Form::Subdomain.allows(name.text()) || name.text().matches('.').count() < 2 {
-        let problem = "is no lower-case domain of three parts or more";
+        let problem = "is not a lower-case domain of three parts or more";
         let fix = "use a name such as vwidget.example.com";
         validator.refuse(codes::INVALID_NAME, &name, problem, fix);
     } else {
@@ -91,7 +91,7 @@ fn conversion(validator: &mut Validator, webhook: &Field, spec: &Field) {
         mode.get("supported").is_true() != (mode.get("type").text() == "AllNamespaces")
     };
     if let Some(mode) = modes.items().find(is_wrong) {
-        let problem = "does not go with a conversion webhook, which needs AllNamespaces alone";
+        let problem = "conflicts with a conversion webhook, which needs AllNamespaces alone";
         forbid(validator, &mode, problem, "support AllNamespaces, and no other install mode");
     }
     let crds = webhook.get("conversionCRDs");
@@ -102,7 +102,7 @@ fn conversion(validator: &mut Validator, webhook: &Field, spec: &Field) {
     let owned: BTreeSet<_> = owned.items().map(|crd| crd.get("name").text()).collect();
     for crd in crds.items().filter(|crd| !owned.contains(crd.text())) {
         let fix = "list it under `owned`, or remove it";
-        forbid(validator, &crd, "is no CRD that the operator owns", fix);
+        forbid(validator, &crd, "is not a CRD that the operator owns", fix);
     }
 }
 
