@@ -39,6 +39,13 @@ pub struct Located<T> {
     pub place: Place,
 }
 
+impl<T> Located<T> {
+    /// For a value that comes from a cluster, and so from no file.
+    pub fn nowhere(value: T) -> Self {
+        Self { value, place: Place { line: 0, field: String::new() } }
+    }
+}
+
 impl<'d> Field<'d, '_> {
     pub fn root(value: Value<'d>) -> Self {
         Self { value, step: Step::Names(""), parent: None }

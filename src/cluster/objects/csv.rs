@@ -2,10 +2,11 @@
 
 use std::time::SystemTime;
 
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
 use super::{Fields, Id, Labels, Object, Reason, install_modes};
-use crate::olm::csv::Csv;
+use crate::olm::csv::{Csv, Deployment, PodSpec, Selector};
+use crate::olm::field::Located;
 
 #[derive(Debug)]
 pub struct InstalledCsv {
@@ -49,7 +50,7 @@ impl Object for InstalledCsv {
         let requirements = csv.list("/status/requirementStatus").iter();
         Some(Self {
             id: Id::from_metadata(csv),
-            spec: Box::new(Csv::from_json(&outline(csv))),
+            spec: Box::new(spec(csv)),
             created,
             is_deleted: csv.has("/metadata/deletionTimestamp"),
             phase: csv.text("/status/phase"),
@@ -92,22 +93,19 @@ impl InstalledCsv {
 
 /// The parts of the spec that a diagnosis reads, masked and shortened. A cluster may have thousands
 /// of CSVs, and their pod templates, descriptors and icons would take most of the time and memory.
-fn outline(csv: &Json) -> Json {
-    let mode = |name| json!({"type": name, "supported": true});
-    let deployment = |deployment: &Json| {
-        let Labels(labels) = deployment.labels("/spec/selector/matchLabels");
-        let labels: Json = labels.into_iter().collect();
-        json!({"name": deployment.text("/name"), "spec": {"selector": {"matchLabels": labels}}})
+fn spec(csv: &Json) -> Csv {
+    let deployment = |entry: &Json| {
+        let Labels(match_labels) = entry.labels("/spec/selector/matchLabels");
+        let selector = Located::nowhere(Selector { match_labels, match_expressions: Vec::new() });
+        Deployment { name: entry.text("/name"), selector, pod: PodSpec::default() }
     };
-    let modes: Json = install_modes(&csv["spec"]).into_iter().map(mode).collect();
-    let deployments: Json =
-        csv.list("/spec/install/spec/deployments").iter().map(deployment).collect();
-    json!({"spec": {
-        "version": csv.text("/spec/version"),
-        "replaces": csv.text("/spec/replaces"),
-        "installModes": modes,
-        "install": {"spec": {"deployments": deployments}},
-    }})
+    Csv {
+        version: csv.optional("/spec/version"),
+        replaces: csv.optional("/spec/replaces").map(Located::nowhere),
+        install_modes: install_modes(&csv["spec"]),
+        deployments: csv.list("/spec/install/spec/deployments").iter().map(deployment).collect(),
+        ..Csv::default()
+    }
 }
 
 /// OLM tries a CSV that it could not install again and again, through these phases.

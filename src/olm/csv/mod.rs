@@ -7,13 +7,10 @@ mod pod;
 
 use std::fmt;
 
-use serde_json::Value as Json;
-
 pub use pod::{Container, Image, PodSpec};
 
 use super::field::{Field, Located, Place};
 use super::version::{self, Version};
-use crate::base::yaml;
 
 /// Before an architecture's name, in the labels. With no such label, OLM assumes amd64.
 pub const ARCH_LABEL: &str = "operatorframework.io/arch.";
@@ -90,14 +87,6 @@ impl Csv {
         }
     }
 
-    /// For an object that the API server has returned. Its lines mean nothing.
-    pub fn from_json(object: &Json) -> Self {
-        match yaml::parse_json(object.to_string().as_bytes()) {
-            Some((Ok(document), _)) => Self::decode(&Field::root(document.root())),
-            _ => Self::default(),
-        }
-    }
-
     pub fn supports_amd64(&self) -> bool {
         self.architectures.as_ref().is_none_or(|names| names.iter().any(|name| name == "amd64"))
     }
@@ -165,9 +154,16 @@ impl fmt::Display for Selector {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::{Value as Json, json};
 
     use super::*;
+    use crate::base::yaml;
+
+    impl Csv {
+        pub fn from_json(object: &Json) -> Self {
+            Self::decode(&Field::root(yaml::parse(object.to_string().as_bytes()).unwrap().root()))
+        }
+    }
 
     #[test]
     fn fields_match_in_any_letter_case_but_the_keys_of_maps_do_not() {

@@ -4,7 +4,7 @@
 
 use crate::olm::field::Field;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct PodSpec {
     /// The init containers first.
     pub containers: Vec<Container>,
@@ -52,7 +52,7 @@ pub struct SecurityContext {
 }
 
 /// What a pod's security context sets for all containers, and a container's overrides.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct RunAs {
     pub user: Option<i64>,
     pub group: Option<i64>,
