@@ -9,6 +9,10 @@ tools=$(realpath -m "${CPB_TOOLS:-$root/.tools}")
 export CPB_TOOLS=$tools
 export PATH=${KUBEBUILDER_ASSETS:+$KUBEBUILDER_ASSETS:}$tools/bin:$PATH:/usr/sbin
 
+# The file by which `ci/build --quick` marks its folder.
+# shellcheck disable=SC2034 # used by the scripts that source this one
+quick_marker=not-for-release
+
 say() { printf '==> %s\n' "$*" >&2; }
 
 die() {

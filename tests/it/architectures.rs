@@ -119,17 +119,22 @@ fn the_gate_refuses_a_needed_library() {
 }
 
 #[test]
-fn a_folder_of_quick_builds_makes_no_image_and_no_release() {
-    let (dist, host) = (Sandbox::new(), Arch::host());
+fn the_gate_refuses_one_byte_too_many() {
     let mut program = fs::read("/bin/busybox").unwrap();
     program.resize(5_500_001, 0);
-    gate(host, &dist.write(&format!("{host}/cpb"), program)).logs("the limit is");
+    gate_on_bytes(Arch::host(), &program).logs("the limit is");
+}
+
+#[test]
+fn quick_builds_make_no_image_and_no_release() {
+    let dist = Sandbox::new();
+    dist.write("not-for-release", "");
 
     let mut images = Command::new(in_repository("ci/images"));
-    images.args(["cpb", "--arch", host.name, "--dist"]).arg(dist.path(""));
-    images.run().exits(1).logs("the limit is");
+    images.args(["cpb", "--dist"]).arg(dist.path(""));
+    images.run().exits(1).logs("holds quick builds");
 
     let mut release = Command::new(in_repository("ci/release-files"));
     release.args([concat!("v", env!("CARGO_PKG_VERSION")), "file:///cpb"]).arg(dist.path(""));
-    release.run().exits(1).logs("has no SHA256SUMS");
+    release.run().exits(1).logs("holds quick builds");
 }

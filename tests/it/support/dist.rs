@@ -75,7 +75,7 @@ pub fn folder() -> PathBuf {
 /// `ci/images` on these binaries. Later arguments win.
 pub fn ci_images_command() -> Command {
     let mut command = Command::new(in_repository("ci/images"));
-    command.arg("--any-size").arg("--dist").arg(folder());
+    command.arg("--allow-quick").arg("--dist").arg(folder());
     if Arch::built() != Arch::ALL {
         let names: Vec<_> = Arch::built().iter().map(|arch| arch.name).collect();
         command.arg("--arch").arg(names.join(","));
