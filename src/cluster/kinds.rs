@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::objects::{
-    CatalogSource, ConfigMap, CpbPolicy, Deployment, Events, Extension, Fields, Id, InstallPlan,
-    InstalledCsv, Job, NetworkPolicy, Node, OperatorGroup, OptedOutNamespace, Package, Pod, Store,
-    Subscription,
+    CatalogSource, ConfigMap, CpbPolicy, Deployment, Events, Extension, Fields, Holder, Id,
+    InstallPlan, InstalledCsv, Job, NetworkPolicy, Node, OperatorGroup, OptedOutNamespace,
+    PackageManifest, Pod, Subscription,
 };
 
-pub struct Row {
+pub struct KindRow {
     pub name: &'static str,
     pub api: &'static str,
     pub resource: &'static str,
@@ -34,9 +34,9 @@ macro_rules! kinds {
                 [$(Self::$kind),*].into_iter()
             }
 
-            pub fn row(self) -> &'static Row {
+            pub fn row(self) -> &'static KindRow {
                 match self {
-                    $(Self::$kind => &Row {
+                    $(Self::$kind => &KindRow {
                         name: stringify!($kind),
                         api: $api,
                         resource: $resource,
@@ -106,7 +106,7 @@ kinds! {
          spec.install.spec.deployments.spec.selector status";
     Namespace, "api/v1", "namespaces", OPTIONAL, opted_out: ById<OptedOutNamespace>, "";
     PackageManifest, "apis/packages.operators.coreos.com/v1", "packagemanifests", OPTIONAL,
-        packages: ById<Package>,
+        packages: ById<PackageManifest>,
         "status.catalogSource status.channels.name status.channels.currentCSVDesc.installModes";
     ClusterExtension, OLM_V1, "clusterextensions", OPTIONAL, extensions: ById<Extension>,
         "spec.namespace spec.source.catalog.packageName spec.packageName status";
@@ -128,14 +128,11 @@ impl Kind {
         let Some(name) = object["kind"].as_str() else {
             return Self::by_shape(object);
         };
+        let kind = Self::all().find(|kind| kind.row().name == name)?;
+        let Some((group, _)) = object.str("/apiVersion").split_once('/') else { return Some(kind) };
         // Knative and Calico, for two, have kinds of the same names.
-        let is_ours = |row: &Row| match object.str("/apiVersion").split_once('/') {
-            Some((group, _)) => {
-                group == "events.k8s.io" || row.api.split('/').nth(1) == Some(group)
-            }
-            None => true,
-        };
-        Self::all().find(|kind| kind.row().name == name && is_ours(kind.row()))
+        let is_ours = group == "events.k8s.io" || kind.row().api.split('/').nth(1) == Some(group);
+        is_ours.then_some(kind)
     }
 
     fn by_shape(object: &Json) -> Option<Self> {
@@ -148,11 +145,9 @@ impl Kind {
             ("/spec/podSelector", Self::NetworkPolicy),
             ("/spec/progressDeadlineSeconds", Self::Deployment),
         ];
-        for (pointer, kind) in shapes {
-            if object.has(pointer) {
-                return Some(kind);
-            }
+        match shapes.into_iter().find(|(pointer, _)| object.has(pointer)) {
+            Some((_, kind)) => Some(kind),
+            None => object["spec"].is_null().then_some(Self::ConfigMap),
         }
-        object["spec"].is_null().then_some(Self::ConfigMap)
     }
 }

@@ -1,13 +1,14 @@
 //! Fills a snapshot from a cluster, as far as the user's rights reach.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
+use super::Snapshot;
+use super::dump::Tail;
 use super::kinds::{ADMISSION_BETA, Kind};
-use super::objects::Id;
-use super::{Snapshot, logs};
+use super::objects::{Id, Pod};
 use crate::base::failure::{Exit, Failure};
-use crate::base::text::listed;
+use crate::base::text::{counted, listed};
 use crate::net::kube::{self, Client, List, Retry};
 use crate::olm::unpacker::{OPT_OUT, POLICY_NAME};
 
@@ -21,6 +22,9 @@ const UNPACK_PODS_WITHOUT_JOB_NAME: &str = "operatorframework.io/bundle-unpack-r
 /// These are read only where something else calls for them.
 const ON_DEMAND: [Kind; 4] =
     [Kind::Node, Kind::NetworkPolicy, Kind::PackageManifest, Kind::Namespace];
+/// The kubelet of a broken node may never answer.
+const LOG_TIMEOUT: Duration = Duration::from_secs(5);
+const ALL_LOGS_TIMEOUT: Duration = Duration::from_secs(20);
 
 pub type Namespaces = BTreeSet<String>;
 
@@ -65,18 +69,26 @@ impl<'a> Query<'a> {
     }
 }
 
-pub struct Reader<'a> {
+/// What has failed to give one log, and would fail alike for the next.
+#[derive(PartialEq)]
+enum Obstacle {
+    Namespace(String),
+    Node(Option<String>),
+}
+
+pub struct LiveReader<'a> {
     client: &'a Client,
     retry: &'a Retry<'a>,
     pub snapshot: Snapshot,
     /// By resource and reason: where a list was refused.
     refusals: BTreeMap<(&'static str, String), Namespaces>,
-    unread_logs: Vec<String>,
+    /// By reason: how many logs could not be read.
+    unread_logs: BTreeMap<String, usize>,
     /// The kinds that have been asked for.
     queried: BTreeSet<Kind>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> LiveReader<'a> {
     pub fn new(client: &'a Client, retry: &'a Retry<'a>, empty: Snapshot) -> Self {
         let snapshot = Snapshot { source: client.server().to_string(), ..empty };
         let (refusals, unread_logs, queried) = Default::default();
@@ -93,10 +105,8 @@ impl<'a> Reader<'a> {
         // Even for one namespace: the Subscriptions that wait on its catalog may be anywhere.
         self.list_everywhere(Query::all(Kind::Subscription), &own)?;
         let coverage = &mut self.snapshot.coverage;
-        if home.is_enough
-            && coverage.has_all(Kind::Subscription, home.namespace)
-            && !coverage.has_all(Kind::Subscription, "")
-        {
+        let may_list = |namespace| coverage.has_all(Kind::Subscription, namespace);
+        if home.is_enough && may_list(home.namespace) && !may_list("") {
             coverage.choice.namespace.get_or_insert_with(|| home.namespace.to_owned());
         }
         let chosen = coverage.choice.namespace.clone();
@@ -214,8 +224,42 @@ impl<'a> Reader<'a> {
         None
     }
 
+    /// Reads as many as time allows.
     pub fn read_logs(&mut self, pods: Vec<Id>) {
-        self.unread_logs = logs::read(self.client, self.retry.wait, &mut self.snapshot, pods);
+        let deadline = Instant::now() + ALL_LOGS_TIMEOUT;
+        let mut obstacles: Vec<(Obstacle, String)> = Vec::new();
+        for pod in pods {
+            let node = self.snapshot.objects.pods.get(&pod).and_then(|pod| pod.node.clone());
+            let (namespace, node) =
+                (Obstacle::Namespace(pod.namespace.clone()), Obstacle::Node(node));
+            let known = obstacles.iter().find(|(known, _)| [&namespace, &node].contains(&known));
+            let reason = if let Some((_, reason)) = known {
+                reason.clone()
+            } else if Instant::now() > deadline {
+                "there was no time left; narrow the search with -n".to_owned()
+            } else {
+                let Err(error) = self.read_log(pod) else { continue };
+                match error.last().status() {
+                    Some(403) => obstacles.push((namespace, error.short_message())),
+                    Some(500..) | None => obstacles.push((node, error.short_message())),
+                    Some(_) => {}
+                }
+                error.short_message()
+            };
+            *self.unread_logs.entry(reason).or_default() += 1;
+        }
+    }
+
+    fn read_log(&mut self, pod: Id) -> Result<(), kube::Error> {
+        if let Some(container) = self.snapshot.logged_container(&pod).map(str::to_owned) {
+            let unhealthy = self.snapshot.objects.pods.get(&pod).and_then(Pod::unhealthy_container);
+            let previous = unhealthy.is_some_and(|container| container.runs_again);
+            let once = Retry { wait: self.retry.wait, ..Retry::never(LOG_TIMEOUT) };
+            let mut tail = Tail::default();
+            tail.push(&self.client.log(&pod.namespace, &pod.name, &container, previous, &once)?);
+            self.snapshot.add_log(pod, &container, tail.into_text());
+        }
+        Ok(())
     }
 
     fn list_everywhere(&mut self, query: Query, fallback: &Namespaces) -> Result<(), kube::Error> {
@@ -245,33 +289,32 @@ impl<'a> Reader<'a> {
             return Ok(None);
         };
         let status = error.last().status();
-        let reason = match status {
+        match status {
             None | Some(300..=399 | 401) => return Err(error),
             Some(404) => {
                 coverage.served.insert(kind, None);
                 return Ok(status);
             }
             Some(403) if !row.is_essential => return Ok(status),
-            Some(403) => error.short_message(),
-            Some(_) => {
-                coverage.failures.push(format!("{}: {}", row.resource, error.last()));
-                error.short_message()
-            }
-        };
+            Some(403) => {}
+            Some(_) => coverage.failures.push(format!("{}: {}", row.resource, error.last())),
+        }
         let place = namespace.unwrap_or("the whole cluster").to_owned();
-        self.refusals.entry((row.resource, reason)).or_default().insert(place);
+        self.refusals.entry((row.resource, error.short_message())).or_default().insert(place);
         Ok(status)
     }
 
     pub fn finish(mut self) -> Result<Snapshot, Failure> {
-        let refusals = self.refusals.iter().map(|((resource, reason), places)| {
-            format!("{resource} in {}: {reason}", listed(places, 5))
-        });
         let coverage = &mut self.snapshot.coverage;
         if coverage.lacks_api(Kind::Subscription) {
             coverage.unseen.push("subscriptions: no such resource, so OLM is not installed".into());
         }
-        coverage.unseen.extend(refusals.chain(self.unread_logs));
+        for ((resource, reason), places) in self.refusals {
+            coverage.unseen.push(format!("{resource} in {}: {reason}", listed(places, 5)));
+        }
+        for (reason, pods) in self.unread_logs {
+            coverage.unseen.push(format!("the log of {}: {reason}", counted(pods, "pod")));
+        }
         coverage.mask_credentials();
         // "Nothing is wrong" would be a guess.
         let needed = [Kind::Job, Kind::Pod, Kind::Subscription];

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value as Json;
 
 use super::Snapshot;
-use super::coverage::Coverage;
+use super::coverage::{Choice, Coverage};
 use super::dump::{self, Error, Folder, Rejection, Sink};
 use super::kinds::Kind;
 use super::objects::{Id, Pod};
@@ -46,22 +46,15 @@ fn name_of(path: &Path) -> &Path {
 
 impl Loader {
     fn load(&mut self, path: &Path) -> Result<(), Failure> {
+        let fail = |error: Error| error.into_failure(name_of(path));
         let found = if path == "-" {
-            self.read(&mut piped_input()?)
+            dump::read(&mut piped_input()?, self).map_err(fail)?
         } else if path.is_dir() {
-            Ok(self.read_folder(path).map_err(|(path, error)| error.into_failure(&path))?)
+            self.read_folder(path).map_err(|(path, error)| error.into_failure(&path))?
         } else {
-            self.read_file(path)
+            self.read_file(path).map_err(fail)?
         };
-        match found {
-            Ok(0) => Err(Error::from(Rejection::NoObjects)),
-            found => found.map(drop),
-        }
-        .map_err(|error| error.into_failure(name_of(path)))
-    }
-
-    fn read(&mut self, bytes: &mut dyn Read) -> Result<usize, Error> {
-        dump::read(bytes, self)
+        if found == 0 { Err(fail(Rejection::NoObjects.into())) } else { Ok(()) }
     }
 
     fn read_file(&mut self, path: &Path) -> Result<usize, Error> {
@@ -69,7 +62,7 @@ impl Loader {
         if file.metadata()?.len() > limits::DUMP_BYTES {
             return Err(Rejection::TooLarge.into());
         }
-        self.read(&mut file)
+        dump::read(&mut file, self)
     }
 
     fn read_folder(&mut self, top: &Path) -> Result<usize, (PathBuf, Error)> {
@@ -86,39 +79,22 @@ impl Loader {
         if found == 0 && !passed_over.is_empty() {
             return Err(passed_over.swap_remove(0));
         }
-        self.snapshot
-            .coverage
-            .unseen
-            .extend(passed_over.iter().map(|(path, error)| error.describe(path)));
+        for (path, error) in passed_over {
+            self.snapshot.coverage.unseen.push(error.describe(&path));
+        }
         Ok(found)
     }
 
     fn finish(mut self, dumps: usize) -> Snapshot {
         self.read_logs();
         let coverage = &mut self.snapshot.coverage;
-        let last_saved = self.saved.pop();
-        match last_saved {
-            Some(mut saved) if dumps == 1 && self.saved.is_empty() => {
-                let asked = &mut coverage.choice;
-                // What was saved for one namespace is no verdict on another.
-                if let Some(name) = &asked.namespace
-                    && asked.namespace != saved.choice.namespace
-                    && (saved.choice.namespace.is_some() || !saved.namespaces.contains(name))
-                {
-                    saved.namespaces.remove(name);
-                    saved.read_at = None;
-                }
-                saved.choice.namespace = asked.namespace.take().or(saved.choice.namespace);
-                if !asked.subscriptions.is_empty() {
-                    saved.choice.subscriptions = std::mem::take(&mut asked.subscriptions);
-                }
-                *coverage = saved;
-            }
-            _ => {
-                let read = self.saved.iter().map(|saved| saved.read_at).max().flatten();
-                coverage.latest = coverage.latest.max(read);
-                infer_lists(coverage);
-            }
+        if dumps == 1 && self.saved.len() == 1 {
+            *coverage = narrowed(self.saved.remove(0), coverage.choice.clone());
+        } else {
+            self.saved.pop();
+            let read = self.saved.iter().map(|saved| saved.read_at).max().flatten();
+            coverage.latest = coverage.latest.max(read);
+            infer_lists(coverage);
         }
         coverage.mask_credentials();
         self.snapshot
@@ -126,21 +102,20 @@ impl Loader {
 
     /// A log belongs to the failed pod that its path names.
     fn read_logs(&mut self) {
-        let mut failed = BTreeMap::<Id, Vec<_>>::default();
-        for pod in self.snapshot.objects.pods.values().map(|pod| &pod.id) {
+        let mut failed = BTreeMap::<String, Vec<Id>>::new();
+        for pod in self.snapshot.objects.pods.keys() {
             if self.snapshot.logged_container(pod).is_some() {
-                failed.entry(Id::new("", &pod.name)).or_default().push(pod.clone());
+                failed.entry(pod.name.clone()).or_default().push(pod.clone());
             }
         }
         // Reversed, so that `current.log` replaces `previous.log`.
         for path in std::mem::take(&mut self.log_files).into_iter().rev() {
             let text = path.to_string_lossy();
             let words: Vec<_> = text.split(['/', '_', '.']).collect();
-            let named =
-                |(place, word): (usize, &&str)| Some((place, failed.get(&Id::new("", word))?));
-            let Some((place, namesakes)) = words.iter().enumerate().rev().find_map(named) else {
+            let Some(place) = words.iter().rposition(|&word| failed.contains_key(word)) else {
                 continue;
             };
+            let namesakes = &failed[words[place]];
             let in_named_namespace = |pod: &&Id| words.contains(&pod.namespace.as_str());
             let pod = namesakes.iter().find(in_named_namespace).unwrap_or(&namesakes[0]);
             if let Err(error) = self.read_log(&path, pod, &words[place..]) {
@@ -161,6 +136,23 @@ impl Loader {
         }
         Ok(())
     }
+}
+
+/// The coverage of a saved dump, for the choice that the user makes now.
+fn narrowed(mut saved: Coverage, asked: Choice) -> Coverage {
+    // What was saved for one namespace is no verdict on another.
+    if let Some(name) = &asked.namespace
+        && asked.namespace != saved.choice.namespace
+        && (saved.choice.namespace.is_some() || !saved.namespaces.contains(name))
+    {
+        saved.namespaces.remove(name);
+        saved.read_at = None;
+    }
+    saved.choice.namespace = asked.namespace.or(saved.choice.namespace);
+    if !asked.subscriptions.is_empty() {
+        saved.choice.subscriptions = asked.subscriptions;
+    }
+    saved
 }
 
 /// A dump does not say what was asked for, so a kind counts as listed if it has any object there.

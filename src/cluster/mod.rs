@@ -5,9 +5,8 @@ mod dump;
 mod kinds;
 mod live;
 mod load;
-mod logs;
 pub mod objects;
-mod recording;
+mod recorder;
 mod save;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,9 +16,9 @@ use serde_json::Value as Json;
 
 pub use coverage::{Choice, Coverage, CpbPod, UnpackPods};
 pub use kinds::{ADMISSION, Kind, Objects};
-pub use live::{Home, Reader};
-pub use recording::Recording;
-pub use save::{CheckFinding, Item, Part};
+pub use live::{Home, LiveReader};
+pub use recorder::Recorder;
+pub use save::{CheckFinding, DumpItem, Part};
 
 use crate::base::limits;
 use objects::{ContainerState, Id, InstalledCsv, Labels, NetworkPolicy, Node, PodTemplate};
@@ -38,12 +37,12 @@ pub struct Snapshot {
     pub bundles: BTreeMap<Id, Json>,
     bundle_bytes: u64,
     templates: BTreeSet<Rc<PodTemplate>>,
-    recording: Option<Recording>,
+    recorder: Option<Recorder>,
 }
 
 impl Snapshot {
-    pub fn new(choice: Choice, recording: Option<Recording>) -> Self {
-        Self { coverage: Coverage { choice, ..Coverage::default() }, recording, ..Self::default() }
+    pub fn new(choice: Choice, recorder: Option<Recorder>) -> Self {
+        Self { coverage: Coverage { choice, ..Coverage::default() }, recorder, ..Self::default() }
     }
 
     /// Keeps what bears on installs, and returns whether the object does.
@@ -63,8 +62,8 @@ impl Snapshot {
             Kind::ConfigMap => self.keep_bundle(id, object),
             _ => {}
         }
-        if let Some(recording) = &mut self.recording {
-            recording.add(kind, object);
+        if let Some(recorder) = &mut self.recorder {
+            recorder.add(kind, object);
         }
         true
     }

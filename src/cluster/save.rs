@@ -2,6 +2,8 @@
 //!
 //! What a release has saved opens in every later one, so no kind or field changes its meaning.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
@@ -24,7 +26,7 @@ pub enum Part {
 }
 
 /// One entry of a dump.
-pub type Item = (Part, Id);
+pub type DumpItem = (Part, Id);
 
 /// An error that `check` finds in a stored bundle.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -44,18 +46,14 @@ impl Snapshot {
 
     /// The objects of a kind that a dump can hold.
     pub fn recorded(&self, kind: Kind) -> impl Iterator<Item = &Id> {
-        let keys = self.recording.iter().flat_map(|recording| recording.lines.keys());
+        let keys = self.recorder.iter().flat_map(|recorder| recorder.lines.keys());
         keys.filter(move |(recorded, _)| *recorded == kind).map(|(_, id)| id)
     }
 
-    /// A dump of these items. It holds no object unless the snapshot has a recording.
-    pub fn dump_of<'i>(
-        &self,
-        items: impl Iterator<Item = &'i Item>,
-        coverage: &Coverage,
-    ) -> String {
+    /// A dump of these items. It holds no object unless the snapshot has a recorder.
+    pub fn dump_of(&self, items: &BTreeSet<&DumpItem>, coverage: &Coverage) -> String {
         let mut text = "{\"apiVersion\":\"v1\",\"kind\":\"List\",\"items\":[\n".to_owned();
-        for line in items.filter_map(|item| self.line_of(item)) {
+        for line in items.iter().filter_map(|item| self.line_of(item)) {
             text += &line;
             text += ",\n";
         }
@@ -63,18 +61,18 @@ impl Snapshot {
     }
 
     /// What opening such a dump gives.
-    pub fn reopened<'i>(&self, items: impl Iterator<Item = &'i Item>, coverage: &Coverage) -> Self {
+    pub fn reopened(&self, items: &BTreeSet<&DumpItem>, coverage: &Coverage) -> Self {
         let mut snapshot = Self::default();
-        for line in items.filter_map(|item| self.line_of(item)) {
+        for line in items.iter().filter_map(|item| self.line_of(item)) {
             let object: Json = serde_json::from_str(&line).unwrap_or_default();
             snapshot.add_from_dump(&object, &mut Vec::new());
         }
         Self { coverage: coverage.clone(), ..snapshot }
     }
 
-    fn line_of(&self, (part, id): &Item) -> Option<String> {
+    fn line_of(&self, (part, id): &DumpItem) -> Option<String> {
         match part {
-            Part::Object(kind) => self.recording.as_ref()?.lines.get(&(*kind, id.clone())).cloned(),
+            Part::Object(kind) => self.recorder.as_ref()?.lines.get(&(*kind, id.clone())).cloned(),
             Part::Log => Some(own_object("Log", id, json!(self.logs.get(id)?))),
             Part::Check => Some(own_object("Check", id, json!(self.check_findings.get(id)?))),
         }
@@ -84,13 +82,13 @@ impl Snapshot {
     pub(super) fn add_from_dump(&mut self, object: &Json, saved: &mut Vec<Coverage>) -> bool {
         match Kind::identify(object) {
             Some(kind) => self.add(kind, object),
-            None => self.restore(object, saved).is_some(),
+            None => object["apiVersion"] == OWN_API && self.restore(object, saved).is_some(),
         }
     }
 
     /// Masks again, since an earlier release may have saved the dump.
     fn restore(&mut self, object: &Json, saved: &mut Vec<Coverage>) -> Option<()> {
-        let content = object.get("content").filter(|_| object["apiVersion"] == OWN_API)?;
+        let content = object.get("content")?;
         let id = Id::from_metadata(object);
         match object.str("/kind") {
             "Log" => _ = self.logs.insert(id, masked(content.as_str()?).into_owned()),

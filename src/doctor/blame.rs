@@ -158,7 +158,7 @@ mod tests {
 
     use super::*;
     use crate::cluster::Snapshot;
-    use crate::cluster::objects::{Id, Store};
+    use crate::cluster::objects::{Holder, Id};
     use crate::doctor::fix::Kubectl;
     use crate::doctor::rule::{Judge, Rule};
     use crate::report::codes::doctor::{PLAN_FAILED, STALE_FAILURE, UNKNOWN_CAUSE};

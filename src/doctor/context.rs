@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use super::adoption::Adoption;
 use super::fix::Kubectl;
 use super::install::Subscribed;
-use super::unpack::{self, StoredBundles, Unpack};
+use super::unpack::{self, Unpack, UnpackedBundles};
 use crate::cluster::objects::{Deployment, Extension, Id, Pod};
 use crate::cluster::{Coverage, Objects, Snapshot};
 use crate::olm::unpacker::CATALOG_OPERATOR;
@@ -20,7 +20,7 @@ pub struct Context<'s> {
     pub installs: Vec<Subscribed<'s>>,
     /// Those that are in the chosen namespace, or are waited on by a chosen Subscription.
     pub unpacks: Vec<Unpack<'s>>,
-    pub bundles: StoredBundles<'s>,
+    pub bundles: UnpackedBundles<'s>,
     pub adoption: Adoption,
     /// What was seen of OLM's two operators, by name.
     pub olm: BTreeMap<&'s str, Component<'s>>,
@@ -58,7 +58,7 @@ impl<'s> Context<'s> {
             coverage,
             kubectl,
             installs,
-            bundles: StoredBundles::new(objects, &unpacks),
+            bundles: UnpackedBundles::new(objects, &unpacks),
             unpacks,
             adoption: Adoption::new(snapshot, catalog_operator),
             olm: components(objects),

@@ -13,7 +13,7 @@ use super::rules;
 use crate::base::failure::Failure;
 use crate::check;
 use crate::cluster::objects::Id;
-use crate::cluster::{CheckFinding, Home, Kind, Reader, Snapshot};
+use crate::cluster::{CheckFinding, Home, Kind, LiveReader, Snapshot};
 use crate::image::source::Opened;
 use crate::net::kube::{Client, Retry};
 use crate::report::codes::Severity;
@@ -28,7 +28,7 @@ pub fn read_cluster(
     retry: &Retry,
     home: Home,
 ) -> Result<Snapshot, Failure> {
-    let mut reader = Reader::new(client, retry, empty);
+    let mut reader = LiveReader::new(client, retry, empty);
     reader.read_installs(home, &rules::kinds_read())?;
     let mut wanted = Wanted::new(&reader.snapshot);
     if wanted.resolver_events {

@@ -9,7 +9,7 @@ use super::{dump_file, report};
 use crate::base::failure::{Exit, Failure};
 use crate::base::text::listed;
 use crate::cli::console;
-use crate::cluster::{Choice, Home, Recording, Snapshot};
+use crate::cluster::{Choice, Home, Recorder, Snapshot};
 use crate::doctor::{self, InstallState, Kubectl, Report};
 use crate::net::retry::{Retry, Wait};
 use crate::report::codes::Severity;
@@ -74,7 +74,7 @@ impl Args {
     fn empty_snapshot(&self) -> Snapshot {
         let namespace = if self.all_namespaces { None } else { self.namespace.clone() };
         let choice = Choice { namespace, subscriptions: self.subscription.clone() };
-        Snapshot::new(choice, self.save.is_some().then(Recording::default))
+        Snapshot::new(choice, self.save.is_some().then(Recorder::default))
     }
 
     fn read(&self, connection: &Connection, wait: Option<Wait>) -> Result<Snapshot, Failure> {

@@ -4,9 +4,8 @@ use std::time::SystemTime;
 
 use serde_json::Value as Json;
 
-use super::{Fields, Id, Object, Reason, install_modes};
+use super::{Fields, FromJson, Id, Reason, install_modes};
 
-#[derive(Debug)]
 pub struct CatalogSource {
     pub id: Id,
     /// Whether somebody else runs its server, so that OLM makes no pod.
@@ -18,19 +17,17 @@ pub struct CatalogSource {
     pub error: Reason,
 }
 
-impl Object for CatalogSource {
+impl FromJson for CatalogSource {
     fn from_json(catalog: &Json) -> Option<Self> {
         let state = catalog.at("/status/connectionState");
-        let has_own_server =
-            !catalog.str("/spec/address").is_empty() && catalog.str("/spec/image").is_empty();
+        let connection =
+            Reason { code: state.text("/lastObservedState"), message: state.text("/address") };
+        let has_address = !catalog.str("/spec/address").is_empty();
         Some(Self {
             id: Id::from_metadata(catalog),
-            has_own_server,
+            has_own_server: has_address && catalog.str("/spec/image").is_empty(),
             created: catalog.created(),
-            connection: Reason {
-                code: state.text("/lastObservedState"),
-                message: state.text("/address"),
-            },
+            connection,
             connected: state.time("/lastConnect"),
             error: Reason::new(&catalog["status"]),
         })
@@ -44,20 +41,18 @@ impl CatalogSource {
     }
 }
 
-#[derive(Debug)]
-pub struct Package {
+pub struct PackageManifest {
     pub catalog: String,
     pub channels: Vec<Channel>,
 }
 
-#[derive(Debug)]
 pub struct Channel {
     pub name: String,
     /// Those of its newest version.
     pub install_modes: Vec<String>,
 }
 
-impl Object for Package {
+impl FromJson for PackageManifest {
     fn from_json(manifest: &Json) -> Option<Self> {
         let channels = manifest.list("/status/channels").iter().map(|channel| Channel {
             name: channel.text("/name"),

@@ -4,11 +4,10 @@ use std::time::SystemTime;
 
 use serde_json::Value as Json;
 
-use super::{Fields, Id, Labels, Object, Reason, install_modes};
+use super::{Fields, FromJson, Id, Labels, Reason, install_modes};
 use crate::olm::csv::{Csv, Deployment, PodSpec, Selector};
 use crate::olm::field::Located;
 
-#[derive(Debug)]
 pub struct InstalledCsv {
     pub id: Id,
     /// Only its version, what it replaces, its install modes and its Deployments' selectors.
@@ -26,7 +25,6 @@ pub struct InstalledCsv {
     pub unmet: Vec<Requirement>,
 }
 
-#[derive(Debug)]
 pub struct Requirement {
     pub kind: String,
     pub name: String,
@@ -35,12 +33,11 @@ pub struct Requirement {
     pub message: String,
 }
 
-impl Object for InstalledCsv {
+impl FromJson for InstalledCsv {
     /// `None` for a copy, which OLM leaves in each namespace that an operator watches.
     fn from_json(csv: &Json) -> Option<Self> {
-        if csv["metadata"]["labels"].get("olm.copiedFrom").is_some()
-            || csv.str("/status/reason") == "Copied"
-        {
+        let is_labelled_copy = csv["metadata"]["labels"].get("olm.copiedFrom").is_some();
+        if is_labelled_copy || csv.str("/status/reason") == "Copied" {
             return None;
         }
         let created = csv.created();

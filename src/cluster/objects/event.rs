@@ -5,9 +5,9 @@ use std::time::SystemTime;
 
 use serde_json::Value as Json;
 
-use super::{Fields, Id, Reason, Store, is_hashed};
+use super::{Fields, Holder, Id, Reason, is_hashed};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum About {
     Job,
     Pod,
@@ -15,7 +15,6 @@ pub enum About {
     Namespace,
 }
 
-#[derive(Debug)]
 pub struct Event {
     pub id: Id,
     pub about: Id,
@@ -33,7 +32,7 @@ pub struct Event {
 #[derive(Default)]
 pub struct Events(BTreeMap<(Id, String), Event>);
 
-impl Store for Events {
+impl Holder for Events {
     fn keep(&mut self, id: Id, event: &Json) -> bool {
         let Some(event) = Event::from_json(event) else { return false };
         self.0.insert((event.about.clone(), id.name), event);
@@ -63,8 +62,8 @@ impl Event {
         let about = event.get("involvedObject").or_else(|| event.get("regarding"))?;
         let first = |pointers: &[&str]| pointers.iter().find_map(|pointer| event.optional(pointer));
         let is_warning = event["type"] == "Warning";
-        let is_probe = event["reason"] == "Killing"
-            && first(&["/message", "/note"]).is_some_and(|message| message.contains(" probe"));
+        let message = || first(&["/message", "/note"]).unwrap_or_default();
+        let is_probe = event["reason"] == "Killing" && message().contains(" probe");
         let kind = match (about.str("/kind"), event.str("/reason")) {
             ("Job", _) => About::Job,
             ("Pod", _) if is_warning || is_probe || is_hashed(about.str("/name")) => About::Pod,
@@ -83,10 +82,7 @@ impl Event {
             about_uid: about.optional("/uid"),
             kind,
             container: container.map(str::to_owned),
-            reason: Reason {
-                code: event.text("/reason"),
-                message: first(&["/message", "/note"]).unwrap_or_default(),
-            },
+            reason: Reason { code: event.text("/reason"), message: message() },
             is_warning,
             node: first(&["/source/host", "/deprecatedSource/host"]),
             count: counts.into_iter().filter_map(Json::as_u64).max().unwrap_or(1),

@@ -4,13 +4,12 @@ use std::time::SystemTime;
 
 use serde_json::Value as Json;
 
-use super::{Fields, Id, Object, Reason};
+use super::{Fields, FromJson, Id, Reason};
 
 /// Reasons of the condition `Progressing`.
 const OBSTACLES: [&str; 4] =
     ["Retrying", "Blocked", "InvalidConfiguration", "ProgressDeadlineExceeded"];
 
-#[derive(Debug)]
 pub struct Extension {
     /// Both kinds are cluster-scoped. The namespace is where an extension's operator runs.
     pub id: Id,
@@ -25,7 +24,7 @@ pub struct Extension {
     pub moved: Option<SystemTime>,
 }
 
-impl Object for Extension {
+impl FromJson for Extension {
     fn from_json(object: &Json) -> Option<Self> {
         let conditions = || object.list("/status/conditions").iter();
         let goal = conditions().find(|found| matches!(found.str("/type"), "Installed" | "Serving"));

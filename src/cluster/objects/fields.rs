@@ -69,7 +69,7 @@ impl Fields for Json {
     }
 }
 
-#[derive(Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Labels(pub(super) Vec<(String, String)>);
 
 impl Labels {

@@ -1,22 +1,17 @@
 //! The few fields of each kind of object that a diagnosis needs. A field that is missing, or has
 //! another type than Kubernetes gives it, reads as empty.
 
-mod adoption;
+mod builtin;
 mod catalog;
-mod configmap;
 mod csv;
-mod deployment;
 mod event;
 mod extension;
 mod fields;
-mod group;
-mod job;
-mod node;
 mod plan;
 mod pod;
-mod policy;
 mod subscription;
 mod template;
+mod unpack;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -25,22 +20,17 @@ use std::time::SystemTime;
 use serde::{Serialize, Serializer};
 use serde_json::Value as Json;
 
-pub use adoption::{CpbPolicy, OptedOutNamespace};
-pub use catalog::{CatalogSource, Package};
-pub use configmap::ConfigMap;
+pub use builtin::{Deployment, NetworkPolicy, Node};
+pub use catalog::{CatalogSource, PackageManifest};
 pub use csv::{InstalledCsv, Requirement};
-pub use deployment::Deployment;
 pub use event::{About, Event, Events};
 pub use extension::Extension;
 pub use fields::{Fields, Labels};
-pub use group::OperatorGroup;
-pub use job::{Job, JobState};
-pub use node::Node;
 pub use plan::InstallPlan;
 pub use pod::{ContainerState, Pod, PodRole};
-pub use policy::NetworkPolicy;
-pub use subscription::Subscription;
+pub use subscription::{OperatorGroup, Subscription};
 pub use template::{OLM_OPERATOR, PodTemplate, saved_args};
+pub use unpack::{ConfigMap, CpbPolicy, Job, JobState, OptedOutNamespace, is_hashed, stem};
 
 use crate::olm::configmap::SOURCE_IMAGE;
 
@@ -67,18 +57,18 @@ pub const ANNOTATIONS: [&str; 7] = [
 ];
 
 /// The type that a kind of object is read into.
-pub trait Object: Sized {
+pub trait FromJson: Sized {
     /// `None` for one that has no bearing on installs.
     fn from_json(object: &Json) -> Option<Self>;
 }
 
 /// Holds the objects of one kind.
-pub trait Store {
+pub trait Holder {
     /// Returns whether the object bears on installs, and so was kept.
     fn keep(&mut self, id: Id, object: &Json) -> bool;
 }
 
-impl<T: Object> Store for BTreeMap<Id, T> {
+impl<T: FromJson> Holder for BTreeMap<Id, T> {
     fn keep(&mut self, id: Id, object: &Json) -> bool {
         let Some(object) = T::from_json(object) else { return false };
         self.insert(id, object);
@@ -119,7 +109,7 @@ impl Serialize for Id {
 }
 
 /// The `reason` and the `message` of a condition, an event or a status.
-#[derive(Debug, Clone, Default)]
+#[derive(Clone, Default)]
 pub struct Reason {
     pub code: String,
     pub message: String,
@@ -163,15 +153,4 @@ pub fn latest_time(object: &Json) -> Option<SystemTime> {
 fn install_modes(holder: &Json) -> Vec<String> {
     let modes = holder.list("/installModes").iter();
     modes.filter(|mode| mode["supported"] == true).map(|mode| mode.text("/type")).collect()
-}
-
-/// What the names of a bundle's ConfigMap, Jobs and pods share. Kubernetes makes a name from
-/// another by cutting it to 58 bytes and adding 5.
-pub fn stem(name: &str) -> &str {
-    &name[..name.floor_char_boundary(58)]
-}
-
-/// Whether a name comes from the hash of a bundle image's reference.
-pub fn is_hashed(name: &str) -> bool {
-    name.len() == 63 && stem(name).bytes().all(|byte| byte.is_ascii_hexdigit())
 }

@@ -4,9 +4,9 @@ use std::time::SystemTime;
 
 use serde_json::Value as Json;
 
-use super::{Fields, Id, Object, Reason, Subscription};
+use super::{Fields, FromJson, Id, Reason, Subscription};
 
-#[derive(Debug, Clone, Default)]
+#[derive(Clone, Default)]
 pub struct InstallPlan {
     pub id: Id,
     /// The name and the uid of each Subscription that was in its namespace when it was made.
@@ -24,21 +24,21 @@ pub struct InstallPlan {
 }
 
 /// A bundle that the plan needs.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Lookup {
     pub bundle_image: String,
     pub csv: String,
     is_unfinished: bool,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct PlanStep {
     pub kind: String,
     pub name: String,
     pub status: String,
 }
 
-impl Object for InstallPlan {
+impl FromJson for InstallPlan {
     fn from_json(plan: &Json) -> Option<Self> {
         let lookup = |lookup: &Json| Lookup {
             bundle_image: lookup.text("/path"),
@@ -84,7 +84,7 @@ impl InstallPlan {
         Some(Self {
             id: Id::new(&subscription.id.namespace, subscription.plan.as_ref()?),
             csvs: subscription.current_csv.iter().cloned().collect(),
-            phase: failure.map_or(&*reason.code, |_| "Failed").to_owned(),
+            phase: if failure.is_some() { "Failed".to_owned() } else { reason.code.clone() },
             moved: subscription.updated,
             error: if reason.message.is_empty() { None } else { Some(reason.clone()) },
             ..Self::default()

@@ -5,13 +5,12 @@ use std::time::SystemTime;
 
 use serde_json::Value as Json;
 
-use super::{Fields, Id, Object, PodTemplate, Reason};
+use super::{Fields, FromJson, Id, PodTemplate, Reason};
 
 const CATALOG_LABEL: &str = "olm.catalogSource";
 /// Why a container waits when nothing is wrong with it.
 const ORDINARY_WAITS: [&str; 3] = ["", "PodInitializing", "ContainerCreating"];
 
-#[derive(Debug)]
 pub struct Pod {
     pub id: Id,
     pub role: PodRole,
@@ -33,7 +32,7 @@ pub struct Pod {
     pub containers: Vec<ContainerStatus>,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(PartialEq, Eq)]
 pub enum PodRole {
     Unpack,
     Catalog,
@@ -41,7 +40,6 @@ pub enum PodRole {
     Other,
 }
 
-#[derive(Debug)]
 pub struct ContainerStatus {
     pub name: String,
     pub state: ContainerState,
@@ -51,7 +49,6 @@ pub struct ContainerStatus {
     pub runs_again: bool,
 }
 
-#[derive(Debug)]
 pub enum ContainerState {
     NotStarted,
     /// It cannot be started.
@@ -64,7 +61,7 @@ pub enum ContainerState {
     },
 }
 
-impl Object for Pod {
+impl FromJson for Pod {
     /// `None` for a healthy pod that has no part in OLM.
     fn from_json(pod: &Json) -> Option<Self> {
         let template = PodTemplate::new(pod);
@@ -72,12 +69,10 @@ impl Object for Pod {
         let containers: Vec<_> =
             statuses.iter().flat_map(|field| pod.list(field)).map(ContainerStatus::new).collect();
         let ready = pod.entry("/status/conditions", "type", "Ready");
+        let is_healthy = !containers.iter().any(ContainerStatus::is_unhealthy);
         let is_ready = match ready {
             Some(ready) => ready["status"] == "True",
-            None => {
-                pod.str("/status/phase") == "Running"
-                    && !containers.iter().any(ContainerStatus::is_unhealthy)
-            }
+            None => is_healthy && pod.str("/status/phase") == "Running",
         };
         let role = if template.configmap.is_some() {
             PodRole::Unpack
@@ -147,12 +142,8 @@ impl ContainerStatus {
             None if ORDINARY_WAITS.contains(&waiting.code.as_str()) => ContainerState::NotStarted,
             None => ContainerState::Blocked(waiting),
         };
-        Self {
-            name: status.text("/name"),
-            state,
-            is_looping: is_backing_off || has_restarted,
-            runs_again,
-        }
+        let is_looping = is_backing_off || has_restarted;
+        Self { name: status.text("/name"), state, is_looping, runs_again }
     }
 
     fn is_unhealthy(&self) -> bool {

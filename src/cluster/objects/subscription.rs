@@ -1,10 +1,13 @@
-//! A Subscription, whose conditions often outlive what they tell of.
+//! What an admin writes to install an operator: a Subscription, and an OperatorGroup.
 
 use std::time::SystemTime;
 
 use serde_json::Value as Json;
 
-use super::{Fields, Id, Object, Reason, WAKE_ANNOTATION};
+use super::{
+    Fields, FromJson, Id, NO_GLOBAL_ANNOTATION, RETRY_ANNOTATION, Reason, TIMEOUT_ANNOTATION,
+    WAKE_ANNOTATION,
+};
 use crate::base::clock;
 use crate::base::credentials::masked;
 use crate::base::text::shortened;
@@ -12,7 +15,7 @@ use crate::base::text::shortened;
 /// The resolver lists every version of a package twice, and the cause may stand between the lists.
 const MAX_MESSAGE_BYTES: usize = 65536;
 
-#[derive(Debug)]
+/// Its conditions often outlive what they tell of.
 pub struct Subscription {
     pub id: Id,
     pub uid: Option<String>,
@@ -37,7 +40,7 @@ pub struct Subscription {
     pub conditions: Vec<(String, Reason)>,
 }
 
-impl Object for Subscription {
+impl FromJson for Subscription {
     fn from_json(subscription: &Json) -> Option<Self> {
         let conditions = subscription.list("/status/conditions").iter();
         let holding = conditions.filter(|condition| condition["status"] == "True");
@@ -45,18 +48,16 @@ impl Object for Subscription {
             let message = shortened(&masked(condition.str("/message")), MAX_MESSAGE_BYTES).into();
             (condition.text("/type"), Reason { code: condition.text("/reason"), message })
         });
+        let spec = &subscription["spec"];
         let plan = subscription.optional("/status/installPlanRef/name");
         Some(Self {
             id: Id::from_metadata(subscription),
             uid: subscription.optional("/metadata/uid"),
-            package: subscription.text("/spec/name"),
-            channel: subscription.optional("/spec/channel"),
-            starting_csv: subscription.optional("/spec/startingCSV"),
-            catalog: Id {
-                namespace: subscription.text("/spec/sourceNamespace"),
-                name: subscription.text("/spec/source"),
-            },
-            is_manual: subscription.str("/spec/installPlanApproval") == "Manual",
+            package: spec.text("/name"),
+            channel: spec.optional("/channel"),
+            starting_csv: spec.optional("/startingCSV"),
+            catalog: Id { namespace: spec.text("/sourceNamespace"), name: spec.text("/source") },
+            is_manual: spec.str("/installPlanApproval") == "Manual",
             created: subscription.created(),
             woken: subscription.annotation(WAKE_ANNOTATION).as_deref().and_then(clock::parse),
             updated: subscription.time("/status/lastUpdated"),
@@ -112,5 +113,38 @@ impl Subscription {
     /// Before 0.25, the InstallPlan did the unpacking.
     fn unpacking_through_plan(&self, kind: &str) -> Option<&Reason> {
         self.condition(kind).filter(|reason| reason.is_about_unpacking())
+    }
+}
+
+pub struct OperatorGroup {
+    pub id: Id,
+    pub created: Option<SystemTime>,
+    /// The service account with whose rights OLM installs, where it is not OLM's own.
+    pub account: Option<String>,
+    pub has_status: bool,
+    pub has_found_account: bool,
+    pub selects_nothing: bool,
+    pub excludes_global_catalogs: bool,
+    /// The name and the value of each annotation that has to be a duration.
+    pub durations: Vec<(&'static str, String)>,
+}
+
+impl FromJson for OperatorGroup {
+    fn from_json(group: &Json) -> Option<Self> {
+        let annotations = group.at("/metadata/annotations");
+        let durations = [TIMEOUT_ANNOTATION, RETRY_ANNOTATION].into_iter();
+        Some(Self {
+            id: Id::from_metadata(group),
+            created: group.created(),
+            account: group.optional("/spec/serviceAccountName"),
+            has_status: group["status"].is_object(),
+            has_found_account: group.has("/status/serviceAccountRef")
+                && group.condition("OperatorGroupServiceAccount", "True").is_none(),
+            selects_nothing: group.has("/spec/selector")
+                && group.list("/spec/targetNamespaces").is_empty()
+                && group.list("/status/namespaces").is_empty(),
+            excludes_global_catalogs: annotations[NO_GLOBAL_ANNOTATION] == "true",
+            durations: durations.filter_map(|name| Some((name, group.annotation(name)?))).collect(),
+        })
     }
 }

@@ -11,7 +11,7 @@ const EXTRACT: [&str; 3] = ["alpha", "bundle", "extract"];
 /// The flags of the catalog operator that a diagnosis reads.
 const FLAGS: [&str; 2] = ["namespace", "util-image"];
 
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct PodTemplate {
     pub labels: Labels,
     pub service_account: Option<String>,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value as Json, json};
 
 use super::*;
-use crate::cluster::{Choice, Part, Recording, Snapshot};
+use crate::cluster::{Choice, Part, Recorder, Snapshot};
 use crate::doctor::fix::Kubectl;
 use crate::doctor::install::Install;
 use crate::doctor::rule::Outcome;
@@ -16,7 +16,7 @@ fn snapshots() -> Vec<Snapshot> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/recorded");
     let dumps = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path());
     let read = |path: PathBuf| {
-        let empty = Snapshot::new(Choice::default(), Some(Recording::default()));
+        let empty = Snapshot::new(Choice::default(), Some(Recorder::default()));
         empty.with_dumps(&[path]).unwrap()
     };
     dumps.chain([folder]).map(read).collect()
@@ -29,7 +29,7 @@ fn only(kinds: &BTreeSet<Kind>, snapshot: &Snapshot) -> Snapshot {
     }
     items.extend(snapshot.logs.keys().map(|id| (Part::Log, id.clone())));
     items.extend(snapshot.check_findings.keys().map(|id| (Part::Check, id.clone())));
-    snapshot.reopened(items.iter(), &snapshot.coverage)
+    snapshot.reopened(&items.iter().collect(), &snapshot.coverage)
 }
 
 fn timeless(mut finding: crate::doctor::finding::Finding) -> Json {

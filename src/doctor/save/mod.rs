@@ -13,28 +13,26 @@ use serde_json::{Value as Json, json};
 use super::adoption::unpack_pods;
 use super::fix::Kubectl;
 use super::summary::{Report, diagnose};
-use crate::cluster::{Item, Kind, Part, Snapshot};
+use crate::cluster::{DumpItem, Kind, Part, Snapshot};
 use readable::Readable;
 
 /// Each trial is a diagnosis. What is undecided after the last one is kept.
 const MAX_TRIALS: usize = 400;
 
-/// The text of a dump that gives the same report as `snapshot`, which has a recording.
+/// The text of a dump that gives the same report as `snapshot`, which has a recorder.
 pub fn saved_dump(snapshot: &Snapshot) -> String {
     let mut coverage = snapshot.coverage.clone();
     coverage.unpack_pods = Some(unpack_pods(snapshot));
     coverage.namespaces.retain(|name| coverage.choice.has_namespace(name));
 
-    let Readable { own, outside } = Readable::new(snapshot);
+    let Readable { own, outside, .. } = Readable::new(snapshot);
     let mut doubtful = Vec::from_iter(outside.difference(&own));
     let mut kept: BTreeSet<_> = own.union(&outside).collect();
+    doubtful.sort_by_key(|(part, _)| (trial_order(*part), *part));
     if !doubtful.is_empty() {
-        doubtful.sort_by_key(|(part, _)| (trial_order(*part), *part));
-        drop_needless(&mut kept, &doubtful, |items| {
-            reports(snapshot.reopened(items.iter().copied(), &coverage))
-        });
+        drop_needless(&mut kept, &doubtful, |items| reports(snapshot.reopened(items, &coverage)));
     }
-    snapshot.dump_of(kept.into_iter(), &coverage)
+    snapshot.dump_of(&kept, &coverage)
 }
 
 /// What tells most about others is tried first, as is an object before the one that explains it.
@@ -50,9 +48,9 @@ fn trial_order(part: Part) -> u8 {
 
 /// Drops all of `doubtful` at once if that changes no report, and else each half of it likewise.
 fn drop_needless<'i>(
-    kept: &mut BTreeSet<&'i Item>,
-    doubtful: &[&'i Item],
-    reports_of: impl Fn(&BTreeSet<&Item>) -> [Json; 2],
+    kept: &mut BTreeSet<&'i DumpItem>,
+    doubtful: &[&'i DumpItem],
+    reports_of: impl Fn(&BTreeSet<&DumpItem>) -> [Json; 2],
 ) {
     let wanted = reports_of(kept);
     let mut groups = vec![doubtful];

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use crate::cluster::objects::{About, Id, Labels, Pod, PodRole};
-use crate::cluster::{Item, Kind, Objects, Part, Snapshot};
+use crate::cluster::{DumpItem, Kind, Objects, Part, Snapshot};
 use crate::doctor::context::Context;
 use crate::doctor::fix::Kubectl;
 use crate::doctor::unpack::{self, Unpack};
@@ -21,42 +21,39 @@ const SAVED_IN_PART: [Kind; 7] = [
     Kind::ClusterExtension,
 ];
 
-#[derive(Default)]
-pub struct Readable {
-    /// What is in the chosen namespace, what the report names, and OLM itself.
-    pub own: BTreeSet<Item>,
-    /// The rest, which may or may not bear on the verdict.
-    pub outside: BTreeSet<Item>,
-}
-
-struct Collector<'s> {
+pub struct Readable<'s> {
     snapshot: &'s Snapshot,
     objects: &'s Objects,
-    found: Readable,
+    /// What is in the chosen namespace, what the report names, and OLM itself.
+    pub own: BTreeSet<DumpItem>,
+    /// The rest, which may or may not bear on the verdict.
+    pub outside: BTreeSet<DumpItem>,
 }
 
-impl Readable {
-    pub fn new(snapshot: &Snapshot) -> Self {
-        let mut collector =
-            Collector { snapshot, objects: &snapshot.objects, found: Self::default() };
-        collector.add_installs();
-        collector.add_pods();
-        for unpack in unpack::gather(&snapshot.objects) {
-            collector.add_unpack(&unpack, collector.is_chosen(unpack.namespace));
+impl<'s> Readable<'s> {
+    pub fn new(snapshot: &'s Snapshot) -> Self {
+        let (objects, own, outside) = (&snapshot.objects, BTreeSet::new(), BTreeSet::new());
+        let mut readable = Self { snapshot, objects, own, outside };
+        readable.add_installs();
+        readable.add_pods();
+        for unpack in unpack::gather(objects) {
+            readable.add_unpack(&unpack, readable.is_chosen(unpack.namespace));
         }
-        collector.add_newest_node();
-        collector.add_what_is_reported();
-        collector.found
+        // It tells which way of adopting cpb suits the cluster.
+        let newest = objects.nodes.values().max_by_key(|node| node.minor_version);
+        readable.add_node(newest.map(|node| node.name.as_str()), readable.is_chosen(""));
+        if snapshot.coverage.choice.namespace.is_some() {
+            readable.add_what_is_reported();
+        }
+        readable
     }
-}
 
-impl Collector<'_> {
     fn is_chosen(&self, namespace: &str) -> bool {
         self.snapshot.coverage.choice.has_namespace(namespace)
     }
 
     fn add_part(&mut self, part: Part, id: &Id, is_own: bool) {
-        let items = if is_own { &mut self.found.own } else { &mut self.found.outside };
+        let items = if is_own { &mut self.own } else { &mut self.outside };
         items.insert((part, id.clone()));
     }
 
@@ -68,11 +65,8 @@ impl Collector<'_> {
         let snapshot = self.snapshot;
         for kind in rules::kinds_read().into_iter().filter(|kind| !SAVED_IN_PART.contains(kind)) {
             for id in snapshot.recorded(kind) {
-                self.add(
-                    kind,
-                    id,
-                    adoption::KINDS.contains(&kind) || self.is_chosen(&id.namespace),
-                );
+                let is_own = adoption::KINDS.contains(&kind) || self.is_chosen(&id.namespace);
+                self.add(kind, id, is_own);
             }
         }
         for (id, extension) in &self.objects.extensions {
@@ -170,17 +164,8 @@ impl Collector<'_> {
         }
     }
 
-    /// It tells which way of adopting cpb suits the cluster.
-    fn add_newest_node(&mut self) {
-        let newest = self.objects.nodes.values().max_by_key(|node| node.minor_version);
-        self.add_node(newest.map(|node| node.name.as_str()), self.is_chosen(""));
-    }
-
     /// This spares the trials that would find each of these to be needed.
     fn add_what_is_reported(&mut self) {
-        if self.snapshot.coverage.choice.namespace.is_none() {
-            return;
-        }
         let kubectl = Kubectl::default();
         let context = Context::new(self.snapshot, &kubectl);
         for unpack in &context.unpacks {
@@ -190,10 +175,8 @@ impl Collector<'_> {
             }
         }
         for finding in rules::judge(&context).findings {
-            for id in &finding.facts.pods {
-                if let Some(pod) = self.objects.pods.get(id) {
-                    self.add_pod(pod, true);
-                }
+            for pod in finding.facts.pods.iter().filter_map(|id| self.objects.pods.get(id)) {
+                self.add_pod(pod, true);
             }
         }
     }

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use std::time::{Duration, SystemTime};
 
 pub use gather::gather;
-pub use stored::{StoredBundle, StoredBundles};
+pub use stored::{UnpackedBundle, UnpackedBundles};
 
 use super::finding::{JobFacts, Progress};
 use super::install::{STUCK_AFTER, Subscribed};

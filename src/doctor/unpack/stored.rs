@@ -15,7 +15,7 @@ use crate::doctor::install::Subscribed;
 const MAX_OTHER_BUNDLES: usize = 3;
 
 #[derive(Clone, Copy)]
-pub struct StoredBundle<'s> {
+pub struct UnpackedBundle<'s> {
     pub namespace: &'s str,
     configmap: &'s str,
     pub image: Option<&'s str>,
@@ -24,25 +24,25 @@ pub struct StoredBundle<'s> {
     pub since: Option<SystemTime>,
 }
 
-impl StoredBundle<'_> {
+impl UnpackedBundle<'_> {
     pub fn configmap(&self) -> Id {
         Id::new(self.namespace, self.configmap)
     }
 }
 
 #[derive(Default)]
-pub struct StoredBundles<'s> {
+pub struct UnpackedBundles<'s> {
     /// The newest, by namespace and by each package that it may be of.
-    by_package: BTreeMap<(&'s str, &'s str), StoredBundle<'s>>,
+    by_package: BTreeMap<(&'s str, &'s str), UnpackedBundle<'s>>,
     /// The newest that no plan names, by namespace.
-    unplanned: BTreeMap<&'s str, Vec<StoredBundle<'s>>>,
+    unplanned: BTreeMap<&'s str, Vec<UnpackedBundle<'s>>>,
     /// By image: the namespaces in which a plan names it.
     planned: BTreeMap<&'s str, BTreeSet<&'s str>>,
     /// When the newest ConfigMap of each catalog was made that nothing has filled.
     unfilled: BTreeMap<Id, Option<SystemTime>>,
 }
 
-impl<'s> StoredBundles<'s> {
+impl<'s> UnpackedBundles<'s> {
     pub fn new(objects: &'s Objects, unpacks: &[Unpack<'s>]) -> Self {
         let mut stored = Self::default();
         for (id, plan) in &objects.plans {
@@ -56,7 +56,7 @@ impl<'s> StoredBundles<'s> {
             let (image, package) = (found.bundle_image.as_deref(), found.package.as_deref());
             let (job, since) = (None, found.created);
             if package.is_some() {
-                let bundle = StoredBundle { namespace, configmap, image, package, job, since };
+                let bundle = UnpackedBundle { namespace, configmap, image, package, job, since };
                 bundles.insert((namespace, configmap), bundle);
             } else if let Some(catalog) = &found.catalog {
                 let newest = stored.unfilled.entry(Id::new(namespace, catalog)).or_default();
@@ -65,7 +65,7 @@ impl<'s> StoredBundles<'s> {
         }
         for unpack in unpacks.iter().filter(|unpack| unpack.progress == Progress::Complete) {
             let Some(job) = unpack.job() else { continue };
-            let bundle = StoredBundle {
+            let bundle = UnpackedBundle {
                 namespace: unpack.namespace,
                 configmap: unpack.name,
                 image: unpack.bundle_image(),
@@ -83,7 +83,7 @@ impl<'s> StoredBundles<'s> {
         stored
     }
 
-    fn add(&mut self, bundle: StoredBundle<'s>) {
+    fn add(&mut self, bundle: UnpackedBundle<'s>) {
         let packages = match bundle.package {
             Some(package) => vec![package],
             None => packages_in(bundle.image.unwrap_or_default()).collect(),
@@ -99,7 +99,7 @@ impl<'s> StoredBundles<'s> {
     }
 
     /// Its own bundle, and those that were unpacked since it asked, which may be its dependencies.
-    pub fn candidates(&self, install: &Subscribed<'s>) -> Vec<StoredBundle<'s>> {
+    pub fn candidates(&self, install: &Subscribed<'s>) -> Vec<UnpackedBundle<'s>> {
         let subscription = install.subscription;
         let namespace = subscription.catalog.namespace.as_str();
         let is_unplanned = |image| {

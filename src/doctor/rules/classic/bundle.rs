@@ -10,7 +10,7 @@ use crate::doctor::fix::{comment, commented_out, docker_uri};
 use crate::doctor::install::Subscribed;
 use crate::doctor::namespace::Namespace;
 use crate::doctor::rule::{Cause, Judge, Outcome, Precedence, Rule};
-use crate::doctor::unpack::{StoredBundle, the_bundle};
+use crate::doctor::unpack::{UnpackedBundle, the_bundle};
 use crate::report::codes::doctor as codes;
 
 pub const UNPACKED: Rule = Rule {
@@ -74,10 +74,10 @@ fn no_plan<'s>(namespace: &Namespace<'s>, install: &'s Subscribed<'s>) -> Option
 /// The ConfigMaps whose content may tell why an install gets no plan.
 pub fn bundles_to_check<'s>(namespace: &Namespace<'s>, install: &'s Subscribed<'s>) -> Vec<Id> {
     let Some(overdue) = Overdue::find(namespace, install) else { return Vec::new() };
-    overdue.candidates.iter().map(StoredBundle::configmap).collect()
+    overdue.candidates.iter().map(UnpackedBundle::configmap).collect()
 }
 
-fn candidates<'s>(namespace: &Namespace<'s>, install: &Subscribed<'s>) -> Vec<StoredBundle<'s>> {
+fn candidates<'s>(namespace: &Namespace<'s>, install: &Subscribed<'s>) -> Vec<UnpackedBundle<'s>> {
     let (bundles, subscription) = (&namespace.context.bundles, install.subscription);
     let was_resolved = install.is_at(Stage::Resolution)
         && subscription.has_status
@@ -94,7 +94,7 @@ struct Overdue<'n, 's> {
     namespace: &'n Namespace<'s>,
     install: &'s Subscribed<'s>,
     /// Never empty. The likeliest comes first.
-    candidates: Vec<StoredBundle<'s>>,
+    candidates: Vec<UnpackedBundle<'s>>,
     since: Option<SystemTime>,
     /// What OLM says, if it has tried and failed.
     error: Option<&'s Reason>,
@@ -111,7 +111,7 @@ impl<'n, 's> Overdue<'n, 's> {
         is_overdue.then_some(Self { namespace, install, candidates, since, error })
     }
 
-    fn refused(&self, bundle: &StoredBundle, errors: &[CheckFinding]) -> Finding {
+    fn refused(&self, bundle: &UnpackedBundle, errors: &[CheckFinding]) -> Finding {
         let kubectl = self.namespace.context.kubectl;
         let mut fix = vec![comment(REPUBLISH)];
         if let Some(job) = bundle.job {
@@ -152,7 +152,7 @@ impl<'n, 's> Overdue<'n, 's> {
         Some(self.with_facts(finding, bundle))
     }
 
-    fn with_facts(&self, mut finding: Finding, bundle: &StoredBundle) -> Finding {
+    fn with_facts(&self, mut finding: Finding, bundle: &UnpackedBundle) -> Finding {
         finding.facts.image = bundle.image.map(str::to_owned);
         finding.quoting("Subscription", self.install.id(), self.error.unwrap_or(&Reason::default()))
     }

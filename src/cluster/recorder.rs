@@ -19,11 +19,11 @@ const LABELS: [&str; 5] =
 
 /// Each object as one line of JSON.
 #[derive(Default)]
-pub struct Recording {
+pub struct Recorder {
     pub(super) lines: BTreeMap<(Kind, Id), String>,
 }
 
-impl Recording {
+impl Recorder {
     pub(super) fn add(&mut self, kind: Kind, object: &Json) {
         let row = kind.row();
         let version = row.api.split_once('/').map_or("", |(_, version)| version);
@@ -111,10 +111,13 @@ fn container(whole: &Json) -> Json {
 }
 
 fn mask(value: &mut Json) {
-    match value {
-        Json::String(text) => *text = masked(text).into_owned(),
-        Json::Array(items) => items.iter_mut().for_each(mask),
-        Json::Object(fields) => fields.values_mut().for_each(mask),
-        _ => {}
+    if let Json::String(text) = value {
+        *text = masked(text).into_owned();
+    }
+    for item in value.as_array_mut().into_iter().flatten() {
+        mask(item);
+    }
+    for (_, field) in value.as_object_mut().into_iter().flatten() {
+        mask(field);
     }
 }
