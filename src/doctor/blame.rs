@@ -116,8 +116,8 @@ impl<'s> Ledger<'s> {
         }
         // An operator runs on without its catalog. At later stages, an upgrade of it is stuck.
         let stops_upgrades = facts.stage > Stage::Catalog;
-        for install in facts.subscriptions.union(&facts.held_up).flat_map(|id| context.install(id))
-        {
+        let named = facts.subscriptions.union(&facts.held_up);
+        for install in named.filter_map(|id| context.install(id)) {
             let is_stopped = stops_upgrades && facts.subscriptions.contains(install.id());
             if is_stopped || !install.is_installed() {
                 self.explain(install.into(), key);

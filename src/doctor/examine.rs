@@ -99,16 +99,12 @@ impl Wanted {
             }
             troubled.extend(finding.facts.catalog.as_ref().map(|id| id.namespace.as_str()));
         }
-        for unpack in context.unpacks.iter().filter(|unpack| unpack.progress != Progress::Complete)
-        {
-            troubled.insert(unpack.namespace);
-        }
-        for catalog in objects.catalogs.values().filter(|catalog| !catalog.is_ready()) {
-            troubled.insert(&catalog.id.namespace);
-        }
-        for pod in objects.pods.values().filter(|pod| !pod.is_ready && !pod.has_ended()) {
-            troubled.insert(&pod.id.namespace);
-        }
+        let unpacks = context.unpacks.iter().filter(|unpack| unpack.progress != Progress::Complete);
+        let catalogs = objects.catalogs.values().filter(|catalog| !catalog.is_ready());
+        let pods = objects.pods.values().filter(|pod| !pod.is_ready && !pod.has_ended());
+        troubled.extend(unpacks.map(|unpack| unpack.namespace));
+        troubled.extend(catalogs.map(|catalog| catalog.id.namespace.as_str()));
+        troubled.extend(pods.map(|pod| pod.id.namespace.as_str()));
         wanted.events_in = troubled.into_iter().map(str::to_owned).collect();
         wanted
     }
@@ -123,8 +119,8 @@ fn check_bundles(snapshot: &mut Snapshot, wanted: &BTreeSet<Id>) {
 }
 
 fn errors_in(configmap: &Json) -> Vec<CheckFinding> {
-    let findings = match Opened::from_configmap(configmap).and_then(|bundle| check::check(&bundle))
-    {
+    let checked = Opened::from_configmap(configmap).and_then(|bundle| check::check(&bundle));
+    let findings = match checked {
         Ok(report) => report.findings,
         Err(Failure { cause, .. }) => {
             return vec![CheckFinding { code: "unreadable".into(), message: cause, file: None }];

@@ -5,7 +5,6 @@ use std::fmt::Display;
 
 use serde::Serialize;
 
-use super::fix::{FIX_QUOTED_ERROR, comment};
 use crate::base::text::shortened;
 use crate::cluster::objects::{Id, Reason};
 use crate::cluster::{CheckFinding, Objects};
@@ -119,11 +118,9 @@ impl Finding {
         message: impl Display,
         fix: impl Into<Vec<String>>,
     ) -> Self {
-        let mut fix = fix.into();
-        if fix.is_empty() {
-            fix.push(comment(FIX_QUOTED_ERROR));
-        }
-        Self { fix, facts: Facts { stage, ..Facts::default() }, ..code.finding(message, "") }
+        let (message, fix) = (message.to_string(), fix.into());
+        let facts = Facts { stage, ..Facts::default() };
+        Self { severity: code.severity, code, message, fix, file: None, line: None, facts }
     }
 
     pub fn waited_on_by<'a>(mut self, subscriptions: impl IntoIterator<Item = &'a Id>) -> Self {

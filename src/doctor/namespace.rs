@@ -5,12 +5,14 @@ use std::time::SystemTime;
 
 use super::context::Context;
 use super::finding::Stage;
+use super::fix::Kubectl;
 use super::install::Subscribed;
 use crate::cluster::objects::{Id, InstalledCsv, OperatorGroup};
 use crate::cluster::within;
 
 pub struct Namespace<'s> {
     pub context: &'s Context<'s>,
+    pub kubectl: &'s Kubectl,
     pub name: &'s str,
     pub installs: &'s [Subscribed<'s>],
 }
@@ -26,7 +28,8 @@ impl<'s> Namespace<'s> {
             all.insert(&installs[0].id().namespace, installs);
         }
         all.retain(|name, _| context.coverage.choice.has_namespace(name));
-        all.into_iter().map(|(name, installs)| Self { context, name, installs }).collect()
+        let kubectl = context.kubectl;
+        all.into_iter().map(|(name, installs)| Self { context, kubectl, name, installs }).collect()
     }
 
     pub fn id(&self, name: &str) -> Id {
@@ -66,7 +69,7 @@ impl<'s> Namespace<'s> {
     /// The steps of the admin's, and after them the commands that wake OLM.
     pub fn then_wake(&self, steps: impl Into<Vec<String>>) -> Vec<String> {
         let mut fix = steps.into();
-        fix.extend(self.context.kubectl.then_wake(self.installs.first().map(Subscribed::id)));
+        fix.extend(self.kubectl.then_wake(self.installs.first().map(Subscribed::id)));
         fix
     }
 }

@@ -12,7 +12,6 @@ use super::fix::Kubectl;
 use super::install::{Install, Subscribed};
 use super::unpack::Unpack;
 use super::{rules, unseen};
-use crate::cluster::objects::Extension;
 use crate::cluster::{Kind, Snapshot};
 use crate::report;
 use crate::report::codes::Code;
@@ -66,7 +65,10 @@ pub fn diagnose(snapshot: &Snapshot, kubectl: &Kubectl) -> Report {
     let (coverage, mut blame) = (context.coverage, rules::judge(context));
     blame.findings.extend(unseen::findings(context, &blame));
     let subscriptions = context.chosen_installs().map(|install| subscription_line(install, &blame));
-    let extensions = context.chosen_extensions().map(|extension| extension_line(extension, &blame));
+    let extensions = context.chosen_extensions().map(|extension| InstallLine {
+        version: extension.version.clone(),
+        ..line(Install::Extension(extension), &extension.package, &blame)
+    });
     let summary = Summary {
         source: snapshot.source.clone(),
         namespace: coverage.choice.namespace.clone(),
@@ -95,11 +97,6 @@ fn subscription_line(install: &Subscribed, blame: &Blame) -> InstallLine {
         csv: target.map(str::to_owned),
         ..line(install.into(), &install.subscription.package, blame)
     }
-}
-
-fn extension_line(extension: &Extension, blame: &Blame) -> InstallLine {
-    let line = line(Install::Extension(extension), &extension.package, blame);
-    InstallLine { version: extension.version.clone(), ..line }
 }
 
 fn line(install: Install, package: &str, blame: &Blame) -> InstallLine {

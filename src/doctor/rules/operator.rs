@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::time::{Duration, SystemTime};
 
-use super::pod::{self, Clue, Origin, Owner};
+use super::pod::{self, Origin, Owner, Workload};
 use crate::cluster::objects::{About, Event, Id, Labels, Pod, stem};
 use crate::cluster::{Objects, within};
 use crate::doctor::context::Context;
@@ -67,13 +67,13 @@ pub fn events_of_replica_sets<'s>(
 
 fn refusal(context: &Context, rollout: &Rollout) -> Option<Finding> {
     let (id, since) = (&rollout.deployment, rollout.unhealthy_since);
+    let workload = Workload { owner: Owner::Operator, kind: "Deployment", id, since };
     if let Some(deployment) = context.objects.deployments.get(id) {
-        let clue = Clue::new(Origin::Status, deployment.refusal.as_ref()?);
-        return pod::refusal(context, Owner::Operator, "Deployment", id, since, clue);
+        return workload.refusal(context, Origin::Status, deployment.refusal.as_ref()?);
     }
-    let events = events_of_replica_sets(context.objects, id);
-    let event =
-        events.filter(|event| event.last_seen >= since).max_by_key(|event| event.last_seen)?;
-    let clue = Clue::new(Origin::Event, &event.reason);
-    pod::refusal(context, Owner::Operator, "ReplicaSet", &event.about, since, clue)
+    let events =
+        events_of_replica_sets(context.objects, id).filter(|event| event.last_seen >= since);
+    let event = events.max_by_key(|event| event.last_seen)?;
+    let replica_set = Workload { kind: "ReplicaSet", id: &event.about, ..workload };
+    replica_set.refusal(context, Origin::Event, &event.reason)
 }

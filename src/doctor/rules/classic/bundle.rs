@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use super::stalled::unpack::without_job;
+use super::stalled::without_job;
 use crate::cluster::objects::{Id, Reason};
 use crate::cluster::{CheckFinding, Kind};
 use crate::doctor::finding::{Finding, Stage};
@@ -112,7 +112,7 @@ impl<'n, 's> Overdue<'n, 's> {
     }
 
     fn refused(&self, bundle: &UnpackedBundle, errors: &[CheckFinding]) -> Finding {
-        let kubectl = self.namespace.context.kubectl;
+        let kubectl = self.namespace.kubectl;
         let mut fix = vec![comment(REPUBLISH)];
         if let Some(job) = bundle.job {
             fix.push(commented_out(kubectl.run_in(bundle.namespace, "delete job", &[job])));

@@ -44,10 +44,10 @@ fn judge<'s>(namespace: &Namespace<'s>) -> Option<Outcome<'s>> {
 /// `is_suspected` where OLM has said that it finds none, so that not seeing one is enough.
 pub fn fault(namespace: &Namespace, is_suspected: bool) -> Option<Finding> {
     let saw_all = namespace.context.coverage.has_all(Kind::OperatorGroup, namespace.name);
-    match namespace.groups() {
-        groups if groups.len() > 1 => Some(several(namespace, groups)),
-        groups if let [group] = groups[..] => invalid(namespace, group),
-        _ => (is_suspected || saw_all).then(|| none(namespace)),
+    match namespace.groups()[..] {
+        [] => (is_suspected || saw_all).then(|| none(namespace)),
+        [group] => invalid(namespace, group),
+        _ => Some(several(namespace)),
     }
 }
 
@@ -70,7 +70,7 @@ fn none(namespace: &Namespace) -> Finding {
         "metadata": {"name": name, "namespace": name},
         "spec": spec,
     });
-    let fix = namespace.then_wake([comment(advice), namespace.context.kubectl.create(&group)]);
+    let fix = namespace.then_wake([comment(advice), namespace.kubectl.create(&group)]);
     let message =
         format!("namespace {name} has no OperatorGroup, and OLM installs nothing without one");
     Finding::new(codes::NO_OPERATOR_GROUP, Stage::OperatorGroup, message, fix)
@@ -85,7 +85,8 @@ fn modes<'s>(namespace: &Namespace<'s>, install: &Subscribed) -> Option<&'s Vec<
     Some(&named.or(package.channels.first())?.install_modes)
 }
 
-fn several(namespace: &Namespace, mut groups: Vec<&OperatorGroup>) -> Finding {
+fn several(namespace: &Namespace) -> Finding {
+    let mut groups = namespace.groups();
     let (name, count) = (namespace.name, groups.len());
     let names = listed(groups.iter().map(|group| &group.id.name), 10);
     let message =
@@ -93,16 +94,14 @@ fn several(namespace: &Namespace, mut groups: Vec<&OperatorGroup>) -> Finding {
     let mut fix = vec![comment(KEEP_ONE)];
     groups.sort_by_key(|group| Reverse(group.created));
     for group in groups {
-        fix.push(commented_out(
-            namespace.context.kubectl.run_on("delete operatorgroup", &group.id),
-        ));
+        fix.push(commented_out(namespace.kubectl.run_on("delete operatorgroup", &group.id)));
     }
     let fix = namespace.then_wake(fix);
     Finding::new(codes::SEVERAL_OPERATOR_GROUPS, Stage::OperatorGroup, message, fix)
 }
 
 fn invalid(namespace: &Namespace, group: &OperatorGroup) -> Option<Finding> {
-    let (id, kubectl) = (&group.id, namespace.context.kubectl);
+    let (id, kubectl) = (&group.id, namespace.kubectl);
     let finding = |code, message, mut fix: Vec<String>| {
         fix.push(commented_out(kubectl.run_on("edit operatorgroup", id)));
         Some(Finding::new(code, Stage::OperatorGroup, message, namespace.then_wake(fix)))
@@ -142,7 +141,7 @@ fn is_go_duration(text: &str) -> bool {
 
 /// The ways out for an operator that does not support what its OperatorGroup selects.
 pub fn other_mode(namespace: &Namespace, csv: &InstalledCsv) -> Vec<String> {
-    let kubectl = namespace.context.kubectl;
+    let kubectl = namespace.kubectl;
     let (selection, targets) = if csv.supports("OwnNamespace") {
         ("its own namespace", json!([namespace.name]))
     } else if csv.supports("AllNamespaces") {

@@ -1,13 +1,13 @@
 //! One of OLM's two operators does not run.
 
 use crate::cluster::Kind;
-use crate::cluster::objects::{Deployment, OLM_OPERATOR, Pod};
+use crate::cluster::objects::{Deployment, OLM_OPERATOR};
 use crate::doctor::context::{Component, Context};
 use crate::doctor::finding::{Finding, Stage};
 use crate::doctor::fix::{comment, commented_out};
 use crate::doctor::install::{STUCK_AFTER, Subscribed};
 use crate::doctor::rule::{Cause, Judge, Outcome, Precedence, Rule};
-use crate::doctor::rules::pod::{self, Clue, Origin, Owner};
+use crate::doctor::rules::pod::{self, Origin, Owner, Workload};
 use crate::olm::unpacker::CATALOG_OPERATOR;
 use crate::report::codes::doctor::OLM_NOT_RUNNING;
 
@@ -36,22 +36,19 @@ fn waits_for(install: &Subscribed) -> Option<&'static str> {
 
 /// That none of its pods is seen proves nothing: a hosted control plane runs OLM elsewhere.
 pub fn outage(context: &Context, component: &str) -> Option<Finding> {
-    let Component { deployment, pods, has_ready_pod } = context.olm.get(component)?;
+    let seen @ Component { deployment, pods, has_ready_pod } = context.olm.get(component)?;
     let is_up = |deployment: &Deployment| deployment.is_available && !deployment.is_scaled_to_zero;
     if *has_ready_pod || (pods.is_empty() && deployment.is_some_and(is_up)) {
         return None;
     }
-    let finding = pod::finding(context, Owner::Olm, pods)
-        .or_else(|| deployment_finding(context, (*deployment)?, pods))?;
+    let finding = pod::finding(context, Owner::Olm, pods).or_else(|| no_pod(context, seen))?;
     let message = format!("OLM's {component} is not running: {}", finding.message);
     Some(Finding { code: OLM_NOT_RUNNING, severity: OLM_NOT_RUNNING.severity, message, ..finding })
 }
 
-fn deployment_finding(
-    context: &Context,
-    deployment: &Deployment,
-    pods: &[&Pod],
-) -> Option<Finding> {
+/// What the Deployment tells, where no pod does.
+fn no_pod(context: &Context, component: &Component) -> Option<Finding> {
+    let (deployment, pods) = (component.deployment?, &component.pods);
     let (id, kubectl) = (&deployment.id, context.kubectl);
     if deployment.is_scaled_to_zero {
         let message = format!("the Deployment {id} is scaled to 0");
@@ -59,8 +56,9 @@ fn deployment_finding(
         return Some(Finding::new(OLM_NOT_RUNNING, Stage::Olm, message, fix));
     }
     if let Some(reason) = &deployment.refusal {
-        let clue = Clue::new(Origin::Status, reason);
-        return pod::refusal(context, Owner::Olm, "Deployment", id, deployment.created, clue);
+        let since = deployment.created;
+        let workload = Workload { owner: Owner::Olm, kind: "Deployment", id, since };
+        return workload.refusal(context, Origin::Status, reason);
     }
     let last_change = pods.iter().map(|pod| pod.created.max(pod.ready_changed)).max();
     if !context.has_lasted(last_change.unwrap_or(deployment.created), STUCK_AFTER) {

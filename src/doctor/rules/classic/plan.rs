@@ -72,8 +72,7 @@ fn approval(namespace: &Namespace, plan: &InstallPlan) -> Option<Finding> {
     let (id, csvs) = (&plan.id, listed(&plan.csvs, 5));
     let message = format!("the InstallPlan {id} for {csvs} awaits approval: {why}");
     let approved = json!({"spec": {"approved": true}});
-    let fix =
-        [comment("To approve it:"), namespace.context.kubectl.patch("installplan", id, &approved)];
+    let fix = [comment("To approve it:"), namespace.kubectl.patch("installplan", id, &approved)];
     Some(Finding::new(codes::APPROVAL_NEEDED, Stage::Plan, message, fix))
 }
 
@@ -112,11 +111,7 @@ fn then_retry(namespace: &Namespace, plan: &InstallPlan, mut fix: Vec<String>) -
         "phase": "Installing", "startTime": null, "message": null, "conditions": null,
     }});
     fix.push(comment("Then let the plan go on from the step that failed:"));
-    fix.push(namespace.context.kubectl.patch(
-        "installplan --subresource=status",
-        &plan.id,
-        &change,
-    ));
+    fix.push(namespace.kubectl.patch("installplan --subresource=status", &plan.id, &change));
     fix
 }
 
@@ -140,10 +135,9 @@ fn account_rights(namespace: &Namespace, plan: &InstallPlan, error: &Reason) -> 
         return None;
     }
     let mut fix = vec![comment(GRANT_RIGHT), comment("Or let OLM install with its own rights:")];
-    let (kubectl, unscope) =
-        (namespace.context.kubectl, json!({"spec": {"serviceAccountName": null}}));
+    let unscope = json!({"spec": {"serviceAccountName": null}});
     for group in groups {
-        fix.push(commented_out(kubectl.patch("operatorgroup", &group.id, &unscope)));
+        fix.push(commented_out(namespace.kubectl.patch("operatorgroup", &group.id, &unscope)));
     }
     let message = format!(
         "{}: that is forbidden to service account {account}, as which the OperatorGroup installs",

@@ -9,10 +9,8 @@ const MAX_LINKS: usize = 20;
 pub enum ResolverError<'m> {
     /// These could not be read.
     Catalogs(Vec<Id>),
-    NotFound {
-        subscription: &'m str,
-        missing: Missing<'m>,
-    },
+    /// A Subscription, and what it asks for in vain.
+    NotFound(&'m str, Missing<'m>),
     /// A bundle, and what it needs.
     Dependency(&'m str, &'m str),
     Conflict(Conflict<'m>),
@@ -67,15 +65,13 @@ fn words_after<'m>(message: &'m str, phrase: &'m str) -> impl Iterator<Item = &'
 
 fn unread_catalogs(message: &str) -> Vec<Id> {
     let pairs = |phrase| words_after(message, phrase).filter_map(|word| word.split_once('/'));
-    let today =
-        pairs("error using catalogsource ").map(|(namespace, name)| Id::new(namespace, name));
-    let older =
-        pairs("resolver cache from source ").map(|(name, namespace)| Id::new(namespace, name));
-    let oldest =
-        words_after(message, "error using catalog ").zip(words_after(message, "(in namespace "));
-    let oldest = oldest.map(|(name, namespace)| Id::new(namespace, name));
+    let today = pairs("error using catalogsource ");
+    let older = pairs("resolver cache from source ").map(|(name, namespace)| (namespace, name));
+    let names = words_after(message, "error using catalog ");
+    let oldest = words_after(message, "(in namespace ").zip(names);
+    let ids = today.chain(older).chain(oldest).map(|(namespace, name)| Id::new(namespace, name));
     // The CSVs of a namespace are a source too.
-    today.chain(older).chain(oldest).filter(|id| !id.name.starts_with('@')).collect()
+    ids.filter(|id| !id.name.starts_with('@')).collect()
 }
 
 fn not_found(message: &str) -> Option<ResolverError<'_>> {
@@ -92,7 +88,7 @@ fn not_found(message: &str) -> Option<ResolverError<'_>> {
         _ => Missing::Candidate,
     };
     let (_, subscription) = clause.rsplit_once("subscription ")?;
-    Some(ResolverError::NotFound { subscription: subscription.trim(), missing })
+    Some(ResolverError::NotFound(subscription.trim(), missing))
 }
 
 fn dependency(message: &str) -> Option<ResolverError<'_>> {

@@ -2,9 +2,10 @@
 
 use serde_json::json;
 
-use super::case::{Case, OlmRelease, Owner, PodCause};
+use super::case::{Case, OlmRelease, Owner};
 use super::clue::Clue;
 use crate::cluster::objects::Id;
+use crate::doctor::finding::Finding;
 use crate::doctor::fix::{comment, commented_out};
 use crate::report::codes::doctor as codes;
 
@@ -20,7 +21,7 @@ const EXEMPT: &str =
     "Fix the error quoted above, or exempt the pod from that webhook, policy or LimitRange.";
 
 /// `exceeded quota: NAME, requested: ...`, or `failed quota: NAME: must specify limits.cpu`.
-pub fn quota(case: &Case, clue: &Clue) -> Option<PodCause> {
+pub fn quota(case: &Case, clue: &Clue) -> Option<Finding> {
     if !clue.is(&["FailedCreate"]) {
         return None;
     }
@@ -30,10 +31,10 @@ pub fn quota(case: &Case, clue: &Clue) -> Option<PodCause> {
     let advice = if lacks_requests { ADD_DEFAULTS } else { "Raise the quota, or free some of it:" };
     let message = format!("the ResourceQuota {}/{name} refuses {}", case.namespace, case.the_pod());
     let fix = [comment(advice), commented_out(case.command("edit resourcequota", &[name]))];
-    Some(PodCause::new(codes::POD_QUOTA, message, fix))
+    Some(case.cause(codes::POD_QUOTA, message, fix))
 }
 
-pub fn pod_security(case: &Case, clue: &Clue) -> Option<PodCause> {
+pub fn pod_security(case: &Case, clue: &Clue) -> Option<Finding> {
     const OTHER_RULES: [&str; 3] =
         ["security context constraint", "podsecuritypolicy", "pod security policy"];
     let namespace = case.namespace;
@@ -54,7 +55,7 @@ pub fn pod_security(case: &Case, clue: &Clue) -> Option<PodCause> {
     };
     let message =
         format!("the pod security rules of namespace {namespace} refuse {}", case.the_pod());
-    Some(PodCause::new(codes::POD_SECURITY, message, fix))
+    Some(case.cause(codes::POD_SECURITY, message, fix))
 }
 
 fn make_it_comply(case: &Case) -> Vec<String> {
@@ -74,12 +75,12 @@ fn make_it_comply(case: &Case) -> Vec<String> {
     }
 }
 
-pub fn other(case: &Case, clue: &Clue) -> Option<PodCause> {
+pub fn other(case: &Case, clue: &Clue) -> Option<Finding> {
     // A new service account takes a moment to be seen.
     if !clue.is(&["FailedCreate"]) || (clue.mentions(&["service account"]) && !case.has_waited()) {
         return None;
     }
     let (pod, namespace) = (case.the_pod(), case.namespace);
     let message = format!("the API server refuses to create {pod} in {namespace}");
-    Some(PodCause::new(codes::POD_REFUSED, message, [comment(EXEMPT)]))
+    Some(case.cause(codes::POD_REFUSED, message, [comment(EXEMPT)]))
 }

@@ -7,7 +7,7 @@ use super::attempt::Attempt;
 use super::clue::Clue;
 use crate::cluster::objects::{Id, Node, PodTemplate};
 use crate::doctor::context::Context;
-use crate::doctor::finding::Stage;
+use crate::doctor::finding::{Finding, Stage};
 use crate::doctor::install::STUCK_AFTER;
 use crate::report::codes::Code;
 
@@ -21,17 +21,6 @@ pub enum Owner<'a> {
     Catalog(&'a str),
     Operator,
     Olm,
-}
-
-impl Owner<'_> {
-    pub fn stage(self) -> Stage {
-        match self {
-            Self::Unpack(..) => Stage::Unpack,
-            Self::Catalog(_) => Stage::Catalog,
-            Self::Operator => Stage::Pods,
-            Self::Olm => Stage::Olm,
-        }
-    }
 }
 
 /// What a Job shows of the release of OLM that made it.
@@ -57,35 +46,22 @@ pub struct Case<'a> {
     pub age: Duration,
 }
 
-pub struct PodCause {
-    pub code: Code,
-    /// Attempts that give the same sentence have failed alike, so it names no pod or Job.
-    pub message: String,
-    pub fix: Vec<String>,
-    pub may_pass: bool,
-    /// The NetworkPolicies that select the pod, where they may be to blame.
-    pub policies: Option<Vec<String>>,
-}
-
-impl PodCause {
-    pub fn new(code: Code, message: impl Display, fix: impl Into<Vec<String>>) -> Self {
-        let (message, fix) = (message.to_string(), fix.into());
-        Self { code, message, fix, may_pass: false, policies: None }
-    }
-
-    pub fn may_pass(self, may_pass: bool) -> Self {
-        Self { may_pass, ..self }
-    }
-}
-
 /// A cause, and the clue that it rests on.
-pub type Explanation<'a> = (PodCause, Option<&'a Clue<'a>>);
+pub type Explanation<'a> = (Finding, Option<&'a Clue<'a>>);
 
 impl<'a> Case<'a> {
-    pub fn apply(
-        &self,
-        rule: impl Fn(&Self, &Clue<'a>) -> Option<PodCause>,
-    ) -> Option<Explanation<'a>> {
+    /// Attempts that give the same message have failed alike, so it names no pod or Job.
+    pub fn cause(&self, code: Code, message: impl Display, fix: impl Into<Vec<String>>) -> Finding {
+        let stage = match self.owner {
+            Owner::Unpack(..) => Stage::Unpack,
+            Owner::Catalog(_) => Stage::Catalog,
+            Owner::Operator => Stage::Pods,
+            Owner::Olm => Stage::Olm,
+        };
+        Finding::new(code, stage, message, fix)
+    }
+
+    pub fn apply(&self, rule: impl Fn(&Self, &Clue) -> Option<Finding>) -> Option<Explanation<'a>> {
         self.attempt.clues.iter().find_map(|clue| Some((rule(self, clue)?, Some(clue))))
     }
 

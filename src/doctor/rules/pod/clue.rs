@@ -38,7 +38,6 @@ pub enum Origin {
     Annotation,
 }
 
-#[derive(Clone)]
 pub struct Clue<'s> {
     pub origin: Origin,
     pub container: Option<&'s str>,
@@ -46,19 +45,17 @@ pub struct Clue<'s> {
     /// Such as `ErrImagePull`.
     pub reason: &'s str,
     pub text: &'s str,
-    pub(super) lower_case: String,
+    lower_case: String,
 }
 
 impl<'s> Clue<'s> {
     pub fn new(origin: Origin, reason: &'s Reason) -> Self {
-        Self {
-            origin,
-            container: None,
-            exit_code: None,
-            reason: &reason.code,
-            text: &reason.message,
-            lower_case: reason.message.to_lowercase(),
-        }
+        Self::from_text(origin, &reason.code, &reason.message)
+    }
+
+    pub fn from_text(origin: Origin, reason: &'s str, text: &'s str) -> Self {
+        let lower_case = text.to_lowercase();
+        Self { origin, container: None, exit_code: None, reason, text, lower_case }
     }
 
     pub fn from_event(event: &'s Event) -> Self {
@@ -66,14 +63,8 @@ impl<'s> Clue<'s> {
     }
 
     pub fn from_record(failure: &'s LastFailure) -> Self {
-        Self {
-            origin: Origin::Annotation,
-            container: Some("extract"),
-            exit_code: Some(failure.exit_code),
-            reason: "",
-            text: &failure.message,
-            lower_case: failure.message.to_lowercase(),
-        }
+        let clue = Self::from_text(Origin::Annotation, "", &failure.message);
+        clue.about("extract", Some(failure.exit_code))
     }
 
     pub fn about(self, container: &'s str, exit_code: Option<i64>) -> Self {

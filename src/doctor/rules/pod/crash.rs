@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use super::case::{Case, Owner, PodCause};
+use super::case::{Case, Owner};
 use super::clue::{Clue, Origin};
+use crate::doctor::finding::Finding;
 use crate::doctor::fix::comment;
 use crate::report::codes::doctor as codes;
 
@@ -25,7 +26,7 @@ fn look_closer(case: &Case, clue: &Clue, advice: &'static str) -> Vec<String> {
 }
 
 /// A Secret, a ConfigMap or a key that the pod refers to.
-pub fn missing_setting(case: &Case, clue: &Clue) -> Option<PodCause> {
+pub fn missing_setting(case: &Case, clue: &Clue) -> Option<Finding> {
     let is_needed = clue.is(&["CreateContainerConfigError"])
         || (clue.is(&["FailedMount"]) && case.has_waited());
     let phrases = ["not found", "couldn't find key", "non-existent"];
@@ -33,11 +34,11 @@ pub fn missing_setting(case: &Case, clue: &Clue) -> Option<PodCause> {
         return None;
     }
     let message = format!("{} needs a Secret or a ConfigMap that is not there", case.the_pod());
-    let cause = PodCause::new(codes::POD_CANNOT_START, message, [comment(CREATE_SETTING)]);
+    let cause = case.cause(codes::POD_CANNOT_START, message, [comment(CREATE_SETTING)]);
     Some(cause.may_pass(!case.has_waited()))
 }
 
-pub fn killed_by_probe(case: &Case, clue: &Clue) -> Option<PodCause> {
+pub fn killed_by_probe(case: &Case, clue: &Clue) -> Option<Finding> {
     let probe =
         ["liveness probe", "startup probe"].into_iter().find(|name| clue.mentions(&[name]))?;
     // Every start fails a few probes. Only the kubelet's verdict, or a loop, makes them the cause.
@@ -55,11 +56,11 @@ pub fn killed_by_probe(case: &Case, clue: &Clue) -> Option<PodCause> {
         _ => "It answers too slowly, or not at all. Its log may tell which:",
     };
     let message = format!("{} fails its {probe}, and is restarted for that", case.the_pod());
-    let cause = PodCause::new(codes::PROBE_FAILED, message, look_closer(case, clue, advice));
+    let cause = case.cause(codes::PROBE_FAILED, message, look_closer(case, clue, advice));
     Some(cause.may_pass(!case.attempt.is_looping))
 }
 
-pub fn keeps_failing(case: &Case, clue: &Clue) -> Option<PodCause> {
+pub fn keeps_failing(case: &Case, clue: &Clue) -> Option<Finding> {
     if clue.origin != Origin::Status || case.is_unpack() {
         return None;
     }
@@ -67,7 +68,7 @@ pub fn keeps_failing(case: &Case, clue: &Clue) -> Option<PodCause> {
     if clue.exit_code.is_none() && !case.attempt.is_looping {
         let message = format!("{container} cannot start ({})", clue.reason);
         let fix = look_closer(case, clue, "Fix the error quoted above. For more:");
-        return case.has_waited().then(|| PodCause::new(codes::POD_CANNOT_START, message, fix));
+        return case.has_waited().then(|| case.cause(codes::POD_CANNOT_START, message, fix));
     }
     // Many an operator exits once, because it came up before its certificate did.
     if !case.attempt.is_looping && !case.is_overdue() {
@@ -76,14 +77,14 @@ pub fn keeps_failing(case: &Case, clue: &Clue) -> Option<PodCause> {
     let exit = clue.exit_code.map_or_else(String::new, |code| format!(", exit code {code}"));
     let message = format!("{container} keeps crashing (CrashLoopBackOff{exit})");
     let fix = look_closer(case, clue, "Fix the error in its log:");
-    Some(PodCause::new(codes::POD_CRASHING, message, fix))
+    Some(case.cause(codes::POD_CRASHING, message, fix))
 }
 
-pub fn never_ready(case: &Case, clue: &Clue) -> Option<PodCause> {
+pub fn never_ready(case: &Case, clue: &Clue) -> Option<Finding> {
     if !clue.is(&["Unhealthy"]) || case.age < TIME_TO_BE_READY {
         return None;
     }
     let message = format!("{} runs, but fails its probe and so is not ready", case.the_pod());
     let fix = look_closer(case, clue, "Its log may tell what it waits for:");
-    Some(PodCause::new(codes::PROBE_FAILED, message, fix).may_pass(true))
+    Some(case.cause(codes::PROBE_FAILED, message, fix).may_pass(true))
 }

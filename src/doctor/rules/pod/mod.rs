@@ -16,16 +16,16 @@ use std::cmp::Reverse;
 use std::time::SystemTime;
 
 pub use attempt::Attempt;
-pub use case::{Case, Explanation, OlmRelease, Owner, PodCause};
+pub use case::{Case, Explanation, OlmRelease, Owner};
 pub use clue::{Clue, Origin};
 pub use start::{audit, image_known_for_amd64};
 
 use crate::base::text::shortened;
-use crate::cluster::objects::{ContainerState, Id, Pod};
+use crate::cluster::objects::{ContainerState, Id, Pod, Reason};
 use crate::doctor::context::Context;
 use crate::doctor::finding::{Evidence, Finding, NodeFacts};
 
-type PodRule = fn(&Case, &Clue) -> Option<PodCause>;
+type PodRule = fn(&Case, &Clue) -> Option<Finding>;
 
 /// The first that matches any clue wins, so the specific come before the general.
 const RULES: &[PodRule] = &[
@@ -74,51 +74,49 @@ pub fn finding(context: &Context, owner: Owner, pods: &[&Pod]) -> Option<Finding
         events.sort_by_key(|event| Reverse(event.last_seen));
         let attempt = Attempt::from_pod(pod, &events, context.snapshot);
         let since = pod.created.max(pod.ready_changed);
-        let mut finding = judge(context, owner, "pod", &pod.id, since, &attempt)?;
+        let workload = Workload { owner, kind: "pod", id: &pod.id, since };
+        let mut finding = workload.judge(context, &attempt)?;
         finding.facts.pods.insert(pod.id.clone());
         finding.facts.log = last_lines(pod, context);
         Some(finding)
     })
 }
 
-/// Why the API server will not make a pod for this object, which says so in the clue.
-pub fn refusal(
-    context: &Context,
-    owner: Owner,
-    kind: &str,
-    id: &Id,
-    since: Option<SystemTime>,
-    clue: Clue,
-) -> Option<Finding> {
-    let attempt = Attempt::from_clues(vec![Clue { reason: "FailedCreate", ..clue }]);
-    judge(context, owner, kind, id, since, &attempt)
+/// A pod, or an object that should make one.
+pub struct Workload<'a> {
+    pub owner: Owner<'a>,
+    pub kind: &'a str,
+    pub id: &'a Id,
+    /// Since when it has been trying.
+    pub since: Option<SystemTime>,
 }
 
-fn judge(
-    context: &Context,
-    owner: Owner,
-    kind: &str,
-    id: &Id,
-    since: Option<SystemTime>,
-    attempt: &Attempt,
-) -> Option<Finding> {
-    // Nothing ticks while a pod waits for a node, and catalogs and OLM itself are seldom new.
-    let age = match owner {
-        Owner::Catalog(_) | Owner::Olm if attempt.node.is_none() => context.coverage.max_age(since),
-        _ => context.coverage.min_age(since),
-    };
-    let (namespace, template) = (&id.namespace, attempt.template);
-    let case = Case { context, attempt, owner, namespace, template, age };
-    let (PodCause { code, message, fix, may_pass, .. }, clue) = stated_cause(&case)?;
-    let mut finding = Finding::new(code, owner.stage(), message, fix).may_pass(may_pass);
-    let facts = &mut finding.facts;
-    facts.nodes.extend(attempt.node.map(|name| NodeFacts::new(name, context.objects)));
-    if let Some(clue) = clue {
-        facts.container = case.container(clue).map(str::to_owned);
-        facts.image = case.image(clue).map(str::to_owned);
-        facts.evidence = Some(evidence(clue, attempt, format!("{kind} {id}")));
+impl Workload<'_> {
+    /// Why the API server will not make its pod, which the reason tells.
+    pub fn refusal(self, context: &Context, origin: Origin, reason: &Reason) -> Option<Finding> {
+        let clue = Clue::from_text(origin, "FailedCreate", &reason.message);
+        self.judge(context, &Attempt::from_clues(vec![clue]))
     }
-    Some(finding)
+
+    fn judge(self, context: &Context, attempt: &Attempt) -> Option<Finding> {
+        let (Self { owner, kind, id, since }, coverage) = (self, context.coverage);
+        // Nothing ticks while a pod waits for a node, and catalogs and OLM itself are seldom new.
+        let age = match owner {
+            Owner::Catalog(_) | Owner::Olm if attempt.node.is_none() => coverage.max_age(since),
+            _ => coverage.min_age(since),
+        };
+        let (namespace, template) = (&id.namespace, attempt.template);
+        let case = Case { context, attempt, owner, namespace, template, age };
+        let (mut finding, clue) = stated_cause(&case)?;
+        let facts = &mut finding.facts;
+        facts.nodes.extend(attempt.node.map(|name| NodeFacts::new(name, context.objects)));
+        if let Some(clue) = clue {
+            facts.container = case.container(clue).map(str::to_owned);
+            facts.image = case.image(clue).map(str::to_owned);
+            facts.evidence = Some(evidence(clue, attempt, format!("{kind} {id}")));
+        }
+        Some(finding)
+    }
 }
 
 /// `object` is what the clue is from, unless that is the node.
@@ -138,19 +136,15 @@ pub fn evidence(clue: &Clue, attempt: &Attempt, object: String) -> Evidence {
 
 fn last_lines(pod: &Pod, context: &Context) -> Vec<String> {
     let state = pod.unhealthy_container().map(|container| &container.state);
-    let Some(ContainerState::Failed { reason, .. }) = state else {
-        return Vec::new();
-    };
+    let Some(ContainerState::Failed { reason, .. }) = state else { return Vec::new() };
     let output = context.snapshot.logs.get(&pod.id).unwrap_or(&reason.message);
     let lines: Vec<_> = output.lines().filter(|line| !line.trim().is_empty()).collect();
     // Go prints why it died, and then a long trace.
     let is_reason = |line: &&str| line.starts_with("panic: ") || line.starts_with("fatal error: ");
     let start =
         lines.iter().rposition(is_reason).unwrap_or(lines.len().saturating_sub(MAX_LOG_LINES));
-    let shown = lines[start..].iter().take(MAX_LOG_LINES);
-    shown
-        .map(|line| shortened(&line.replace('\t', "    "), MAX_LOG_LINE_BYTES).into_owned())
-        .collect()
+    let shown = lines[start..].iter().take(MAX_LOG_LINES).map(|line| line.replace('\t', "    "));
+    shown.map(|line| shortened(&line, MAX_LOG_LINE_BYTES).into_owned()).collect()
 }
 
 #[cfg(test)]
@@ -159,7 +153,6 @@ mod tests {
 
     use super::*;
     use crate::cluster::Snapshot;
-    use crate::cluster::objects::Reason;
     use crate::doctor::fix::Kubectl;
 
     /// The code for an operator's pod of this age, of which an event says this.

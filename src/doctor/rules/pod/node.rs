@@ -1,7 +1,8 @@
 //! The pod has no node, or one that cannot run it.
 
-use super::case::{Case, Owner, PodCause};
+use super::case::{Case, Owner};
 use super::clue::{Clue, Origin};
+use crate::doctor::finding::Finding;
 use crate::doctor::fix::{FIX_QUOTED_ERROR, comment, commented_out};
 use crate::report::codes::doctor as codes;
 
@@ -14,7 +15,7 @@ const ROOM_FOR_OPERATOR: &str = "Make room on a node, or set nodeSelector, toler
 const SET_PAUSE_IMAGE: &str = "Set sandbox_image (containerd) or pause_image (CRI-O) to an image \
     that the node can pull by itself.";
 
-pub fn unschedulable(case: &Case, clue: &Clue) -> Option<PodCause> {
+pub fn unschedulable(case: &Case, clue: &Clue) -> Option<Finding> {
     // Room may come within seconds. A node with other labels seldom does.
     let is_lasting = !case.is_unpack()
         && clue.mentions(&["didn't match pod's node affinity", "didn't match node selector"])
@@ -30,21 +31,21 @@ pub fn unschedulable(case: &Case, clue: &Clue) -> Option<PodCause> {
     };
     let fix = [comment(advice), case.context.kubectl.run("describe nodes", &[])];
     let message = format!("{} cannot be scheduled: no node can take it", case.the_pod());
-    Some(PodCause::new(codes::POD_UNSCHEDULABLE, message, fix).may_pass(true))
+    Some(case.cause(codes::POD_UNSCHEDULABLE, message, fix).may_pass(true))
 }
 
 /// Old releases ask for no operating system.
-pub fn not_linux(case: &Case, _: &Clue) -> Option<PodCause> {
+pub fn not_linux(case: &Case, _: &Clue) -> Option<Finding> {
     let node = case.node()?;
     let (name, os) = (&node.name, &node.foreign_os.as_ref()?.message);
     let taint =
         case.context.kubectl.run("taint --overwrite node", &[name]) + " os=other:NoSchedule";
     let fix = [comment("To keep Linux pods off that node:"), commented_out(taint)];
     let message = format!("the pod was placed on node {name}, which runs {os} and not Linux");
-    Some(PodCause::new(codes::NODE_CANNOT_RUN_POD, message, fix))
+    Some(case.cause(codes::NODE_CANNOT_RUN_POD, message, fix))
 }
 
-pub fn gave_up_the_pod(case: &Case, clue: &Clue) -> Option<PodCause> {
+pub fn gave_up_the_pod(case: &Case, clue: &Clue) -> Option<Finding> {
     let is_down = || case.node().is_none_or(|node| node.not_ready.is_some());
     let problem = match clue.origin {
         Origin::Node => "is not ready",
@@ -58,14 +59,14 @@ pub fn gave_up_the_pod(case: &Case, clue: &Clue) -> Option<PodCause> {
 }
 
 /// An operator that says so may mean a volume of its own.
-pub fn disk_full(case: &Case, clue: &Clue) -> Option<PodCause> {
+pub fn disk_full(case: &Case, clue: &Clue) -> Option<Finding> {
     let is_about_node = case.is_unpack() || !clue.is_output();
     let is_full = is_about_node && clue.mentions(&["no space left on device"]);
     is_full.then(|| node_fault(case, "has no disk space left"))
 }
 
 /// The runtime pulls it by itself, with none of the pod's secrets.
-pub fn no_pause_image(case: &Case, clue: &Clue) -> Option<PodCause> {
+pub fn no_pause_image(case: &Case, clue: &Clue) -> Option<Finding> {
     let phrases =
         ["sandbox image", "failed to pull image", "failed pulling image", "initializing source"];
     if !clue.is(&["FailedCreatePodSandBox"]) || !clue.mentions(&phrases) {
@@ -78,17 +79,17 @@ pub fn no_pause_image(case: &Case, clue: &Clue) -> Option<PodCause> {
     Some(cause)
 }
 
-pub fn cannot_start_the_pod(case: &Case, clue: &Clue) -> Option<PodCause> {
+pub fn cannot_start_the_pod(case: &Case, clue: &Clue) -> Option<Finding> {
     let reasons = ["FailedCreatePodSandBox", "FailedMount", "NetworkNotReady"];
     let is_stuck = clue.is(&reasons) && case.is_overdue();
     is_stuck.then(|| node_fault(case, "cannot set up the pod's network or volumes").may_pass(true))
 }
 
-fn node_fault(case: &Case, problem: &str) -> PodCause {
+fn node_fault(case: &Case, problem: &str) -> Finding {
     let kubectl = case.context.kubectl;
     let Some(node) = case.attempt.node else {
         let fix = [comment(FIX_QUOTED_ERROR), kubectl.run("describe nodes", &[])];
-        return PodCause::new(codes::NODE_CANNOT_RUN_POD, format!("the pod's node {problem}"), fix);
+        return case.cause(codes::NODE_CANNOT_RUN_POD, format!("the pod's node {problem}"), fix);
     };
     let fix = [
         comment("Fix the node:"),
@@ -96,5 +97,5 @@ fn node_fault(case: &Case, problem: &str) -> PodCause {
         comment("If other nodes are healthy, you may keep pods off this one until then:"),
         commented_out(kubectl.run("cordon", &[node])),
     ];
-    PodCause::new(codes::NODE_CANNOT_RUN_POD, format!("node {node} {problem}"), fix)
+    case.cause(codes::NODE_CANNOT_RUN_POD, format!("node {node} {problem}"), fix)
 }

@@ -1,8 +1,9 @@
 //! An image could not be pulled, by the messages of containerd, CRI-O and Docker.
 
-use super::case::{Case, OlmRelease, Owner, PodCause};
+use super::case::{Case, OlmRelease, Owner};
 use super::clue::{Clue, Origin};
 use super::switch;
+use crate::doctor::finding::Finding;
 use crate::doctor::fix::{comment, commented_out, docker_uri, quoted};
 use crate::report::codes::doctor as codes;
 
@@ -82,7 +83,7 @@ fn pull_on_node(image: &str) -> String {
     commented_out(format!("crictl pull {}", quoted(image)))
 }
 
-pub fn no_variant(case: &Case, clue: &Clue) -> Option<PodCause> {
+pub fn no_variant(case: &Case, clue: &Clue) -> Option<Finding> {
     let image = failed_with(case, clue, &NO_VARIANT)?;
     let fix = match (case.container(clue), switch::to_cpb(case)) {
         (Some("util" | "extract"), Some(steps)) => steps,
@@ -91,34 +92,34 @@ pub fn no_variant(case: &Case, clue: &Clue) -> Option<PodCause> {
     };
     let message =
         format!("the image {image} has no variant for the node's CPU{}", case.which_cpu());
-    Some(PodCause::new(codes::IMAGE_LACKS_PLATFORM, message, fix))
+    Some(case.cause(codes::IMAGE_LACKS_PLATFORM, message, fix))
 }
 
-pub fn signature(case: &Case, clue: &Clue) -> Option<PodCause> {
+pub fn signature(case: &Case, clue: &Clue) -> Option<Finding> {
     if !clue.is(&["SignatureValidationFailed"]) && !clue.mentions(&["source image rejected"]) {
         return None;
     }
     let image = unpulled(case, clue)?;
     let message = format!("the node's signature policy refuses the image {image}");
-    Some(PodCause::new(codes::IMAGE_SIGNATURE, message, SIGN_IMAGE.map(comment)))
+    Some(case.cause(codes::IMAGE_SIGNATURE, message, SIGN_IMAGE.map(comment)))
 }
 
-pub fn mirror(case: &Case, clue: &Clue) -> Option<PodCause> {
+pub fn mirror(case: &Case, clue: &Clue) -> Option<Finding> {
     let image = failed_with(case, clue, &FROM_MIRROR)?;
     let source = docker_uri(image);
     let copy = format!(r#"skopeo copy --all --preserve-digests {source} "docker://${{MIRROR:?}}""#);
     let message = format!("the node's mirror does not serve the image {image}");
-    Some(PodCause::new(codes::IMAGE_NOT_MIRRORED, message, [comment(COPY_TO_MIRROR), copy]))
+    Some(case.cause(codes::IMAGE_NOT_MIRRORED, message, [comment(COPY_TO_MIRROR), copy]))
 }
 
-pub fn certificate(case: &Case, clue: &Clue) -> Option<PodCause> {
+pub fn certificate(case: &Case, clue: &Clue) -> Option<Finding> {
     let image = failed_with(case, clue, &UNTRUSTED)?;
     let server = if clue.mentions(&FROM_MIRROR) { "its mirror for" } else { "the registry of" };
     let message = format!("the node does not trust the certificate of {server} {image}");
-    Some(PodCause::new(codes::IMAGE_CERTIFICATE, message, TRUST_AUTHORITY.map(comment)))
+    Some(case.cause(codes::IMAGE_CERTIFICATE, message, TRUST_AUTHORITY.map(comment)))
 }
 
-pub fn unauthorized(case: &Case, clue: &Clue) -> Option<PodCause> {
+pub fn unauthorized(case: &Case, clue: &Clue) -> Option<Finding> {
     let image = failed_with(case, clue, &UNAUTHORIZED)?;
     let create =
         "create secret docker-registry registry-pull --from-file=.dockerconfigjson=config.json";
@@ -135,17 +136,17 @@ pub fn unauthorized(case: &Case, clue: &Clue) -> Option<PodCause> {
         fix.push(commented_out(case.command("edit catalogsource", &[catalog])));
     }
     let message = format!("the registry refuses to give {image} without the right credentials");
-    Some(PodCause::new(codes::IMAGE_UNAUTHORIZED, message, fix))
+    Some(case.cause(codes::IMAGE_UNAUTHORIZED, message, fix))
 }
 
-pub fn not_found(case: &Case, clue: &Clue) -> Option<PodCause> {
+pub fn not_found(case: &Case, clue: &Clue) -> Option<Finding> {
     let image = failed_with(case, clue, &NOT_FOUND)?;
     let advice = comment("Push or mirror the image, or correct whatever names it. To check:");
     let message = format!("the image {image} is not in its registry");
-    Some(PodCause::new(codes::IMAGE_NOT_FOUND, message, [advice, inspect(image)]))
+    Some(case.cause(codes::IMAGE_NOT_FOUND, message, [advice, inspect(image)]))
 }
 
-pub fn other(case: &Case, clue: &Clue) -> Option<PodCause> {
+pub fn other(case: &Case, clue: &Clue) -> Option<Finding> {
     let image = unpulled(case, clue)?;
     // "Back-off pulling image" gives no reason, and another clue may.
     let is_vague = |clue: &Clue| clue.mentions(&["back-off pulling image"]);
@@ -160,10 +161,10 @@ pub fn other(case: &Case, clue: &Clue) -> Option<PodCause> {
         message += ": it cannot reach the registry";
     }
     let fix = [comment(MAKE_REACHABLE), pull_on_node(image)];
-    Some(PodCause::new(codes::IMAGE_PULL_FAILED, message, fix).may_pass(true))
+    Some(case.cause(codes::IMAGE_PULL_FAILED, message, fix).may_pass(true))
 }
 
-pub fn never_finished(case: &Case, clue: &Clue) -> Option<PodCause> {
+pub fn never_finished(case: &Case, clue: &Clue) -> Option<Finding> {
     if !clue.is(&["Pulling"]) || !case.is_overdue() {
         return None;
     }
@@ -173,5 +174,5 @@ pub fn never_finished(case: &Case, clue: &Clue) -> Option<PodCause> {
         fix.push(comment(ALLOW_MORE_TIME));
     }
     let message = format!("the node began to pull the image {image}, and has not finished");
-    Some(PodCause::new(codes::IMAGE_PULL_FAILED, message, fix).may_pass(true))
+    Some(case.cause(codes::IMAGE_PULL_FAILED, message, fix).may_pass(true))
 }

@@ -1,8 +1,9 @@
 //! A container's program did not start, or was killed.
 
-use super::case::{Case, Owner, PodCause};
+use super::case::{Case, Owner};
 use super::clue::{Clue, Origin};
 use super::switch;
+use crate::doctor::finding::Finding;
 use crate::doctor::fix::{comment, commented_out, docker_uri, quoted};
 use crate::report::codes::doctor as codes;
 
@@ -48,17 +49,17 @@ const REBUILD: &str = "The image has to be rebuilt, or replaced. To see what is 
 
 /// runc: `exec /bin/cp: exec format error`; crun: ``exec container process `/bin/cp`: Exec format
 /// error``; and our own check, under emulation.
-pub fn wrong_architecture(case: &Case, clue: &Clue) -> Option<PodCause> {
+pub fn wrong_architecture(case: &Case, clue: &Clue) -> Option<Finding> {
     if !clue.mentions(&["exec format error", "wrong architecture: "]) {
         return None;
     }
     let (program, cpu) = (program(case, clue), case.which_cpu());
     let message = format!("{program} is built for another CPU than the node's{cpu}");
-    Some(PodCause::new(codes::WRONG_ARCHITECTURE, message, other_image(case, clue)))
+    Some(case.cause(codes::WRONG_ARCHITECTURE, message, other_image(case, clue)))
 }
 
 /// Before 0.28 no message is kept, and `kubectl get` saves no log.
-pub fn image_known_for_amd64(case: &Case, clue: &Clue) -> Option<PodCause> {
+pub fn image_known_for_amd64(case: &Case, clue: &Clue) -> Option<Finding> {
     let (cpu, container, image) = (case.architecture()?, clue.container?, case.image(clue)?);
     let has_output = case.attempt.clues.iter().any(|clue| clue.is_output_of(container));
     // What runc and crun exit with when `execve` fails.
@@ -70,11 +71,11 @@ pub fn image_known_for_amd64(case: &Case, clue: &Clue) -> Option<PodCause> {
     }
     let program = program(case, clue);
     let message = format!("{program} is known to be built for amd64 alone, and the node is {cpu}");
-    Some(PodCause::new(codes::WRONG_ARCHITECTURE, message, other_image(case, clue)))
+    Some(case.cause(codes::WRONG_ARCHITECTURE, message, other_image(case, clue)))
 }
 
 /// glibc 2.34 starts threads with `clone3`, and falls back only on ENOSYS.
-pub fn no_threads(case: &Case, clue: &Clue) -> Option<PodCause> {
+pub fn no_threads(case: &Case, clue: &Clue) -> Option<Finding> {
     if !clue.mentions(&["pthread_create failed: operation not permitted"]) {
         return None;
     }
@@ -83,10 +84,10 @@ pub fn no_threads(case: &Case, clue: &Clue) -> Option<PodCause> {
          refuses the system call for it",
         program(case, clue)
     );
-    Some(PodCause::new(codes::THREADS_REFUSED, message, switch::after(case, &[UPGRADE_RUNTIME])))
+    Some(case.cause(codes::THREADS_REFUSED, message, switch::after(case, &[UPGRADE_RUNTIME])))
 }
 
-pub fn missing_program(case: &Case, clue: &Clue) -> Option<PodCause> {
+pub fn missing_program(case: &Case, clue: &Clue) -> Option<Finding> {
     // An operator may well run other programs, and say so when one is missing.
     let may_be_runtime = case.is_unpack()
         || !clue.is_output()
@@ -101,28 +102,28 @@ pub fn missing_program(case: &Case, clue: &Clue) -> Option<PodCause> {
         Some(image) if by_cp => format!("/bin/cpb is missing from {image}"),
         _ => format!("{} is missing, or lacks a library that it needs", program(case, clue)),
     };
-    Some(PodCause::new(codes::MISSING_PROGRAM, message, other_image(case, clue)))
+    Some(case.cause(codes::MISSING_PROGRAM, message, other_image(case, clue)))
 }
 
-pub fn cpu_too_old(case: &Case, clue: &Clue) -> Option<PodCause> {
+pub fn cpu_too_old(case: &Case, clue: &Clue) -> Option<Finding> {
     if !clue.mentions(&OLD_CPU) {
         return None;
     }
     let message = format!("the node's CPU is too old for the libc of {}", program(case, clue));
-    Some(PodCause::new(codes::CPU_TOO_OLD, message, switch::after(case, &[NEWER_CPU])))
+    Some(case.cause(codes::CPU_TOO_OLD, message, switch::after(case, &[NEWER_CPU])))
 }
 
-pub fn old_library(case: &Case, clue: &Clue) -> Option<PodCause> {
+pub fn old_library(case: &Case, clue: &Clue) -> Option<Finding> {
     if !clue.mentions(&NO_LIBRARY) {
         return None;
     }
     let program = program(case, clue);
     let message = format!("{program} needs a library, or a version of one, that the image lacks");
-    Some(PodCause::new(codes::MISSING_PROGRAM, message, other_image(case, clue)))
+    Some(case.cause(codes::MISSING_PROGRAM, message, other_image(case, clue)))
 }
 
 /// runc: `container init was OOM-killed`; crun: `OOM: the memory limit could be too low`.
-pub fn out_of_memory(case: &Case, clue: &Clue) -> Option<PodCause> {
+pub fn out_of_memory(case: &Case, clue: &Clue) -> Option<Finding> {
     let is_killed = clue.is(&["OOMKilled"]) && clue.origin == Origin::Status;
     if !is_killed && !clue.mentions(&["init was oom-killed", "memory limit could be too low"]) {
         return None;
@@ -134,16 +135,16 @@ pub fn out_of_memory(case: &Case, clue: &Clue) -> Option<PodCause> {
     }
     let name = quoted(clue.container.unwrap_or("extract"));
     let message = format!("container {name} ran out of memory, and was killed at its memory limit");
-    Some(PodCause::new(codes::OUT_OF_MEMORY, message, fix))
+    Some(case.cause(codes::OUT_OF_MEMORY, message, fix))
 }
 
-pub fn storage_limit(case: &Case, clue: &Clue) -> Option<PodCause> {
+pub fn storage_limit(case: &Case, clue: &Clue) -> Option<Finding> {
     if !clue.is_about_own_storage() {
         return None;
     }
     let message =
         format!("{} passed its own limit on ephemeral storage, and was evicted", case.the_pod());
-    Some(PodCause::new(codes::STORAGE_LIMIT, message, raise_limit(case, RAISE_STORAGE)))
+    Some(case.cause(codes::STORAGE_LIMIT, message, raise_limit(case, RAISE_STORAGE)))
 }
 
 fn raise_limit(case: &Case, for_operator: &'static str) -> Vec<String> {

@@ -16,12 +16,11 @@ const DELETE_CSV: &str =
     "Delete the CSV. Its operator stops until OLM has reinstalled it; its CRDs and resources stay:";
 
 pub fn meaning<'s>(namespace: &Namespace<'s>, conflict: &Conflict) -> Option<Meaning<'s>> {
-    let (kubectl, Conflict { shared, bundles, unreferenced }) =
-        (namespace.context.kubectl, conflict);
+    let (kubectl, Conflict { shared, bundles, unreferenced }) = (namespace.kubectl, conflict);
     let mut fix = vec![comment(CHOOSE)];
     if let Some(name) = unreferenced.iter().find(|name| bundles.contains(name)) {
         // Another operator's CSV is not for us to remove.
-        if let Some(install) = claimant(namespace, shared, name) {
+        if let Some(install) = claimant(namespace.installs, shared, name) {
             return unreferenced_csv(namespace, install, name);
         }
         let describe = kubectl.run_on("describe clusterserviceversion", &namespace.id(name));
@@ -40,17 +39,13 @@ pub fn meaning<'s>(namespace: &Namespace<'s>, conflict: &Conflict) -> Option<Mea
 }
 
 /// The install of the operator that a CSV is a version of.
-fn claimant<'s>(
-    namespace: &Namespace<'s>,
-    shared: &Shared,
-    csv: &str,
-) -> Option<&'s Subscribed<'s>> {
-    let successor = namespace.installs.iter().find(|install| succeeds(install, csv));
-    successor.or(namespace.installs.iter().find(|install| {
+fn claimant<'s>(all: &'s [Subscribed], shared: &Shared, csv: &str) -> Option<&'s Subscribed<'s>> {
+    let has_package = |install: &&Subscribed| {
         let package = install.subscription.package.as_str();
         *shared == Shared::Package(package)
             || csv.strip_prefix(package).is_some_and(|version| version.starts_with('.'))
-    }))
+    };
+    all.iter().find(|install| succeeds(install, csv)).or(all.iter().find(has_package))
 }
 
 fn succeeds(install: &Subscribed, csv: &str) -> bool {

@@ -1,15 +1,14 @@
-//! The catalogs do not have what is asked for.
+//! What is asked for is not in its catalog, or the catalog is not there or not in sight.
 
 use serde_json::json;
 
 use super::{Meaning, last_update};
 use crate::base::text::{listed, most_similar};
-use crate::cluster::objects::Subscription;
+use crate::cluster::objects::{Id, Reason, Subscription};
 use crate::doctor::finding::{Finding, Stage};
 use crate::doctor::fix::{SUBSCRIPTION, comment, commented_out};
 use crate::doctor::install::Subscribed;
 use crate::doctor::namespace::Namespace;
-use crate::doctor::rules::classic::absent_catalog;
 use crate::doctor::rules::classic::resolver_error::Missing;
 use crate::report::codes::doctor as codes;
 
@@ -18,9 +17,13 @@ const ADD_CATALOG: [&str; 2] = [
      it",
     "at another version, change that. Or subscribe to a version that does not need it.",
 ];
+const INCLUDE_GLOBAL: &str = "Take the annotation exclude-global-namespace-resolution off the \
+    OperatorGroup, or use a catalog of this namespace:";
+const MOVE_CATALOG: &str =
+    "Create the CatalogSource in one of those two, and point the Subscription at it:";
 
 pub fn in_catalog<'s>(namespace: &Namespace, name: &str, missing: Missing) -> Option<Meaning<'s>> {
-    let (context, kubectl, id) = (namespace.context, namespace.context.kubectl, namespace.id(name));
+    let (context, kubectl, id) = (namespace.context, namespace.kubectl, namespace.id(name));
     let Some(subscription) = context.objects.subscriptions.get(&id) else {
         return Some(Meaning::Outdated(format!("the Subscription {id}, which is gone"), None));
     };
@@ -88,7 +91,7 @@ pub fn in_catalog<'s>(namespace: &Namespace, name: &str, missing: Missing) -> Op
 }
 
 fn empty_catalog<'s>(namespace: &Namespace, subscription: &Subscription) -> Option<Meaning<'s>> {
-    if let Some(finding) = absent_catalog::finding(namespace, subscription) {
+    if let Some(finding) = absent_catalog(namespace, subscription) {
         return Some(finding.waited_on_by([&subscription.id]).into());
     }
     let catalog = namespace.context.objects.catalogs.get(&subscription.catalog)?;
@@ -96,12 +99,68 @@ fn empty_catalog<'s>(namespace: &Namespace, subscription: &Subscription) -> Opti
     catalog.is_ready().then_some(Meaning::Outdated(change, catalog.connected))
 }
 
-pub fn dependency(namespace: &Namespace, bundle: &str, need: &str) -> Finding {
+pub fn dependency<'s>(namespace: &Namespace, bundle: &str, need: &str) -> Meaning<'s> {
     let message = format!(
         "{bundle} depends on an operator {need}, and no catalog that {} can see offers one that \
          fits",
         namespace.name
     );
     let fix = namespace.then_wake(ADD_CATALOG.map(comment));
-    Finding::new(codes::DEPENDENCY_MISSING, Stage::Resolution, message, fix)
+    Finding::new(codes::DEPENDENCY_MISSING, Stage::Resolution, message, fix).into()
+}
+
+/// OLM calls a catalog missing when it is not among those that the namespace can see.
+pub fn called_missing(subscription: &Subscription) -> Option<&Reason> {
+    let condition = subscription.condition("CatalogSourcesUnhealthy");
+    condition.filter(|reason| reason.mentions(&[" missing", "at least one catalogsource"]))
+}
+
+/// For a Subscription in whose catalog OLM found nothing. `None` if that is there and in sight.
+pub fn absent_catalog(namespace: &Namespace, subscription: &Subscription) -> Option<Finding> {
+    let (context, name, wanted) = (namespace.context, namespace.name, &subscription.catalog);
+    let is_excluded = namespace.groups().iter().any(|group| group.excludes_global_catalogs);
+    let is_visible = |id: &Id| {
+        let is_global = context.global_namespace.is_none_or(|global| global == id.namespace);
+        id.namespace == name || (is_global && !is_excluded)
+    };
+    let is_called_missing = context.global_namespace.is_none()
+        && called_missing(subscription).is_some()
+        && wanted.namespace != name;
+    let catalogs = &context.objects.catalogs;
+    let others: Vec<_> = catalogs.keys().filter(|id| is_visible(id) && *id != wanted).collect();
+
+    let (code, message, advice) = if !catalogs.contains_key(wanted) {
+        let mut message = format!("the CatalogSource {wanted} does not exist");
+        if !others.is_empty() {
+            message += &format!("; there are: {}", listed(&others, 5));
+        }
+        (codes::CATALOG_MISSING, message, "Create it, or point the Subscription at another:")
+    } else if is_excluded && !is_visible(wanted) {
+        let message = format!(
+            "the catalog {wanted} cannot be seen from {name}, whose OperatorGroup excludes the \
+             global catalogs"
+        );
+        (codes::CATALOG_INVISIBLE, message, INCLUDE_GLOBAL)
+    } else if !is_visible(wanted) || is_called_missing {
+        let global = context.global_namespace.unwrap_or("OLM's global namespace");
+        let message = format!(
+            "the catalog {wanted} cannot be seen from {name}: a catalog serves only its own \
+             namespace, unless it is in {global}"
+        );
+        (codes::CATALOG_INVISIBLE, message, MOVE_CATALOG)
+    } else {
+        return None;
+    };
+    let similar = most_similar(&wanted.name, others.iter().map(|id| id.name.as_str()));
+    let command = match others.iter().find(|id| Some(id.name.as_str()) == similar) {
+        Some(id) => {
+            let change = json!({"spec": {"source": id.name, "sourceNamespace": id.namespace}});
+            context.kubectl.patch(SUBSCRIPTION, &subscription.id, &change)
+        }
+        None => context.kubectl.run_on(&format!("edit {SUBSCRIPTION}"), &subscription.id),
+    };
+    let fix = [comment(advice), commented_out(command)];
+    let mut finding = Finding::new(code, Stage::Catalog, message, fix);
+    finding.facts.catalog = Some(wanted.clone());
+    Some(finding)
 }

@@ -7,6 +7,8 @@ mod missing;
 use std::collections::BTreeSet;
 use std::time::{Duration, SystemTime};
 
+pub use missing::{absent_catalog, called_missing};
+
 use super::resolver_error::{self, ResolverError};
 use crate::cluster::Kind;
 use crate::cluster::objects::{About, Id, Reason};
@@ -25,7 +27,7 @@ pub const KNOWN_ERROR: Rule = Rule {
         Kind::Event,
         Kind::Pod,
     ],
-    judge: Judge::Namespace(known_error),
+    judge: Judge::Namespace(|namespace| judge(namespace, known_error)),
     precedence: Precedence::Resolution,
     // A Job is made only after a resolution that went well.
     yields_to: &[Precedence::JobRunning],
@@ -33,7 +35,7 @@ pub const KNOWN_ERROR: Rule = Rule {
 
 pub const OTHER_ERROR: Rule = Rule {
     reads: &[Kind::Event],
-    judge: Judge::Namespace(other_error),
+    judge: Judge::Namespace(|namespace| judge(namespace, other_error)),
     precedence: Precedence::OtherResolverError,
     // Whatever the message, a catalog that is down is the cause.
     yields_to: &[Precedence::JobRunning, Precedence::Catalog],
@@ -91,24 +93,33 @@ impl From<Finding> for Meaning<'_> {
     }
 }
 
-fn known_error<'s>(namespace: &Namespace<'s>) -> Option<Outcome<'s>> {
+type Interpret = for<'s> fn(&Namespace<'s>, &Reason) -> Option<Meaning<'s>>;
+
+fn judge<'s>(namespace: &Namespace<'s>, interpret: Interpret) -> Option<Outcome<'s>> {
     let (reason, evidence) = latest_error(namespace)?;
-    let meaning = match ResolverError::parse(&reason.message) {
-        ResolverError::Catalogs(catalogs) => unread_catalogs(namespace, &catalogs, reason)?,
-        ResolverError::NotFound { subscription, missing } => {
-            missing::in_catalog(namespace, subscription, missing)?
-        }
-        ResolverError::Dependency(bundle, need) => {
-            missing::dependency(namespace, bundle, need).into()
-        }
-        ResolverError::Conflict(conflict) => conflict::meaning(namespace, &conflict)?,
-        ResolverError::Other => return None,
+    let mut cause = match interpret(namespace, reason)? {
+        Meaning::Fault(finding) => fault(namespace, *finding, reason),
+        Meaning::Outdated(change, since) => stale(namespace, &change, since)?,
+        Meaning::TraceOf(install) => return held_up(namespace, [install], Stage::Pods),
     };
-    outcome(namespace, meaning, reason, evidence)
+    let facts = &mut cause.finding.facts;
+    let others = namespace.installs_between_plans().map(Subscribed::id);
+    facts.held_up = others.filter(|id| !facts.subscriptions.contains(id)).cloned().collect();
+    facts.evidence = Some(evidence);
+    Some(cause.into())
 }
 
-fn other_error<'s>(namespace: &Namespace<'s>) -> Option<Outcome<'s>> {
-    let (reason, evidence) = latest_error(namespace)?;
+fn known_error<'s>(namespace: &Namespace<'s>, reason: &Reason) -> Option<Meaning<'s>> {
+    match ResolverError::parse(&reason.message) {
+        ResolverError::Catalogs(catalogs) => unread_catalogs(namespace, &catalogs, reason),
+        ResolverError::NotFound(name, missing) => missing::in_catalog(namespace, name, missing),
+        ResolverError::Dependency(name, need) => Some(missing::dependency(namespace, name, need)),
+        ResolverError::Conflict(conflict) => conflict::meaning(namespace, &conflict),
+        ResolverError::Other => None,
+    }
+}
+
+fn other_error<'s>(namespace: &Namespace<'s>, reason: &Reason) -> Option<Meaning<'s>> {
     if ResolverError::parse(&reason.message) != ResolverError::Other {
         return None;
     }
@@ -131,25 +142,7 @@ fn other_error<'s>(namespace: &Namespace<'s>) -> Option<Outcome<'s>> {
         let fix = namespace.then_wake([comment(advice)]);
         Finding::new(codes::RESOLUTION_FAILED, Stage::Resolution, message, fix).into()
     };
-    outcome(namespace, meaning, reason, evidence)
-}
-
-fn outcome<'s>(
-    namespace: &Namespace<'s>,
-    meaning: Meaning<'s>,
-    reason: &Reason,
-    evidence: Evidence,
-) -> Option<Outcome<'s>> {
-    let mut cause = match meaning {
-        Meaning::Fault(finding) => fault(namespace, *finding, reason),
-        Meaning::Outdated(change, since) => stale(namespace, &change, since)?,
-        Meaning::TraceOf(install) => return held_up(namespace, [install], Stage::Pods),
-    };
-    let facts = &mut cause.finding.facts;
-    let others = namespace.installs_between_plans().map(Subscribed::id);
-    facts.held_up = others.filter(|id| !facts.subscriptions.contains(id)).cloned().collect();
-    facts.evidence = Some(evidence);
-    Some(cause.into())
+    Some(meaning)
 }
 
 /// At fault are those that the finding names, or else the message, or else all that wait.
@@ -166,17 +159,14 @@ fn fault<'s>(namespace: &Namespace<'s>, mut finding: Finding, reason: &Reason) -
     Cause::fault(finding)
 }
 
-fn stale<'s>(
-    namespace: &Namespace<'s>,
-    what: &str,
-    since: Option<SystemTime>,
-) -> Option<Cause<'s>> {
-    if !namespace.context.has_lasted(since.max(namespace.woken()), TIME_TO_NOTICE) {
+/// For an error about `what`, which was put right at this time.
+fn stale<'s>(namespace: &Namespace<'s>, what: &str, time: Option<SystemTime>) -> Option<Cause<'s>> {
+    if !namespace.context.has_lasted(time.max(namespace.woken()), TIME_TO_NOTICE) {
         return None;
     }
     let waiting = namespace.installs_at(Stage::Resolution);
     let message = format!("resolution last failed on {what}, and OLM has not woken to try again");
-    let fix = namespace.context.kubectl.wake([waiting.last()?.id()]);
+    let fix = namespace.kubectl.wake([waiting.last()?.id()]);
     let finding = Finding::new(codes::STALE_FAILURE, Stage::Resolution, message, fix);
     Some(Cause::explaining(waiting, finding.may_pass(true)))
 }
@@ -190,11 +180,8 @@ fn held_up<'s>(
     if installs.is_empty() {
         return None;
     }
-    Some(Outcome::HeldUp {
-        installs,
-        others: others.into_iter().map(Install::from).collect(),
-        up_to,
-    })
+    let others = others.into_iter().map(Install::from).collect();
+    Some(Outcome::HeldUp { installs, others, up_to })
 }
 
 /// That of an install which waits on it, if there is one.
@@ -225,8 +212,8 @@ fn unread_catalogs<'s>(namespace: &Namespace, named: &[Id], error: &Reason) -> O
     let id = named.first()?;
     let Some(catalog) = catalogs.get(id) else {
         let is_gone = !catalogs.is_empty() || context.coverage.is_live();
-        return is_gone
-            .then(|| Meaning::Outdated(format!("the catalog {id}, which is gone"), None));
+        let change = format!("the catalog {id}, which is gone");
+        return is_gone.then_some(Meaning::Outdated(change, None));
     };
     // Only `Unavailable` is about the connection, of which alone `READY` tells.
     let has_answered = error.mentions(&["rpc error"])
@@ -239,11 +226,8 @@ fn unread_catalogs<'s>(namespace: &Namespace, named: &[Id], error: &Reason) -> O
     let message = format!("the catalog {id} is connected, but fails to list its bundles");
     let advice = "Read its log. Give it more CPU and memory, fix its image, or delete it.";
     let fix = namespace.then_wake([comment(advice)]);
-    Some(
-        Finding::new(codes::CATALOG_UNREACHABLE, Stage::Catalog, message, fix)
-            .may_pass(true)
-            .into(),
-    )
+    let finding = Finding::new(codes::CATALOG_UNREACHABLE, Stage::Catalog, message, fix);
+    Some(finding.may_pass(true).into())
 }
 
 fn last_update(namespace: &Namespace) -> Option<SystemTime> {

@@ -4,8 +4,9 @@ use serde_json::{Value as Json, json};
 
 use crate::base::failure::Exit;
 use crate::cluster::objects::{Labels, UNPACK_LABEL};
+use crate::doctor::finding::Finding;
 use crate::doctor::fix::{comment, commented_out, quoted};
-use crate::doctor::rules::pod::{Case, Clue, PodCause};
+use crate::doctor::rules::pod::{Case, Clue};
 use crate::doctor::unpack::{Unpack, the_bundle};
 use crate::report::codes::doctor as codes;
 
@@ -45,7 +46,7 @@ fn extract_says(clue: &Clue, phrases: &[&str]) -> bool {
     clue.is_output_of("extract") && clue.mentions(phrases)
 }
 
-pub fn no_token(case: &Case, _: &Unpack, clue: &Clue) -> Option<PodCause> {
+pub fn no_token(case: &Case, _: &Unpack, clue: &Clue) -> Option<Finding> {
     if !extract_says(clue, &["serviceaccount/token: no such file"]) {
         return None;
     }
@@ -55,11 +56,11 @@ pub fn no_token(case: &Case, _: &Unpack, clue: &Clue) -> Option<PodCause> {
     let message = format!(
         "the pod has no token: that of service account {namespace}/{account} is not mounted"
     );
-    Some(PodCause::new(codes::TOKEN_MISSING, message, [comment(MOUNT_TOKEN), patch]))
+    Some(case.cause(codes::TOKEN_MISSING, message, [comment(MOUNT_TOKEN), patch]))
 }
 
 /// The connection that failed is the API server's here, and not the pod's.
-pub fn webhook_down(case: &Case, _: &Unpack, clue: &Clue) -> Option<PodCause> {
+pub fn webhook_down(case: &Case, _: &Unpack, clue: &Clue) -> Option<Finding> {
     if !clue.is_output_of("extract") {
         return None;
     }
@@ -67,10 +68,10 @@ pub fn webhook_down(case: &Case, _: &Unpack, clue: &Clue) -> Option<PodCause> {
     let fix = [comment(RESTORE_WEBHOOK), case.context.kubectl.list_webhooks()];
     let message =
         format!("the admission webhook {name} is down, so the API server takes no ConfigMap");
-    Some(PodCause::new(codes::API_REFUSED, message, fix))
+    Some(case.cause(codes::API_REFUSED, message, fix))
 }
 
-pub fn untrusted(case: &Case, _: &Unpack, clue: &Clue) -> Option<PodCause> {
+pub fn untrusted(case: &Case, _: &Unpack, clue: &Clue) -> Option<Finding> {
     let by_us = extract_says(clue, &[NO_ANSWER]) && clue.mentions(&["certificate"]);
     if !by_us && !extract_says(clue, &["x509: "]) {
         return None;
@@ -81,18 +82,18 @@ pub fn untrusted(case: &Case, _: &Unpack, clue: &Clue) -> Option<PodCause> {
         case.command("get configmap kube-root-ca.crt -o yaml", &[]),
     ];
     let message = "the pod does not trust the API server's certificate";
-    Some(PodCause::new(codes::API_CERTIFICATE, message, fix))
+    Some(case.cause(codes::API_CERTIFICATE, message, fix))
 }
 
-pub fn proxy(_: &Case, _: &Unpack, clue: &Clue) -> Option<PodCause> {
+pub fn proxy(case: &Case, _: &Unpack, clue: &Clue) -> Option<Finding> {
     if !extract_says(clue, &PROXIED) {
         return None;
     }
     let message = "the pod's request to the API server went to a proxy, and got no further";
-    Some(PodCause::new(codes::API_PROXY, message, [comment(BYPASS_PROXY)]))
+    Some(case.cause(codes::API_PROXY, message, [comment(BYPASS_PROXY)]))
 }
 
-pub fn forbidden(case: &Case, unpack: &Unpack, clue: &Clue) -> Option<PodCause> {
+pub fn forbidden(case: &Case, unpack: &Unpack, clue: &Clue) -> Option<Finding> {
     if !extract_says(clue, &["is forbidden: user"]) {
         return None;
     }
@@ -103,10 +104,10 @@ pub fn forbidden(case: &Case, unpack: &Unpack, clue: &Clue) -> Option<PodCause> 
     let message = format!(
         "RBAC does not let service account {namespace}/{account} write the bundle's ConfigMap"
     );
-    Some(PodCause::new(codes::API_FORBIDDEN, message, fix))
+    Some(case.cause(codes::API_FORBIDDEN, message, fix))
 }
 
-pub fn unreachable(case: &Case, _: &Unpack, clue: &Clue) -> Option<PodCause> {
+pub fn unreachable(case: &Case, _: &Unpack, clue: &Clue) -> Option<Finding> {
     let by_go = ["dial tcp", "i/o timeout", "tls handshake timeout", "connection reset by peer"];
     let by_us = extract_says(clue, &[NO_ANSWER]) && clue.mentions(&["(gave up after "]);
     if !by_us && !extract_says(clue, &by_go) {
@@ -122,8 +123,10 @@ pub fn unreachable(case: &Case, _: &Unpack, clue: &Clue) -> Option<PodCause> {
     } else {
         [comment(CHECK_NETWORK), kubectl.run_in("default", "get endpointslices kubernetes", &[])]
     };
-    let policies = Some(policies.iter().map(|policy| policy.id.name.clone()).collect());
-    Some(PodCause { policies, ..PodCause::new(codes::API_UNREACHABLE, message, fix) })
+    let mut finding = case.cause(codes::API_UNREACHABLE, message, fix);
+    let names = policies.iter().map(|policy| policy.id.name.clone());
+    finding.facts.network_policies = Some(names.collect());
+    Some(finding)
 }
 
 fn egress_policy(namespace: &str, pod: &Labels) -> Json {
@@ -140,7 +143,7 @@ fn egress_policy(namespace: &str, pod: &Labels) -> Json {
     })
 }
 
-pub fn refused(case: &Case, unpack: &Unpack, clue: &Clue) -> Option<PodCause> {
+pub fn refused(case: &Case, unpack: &Unpack, clue: &Clue) -> Option<Finding> {
     let by_go = ["directory: unauthorized", "admission webhook", "validatingadmissionpolicy"];
     let by_us = clue.is_output_of("extract") && clue.exit_code == Some(Exit::Api as i64);
     if !by_us && !extract_says(clue, &by_go) {
@@ -148,5 +151,5 @@ pub fn refused(case: &Case, unpack: &Unpack, clue: &Clue) -> Option<PodCause> {
     }
     let advice = comment("Fix the error quoted above. These may refuse the update of a ConfigMap:");
     let message = format!("the API server did not take {}", the_bundle(unpack.bundle_image()));
-    Some(PodCause::new(codes::API_REFUSED, message, [advice, case.context.kubectl.list_webhooks()]))
+    Some(case.cause(codes::API_REFUSED, message, [advice, case.context.kubectl.list_webhooks()]))
 }

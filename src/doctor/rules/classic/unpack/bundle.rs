@@ -1,8 +1,9 @@
 //! The bundle itself is at fault, by our exit code or by the message of the Go tools.
 
 use crate::base::failure::Exit;
+use crate::doctor::finding::Finding;
 use crate::doctor::fix::{FOR_THE_AUTHOR, comment, commented_out, docker_uri};
-use crate::doctor::rules::pod::{Case, Clue, PodCause, switch};
+use crate::doctor::rules::pod::{Case, Clue, switch};
 use crate::doctor::unpack::{Unpack, the_bundle};
 use crate::report::codes::doctor as codes;
 
@@ -38,7 +39,7 @@ fn cpb_exited(clue: &Clue, exit: Exit) -> bool {
     clue.exit_code == Some(exit as i64) && matches!(clue.container, Some("pull" | "extract"))
 }
 
-pub fn too_large(case: &Case, unpack: &Unpack, clue: &Clue) -> Option<PodCause> {
+pub fn too_large(case: &Case, unpack: &Unpack, clue: &Clue) -> Option<Finding> {
     let mut fix = Vec::new();
     if cpb_exited(clue, Exit::TooLarge) {
         fix.push(comment(SHRINK));
@@ -55,19 +56,19 @@ pub fn too_large(case: &Case, unpack: &Unpack, clue: &Clue) -> Option<PodCause> 
         return None;
     }
     let message = format!("{} is too large for its ConfigMap", the_bundle(unpack.bundle_image()));
-    Some(PodCause::new(codes::BUNDLE_TOO_LARGE, message, fix))
+    Some(case.cause(codes::BUNDLE_TOO_LARGE, message, fix))
 }
 
-pub fn unwritable_volume(case: &Case, _: &Unpack, clue: &Clue) -> Option<PodCause> {
+pub fn unwritable_volume(case: &Case, _: &Unpack, clue: &Clue) -> Option<Finding> {
     if !clue.is_output() || !clue.mentions(&["read-only file system"]) {
         return None;
     }
     let name = clue.container.unwrap_or_default();
     let message = format!("container {name} cannot write: its volume is a read-only file system");
-    Some(PodCause::new(codes::VOLUME_READ_ONLY, message, switch::after(case, &READ_ONLY)))
+    Some(case.cause(codes::VOLUME_READ_ONLY, message, switch::after(case, &READ_ONLY)))
 }
 
-pub fn bad(case: &Case, unpack: &Unpack, clue: &Clue) -> Option<PodCause> {
+pub fn bad(case: &Case, unpack: &Unpack, clue: &Clue) -> Option<Finding> {
     let by_go_cpb = clue.is_output_of("pull")
         && clue.mentions(&["error finding metadata directory", "lstat ", "open ", "mkdir "])
         && !clue.mentions(&["no space left"]);
@@ -84,5 +85,5 @@ pub fn bad(case: &Case, unpack: &Unpack, clue: &Clue) -> Option<PodCause> {
         }
     }
     let message = format!("{} cannot be read as a bundle", the_bundle(unpack.bundle_image()));
-    Some(PodCause::new(codes::BAD_BUNDLE, message, fix))
+    Some(case.cause(codes::BAD_BUNDLE, message, fix))
 }

@@ -1,16 +1,19 @@
-//! Gathers the attempts that failed alike, so that each cause is reported once.
+//! The tries that were made at unpacking a bundle. Those that failed alike become one finding.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
-use super::{api, attempts, bundle, job, retry};
+use super::{api, bundle, job, retry};
 use crate::base::text::counted;
 use crate::cluster::objects::{Id, JobState};
 use crate::doctor::context::Context;
-use crate::doctor::finding::{Evidence, Finding, NodeFacts, Stage};
-use crate::doctor::rules::pod::{self, Case, Clue, Explanation, Origin, PodCause};
+use crate::doctor::finding::{Evidence, Finding, NodeFacts, Progress};
+use crate::doctor::rules::pod::{
+    self, Attempt, Case, Clue, Explanation, OlmRelease, Origin, Owner,
+};
 use crate::doctor::unpack::Unpack;
 
-type UnpackRule = fn(&Case, &Unpack, &Clue) -> Option<PodCause>;
+type UnpackRule = fn(&Case, &Unpack, &Clue) -> Option<Finding>;
 
 /// They come before those for any pod. The first that matches any clue wins.
 const RULES: &[UnpackRule] = &[
@@ -27,24 +30,20 @@ const RULES: &[UnpackRule] = &[
 ];
 
 /// A cause that some clue spells out.
-pub fn stated_cause<'a>(case: &Case<'a>, unpack: &Unpack) -> Option<Explanation<'a>> {
+fn stated_cause<'a>(case: &Case<'a>, unpack: &Unpack) -> Option<Explanation<'a>> {
     let own = RULES.iter().find_map(|rule| case.apply(|case, clue| rule(case, unpack, clue)));
     own.or_else(|| pod::stated_cause(case))
 }
 
 pub struct FailedAttempts<'a> {
-    cause: PodCause,
-    container: Option<String>,
-    image: Option<String>,
-    evidence: Option<Evidence>,
+    finding: Finding,
     unpacks: Vec<&'a Unpack<'a>>,
-    pods: BTreeSet<Id>,
     nodes: BTreeSet<String>,
 }
 
 pub fn all<'a>(context: &Context, unpack: &'a Unpack) -> Vec<FailedAttempts<'a>> {
-    let attempts = attempts::all(context, unpack);
-    let cases = || attempts.iter().map(|attempt| attempts::case(context, unpack, attempt));
+    let attempts = attempts_at(context, unpack);
+    let cases = || attempts.iter().map(|attempt| case_of(context, unpack, attempt));
     let (mut failures, mut unexplained) = (Vec::<FailedAttempts>::new(), Vec::new());
     // Of the pods that ended alike, the log of only one may have been read.
     let mut by_ending = BTreeMap::new();
@@ -80,31 +79,27 @@ pub fn all<'a>(context: &Context, unpack: &'a Unpack) -> Vec<FailedAttempts<'a>>
 }
 
 impl<'a> FailedAttempts<'a> {
-    fn new<'c>(unpack: &'a Unpack, case: &Case<'c>, (cause, clue): Explanation<'c>) -> Self {
-        let mut failure = Self {
-            cause,
-            container: clue.and_then(|clue| case.container(clue)).map(str::to_owned),
-            image: clue.and_then(|clue| case.image(clue)).map(str::to_owned),
-            evidence: evidence(unpack, case, clue),
-            unpacks: vec![unpack],
-            pods: BTreeSet::new(),
-            nodes: BTreeSet::new(),
-        };
+    fn new<'c>(unpack: &'a Unpack, case: &Case<'c>, (mut finding, clue): Explanation<'c>) -> Self {
+        finding.facts.container = clue.and_then(|clue| case.container(clue)).map(str::to_owned);
+        finding.facts.image = clue.and_then(|clue| case.image(clue)).map(str::to_owned);
+        finding.facts.evidence = evidence(unpack, case, clue);
+        let mut failure = Self { finding, unpacks: vec![unpack], nodes: BTreeSet::new() };
         failure.add(case);
         failure
     }
 
     fn is_like<'c>(&self, case: &Case<'c>, (cause, clue): &Explanation<'c>) -> bool {
-        cause.message == self.cause.message
-            && clue.and_then(|clue| case.container(clue)) == self.container.as_deref()
+        cause.message == self.finding.message
+            && clue.and_then(|clue| case.container(clue)) == self.finding.facts.container.as_deref()
     }
 
     pub fn likeness(&self) -> (&'a str, Option<String>, String) {
-        (self.unpacks[0].namespace, self.container.clone(), self.cause.message.clone())
+        let Finding { facts, message, .. } = &self.finding;
+        (self.unpacks[0].namespace, facts.container.clone(), message.clone())
     }
 
     fn add(&mut self, case: &Case) {
-        self.pods.extend(case.pod());
+        self.finding.facts.pods.extend(case.pod());
         self.nodes.extend(case.attempt.node.map(str::to_owned));
     }
 
@@ -113,26 +108,21 @@ impl<'a> FailedAttempts<'a> {
         if self.unpacks.last().is_none_or(|last| last.name != other.unpacks[0].name) {
             self.unpacks.extend(other.unpacks);
         }
-        self.pods.extend(other.pods);
+        self.finding.facts.pods.extend(other.finding.facts.pods);
         self.nodes.extend(other.nodes);
     }
 
     pub fn into_finding(self, context: &Context) -> Finding {
-        let PodCause { code, message, mut fix, may_pass, policies } = self.cause;
-        fix.extend(retry::steps(&self.unpacks, code, context.kubectl));
-        let unpacks = || self.unpacks.iter().copied();
-        let is_retried =
-            unpacks().filter_map(Unpack::job).all(|job| job.expires || !job.has_failed());
-        let mut finding = Finding::new(code, Stage::Unpack, message, fix)
-            .waited_on_by(unpacks().flat_map(Unpack::waiting))
-            .may_pass(may_pass && is_retried)
-            .only_warning_if(unpacks().all(|unpack| unpack.owners.is_outdated));
+        let Self { mut finding, unpacks, nodes } = self;
+        finding.fix.extend(retry::steps(&unpacks, finding.code, context.kubectl));
+        let mut jobs = unpacks.iter().filter_map(|unpack| unpack.job());
+        let is_retried = jobs.all(|job| job.expires || !job.has_failed());
         let facts = &mut finding.facts;
-        facts.jobs = unpacks().map(Unpack::facts).collect();
-        facts.nodes = self.nodes.iter().map(|name| NodeFacts::new(name, context.objects)).collect();
-        (facts.pods, facts.container, facts.image) = (self.pods, self.container, self.image);
-        (facts.evidence, facts.network_policies) = (self.evidence, policies);
-        finding
+        facts.may_pass &= is_retried;
+        facts.jobs = unpacks.iter().map(|unpack| unpack.facts()).collect();
+        facts.nodes = nodes.iter().map(|name| NodeFacts::new(name, context.objects)).collect();
+        let finding = finding.waited_on_by(unpacks.iter().flat_map(|unpack| unpack.waiting()));
+        finding.only_warning_if(unpacks.iter().all(|unpack| unpack.owners.is_outdated))
     }
 }
 
@@ -156,4 +146,86 @@ fn evidence(unpack: &Unpack, case: &Case, clue: Option<&Clue>) -> Option<Evidenc
         None => ("event", &unpack.ending()?.reason),
     };
     Some(Evidence::new(source, job, &[&reason.code, &reason.message]))
+}
+
+/// The pods whose logs are worth reading: of those that ended alike for no known cause, one.
+pub fn unexplained_pods(context: &Context) -> Vec<Id> {
+    let mut pods = Vec::new();
+    for unpack in &context.unpacks {
+        let mut seen = BTreeSet::new();
+        for attempt in &attempts_at(context, unpack) {
+            let case = case_of(context, unpack, attempt);
+            if let Some(ending) = attempt.ending()
+                && seen.insert((ending, attempt.node))
+                && stated_cause(&case, unpack).is_none()
+            {
+                pods.extend(case.pod());
+            }
+        }
+    }
+    pods
+}
+
+/// Each pod, present or gone; the Job, if it could make no pod; or a failure on record.
+fn attempts_at<'s>(context: &Context<'s>, unpack: &Unpack<'s>) -> Vec<Attempt<'s>> {
+    if unpack.progress == Progress::Complete {
+        return Vec::new();
+    }
+    let mut events_by_pod = BTreeMap::<&Id, Vec<_>>::new();
+    for &event in unpack.events.iter().filter(|event| !event.is_about_job()) {
+        events_by_pod.entry(&event.about).or_default().push(event);
+    }
+    let mut attempts = Vec::new();
+    for pod in unpack.pods.iter().filter(|pod| pod.phase != "Succeeded") {
+        let events = events_by_pod.get(&pod.id).map_or(&[][..], Vec::as_slice);
+        attempts.push(Attempt::from_pod(pod, events, context.snapshot));
+    }
+    for (pod, events) in &events_by_pod {
+        let is_gone = !context.objects.pods.contains_key(pod);
+        if is_gone && !unpack.predates_jobs(events[0].last_seen, None) {
+            attempts.push(Attempt::from_events(pod, events));
+        }
+    }
+    // The Job has made up for a pod that was taken from it.
+    if unpack.pods.iter().any(|pod| !pod.has_ended() && !pod.is_disrupted) {
+        attempts.retain(|attempt| !attempt.was_disrupted);
+    }
+    attempts.push(Attempt::from_clues(refusals(unpack)));
+    // A Job that is there tells more, and may have got further since.
+    if let Some(failure) = unpack.last_failure()
+        && !unpack.predates_jobs(failure.time, None)
+        && attempts.iter().all(|attempt| attempt.ending().is_none())
+    {
+        attempts.push(Attempt::from_clues(vec![Clue::from_record(failure)]));
+    }
+    attempts
+}
+
+fn refusals<'s>(unpack: &Unpack<'s>) -> Vec<Clue<'s>> {
+    if unpack.pods.iter().any(|pod| pod.phase != "Failed") {
+        return Vec::new();
+    }
+    let refusals = unpack.events.iter().copied().filter(|event| {
+        event.is(&["FailedCreate"])
+            && !unpack.predates_jobs(event.last_seen, event.about_uid.as_deref())
+    });
+    refusals.map(Clue::from_event).collect()
+}
+
+fn case_of<'s>(context: &'s Context, unpack: &Unpack<'s>, attempt: &'s Attempt) -> Case<'s> {
+    let release = if unpack.template().is_some_and(|template| template.predates_gzip) {
+        OlmRelease::Before0_19
+    } else if unpack.job().is_some_and(|job| !job.is_labelled) {
+        OlmRelease::Before0_26
+    } else {
+        OlmRelease::Later
+    };
+    Case {
+        context,
+        attempt,
+        owner: Owner::Unpack(unpack.owners.catalog, release),
+        namespace: unpack.namespace,
+        template: attempt.template.or(unpack.template()),
+        age: if unpack.progress == Progress::Failed { Duration::MAX } else { unpack.running_for },
+    }
 }

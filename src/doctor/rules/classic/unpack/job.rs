@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use crate::doctor::finding::Progress;
+use crate::doctor::finding::{Finding, Progress};
 use crate::doctor::fix::{comment, commented_out};
-use crate::doctor::rules::classic::stalled::unpack::JOB_DELETED;
-use crate::doctor::rules::pod::{self, Case, Explanation, Origin, PodCause};
+use crate::doctor::rules::classic::stalled::JOB_DELETED;
+use crate::doctor::rules::pod::{self, Case, Explanation, Origin};
 use crate::doctor::unpack::{Unpack, the_bundle};
 use crate::report::codes::doctor as codes;
 
@@ -29,18 +29,17 @@ pub fn last_resort<'a>(case: &Case<'a>, unpack: &Unpack) -> Option<Explanation<'
 }
 
 /// OLM deletes a Job whose spec is not the one that it asked for.
-fn replaced_in_a_loop(case: &Case, unpack: &Unpack) -> Option<PodCause> {
+fn replaced_in_a_loop(case: &Case, unpack: &Unpack) -> Option<Finding> {
     unpack.pods_made_in_loop()?;
     let fix = [
         comment(JOB_MUTATED),
         comment("Exempt the Jobs of this namespace from the webhook that does so:"),
         case.context.kubectl.run("get mutatingwebhookconfigurations", &[]),
     ];
-    let message = format!(
-        "the Job is created and deleted in a loop in {}, before it can end",
-        case.namespace
-    );
-    Some(PodCause::new(codes::JOB_LOOP, message, fix))
+    let namespace = case.namespace;
+    let message =
+        format!("the Job is created and deleted in a loop in {namespace}, before it can end");
+    Some(case.cause(codes::JOB_LOOP, message, fix))
 }
 
 fn unexplained_attempt<'a>(case: &Case<'a>, unpack: &Unpack) -> Option<Explanation<'a>> {
@@ -77,7 +76,7 @@ fn unexplained_attempt<'a>(case: &Case<'a>, unpack: &Unpack) -> Option<Explanati
         (None, _) => format!("cannot start ({}), with a message that no rule knows", clue.reason),
     };
     let message = format!("the cause is unknown: container {container} {what}");
-    Some((PodCause::new(codes::UNKNOWN_CAUSE, message, fix).may_pass(true), Some(clue)))
+    Some((case.cause(codes::UNKNOWN_CAUSE, message, fix).may_pass(true), Some(clue)))
 }
 
 fn rule_out_architecture(case: &Case, container: &str) -> Vec<String> {
@@ -90,18 +89,18 @@ fn rule_out_architecture(case: &Case, container: &str) -> Vec<String> {
     }
 }
 
-fn stale(case: &Case, unpack: &Unpack) -> Option<PodCause> {
+fn stale(case: &Case, unpack: &Unpack) -> Option<Finding> {
     if unpack.is_only_events()
         && unpack.progress == Progress::Failed
         && !unpack.owners.subscriptions.is_empty()
     {
-        return Some(PodCause::new(codes::STALE_FAILURE, JOB_DELETED, []).may_pass(true));
+        return Some(case.cause(codes::STALE_FAILURE, JOB_DELETED, []).may_pass(true));
     }
     let age = case.context.coverage.min_age(Some(unpack.job()?.failed?));
-    (age > EVENT_TTL).then(|| PodCause::new(codes::STALE_FAILURE, OLD_JOB, []))
+    (age > EVENT_TTL).then(|| case.cause(codes::STALE_FAILURE, OLD_JOB, []))
 }
 
-fn unexplained(case: &Case, unpack: &Unpack) -> Option<PodCause> {
+fn unexplained(case: &Case, unpack: &Unpack) -> Option<Finding> {
     let again = comment("Run cpb doctor again during the next try, while its pod is there.");
     let describe = case.command("describe job", &[unpack.job_name()]);
     let (what, fix) = match unpack.progress {
@@ -112,5 +111,5 @@ fn unexplained(case: &Case, unpack: &Unpack) -> Option<PodCause> {
     let message = format!(
         "the cause is unknown: {what}, and no status, event or log that was seen tells why"
     );
-    Some(PodCause::new(codes::UNKNOWN_CAUSE, message, [fix]).may_pass(true))
+    Some(case.cause(codes::UNKNOWN_CAUSE, message, [fix]).may_pass(true))
 }

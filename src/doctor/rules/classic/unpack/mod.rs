@@ -1,17 +1,16 @@
 //! The Job that copies a bundle from its image into a ConfigMap.
 
 mod api;
-mod attempts;
 mod bundle;
 mod failure;
 mod job;
 mod retry;
 
-use std::collections::BTreeSet;
 use std::collections::btree_map::{BTreeMap, Entry};
 
+pub use failure::unexplained_pods;
+
 use crate::cluster::Kind;
-use crate::cluster::objects::Id;
 use crate::doctor::context::Context;
 use crate::doctor::finding::{Progress, Stage};
 use crate::doctor::rule::{Cause, Judge, Outcome, Precedence, Rule};
@@ -56,22 +55,4 @@ fn failed<'s>(context: &'s Context) -> Vec<Outcome<'s>> {
         }
     }
     alike.into_values().map(|failure| Cause::fault(failure.into_finding(context)).into()).collect()
-}
-
-/// The pods whose logs are worth reading: of those that ended alike for no known cause, one.
-pub fn unexplained_pods(context: &Context) -> Vec<Id> {
-    let mut pods = Vec::new();
-    for unpack in &context.unpacks {
-        let mut seen = BTreeSet::new();
-        for attempt in &attempts::all(context, unpack) {
-            let case = attempts::case(context, unpack, attempt);
-            if let Some(ending) = attempt.ending()
-                && seen.insert((ending, attempt.node))
-                && failure::stated_cause(&case, unpack).is_none()
-            {
-                pods.extend(case.pod());
-            }
-        }
-    }
-    pods
 }

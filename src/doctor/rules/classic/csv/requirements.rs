@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use super::CsvCase;
 use crate::base::text::listed;
-use crate::cluster::objects::{InstallPlan, InstalledCsv, Requirement};
+use crate::cluster::objects::{InstallPlan, Requirement};
 use crate::doctor::finding::{Finding, Stage};
 use crate::doctor::fix::{comment, commented_out};
 use crate::doctor::namespace::Namespace;
@@ -23,11 +24,7 @@ const UPGRADE_CLUSTER: &str =
 const INSTALL_API: &str = "Install what serves that API, or subscribe to a version of the operator \
     that does without it.";
 
-pub fn finding(
-    namespace: &Namespace,
-    csv: &InstalledCsv,
-    plan: Option<&InstallPlan>,
-) -> Option<Finding> {
+pub fn unmet(&CsvCase { namespace, csv, plan, .. }: &CsvCase) -> Option<Finding> {
     if csv.reason.code != "RequirementsNotMet" {
         return None;
     }
@@ -52,10 +49,8 @@ pub fn finding(
 }
 
 /// What no step of the plan makes will not come by waiting.
-fn may_come(
-    Requirement { kind, name, is_absent, .. }: &Requirement,
-    plan: Option<&InstallPlan>,
-) -> bool {
+fn may_come(requirement: &Requirement, plan: Option<&InstallPlan>) -> bool {
+    let Requirement { kind, name, is_absent, .. } = requirement;
     let steps = plan.map_or(&[][..], |plan| &plan.steps);
     match kind.as_str() {
         "ServiceAccount" | "CustomResourceDefinition" => {
@@ -70,7 +65,7 @@ fn may_come(
 }
 
 fn remedy(namespace: &Namespace, requirement: &Requirement) -> Vec<String> {
-    let (kubectl, name) = (namespace.context.kubectl, requirement.name.as_str());
+    let (kubectl, name) = (namespace.kubectl, requirement.name.as_str());
     match requirement.kind.as_str() {
         "ServiceAccount" if requirement.is_absent => vec![
             comment(RESTORE_ACCOUNT),

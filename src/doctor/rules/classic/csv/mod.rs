@@ -1,11 +1,13 @@
 //! The ClusterServiceVersion exists, and does not succeed.
 
+mod requirements;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde_json::json;
 
-use super::{group, olm, requirements};
+use super::{group, olm};
 use crate::cluster::Kind;
 use crate::cluster::objects::{InstallPlan, InstalledCsv, OLM_OPERATOR, Reason};
 use crate::doctor::finding::{Finding, Stage};
@@ -38,6 +40,21 @@ const OVERRULE: &str = "The upgrade goes on by itself once the operator allows i
     operator, at your own risk:";
 const CHECK_WEBHOOKS: &str =
     "Fix the error quoted above. A webhook left by an earlier install may be in the way:";
+
+/// A CSV whose operator does not run.
+struct CsvCase<'a> {
+    namespace: &'a Namespace<'a>,
+    csv: &'a InstalledCsv,
+    plan: Option<&'a InstallPlan>,
+    /// The one that it replaces.
+    before: Option<&'a InstalledCsv>,
+}
+
+type CsvRule = fn(&CsvCase) -> Option<Finding>;
+
+/// The first that matches wins.
+const RULES: &[CsvRule] =
+    &[failed_for_good, held, requirements::unmet, webhook, pods, failed, stalled];
 
 fn judge<'s>(namespace: &Namespace<'s>) -> Vec<Outcome<'s>> {
     let context = namespace.context;
@@ -77,13 +94,13 @@ fn judge<'s>(namespace: &Namespace<'s>) -> Vec<Outcome<'s>> {
         let versions = [Some(csv), before, successors.get(csv.id.name.as_str()).copied()];
         let installs = versions.iter().flatten().find_map(|csv| owners.get(csv.id.name.as_str()));
         let plan = installs.and_then(|installs| installs.first()?.plan.as_deref());
-        let Some(mut finding) = cause(namespace, csv, before, plan) else { continue };
+        let case = CsvCase { namespace, csv, before, plan };
+        let rules: &[CsvRule] = if csv.is_running() { &[pods] } else { RULES };
+        let Some(mut finding) = rules.iter().find_map(|rule| rule(&case)) else { continue };
         finding.facts.csv = Some(csv.id.clone());
         finding.facts.replaces = before.map(|before| before.id.clone());
         let cause = match installs {
-            Some(installs) => {
-                Cause::fault(finding.waited_on_by(installs.iter().map(|own| own.id())))
-            }
+            Some(own) => Cause::fault(finding.waited_on_by(own.iter().map(|install| install.id()))),
             None => Cause::explaining([Install::Csv(csv)], finding),
         };
         outcomes.push(cause.into());
@@ -91,56 +108,45 @@ fn judge<'s>(namespace: &Namespace<'s>) -> Vec<Outcome<'s>> {
     outcomes
 }
 
-fn cause(
-    namespace: &Namespace,
-    csv: &InstalledCsv,
-    before: Option<&InstalledCsv>,
-    plan: Option<&InstallPlan>,
-) -> Option<Finding> {
-    if csv.is_running() {
-        return pods(namespace, csv);
+impl CsvCase<'_> {
+    fn has_settled(&self) -> bool {
+        self.namespace.context.has_lasted(self.csv.unhealthy_since, TIME_TO_SETTLE)
     }
-    failed_for_good(namespace, csv)
-        .or_else(|| held(namespace, csv))
-        .or_else(|| requirements::finding(namespace, csv, plan))
-        .or_else(|| webhook(namespace, csv))
-        .or_else(|| pods(namespace, csv))
-        .or_else(|| failed(namespace, csv))
-        .or_else(|| stalled(namespace, csv, before))
+
+    fn failure(&self, reason: &Reason, stage: Stage, why: &str, fix: Vec<String>) -> Finding {
+        let (id, code) = (&self.csv.id, &reason.code);
+        let message = format!("unpacking went well: the CSV {id} failed with {code}{why}");
+        Finding::new(codes::CSV_FAILED, stage, message, fix).quoting("CSV", id, reason)
+    }
+
+    fn look_closer(&self) -> Vec<String> {
+        vec![
+            comment("Look at the CSV, and at the pods of the operator:"),
+            self.namespace.kubectl.run_on("describe clusterserviceversion", &self.csv.id),
+            self.namespace.kubectl.run_in(self.namespace.name, "get deployments,pods", &[]),
+        ]
+    }
 }
 
-fn pods(namespace: &Namespace, csv: &InstalledCsv) -> Option<Finding> {
-    let (started, unhealthy_since) = (csv.created, csv.unhealthy_since);
-    csv.selectors().find_map(|(name, selector)| {
-        let rollout =
-            Rollout { deployment: namespace.id(name), selector, started, unhealthy_since };
-        operator::finding(namespace.context, &rollout)
+fn pods(case: &CsvCase) -> Option<Finding> {
+    let (started, unhealthy_since) = (case.csv.created, case.csv.unhealthy_since);
+    case.csv.selectors().find_map(|(name, selector)| {
+        let deployment = case.namespace.id(name);
+        let rollout = Rollout { deployment, selector, started, unhealthy_since };
+        operator::finding(case.namespace.context, &rollout)
     })
 }
 
-fn failure(
-    csv: &InstalledCsv,
-    reason: &Reason,
-    stage: Stage,
-    why: &str,
-    fix: Vec<String>,
-) -> Finding {
-    let message =
-        format!("unpacking went well: the CSV {} failed with {}{why}", csv.id, reason.code);
-    Finding::new(codes::CSV_FAILED, stage, message, fix).quoting("CSV", &csv.id, reason)
-}
-
 /// The failures that OLM's own message explains.
-fn failed_for_good(namespace: &Namespace, csv: &InstalledCsv) -> Option<Finding> {
-    let (kubectl, reason) = (namespace.context.kubectl, csv.failure.as_ref()?);
-    let found = |stage, why: &str, fix| Some(failure(csv, reason, stage, why, fix));
+fn failed_for_good(case: &CsvCase) -> Option<Finding> {
+    let &CsvCase { namespace, csv, .. } = case;
+    let (kubectl, reason) = (namespace.kubectl, csv.failure.as_ref()?);
+    let found = |stage, why: &str, fix| Some(case.failure(reason, stage, why, fix));
     let for_author = |why| found(Stage::Csv, why, vec![comment(FOR_THE_AUTHOR)]);
     match reason.code.as_str() {
         "UnsupportedOperatorGroup" => {
-            let why = format!(
-                ", since its install modes are only: {}",
-                csv.spec.install_modes.join(", ")
-            );
+            let modes = csv.spec.install_modes.join(", ");
+            let why = format!(", since its install modes are only: {modes}");
             found(Stage::OperatorGroup, &why, group::other_mode(namespace, csv))
         }
         "NoOperatorGroup" | "TooManyOperatorGroups" | "NoTargetNamespaces" => {
@@ -178,12 +184,9 @@ fn failed_for_good(namespace: &Namespace, csv: &InstalledCsv) -> Option<Finding>
     }
 }
 
-fn has_settled(namespace: &Namespace, csv: &InstalledCsv) -> bool {
-    namespace.context.has_lasted(csv.unhealthy_since, TIME_TO_SETTLE)
-}
-
-fn held(namespace: &Namespace, csv: &InstalledCsv) -> Option<Finding> {
-    let is_early = csv.reason.mentions(&["is outdated"]) && !has_settled(namespace, csv);
+fn held(case: &CsvCase) -> Option<Finding> {
+    let &CsvCase { namespace, csv, .. } = case;
+    let is_early = csv.reason.mentions(&["is outdated"]) && !case.has_settled();
     if csv.reason.code != "OperatorConditionNotUpgradeable" || is_early {
         return None;
     }
@@ -191,8 +194,7 @@ fn held(namespace: &Namespace, csv: &InstalledCsv) -> Option<Finding> {
     let change = json!({"spec": {"overrides": [
         {"type": "Upgradeable", "status": "True", "reason": "Overridden", "message": "by the admin"}
     ]}});
-    let patch =
-        namespace.context.kubectl.patch("operatorcondition", &namespace.id(running), &change);
+    let patch = namespace.kubectl.patch("operatorcondition", &namespace.id(running), &change);
     let message = format!(
         "the upgrade to {id} is held: the running {running} says in its OperatorCondition that it \
          is not upgradeable"
@@ -203,39 +205,27 @@ fn held(namespace: &Namespace, csv: &InstalledCsv) -> Option<Finding> {
 }
 
 /// OLM keeps such a CSV at `InstallReady`.
-fn webhook(namespace: &Namespace, csv: &InstalledCsv) -> Option<Finding> {
-    if !csv.reason.mentions(&["Webhook install failed"]) || !has_settled(namespace, csv) {
+fn webhook(case: &CsvCase) -> Option<Finding> {
+    if !case.csv.reason.mentions(&["Webhook install failed"]) || !case.has_settled() {
         return None;
     }
-    let fix = vec![comment(CHECK_WEBHOOKS), namespace.context.kubectl.list_webhooks()];
-    Some(failure(csv, &csv.reason, Stage::Csv, ": OLM cannot install its webhooks", fix))
+    let fix = vec![comment(CHECK_WEBHOOKS), case.namespace.kubectl.list_webhooks()];
+    Some(case.failure(&case.csv.reason, Stage::Csv, ": OLM cannot install its webhooks", fix))
 }
 
-fn look_closer(namespace: &Namespace, csv: &InstalledCsv) -> Vec<String> {
-    let kubectl = namespace.context.kubectl;
-    vec![
-        comment("Look at the CSV, and at the pods of the operator:"),
-        kubectl.run_on("describe clusterserviceversion", &csv.id),
-        kubectl.run_in(namespace.name, "get deployments,pods", &[]),
-    ]
-}
-
-fn failed(namespace: &Namespace, csv: &InstalledCsv) -> Option<Finding> {
+fn failed(case: &CsvCase) -> Option<Finding> {
     // OLM calls a CSV failed whenever its pod is replaced, and whenever it loses a race.
     const TRANSIENT: [&str; 3] = ["ComponentUnhealthy", "RequirementsNotMet", "NoTargetNamespaces"];
-    let reason = csv.failure.as_ref()?;
+    let reason = case.csv.failure.as_ref()?;
     let is_transient = reason.is_race() || TRANSIENT.contains(&reason.code.as_str());
-    if is_transient && !has_settled(namespace, csv) {
+    if is_transient && !case.has_settled() {
         return None;
     }
-    Some(failure(csv, reason, Stage::Csv, "", look_closer(namespace, csv)).may_pass(true))
+    Some(case.failure(reason, Stage::Csv, "", case.look_closer()).may_pass(true))
 }
 
-fn stalled(
-    namespace: &Namespace,
-    csv: &InstalledCsv,
-    before: Option<&InstalledCsv>,
-) -> Option<Finding> {
+fn stalled(case: &CsvCase) -> Option<Finding> {
+    let &CsvCase { namespace, csv, before, .. } = case;
     let (context, id) = (namespace.context, &csv.id);
     if csv.phase.is_empty()
         && context.may_have_lasted(csv.created, TIME_TO_SETTLE)
@@ -258,7 +248,6 @@ fn stalled(
         format!("has been {} for minutes", csv.phase)
     };
     let message = format!("the cause is unknown: the CSV {id} {state}");
-    let fix = look_closer(namespace, csv);
-    let finding = Finding::new(codes::UNKNOWN_CAUSE, Stage::Csv, message, fix);
+    let finding = Finding::new(codes::UNKNOWN_CAUSE, Stage::Csv, message, case.look_closer());
     Some(finding.quoting("CSV", id, &csv.reason).may_pass(true))
 }

@@ -1,19 +1,29 @@
-//! OLM cannot make a catalog's pod, or cannot talk to it.
+//! A catalog that does not serve. OLM reads every catalog that a namespace can see, so one dead
+//! global catalog stops all installs, whichever catalog they are from.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde_json::{Value as Json, json};
 
-use super::{Catalog, not_served};
+use super::resolver_error::ResolverError;
 use crate::base::text::listed;
-use crate::cluster::objects::{CatalogSource, Id, NetworkPolicy};
+use crate::cluster::objects::{CatalogSource, Id, NetworkPolicy, Pod, Reason};
 use crate::cluster::{Kind, within};
 use crate::doctor::context::Context;
 use crate::doctor::finding::{Finding, Stage};
 use crate::doctor::fix::{comment, commented_out};
-use crate::doctor::install::STUCK_AFTER;
-use crate::doctor::rules::pod::{self, Clue, Origin, Owner};
+use crate::doctor::install::{STUCK_AFTER, Subscribed};
+use crate::doctor::rule::{Cause, Judge, Outcome, Precedence, Rule};
+use crate::doctor::rules::pod::{self, Origin, Owner, Workload};
 use crate::report::codes::doctor as codes;
+
+pub const NOT_SERVING: Rule = Rule {
+    reads: &[Kind::CatalogSource, Kind::Pod, Kind::Event, Kind::Node, Kind::NetworkPolicy],
+    judge: Judge::Cluster(judge),
+    precedence: Precedence::Catalog,
+    yields_to: &[],
+};
 
 /// gRPC waits ever longer between its tries, so a catalog that took a while is noticed late.
 const TIME_TO_CONNECT: Duration = Duration::from_secs(120);
@@ -23,7 +33,84 @@ const CHECK_NETWORK: &str = "Check cluster DNS, the Service, any proxy setting o
 const ALLOW_INGRESS: &str =
     "Let OLM reach it. If the catalog operator is under a policy too, let that out to port 50051.";
 
-pub fn finding(context: &Context, id: &Id, catalog: &Catalog) -> Option<Finding> {
+/// What was seen around one catalog.
+#[derive(Default)]
+struct Catalog<'s> {
+    pods: Vec<&'s Pod>,
+    /// The chosen installs that are from it, and have no plan yet or are installed.
+    users: Vec<&'s Subscribed<'s>>,
+    /// The Subscriptions whose resolution failed on it, with OLM's message.
+    blocked: Vec<(&'s Id, &'s Reason)>,
+}
+
+fn judge<'s>(context: &'s Context) -> Vec<Outcome<'s>> {
+    let mut outcomes = Vec::new();
+    for (id, catalog) in catalogs(context) {
+        let is_chosen = context.coverage.choice.has_namespace(&id.namespace)
+            || !catalog.users.is_empty()
+            || !catalog.blocked.is_empty();
+        if is_chosen && let Some(finding) = finding(context, &id, &catalog) {
+            outcomes.push(Cause::fault(finding).into());
+        }
+    }
+    outcomes
+}
+
+fn catalogs<'s>(context: &'s Context) -> BTreeMap<Id, Catalog<'s>> {
+    let mut catalogs: BTreeMap<_, _> =
+        context.objects.catalogs.keys().map(|id| (id.clone(), Catalog::default())).collect();
+    for pod in context.objects.pods.values().filter(|pod| !pod.is_deleted && !pod.has_ended()) {
+        if let Some(id) = pod.catalog() {
+            catalogs.entry(id).or_default().pods.push(pod);
+        }
+    }
+    for install in context.installs_of_chosen_namespaces() {
+        if let Some(reason) = install.subscription.condition("ResolutionFailed")
+            && let ResolverError::Catalogs(named) = ResolverError::parse(&reason.message)
+        {
+            for id in named {
+                catalogs.entry(id).or_default().blocked.push((install.id(), reason));
+            }
+        }
+    }
+    for install in context.installs_of_chosen_namespaces() {
+        if let Some(catalog) = catalogs.get_mut(&install.subscription.catalog)
+            && (install.is_installed() || install.is_at(Stage::Resolution))
+        {
+            catalog.users.push(install);
+        }
+    }
+    catalogs
+}
+
+fn finding(context: &Context, id: &Id, catalog: &Catalog) -> Option<Finding> {
+    let finding =
+        failed_pod(context, id, catalog).or_else(|| no_connection(context, id, catalog))?;
+    let mut finding = finding.waited_on_by(catalog.users.iter().map(|user| user.id()));
+    for &(blocked, _) in &catalog.blocked {
+        if !finding.facts.subscriptions.contains(blocked) {
+            finding.facts.held_up.insert(blocked.clone());
+        }
+    }
+    finding.facts.catalog = Some(id.clone());
+    Some(finding)
+}
+
+fn failed_pod(context: &Context, id: &Id, catalog: &Catalog) -> Option<Finding> {
+    // While a catalog is updated, its old pod serves.
+    if catalog.pods.iter().any(|pod| pod.is_ready) {
+        return None;
+    }
+    Some(not_served(id, pod::finding(context, Owner::Catalog(&id.name), &catalog.pods)?))
+}
+
+fn not_served(catalog: &Id, about_pod: Finding) -> Finding {
+    let message = format!("the catalog {catalog} is not served: {}", about_pod.message);
+    Finding { code: codes::CATALOG_POD_FAILED, message, ..about_pod }
+}
+
+/// OLM cannot make its pod, or cannot talk to it.
+fn no_connection(context: &Context, id: &Id, catalog: &Catalog) -> Option<Finding> {
     let Some(source) = context.objects.catalogs.get(id) else {
         return unseen_source(context, id, catalog);
     };
@@ -60,10 +147,8 @@ fn unseen_source(context: &Context, id: &Id, catalog: &Catalog) -> Option<Findin
     // One that is gone is for the rules of resolution.
     let is_gone = context.coverage.has_all(Kind::CatalogSource, &id.namespace)
         && (context.coverage.is_live() || has_neighbours);
-    let mut pods = catalog.pods.iter();
-    let is_starting =
-        pods.any(|pod| !pod.is_ready && !context.has_lasted(pod.created, STUCK_AFTER));
-    if catalog.blocked.is_empty() || is_gone || is_starting {
+    let is_starting = |pod: &&Pod| !pod.is_ready && !context.has_lasted(pod.created, STUCK_AFTER);
+    if catalog.blocked.is_empty() || is_gone || catalog.pods.iter().any(is_starting) {
         return None;
     }
     Some(unreachable(context, id, catalog))
@@ -73,9 +158,9 @@ fn unseen_source(context: &Context, id: &Id, catalog: &Catalog) -> Option<Findin
 fn set_up_error(context: &Context, source: &CatalogSource, catalog: &Catalog) -> Option<Finding> {
     let CatalogSource { id, error, created, .. } = source;
     if error.mentions(&["is forbidden", "denied the request"]) && catalog.pods.is_empty() {
-        let (owner, clue) = (Owner::Catalog(&id.name), Clue::new(Origin::Status, error));
-        let finding = pod::refusal(context, owner, "CatalogSource", id, *created, clue)?;
-        return Some(not_served(id, finding));
+        let owner = Owner::Catalog(&id.name);
+        let workload = Workload { owner, kind: "CatalogSource", id, since: *created };
+        return Some(not_served(id, workload.refusal(context, Origin::Status, error)?));
     }
     match error.code.as_str() {
         "SpecInvalidError" | "ConfigMapError" => {}
@@ -95,18 +180,16 @@ fn unreachable(context: &Context, id: &Id, catalog: &Catalog) -> Finding {
     let ready = catalog.pods.iter().find(|pod| pod.is_ready);
     let policies =
         ready.map(|pod| context.objects.policies_of(&id.namespace, &pod.template.labels));
-    let mut message = format!("OLM cannot reach the catalog {id}");
+    let though = if ready.is_some() { ", though its pod is ready" } else { "" };
+    let mut message = format!("OLM cannot reach the catalog {id}{though}");
     let mut fix = match policies.as_deref().map(blocking_policies).as_deref() {
         Some([]) => {
-            message += ", though its pod is ready";
             let list = "get services,endpointslices,networkpolicies";
             vec![comment(CHECK_NETWORK), kubectl.run_in(&id.namespace, list, &[])]
         }
         Some(names) => {
-            message += &format!(
-                ", though its pod is ready: the NetworkPolicy {} limits what reaches it",
-                listed(names, 3)
-            );
+            let names = listed(names, 3);
+            message += &format!(": the NetworkPolicy {names} limits what reaches it");
             vec![comment(ALLOW_INGRESS), kubectl.create(&ingress_policy(id))]
         }
         None => vec![
