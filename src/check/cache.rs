@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::rc::Rc;
 
-use super::rules::bundle::manifests::Manifest;
-use super::rules::object::Examined;
+use super::Options;
+use super::rules::object::{self, CheckedFile};
 use crate::base::failure::Failure;
 use crate::olm::bundle::Object;
 
@@ -16,36 +16,30 @@ const MAX_ITEMS: usize = 20_000;
 pub struct Cache {
     /// Its key is new on each run, so nobody can write a file that is taken for another.
     hasher: RandomState,
-    known: HashMap<(u64, usize), Rc<Manifest>>,
+    known: HashMap<(u64, usize), Rc<CheckedFile>>,
     items: usize,
 }
 
 impl Cache {
-    pub fn get_or(
-        &mut self,
-        content: &[u8],
-        examine: impl FnOnce() -> Result<Manifest, Failure>,
-    ) -> Result<Rc<Manifest>, Failure> {
+    /// It fails only if the cluster does.
+    pub fn check(&mut self, content: &[u8], options: &Options) -> Result<Rc<CheckedFile>, Failure> {
         let key = (self.hasher.hash_one(content), content.len());
         if let Some(known) = self.known.get(&key) {
             return Ok(Rc::clone(known));
         }
-        let manifest = Rc::new(examine()?);
-        let items = match &manifest.object {
+        let checked = Rc::new(object::check(content, options)?);
+        let versions = match &checked.object {
             // It names its own version, so it does not come again.
-            Ok(Examined { object: Object::Csv(_), .. }) => return Ok(manifest),
-            Ok(Examined { object: Object::Crd(crd, _), findings, .. }) => {
-                crd.versions.len() + findings.len()
-            }
-            Ok(Examined { findings, .. }) => findings.len(),
-            Err(_) => 0,
+            Object::Csv(_) => return Ok(checked),
+            Object::Crd(crd, _) => crd.versions.len(),
+            _ => 0,
         };
         if self.items > MAX_ITEMS {
             self.known.clear();
             self.items = 0;
         }
-        self.items += 1 + items;
-        self.known.insert(key, Rc::clone(&manifest));
-        Ok(manifest)
+        self.items += 1 + versions + checked.findings.len();
+        self.known.insert(key, Rc::clone(&checked));
+        Ok(checked)
     }
 }

@@ -13,22 +13,17 @@ pub use summary::Report;
 
 use std::env;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
 use crate::base::failure::Failure;
 use crate::base::limits;
 use crate::image::source::Opened;
 use crate::olm::bundle::{self, Found};
-use crate::olm::configmap;
-use crate::olm::field::Field;
-use crate::olm::manifest::{self, Decoded};
 use crate::olm::target::{Target, Unpacker};
 use crate::report::codes::check as codes;
 use crate::report::left_out;
 use cache::Cache;
 use findings::Findings;
-use rules::bundle::manifests::Manifest;
-use rules::bundle::size::{self, Size};
+use rules::bundle::size::Size;
 use rules::bundle::{Subject, unpacking};
 use rules::package::Packages;
 use summary::{Summary, Verdict};
@@ -60,13 +55,20 @@ pub fn add_gaps(report: &mut Report, found: &Found) {
 }
 
 pub struct Checker {
-    target: Target,
-    /// For dry runs.
-    cluster: Option<Cluster>,
+    options: Options,
     cache: Cache,
     packages: Packages,
     findings: Vec<Finding>,
     working_directory: PathBuf,
+}
+
+/// The same for every bundle of a run.
+struct Options {
+    target: Target,
+    /// For dry runs.
+    cluster: Option<Cluster>,
+    /// Whether the report shows sizes, which are slow to measure.
+    wants_size: bool,
 }
 
 /// What failed, so that a bundle got no verdict.
@@ -78,8 +80,7 @@ enum Abort {
 impl Checker {
     pub fn new(target: Target, cluster: Option<Cluster>) -> Self {
         Self {
-            target,
-            cluster,
+            options: Options { target, cluster, wants_size: false },
             cache: Cache::default(),
             packages: Packages::default(),
             findings: Vec::new(),
@@ -88,10 +89,9 @@ impl Checker {
     }
 
     pub fn one(mut self, name: &str, source: &Opened) -> Result<Report, Failure> {
-        let size = match self.check_bundle(name, source, true) {
-            Ok(size) => size,
-            Err(Abort::Source(failure) | Abort::Cluster(failure)) => return Err(failure),
-        };
+        self.options.wants_size = true;
+        let checked = self.check_bundle(name, source);
+        let size = checked.map_err(|(Abort::Source(failure) | Abort::Cluster(failure))| failure)?;
         self.findings.extend(self.packages.check(|_| false));
         Ok(self.into_report(size, vec![Verdict::new(name.to_owned())]))
     }
@@ -104,7 +104,7 @@ impl Checker {
         let mut verdicts = Vec::new();
         for (name, source) in sources {
             let source = source.map_err(Abort::Source);
-            match source.and_then(|source| self.check_bundle(&name, &source, false)) {
+            match source.and_then(|source| self.check_bundle(&name, &source)) {
                 Ok(_) => {}
                 Err(Abort::Source(Failure { cause, fix, .. })) => {
                     let finding: Finding = codes::CANNOT_OPEN.finding(cause, fix);
@@ -124,37 +124,30 @@ impl Checker {
     }
 
     fn into_report(self, size: Option<Size>, bundles: Vec<Verdict>) -> Report {
-        let (kube_version, unpacker) = (self.target.release(), self.target.unpacker);
-        let cluster = self.cluster.map(|cluster| cluster.address());
+        let Options { target, cluster, .. } = self.options;
+        let (kube_version, unpacker) = (target.release(), target.unpacker);
+        let cluster = cluster.map(|cluster| cluster.address());
         let summary = Summary { size, kube_version, unpacker, cluster, bundles };
         Report { summary, findings: self.findings }
     }
 
-    fn check_bundle(
-        &mut self,
-        name: &str,
-        source: &Opened,
-        wants_size: bool,
-    ) -> Result<Option<Size>, Abort> {
-        let mut findings = Findings::new(limits::FINDINGS_IN_A_BUNDLE);
-        let (bundle, unpacks) = unpacking::survey(source, &mut findings).map_err(Abort::Source)?;
-        let mut subject = bundle.as_ref().map(|bundle| Subject::new(source, bundle, self.target));
-        let mut size = None;
-        if let Some(subject) = &mut subject {
-            self.read_manifests(subject, wants_size, &mut findings)?;
-            subject.check(self.cluster.as_mut(), &mut findings).map_err(Abort::Cluster)?;
-            size = size::check(subject, wants_size, &mut findings).map_err(Abort::Source)?;
-        }
-        if let Some(failure) = source.tree.failure() {
-            return Err(Abort::Source(failure));
-        }
-
+    fn check_bundle(&mut self, name: &str, source: &Opened) -> Result<Option<Size>, Abort> {
         // Editors and GitHub look a path up from the working directory.
         let base = if source.is_on_host { &self.working_directory } else { Path::new("/") };
         let relative = |path: &Path| match path.strip_prefix(base) {
             Ok(below) if below != "" => below.to_owned(),
             _ => path.to_owned(),
         };
+        let mut findings = Findings::new(limits::FINDINGS_IN_A_BUNDLE);
+        let (bundle, unpacks) = unpacking::survey(source, &mut findings).map_err(Abort::Source)?;
+        let mut subject = bundle.as_ref().map(|bundle| Subject::new(source, bundle, &self.options));
+        let mut size = None;
+        if let Some(subject) = &mut subject {
+            size = subject.check(&mut self.cache, &mut findings)?;
+        }
+        if let Some(failure) = source.tree.failure() {
+            return Err(Abort::Source(failure));
+        }
         if let Some(subject) = &subject {
             self.packages.add(name, subject, &relative);
         }
@@ -164,49 +157,4 @@ impl Checker {
         }
         Ok(if unpacks { size } else { None })
     }
-
-    fn read_manifests(
-        &mut self,
-        subject: &mut Subject,
-        wants_size: bool,
-        findings: &mut Findings,
-    ) -> Result<(), Abort> {
-        for (file, key) in configmap::load_order(subject.bundle) {
-            match subject.bundle.content(file) {
-                Ok(content) => {
-                    let examine = || examine(&content, wants_size, self.cluster.as_mut());
-                    let manifest = self.cache.get_or(&content, examine).map_err(Abort::Cluster)?;
-                    subject.add(file, key, &manifest, findings);
-                }
-                Err(error) => {
-                    findings.push(unpacking::finding_for(error).map_err(Abort::Source)?);
-                    subject.is_incomplete = true;
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
-/// All that needs a file's document. It fails only if the cluster does.
-fn examine(
-    content: &[u8],
-    wants_size: bool,
-    cluster: Option<&mut Cluster>,
-) -> Result<Manifest, Failure> {
-    let size = Rc::default();
-    let Decoded { document, ignored_line, lost_last_line } = match manifest::decode(content) {
-        Ok(decoded) => decoded,
-        Err(error) => {
-            let object = Err(error);
-            return Ok(Manifest { object, ignored_line: None, lost_last_line: None, size });
-        }
-    };
-    let object = Field::root(document.root());
-    let mut examined = rules::object::check(&object, wants_size);
-    if let (Some(cluster), Some(kind)) = (cluster, examined.sent_as) {
-        let answers = cluster.dry_run(kind, &object, &examined.findings)?;
-        examined.findings.extend(answers);
-    }
-    Ok(Manifest { object: Ok(examined), ignored_line, lost_last_line, size })
 }

@@ -27,7 +27,7 @@ pub fn say_copied(bundle: &Bundle, destination: &Path) {
         "" => "a bundle with no package name".to_owned(),
         package => format!("the bundle of {package}"),
     };
-    console::say(format_args!("Found {name} in {}", bundle.root().display()));
+    console::say(format_args!("Found {name} in {}", bundle.root.display()));
     console::say(format_args!(
         "Copied {} ({} bytes) and annotations.yaml to {}",
         counted(bundle.files.len(), "manifest"),

@@ -1,6 +1,7 @@
 //! `cpb fit`: a bundle made small enough for stock OLM's Go tools to store.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
@@ -40,7 +41,7 @@ pub fn into_copy<'b>(
 /// For a bundle on this machine. Each file is replaced in one step by one with the same objects,
 /// so a killed run leaves a whole bundle, and the next one finishes the work.
 pub fn in_place<'b>(bundle: &'b Bundle, options: &Options) -> Result<Estimate<'b>, Failure> {
-    let update = Update::begin(bundle.root())?;
+    let update = Update::begin(&bundle.root)?;
     let estimate = shrink(bundle, options)?;
     let reencoded = reencoded(&estimate);
     if reencoded.is_empty() {
@@ -74,10 +75,8 @@ fn reencoded<'e>(estimate: &'e Estimate) -> Reencoded<'e> {
 /// A destination has to be absent or empty, but for what a killed run left.
 pub fn refuse_occupied(destination: &Path) -> Result<(), Failure> {
     let real = files::real_path(destination);
-    let is_empty = || {
-        Host.list(&real)
-            .is_ok_and(|names| names.iter().all(|name| Update::is_unfinished(&real, name)))
-    };
+    let is_unfinished = |name: &OsString| Update::is_unfinished(&real, name);
+    let is_empty = || Host.list(&real).is_ok_and(|names| names.iter().all(is_unfinished));
     if Host.entry(&real).is_ok() && !is_empty() {
         let cause = format!("the destination {} is not an empty directory", destination.display());
         return Err(Failure::new(Exit::Usage, cause, "name a new directory, or empty this one"));
@@ -92,24 +91,22 @@ fn copy(
     stage: &Path,
     destination: &Path,
 ) -> Result<(), Failure> {
-    let tree = bundle.tree();
+    let tree = bundle.tree;
     // The Go tools cannot follow links, so those on the way to a stored file become copies.
     let stored = bundle.files.iter().chain([&bundle.annotations_file]);
     let followed: BTreeSet<_> = stored.flat_map(|file| file.path.ancestors()).collect();
 
     // In an image with a base, the operating system is no part of the bundle.
-    let is_system = bundle.root() == Path::new("/") && tree.entry(Path::new("/bin")).is_ok();
+    let is_system = bundle.root == Path::new("/") && tree.entry(Path::new("/bin")).is_ok();
     let is_left_out = |path: &Path| {
-        is_system
-            && path.parent() == Some(bundle.root())
-            && !followed.contains(path)
-            && !path.ends_with(TESTS)
+        let is_at_top = path.parent() == Some(&bundle.root);
+        is_system && is_at_top && !followed.contains(path) && !path.ends_with(TESTS)
     };
 
-    let mut pending = vec![(PathBuf::new(), bundle.root().to_owned())];
+    let mut pending = vec![(PathBuf::new(), bundle.root.to_owned())];
     let mut total_bytes = 0;
     while let Some((relative, real)) = pending.pop() {
-        let (shown, to) = (bundle.root().join(&relative), stage.join(&relative));
+        let (shown, to) = (bundle.root.join(&relative), stage.join(&relative));
         if is_left_out(&shown) || Update::is_working_name(relative.as_os_str()) {
             continue;
         }
@@ -131,7 +128,7 @@ fn copy(
             Entry::File { bytes } => {
                 total_bytes += bytes;
                 if total_bytes > limits::BUNDLE_BYTES {
-                    return Err(Defect::BundleTooLarge(total_bytes).at(bundle.root()).into());
+                    return Err(Defect::BundleTooLarge(total_bytes).at(&bundle.root).into());
                 }
                 let content = match replaced.get(&*shown) {
                     Some(file) => Form::Reencoded.content(bundle, file)?,

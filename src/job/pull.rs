@@ -28,9 +28,9 @@ pub fn run(destination: &Path) -> Result<Bundle<'static>, Failure> {
 /// For a bundle on this machine: a copy must not land on it.
 pub fn refuse_source(bundle: &Bundle, destination: &Path) -> Result<(), Failure> {
     let manifests = &bundle.manifests_directory;
-    let is_source = files::is_same_place(destination, bundle.root())
+    let is_source = files::is_same_place(destination, &bundle.root)
         || files::contains(manifests, destination)
-        || files::contains(&bundle.root().join(METADATA), destination)
+        || files::contains(&bundle.root.join(METADATA), destination)
         || files::is_same(manifests, &destination.join(MANIFESTS));
     if is_source {
         let destination = destination.display();
@@ -54,7 +54,7 @@ pub fn copy_to(
     }
     files.push((Path::new(METADATA).join(ANNOTATIONS), &bundle.annotations_file, None));
     for (name, file) in extras {
-        files.push((name.clone(), file, bundle.mode(file)));
+        files.push((name.clone(), file, bundle.tree.mode(&file.content)));
     }
     let names = || files.iter().map(|(name, ..)| name);
 
@@ -70,7 +70,7 @@ pub fn copy_to(
     directories.remove(Path::new(""));
     for directory in directories {
         let is_extra = directory != Path::new(MANIFESTS) && directory != Path::new(METADATA);
-        let mode = if is_extra { bundle.tree().mode(&bundle.root().join(directory)) } else { None };
+        let mode = if is_extra { bundle.tree.mode(&bundle.root.join(directory)) } else { None };
         files::create_directory(&stage.join(directory), mode)
             .on(Action::Write, &destination.join(directory))?;
     }

@@ -15,12 +15,12 @@ const MAX_FIELDS: usize = 100;
 #[derive(Clone, Copy)]
 pub struct Field<'d, 'p> {
     pub value: Value<'d>,
-    step: Step<'p>,
+    segment: Segment<'p>,
     parent: Option<&'p Field<'d, 'p>>,
 }
 
 #[derive(Clone, Copy)]
-enum Step<'p> {
+enum Segment<'p> {
     Names(&'p str),
     Key(&'p str),
     Index(usize),
@@ -48,31 +48,31 @@ impl<T> Located<T> {
 
 impl<'d> Field<'d, '_> {
     pub fn root(value: Value<'d>) -> Self {
-        Self { value, step: Step::Names(""), parent: None }
+        Self { value, segment: Segment::Names(""), parent: None }
     }
 
     /// Follows names that are separated by dots. Go matches a struct's fields in any letter case.
     pub fn get<'s>(&'s self, names: &'s str) -> Field<'d, 's> {
-        self.child(Step::Names(names), names.split('.').fold(self.value, member))
+        self.child(Segment::Names(names), names.split('.').fold(self.value, member))
     }
 
     /// The entry of a map.
     pub fn key<'s>(&'s self, key: &'s str) -> Field<'d, 's> {
-        self.child(Step::Key(key), self.value.get(key))
+        self.child(Segment::Key(key), self.value.get(key))
     }
 
     pub fn items(&self) -> impl ExactSizeIterator<Item = Field<'d, '_>> {
-        self.value.items().enumerate().map(|(index, item)| self.child(Step::Index(index), item))
+        self.value.items().enumerate().map(|(index, item)| self.child(Segment::Index(index), item))
     }
 
     /// The entries of a map, which a path shows as `[key]`.
     pub fn entries(&self) -> impl Iterator<Item = (&'d str, Field<'d, '_>)> {
-        self.value.entries().map(|(key, value)| (key, self.child(Step::Key(key), value)))
+        self.value.entries().map(|(key, value)| (key, self.child(Segment::Key(key), value)))
     }
 
     /// The fields of a struct, which a path shows as `.name`.
     pub fn fields(&self) -> impl Iterator<Item = (&'d str, Field<'d, '_>)> {
-        self.value.entries().map(|(name, value)| (name, self.child(Step::Names(name), value)))
+        self.value.entries().map(|(name, value)| (name, self.child(Segment::Names(name), value)))
     }
 
     /// Empty where it is absent, as in Go.
@@ -127,8 +127,8 @@ impl<'d> Field<'d, '_> {
         Located { value, place: self.place() }
     }
 
-    fn child<'s>(&'s self, step: Step<'s>, value: Value<'d>) -> Field<'d, 's> {
-        Field { value, step, parent: Some(self) }
+    fn child<'s>(&'s self, segment: Segment<'s>, value: Value<'d>) -> Field<'d, 's> {
+        Field { value, segment, parent: Some(self) }
     }
 }
 
@@ -146,11 +146,11 @@ impl fmt::Display for Field<'_, '_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Some(parent) = self.parent else { return Ok(()) };
         parent.fmt(f)?;
-        match self.step {
-            Step::Names(names) if parent.parent.is_none() => f.write_str(names),
-            Step::Names(names) => write!(f, ".{names}"),
-            Step::Key(key) => write!(f, "[{}]", shortened(key, MAX_KEY_BYTES)),
-            Step::Index(index) => write!(f, "[{index}]"),
+        match self.segment {
+            Segment::Names(names) if parent.parent.is_none() => f.write_str(names),
+            Segment::Names(names) => write!(f, ".{names}"),
+            Segment::Key(key) => write!(f, "[{}]", shortened(key, MAX_KEY_BYTES)),
+            Segment::Index(index) => write!(f, "[{index}]"),
         }
     }
 }

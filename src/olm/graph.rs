@@ -59,10 +59,8 @@ impl<T> Vertex<T> {
 
     /// Whether an upgrade leads here from `old` by its version alone.
     fn follows(&self, old: &Self) -> bool {
-        let (Some(version), Some(old_version)) = (&self.version, &old.version) else {
-            return false;
-        };
-        old_version < version
+        let Some(old_version) = &old.version else { return false };
+        old.version < self.version
             && match self.skip_range.as_str() {
                 "" => self.replaces.is_none() && self.shares_a_channel(old),
                 range => version::is_within(range, old_version),

@@ -52,6 +52,14 @@ const fn add_on(name: &'static str) -> Kind {
     built_in(name, Form::Subdomain, &[])
 }
 
+const CRD_APIS: &[Served] =
+    &[current("apiextensions.k8s.io/v1", 16), removed("apiextensions.k8s.io/v1beta1", 22)];
+const NETWORKING_APIS: &[Served] =
+    &[current("networking.k8s.io/v1", 7), removed("extensions/v1beta1", 16)];
+const POLICY_APIS: &[Served] = &[current("policy/v1", 21), removed("policy/v1beta1", 25)];
+const SCHEDULING_APIS: &[Served] =
+    &[current("scheduling.k8s.io/v1", 14), removed("scheduling.k8s.io/v1beta1", 22)];
+
 /// PodMonitor is not among them: `opm` lists it, but OLM's catalog operator does not.
 const ALL: &[Kind] = &[
     fixed(CSV, Form::Subdomain, OLM_API),
@@ -64,26 +72,10 @@ const ALL: &[Kind] = &[
     fixed("Secret", Form::Subdomain, "v1"),
     fixed("Service", Form::LetterLabel, "v1"),
     fixed("ServiceAccount", Form::Subdomain, "v1"),
-    built_in(
-        CRD,
-        Form::Subdomain,
-        &[current("apiextensions.k8s.io/v1", 16), removed("apiextensions.k8s.io/v1beta1", 22)],
-    ),
-    built_in(
-        "NetworkPolicy",
-        Form::Subdomain,
-        &[current("networking.k8s.io/v1", 7), removed("extensions/v1beta1", 16)],
-    ),
-    built_in(
-        "PodDisruptionBudget",
-        Form::PathSegment,
-        &[current("policy/v1", 21), removed("policy/v1beta1", 25)],
-    ),
-    built_in(
-        "PriorityClass",
-        Form::Subdomain,
-        &[current("scheduling.k8s.io/v1", 14), removed("scheduling.k8s.io/v1beta1", 22)],
-    ),
+    built_in(CRD, Form::Subdomain, CRD_APIS),
+    built_in("NetworkPolicy", Form::Subdomain, NETWORKING_APIS),
+    built_in("PodDisruptionBudget", Form::PathSegment, POLICY_APIS),
+    built_in("PriorityClass", Form::Subdomain, SCHEDULING_APIS),
     add_on("ConsoleCLIDownload"),
     add_on("ConsoleLink"),
     add_on("ConsolePlugin"),

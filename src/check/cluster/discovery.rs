@@ -15,15 +15,11 @@ const REQUIRED: (Code, &str) = (
 );
 
 impl Cluster {
-    pub fn serves(&mut self, api_version: &str, kind: &str) -> Result<bool, Failure> {
+    pub fn serves(&self, api_version: &str, kind: &str) -> Result<bool, Failure> {
         Ok(self.resource(api_version, kind)?.is_some())
     }
 
-    pub(super) fn requirements(
-        &mut self,
-        spec: &Field,
-        findings: &mut Findings,
-    ) -> Result<(), Failure> {
+    pub(super) fn absent_apis(&self, spec: &Field, findings: &mut Findings) -> Result<(), Failure> {
         let crds = "customresourcedefinitions.required";
         for list in ["nativeAPIs", crds, "apiservicedefinitions.required"] {
             for api in spec.get(list).items() {
@@ -47,17 +43,14 @@ impl Cluster {
         Ok(())
     }
 
-    pub(super) fn resource(
-        &mut self,
-        api_version: &str,
-        kind: &str,
-    ) -> Result<Option<Resource>, Failure> {
-        if !self.resources.contains_key(api_version) {
+    pub fn resource(&self, api_version: &str, kind: &str) -> Result<Option<Resource>, Failure> {
+        let mut resources = self.resources.borrow_mut();
+        if !resources.contains_key(api_version) {
             let served = self.client.resources(api_version, &self.retry);
             let served = served.map_err(|error| api_is_down(api_version, kind, error))?;
-            self.resources.insert(api_version.to_owned(), served);
+            resources.insert(api_version.to_owned(), served);
         }
-        Ok(self.resources[api_version].iter().find(|resource| resource.kind == kind).cloned())
+        Ok(resources[api_version].iter().find(|resource| resource.kind == kind).cloned())
     }
 }
 

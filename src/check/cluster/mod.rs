@@ -4,6 +4,7 @@ mod discovery;
 mod pod_security;
 mod unpacker;
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
@@ -13,7 +14,7 @@ use crate::base::failure::{Exit, Failure};
 use crate::base::limits;
 use crate::net::kube::{self, Client, Collection, DryRun, Resource, Retry};
 use crate::olm::field::{Field, Place};
-use crate::olm::install::classic::{self, Step};
+use crate::olm::install::classic::{self, Step, text};
 use crate::olm::kinds::{CRD, CSV, Kind};
 use crate::olm::target::KubeVersion;
 use crate::olm::version::Version;
@@ -31,14 +32,14 @@ pub struct Cluster {
     retry: Retry<'static>,
     namespace: String,
     pub version: Version,
-    /// By `apiVersion`.
-    resources: BTreeMap<String, Vec<Resource>>,
+    /// What discovery has answered so far, by `apiVersion`.
+    resources: RefCell<BTreeMap<String, Vec<Resource>>>,
 }
 
 impl Cluster {
     pub fn new(client: Client, retry: Retry<'static>, namespace: String) -> Result<Self, Failure> {
         let version = client.version(&retry)?;
-        Ok(Self { client, retry, namespace, version, resources: BTreeMap::new() })
+        Ok(Self { client, retry, namespace, version, resources: RefCell::default() })
     }
 
     pub fn address(&self) -> String {
@@ -51,7 +52,7 @@ impl Cluster {
 
     /// It leaves out a refusal for a field that `known` has an error for.
     pub(super) fn dry_run(
-        &mut self,
+        &self,
         kind: &Kind,
         manifest: &Field,
         known: &[Finding],
@@ -63,23 +64,21 @@ impl Cluster {
             findings.extend(self.try_step(step, manifest)?.into_iter().filter(is_new));
         }
         if kind.name == CSV {
-            self.requirements(&manifest.get("spec"), &mut findings)?;
+            self.absent_apis(&manifest.get("spec"), &mut findings)?;
         }
         Ok(findings.into_list())
     }
 
-    fn try_step(&mut self, step: Step, manifest: &Field) -> Result<Vec<Finding>, Failure> {
+    fn try_step(&self, step: Step, manifest: &Field) -> Result<Vec<Finding>, Failure> {
         let Step { object, origin } = step;
-        let text = |value: &Json| value.as_str().unwrap_or_default().to_owned();
-        let [api_version, kind] = [&object["apiVersion"], &object["kind"]].map(text);
-        let Some(resource) = self.resource(&api_version, &kind)? else {
+        let (api_version, kind) = (text(&object["apiVersion"]), text(&object["kind"]));
+        let Some(resource) = self.resource(api_version, kind)? else {
             // Any other API that is not served is reported for the bundle as a whole.
             return Ok(if kind == CSV { vec![no_olm(manifest)] } else { Vec::new() });
         };
         let namespace = resource.is_namespaced.then_some(self.namespace.as_str());
-        let collection =
-            Collection { api_version: &api_version, plural: &resource.plural, namespace };
-        let subject = format!("the {kind} {}", brief(&text(&object["metadata"]["name"])));
+        let collection = Collection { api_version, plural: &resource.plural, namespace };
+        let subject = format!("the {kind} {}", brief(text(&object["metadata"]["name"])));
         let tried = self.create_or_update(&collection, &object);
         let (outcome, current) = tried.map_err(|error| request_failed(&subject, error))?;
         if let Some(finding) = current.and_then(|current| dropped_version(&current, manifest)) {
@@ -122,17 +121,17 @@ impl Cluster {
         object: &Json,
     ) -> Result<(DryRun, Option<Json>), kube::Error> {
         let Self { client, retry, .. } = self;
-        let name = object["metadata"]["name"].as_str().unwrap_or_default().to_owned();
+        let name = text(&object["metadata"]["name"]);
         let has_update_rules = WITH_UPDATE_RULES.iter().any(|kind| object["kind"] == *kind);
         for _ in 0..MAX_ATTEMPTS {
             match client.dry_run_create(collection, object, retry)? {
                 DryRun::Exists if has_update_rules => {}
                 outcome => return Ok((outcome, None)),
             }
-            let Some(current) = client.get_optional(collection, &name, retry)? else { continue };
+            let Some(current) = client.get_optional(collection, name, retry)? else { continue };
             let mut update = object.clone();
             update["metadata"]["resourceVersion"] = current["metadata"]["resourceVersion"].clone();
-            match client.dry_run_update(collection, &name, &update, retry)? {
+            match client.dry_run_update(collection, name, &update, retry)? {
                 DryRun::Outdated => {}
                 outcome => return Ok((outcome, Some(current))),
             }
@@ -190,14 +189,12 @@ fn dropped_version(current: &Json, manifest: &Field) -> Option<Finding> {
 fn place_of(manifest: &Field, origin: &str, answer: &str) -> Place {
     let (_, errors) = answer.split_once(" is invalid: ").unwrap_or_default();
     let (path, _) = errors.trim_start_matches('[').split_once(": ").unwrap_or_default();
-    let field = if origin.is_empty() {
-        path.to_owned()
-    } else if path.starts_with("rules")
-        || path.starts_with("spec.") && origin.contains("deployments")
-    {
-        format!("{origin}.{path}")
-    } else {
-        origin.to_owned()
+    let is_copied =
+        path.starts_with("rules") || path.starts_with("spec.") && origin.contains("deployments");
+    let field = match origin {
+        "" => path.to_owned(),
+        _ if is_copied => format!("{origin}.{path}"),
+        _ => origin.to_owned(),
     };
     // The line is that of the last step that the manifest has.
     let steps = field.split(['.', '[', ']']).filter(|step| !step.is_empty());

@@ -26,7 +26,7 @@ impl Cluster {
     /// A namespace may warn at one level and enforce another, and the cluster's own default shows
     /// in no label. So a pod is tried, and the label decides only where that tells nothing.
     pub(super) fn pod_security(
-        &mut self,
+        &self,
         deployment: &Json,
         warnings: &[String],
         place: &Place,
@@ -71,7 +71,7 @@ impl Cluster {
         Ok(Some(finding.with_severity(Severity::Warning)))
     }
 
-    fn try_pod(&mut self, deployment: &Json) -> Result<Trial, Failure> {
+    fn try_pod(&self, deployment: &Json) -> Result<Trial, Failure> {
         if self.serves("security.openshift.io/v1", "SecurityContextConstraints")? {
             let why = "OpenShift gives an administrator's pod other settings than an operator's";
             return Ok(Trial::Inconclusive(why.to_owned()));

@@ -35,7 +35,7 @@ impl Packages {
     /// `relative` gives a path as the report shows it.
     pub fn add(&mut self, source: &str, subject: &Subject, relative: &dyn Fn(&Path) -> PathBuf) {
         let Subject { bundle, contents, .. } = subject;
-        let (annotations, no_csv) = (contents.annotations, Csv::default());
+        let (annotations, no_csv) = (&bundle.annotations, Csv::default());
         let (csv_file, csv) = match contents.csv() {
             Some((file, csv)) => (relative(&file.path), csv),
             None => (PathBuf::new(), &no_csv),

@@ -5,10 +5,9 @@ use std::fs;
 use serde_json::json;
 
 use crate::base::yaml;
-use crate::check::{Checker, Finding};
+use crate::check::{Checker, Finding, Options};
 use crate::image::source::{Content, Opened};
 use crate::olm::bundle::PREFIX;
-use crate::olm::field::Field;
 use crate::olm::target::{Target, Unpacker};
 
 pub const STOCK: Target = Target { kube_version: None, unpacker: Unpacker::Stock };
@@ -65,8 +64,10 @@ pub fn edited(base: &str, edits: &str) -> String {
 #[track_caller]
 pub fn assert_object(base: &str, cases: &[(&str, &[&str])]) {
     for (edits, expected) in [("", &[][..])].iter().chain(cases) {
-        let document = yaml::parse(edited(base, edits).as_bytes()).unwrap();
-        let findings = super::object::check(&Field::root(document.root()), false).findings;
+        let options = Options { target: STOCK, cluster: None, wants_size: false };
+        let checked = super::object::check(edited(base, edits).as_bytes(), &options).unwrap();
+        assert!(checked.undecodable.is_none(), "{edits}");
+        let findings = checked.findings;
         let line = |finding: &Finding| {
             let field = finding.facts.field.as_deref().unwrap_or_default();
             let field = field.replace("spec.install.spec.deployments[0]", "@");

@@ -53,7 +53,7 @@ fn into_copy(args: &Args, destination: &Path, options: &fit::Options) -> Result<
     fit::refuse_occupied(destination)?;
     let opened = args.access.open(&args.source)?;
     let bundle = opened.bundle()?;
-    if opened.is_on_host && files::contains(bundle.root(), destination) {
+    if opened.is_on_host && files::contains(&bundle.root, destination) {
         let cause = format!("the destination {} is inside the source", destination.display());
         let fix = "name a directory outside it, or pass --in-place";
         return Err(Failure::new(Exit::Usage, cause, fix));

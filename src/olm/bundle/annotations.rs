@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 
 use super::{Defect, Error, MANIFESTS};
-use crate::base::limits;
-use crate::base::text;
 use crate::base::yaml::{self, Value};
+use crate::base::{limits, text};
 use crate::olm::target::OpenShiftRange;
 
 pub const PREFIX: &str = "operators.operatorframework.io.bundle.";
@@ -160,11 +159,8 @@ impl Annotations {
 
     /// The manifests directory, relative to the bundle's root even when it starts with `/`.
     pub fn manifests_directory(&self, path: &Path) -> Result<PathBuf, Error> {
-        let Some(Annotation { text, line }) =
-            self.known.get(MANIFESTS_KEY).filter(|annotation| !annotation.text.is_empty())
-        else {
-            return Ok(MANIFESTS.into());
-        };
+        let stated = self.known.get(MANIFESTS_KEY).filter(|stated| !stated.text.is_empty());
+        let Some(Annotation { text, line }) = stated else { return Ok(MANIFESTS.into()) };
         let mut directory = PathBuf::new();
         for step in Path::new(text).components() {
             match step {

@@ -60,10 +60,9 @@ impl Walk {
         let mut entries = WalkDir::new(start).sort_by_file_name().into_iter();
         while let Some(entry) = entries.next() {
             let path = match &entry {
-                Ok(entry) => entry.path(),
-                Err(error) => error.path().unwrap_or(start),
+                Ok(entry) => entry.path().to_owned(),
+                Err(error) => error.path().unwrap_or(start).to_owned(),
             };
-            let path = path.to_owned();
             excluded.take_if(|(directory, _)| !path.starts_with(directory));
             if excluded.is_none() && path != start && is_hidden(&path) {
                 excluded = Some((path.clone(), LeftOut::Hidden));

@@ -1,6 +1,5 @@
 //! Every way in which a bundle can be broken, with its message and its fix.
 
-use std::fmt;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -9,7 +8,8 @@ use crate::base::file_error::FileError;
 use crate::base::limits;
 use crate::base::text::listed;
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{}{}: {defect}", path.display(), line.map_or(String::new(), |at| format!(", line {at}")))]
 pub struct Error {
     pub path: PathBuf,
     pub line: Option<usize>,
@@ -117,16 +117,6 @@ impl Error {
         let is_missing = matches!(&self.defect, Defect::Unreadable(error)
             if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory));
         if is_missing { Self { defect, ..self } } else { self }
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.path.display())?;
-        if let Some(line) = self.line {
-            write!(f, ", line {line}")?;
-        }
-        write!(f, ": {}", self.defect)
     }
 }
 

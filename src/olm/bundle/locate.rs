@@ -5,9 +5,8 @@ use std::path::Path;
 
 use super::annotations::PREFIX;
 use super::{ANNOTATIONS, Annotations, Defect, Error, Location, MANIFESTS, METADATA, RECORD};
-use crate::base::limits;
-use crate::base::text;
 use crate::base::tree::{Entry, Tree};
+use crate::base::{limits, text};
 
 /// Tries the working directory, then `/`, and only then searches below the working directory.
 pub fn locate(tree: &dyn Tree, working_directory: &Path) -> Result<Location, Error> {
@@ -19,11 +18,7 @@ pub fn locate_within(tree: &dyn Tree, directory: &Path) -> Result<Location, Erro
     search(tree, directory, &[directory])
 }
 
-fn search(
-    tree: &dyn Tree,
-    working_directory: &Path,
-    usual_roots: &[&Path],
-) -> Result<Location, Error> {
+fn search(tree: &dyn Tree, start: &Path, usual_roots: &[&Path]) -> Result<Location, Error> {
     for root in usual_roots {
         let usual = Location::at(root);
         if may_exist(tree, &root.join(&usual.annotations)) {
@@ -31,22 +26,22 @@ fn search(
         }
     }
     let mut found = Vec::new();
-    for path in tree.find(working_directory, ANNOTATIONS) {
+    for path in tree.find(start, ANNOTATIONS) {
         if has_bundle_annotations(tree, &path)? {
-            found.extend(around(&path, working_directory));
+            found.extend(around(&path, start));
         }
     }
     // An earlier run's copy is not a second bundle, nor a substitute once its source is gone.
     found.retain(|location| tree.entry(&location.root.join(RECORD)).is_err());
     match found.as_slice() {
         [] => {
-            let tried_top = usual_roots.iter().any(|&root| root != working_directory);
-            Err(Defect::NoBundle { tried_top }.at(working_directory))
+            let tried_top = usual_roots.iter().any(|&root| root != start);
+            Err(Defect::NoBundle { tried_top }.at(start))
         }
         [only] => Ok(only.clone()),
         several => {
             let paths = several.iter().map(|location| location.root.join(&location.annotations));
-            Err(Defect::SeveralBundles(paths.collect()).at(working_directory))
+            Err(Defect::SeveralBundles(paths.collect()).at(start))
         }
     }
 }
@@ -73,19 +68,18 @@ fn has_bundle_annotations(tree: &dyn Tree, path: &Path) -> Result<bool, Error> {
         let metadata = path.parent().filter(|directory| directory.ends_with(METADATA));
         metadata.is_some_and(|metadata| tree.entry(&metadata.with_file_name(MANIFESTS)).is_ok())
     };
+    let has_prefix = || text::decode(&bytes).is_ok_and(|text| text.contains(PREFIX));
     Ok(match Annotations::parse(&bytes, path) {
         Ok(annotations) => !annotations.is_empty(),
         Err(Error { defect: Defect::NoAnnotations, .. }) => is_laid_out_as_bundle(),
-        Err(_) => {
-            is_laid_out_as_bundle() || text::decode(&bytes).is_ok_and(|text| text.contains(PREFIX))
-        }
+        Err(_) => is_laid_out_as_bundle() || has_prefix(),
     })
 }
 
 /// The bundle whose annotations are at `path`: its root is above their directory.
-fn around(path: &Path, working_directory: &Path) -> Option<Location> {
+fn around(path: &Path, start: &Path) -> Option<Location> {
     let directory = path.parent()?;
-    let is_flat = directory == working_directory && !directory.ends_with(METADATA);
+    let is_flat = directory == start && !directory.ends_with(METADATA);
     let root = if is_flat { directory } else { directory.parent()? };
     Some(Location { root: root.to_owned(), annotations: path.strip_prefix(root).ok()?.to_owned() })
 }

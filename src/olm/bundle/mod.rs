@@ -24,8 +24,7 @@ pub use locate::{locate, locate_within};
 pub use root::unreadable;
 
 use crate::base::limits;
-use crate::base::tree::{Entry, Tree};
-use root::Root;
+use crate::base::tree::Tree;
 
 pub const MANIFESTS: &str = "manifests";
 pub const METADATA: &str = "metadata";
@@ -39,12 +38,17 @@ pub const RECORD: &str = ".cpb-files";
 /// A bundle whose structure is sound, unless it comes from [`Bundle::survey`]. Its files are read
 /// one at a time, when they are needed.
 pub struct Bundle<'t> {
-    root: Root<'t>,
+    pub tree: &'t dyn Tree,
+    /// With no link in it.
+    pub root: PathBuf,
+    /// What lies below the root, but is no part of the bundle.
+    mounts: Vec<PathBuf>,
     pub annotations: Annotations,
     pub annotations_file: File,
     pub manifests_directory: PathBuf,
     /// The manifests by name; for [`Bundle::unpacked`], the other metadata files after them.
     pub files: Vec<File>,
+    pub defects: Vec<Error>,
     /// Whether a defect has kept any manifest out of `files`.
     pub lacks_files: bool,
     /// Among the manifests, where they are ignored.
@@ -81,51 +85,7 @@ impl File {
     }
 }
 
-impl<'t> Bundle<'t> {
-    /// The bundle as its author laid it out, with the files that the copy step takes.
-    pub fn open(tree: &'t dyn Tree, location: &Location) -> Result<Self, Error> {
-        let mut errors = Vec::new();
-        let mut bundle = Self::without_files(tree, location, &mut errors)?;
-        bundle.add_annotated_manifests(&mut errors);
-        errors.into_iter().next().map_or(Ok(bundle), Err)
-    }
-
-    /// The bundle as `opm` reads it after the copy step: `manifests/` whatever the annotation
-    /// says, then the rest of `metadata/`.
-    pub fn unpacked(tree: &'t dyn Tree, root: &Path) -> Result<Self, Error> {
-        let mut errors = Vec::new();
-        let mut bundle = Self::without_files(tree, &Location::at(root), &mut errors)?;
-        match tree.entry(&bundle.root().join(MANIFESTS)) {
-            Ok(_) => bundle.add_manifests(Path::new(MANIFESTS), &mut errors),
-            Err(_) => bundle.add_annotated_manifests(&mut errors),
-        }
-        let manifest_count = bundle.files.len();
-        if errors.is_empty() {
-            bundle.add_files(Path::new(METADATA), &mut errors)?;
-        }
-        let metadata = bundle.files.split_off(manifest_count);
-        bundle.files.extend(metadata.into_iter().filter(|file| file.name() != ANNOTATIONS));
-        errors.into_iter().next().map_or(Ok(bundle), Err)
-    }
-
-    pub fn root(&self) -> &Path {
-        self.root.path()
-    }
-
-    pub fn tree(&self) -> &'t dyn Tree {
-        self.root.tree
-    }
-
-    /// Follows the links in a path below the root, and refuses one that leads out of the bundle.
-    pub fn resolve(&self, relative: &Path) -> Result<(PathBuf, Entry), Error> {
-        self.root.resolve(relative)
-    }
-
-    /// A regular file below the root.
-    pub fn file(&self, relative: &Path) -> Result<File, Error> {
-        self.root.file(relative)
-    }
-
+impl Bundle<'_> {
     /// As [`Self::read`], with no copy of what is cached.
     pub fn content(&self, file: &File) -> Result<Cow<'_, [u8]>, Error> {
         match self.cached.get(&file.content) {
@@ -141,14 +101,11 @@ impl<'t> Bundle<'t> {
 
     pub fn read_into(&self, file: &File, buffer: &mut Vec<u8>) -> Result<(), Error> {
         let Some(cached) = self.cached.get(&file.content) else {
-            return self.root.read(file, limits::FILE_BYTES, buffer);
+            let read = self.tree.read_into(&file.content, limits::FILE_BYTES, buffer);
+            return read.map_err(|error| unreadable(&file.path, error));
         };
         buffer.clone_from(cached);
         Ok(())
-    }
-
-    pub fn mode(&self, file: &File) -> Option<u32> {
-        self.root.tree.mode(&file.content)
     }
 
     pub fn total_bytes(&self) -> u64 {

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use super::{Defect, Error, File};
+use super::{Bundle, Defect, Error, File};
 use crate::base::file_error::{Action, FileError};
 use crate::base::limits;
 use crate::base::tree::{Entry, Tree};
@@ -20,31 +20,16 @@ const RUNTIME_MOUNTS: [&str; 6] = [
     "/var/run/secrets/kubernetes.io/serviceaccount",
 ];
 
-pub struct Root<'t> {
-    pub tree: &'t dyn Tree,
-    path: PathBuf,
-    mounts: Vec<PathBuf>,
+pub fn runtime_mounts(tree: &dyn Tree, root: &Path) -> Vec<PathBuf> {
+    let candidates = if root == Path::new("/") { &RUNTIME_MOUNTS[..] } else { &[] };
+    let present = candidates.iter().filter_map(|mount| tree.resolve(Path::new(mount)).ok());
+    present.map(|(mount, _)| mount).collect()
 }
 
-impl<'t> Root<'t> {
-    pub fn new(tree: &'t dyn Tree, path: &Path) -> Result<Self, Error> {
-        let (path, entry) = tree
-            .resolve(path)
-            .map_err(|error| unreadable(path, error).if_missing(Defect::NoSuchDirectory))?;
-        if entry != Entry::Directory {
-            return Err(Defect::NoSuchDirectory.at(&path));
-        }
-        let candidates = if path == Path::new("/") { &RUNTIME_MOUNTS[..] } else { &[] };
-        let mounts = candidates.iter().filter_map(|mount| tree.resolve(Path::new(mount)).ok());
-        Ok(Self { tree, path, mounts: mounts.map(|(mount, _)| mount).collect() })
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
+impl Bundle<'_> {
+    /// Follows the links in a path below the root, and refuses one that leads out of the bundle.
     pub fn resolve(&self, relative: &Path) -> Result<(PathBuf, Entry), Error> {
-        let path = self.path.join(relative);
+        let path = self.root.join(relative);
         let (target, entry) =
             self.tree.resolve(&path).map_err(|error| match self.tree.entry(&path) {
                 Ok(Entry::Link(target)) if error.kind() == ErrorKind::NotFound => {
@@ -53,25 +38,26 @@ impl<'t> Root<'t> {
                 _ => unreadable(&path, error),
             })?;
         let is_mounted = self.mounts.iter().any(|mount| target.starts_with(mount));
-        if is_mounted || !target.starts_with(&self.path) {
+        if is_mounted || !target.starts_with(&self.root) {
             return Err(Defect::LeadsOutside(target).at(&path));
         }
         Ok((target, entry))
     }
 
-    pub fn list(&self, relative: &Path) -> Result<Vec<OsString>, Error> {
+    pub(super) fn list(&self, relative: &Path) -> Result<Vec<OsString>, Error> {
         let (directory, _) = self.resolve(relative)?;
         self.tree.list(&directory).map_err(|error| unreadable(&directory, error))
     }
 
+    /// A regular file below the root.
     pub fn file(&self, relative: &Path) -> Result<File, Error> {
-        let not_a_file = || Defect::NotAFile("directory").at(&self.path.join(relative));
+        let not_a_file = || Defect::NotAFile("directory").at(&self.root.join(relative));
         self.file_or_empty_directory(relative)?.ok_or_else(not_a_file)
     }
 
     /// `None` for a directory with no file in it, which loses nothing by being ignored.
-    pub fn file_or_empty_directory(&self, relative: &Path) -> Result<Option<File>, Error> {
-        let path = self.path.join(relative);
+    pub(super) fn file_or_empty_directory(&self, relative: &Path) -> Result<Option<File>, Error> {
+        let path = self.root.join(relative);
         match self.resolve(relative)? {
             (_, Entry::File { bytes }) if bytes > limits::FILE_BYTES => {
                 Err(Defect::FileTooLarge(bytes).at(&path))
@@ -83,20 +69,14 @@ impl<'t> Root<'t> {
         }
     }
 
-    pub fn read(&self, file: &File, limit: u64, buffer: &mut Vec<u8>) -> Result<(), Error> {
-        self.tree
-            .read_into(&file.content, limit, buffer)
-            .map_err(|error| unreadable(&file.path, error))
-    }
-
     fn holds_a_file(&self, directory: &Path) -> Result<bool, Error> {
         let mut pending = vec![directory.to_owned()];
         while let Some(path) = pending.pop() {
-            if self.tree.entry(&path).map_err(|error| unreadable(&path, error))? != Entry::Directory
-            {
+            let read_error = |error| unreadable(&path, error);
+            if self.tree.entry(&path).map_err(read_error)? != Entry::Directory {
                 return Ok(true);
             }
-            let names = self.tree.list(&path).map_err(|error| unreadable(&path, error))?;
+            let names = self.tree.list(&path).map_err(read_error)?;
             pending.extend(names.iter().map(|name| path.join(name)));
         }
         Ok(false)
@@ -104,10 +84,9 @@ impl<'t> Root<'t> {
 }
 
 pub fn unreadable(path: &Path, error: io::Error) -> Error {
-    match error.downcast() {
-        Ok(failure) => Defect::SourceFailed(Box::new(failure)).at(path),
-        Err(error) => {
-            Defect::Unreadable(Box::new(FileError::new(Action::Read, path, error))).at(path)
-        }
-    }
+    let defect = match error.downcast() {
+        Ok(failure) => Defect::SourceFailed(Box::new(failure)),
+        Err(error) => Defect::Unreadable(Box::new(FileError::new(Action::Read, path, error))),
+    };
+    defect.at(path)
 }

@@ -4,7 +4,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::{Annotations, Bundle, Defect, Error, File, Location, MANIFESTS, METADATA, Root, TESTS};
+use super::root::{runtime_mounts, unreadable};
+use super::{ANNOTATIONS, MANIFESTS, METADATA, TESTS};
+use super::{Annotations, Bundle, Defect, Error, File, Location};
 use crate::base::limits;
 use crate::base::tree::{Entry, Tree};
 
@@ -12,27 +14,44 @@ use crate::base::tree::{Entry, Tree};
 const MAX_CACHED_BYTES: u64 = 32 * limits::MIB;
 
 impl<'t> Bundle<'t> {
-    /// As much of the bundle as is sound, with its files cached.
-    pub fn survey(
-        tree: &'t dyn Tree,
-        location: &Location,
-        errors: &mut Vec<Error>,
-    ) -> Option<Self> {
-        match Self::without_files(tree, location, errors) {
-            Ok(mut bundle) => {
-                bundle.add_annotated_manifests(errors);
-                bundle.cache_contents(errors);
-                Some(bundle)
-            }
-            Err(error) => {
-                errors.push(error);
-                None
-            }
+    /// The bundle as its author laid it out, with the files that the copy step takes.
+    pub fn open(tree: &'t dyn Tree, location: &Location) -> Result<Self, Error> {
+        let mut bundle = Self::without_files(tree, location)?;
+        bundle.add_annotated_manifests();
+        bundle.or_first_defect()
+    }
+
+    /// The bundle as `opm` reads it after the copy step: `manifests/` whatever the annotation
+    /// says, then the rest of `metadata/`.
+    pub fn unpacked(tree: &'t dyn Tree, root: &Path) -> Result<Self, Error> {
+        let mut bundle = Self::without_files(tree, &Location::at(root))?;
+        match tree.entry(&bundle.root.join(MANIFESTS)) {
+            Ok(_) => bundle.add_manifests(Path::new(MANIFESTS)),
+            Err(_) => bundle.add_annotated_manifests(),
         }
+        let manifest_count = bundle.files.len();
+        if bundle.defects.is_empty() {
+            bundle.add_files(Path::new(METADATA))?;
+        }
+        let metadata = bundle.files.split_off(manifest_count);
+        bundle.files.extend(metadata.into_iter().filter(|file| file.name() != ANNOTATIONS));
+        bundle.or_first_defect()
+    }
+
+    /// As much of the bundle as is sound, with its files cached. It fails only if it has no root.
+    pub fn survey(tree: &'t dyn Tree, location: &Location) -> Result<Self, Error> {
+        let mut bundle = Self::without_files(tree, location)?;
+        bundle.add_annotated_manifests();
+        bundle.cache_contents();
+        Ok(bundle)
+    }
+
+    fn or_first_defect(mut self) -> Result<Self, Error> {
+        if self.defects.is_empty() { Ok(self) } else { Err(self.defects.remove(0)) }
     }
 
     /// Reads the files, so that no later use has to, and drops those that cannot be read.
-    fn cache_contents(&mut self, errors: &mut Vec<Error>) {
+    fn cache_contents(&mut self) {
         if self.total_bytes() > MAX_CACHED_BYTES {
             return;
         }
@@ -45,7 +64,7 @@ impl<'t> Bundle<'t> {
                 Err(error) => {
                     let is_fatal = matches!(error.defect, Defect::SourceFailed(_));
                     self.lacks_files = true;
-                    errors.push(error);
+                    self.defects.push(error);
                     if is_fatal {
                         return;
                     }
@@ -54,80 +73,79 @@ impl<'t> Bundle<'t> {
         }
     }
 
-    pub(super) fn without_files(
-        tree: &'t dyn Tree,
-        location: &Location,
-        errors: &mut Vec<Error>,
-    ) -> Result<Self, Error> {
-        let root = Root::new(tree, &location.root)?;
-        let path = root.path().join(&location.annotations);
+    fn without_files(tree: &'t dyn Tree, location: &Location) -> Result<Self, Error> {
+        let missing = |error| unreadable(&location.root, error).if_missing(Defect::NoSuchDirectory);
+        let (root, entry) = tree.resolve(&location.root).map_err(missing)?;
+        if entry != Entry::Directory {
+            return Err(Defect::NoSuchDirectory.at(&root));
+        }
+        let path = root.join(&location.annotations);
         let mut bundle = Self {
+            tree,
+            mounts: runtime_mounts(tree, &root),
             annotations: Annotations::default(),
             annotations_file: File { content: path.clone(), path, bytes: 0 },
-            manifests_directory: root.path().join(MANIFESTS),
+            manifests_directory: root.join(MANIFESTS),
             root,
+            defects: Vec::new(),
             files: Vec::new(),
             lacks_files: false,
             empty_directories: Vec::new(),
             cached: BTreeMap::new(),
         };
-        let read = bundle.read_annotations(&location.annotations, errors);
-        errors.extend(read.err());
+        let read = bundle.read_annotations(&location.annotations);
+        bundle.defects.extend(read.err());
         Ok(bundle)
     }
 
-    fn read_annotations(&mut self, relative: &Path, errors: &mut Vec<Error>) -> Result<(), Error> {
+    fn read_annotations(&mut self, relative: &Path) -> Result<(), Error> {
         let file =
             self.file(relative).map_err(|error| error.if_missing(Defect::NoAnnotationsFile))?;
-        let mut bytes = Vec::new();
-        self.root.read(&file, limits::SETTINGS_BYTES, &mut bytes)?;
-        self.annotations = Annotations::survey(&bytes, &file.path, errors)?;
+        let read = self.tree.read(&file.content, limits::SETTINGS_BYTES);
+        let bytes = read.map_err(|error| unreadable(&file.path, error))?;
+        self.annotations = Annotations::survey(&bytes, &file.path, &mut self.defects)?;
         self.cached.insert(file.content.clone(), bytes);
         self.annotations_file = file;
         Ok(())
     }
 
-    pub(super) fn add_annotated_manifests(&mut self, errors: &mut Vec<Error>) {
+    fn add_annotated_manifests(&mut self) {
         match self.annotations.manifests_directory(&self.annotations_file.path) {
-            Ok(relative) => self.add_manifests(&relative, errors),
+            Ok(relative) => self.add_manifests(&relative),
             Err(error) => {
                 self.lacks_files = true;
-                errors.push(error);
+                self.defects.push(error);
             }
         }
     }
 
-    pub(super) fn add_manifests(&mut self, relative: &Path, errors: &mut Vec<Error>) {
-        self.manifests_directory = self.root().join(relative);
-        let before = errors.len();
+    fn add_manifests(&mut self, relative: &Path) {
+        self.manifests_directory = self.root.join(relative);
+        let before = self.defects.len();
         let added = match self.resolve(relative) {
-            Ok((_, Entry::Directory)) => self.add_files(relative, errors),
+            Ok((_, Entry::Directory)) => self.add_files(relative),
             Ok(_) => Err(Defect::ManifestsNotADirectory.at(&self.manifests_directory)),
             Err(error) => Err(error.if_missing(Defect::NoManifests)),
         };
-        errors.extend(added.err());
-        if self.files.is_empty() && errors.len() == before {
-            errors.push(Defect::EmptyManifests.at(&self.manifests_directory));
+        self.defects.extend(added.err());
+        if self.files.is_empty() && self.defects.len() == before {
+            self.defects.push(Defect::EmptyManifests.at(&self.manifests_directory));
         }
-        self.lacks_files = errors.len() > before;
+        self.lacks_files = self.defects.len() > before;
     }
 
     /// Past a limit it adds none, so that nobody goes on to read them.
-    pub(super) fn add_files(
-        &mut self,
-        directory: &Path,
-        errors: &mut Vec<Error>,
-    ) -> Result<(), Error> {
-        let path = self.root().join(directory);
-        let (names, before) = (self.root.list(directory)?, self.files.len());
+    fn add_files(&mut self, directory: &Path) -> Result<(), Error> {
+        let path = self.root.join(directory);
+        let (names, before) = (self.list(directory)?, self.files.len());
         if before + names.len() > limits::BUNDLE_FILES {
             return Err(Defect::TooManyFiles.at(&path));
         }
         for name in names {
-            match self.root.file_or_empty_directory(&directory.join(&name)) {
+            match self.file_or_empty_directory(&directory.join(&name)) {
                 Ok(Some(file)) => self.files.push(file),
                 Ok(None) => self.empty_directories.push(path.join(name)),
-                Err(error) => errors.push(error),
+                Err(error) => self.defects.push(error),
             }
         }
         let total = self.total_bytes();
@@ -142,28 +160,28 @@ impl<'t> Bundle<'t> {
     /// Each with its path below the root. Links are followed.
     pub fn extras(&self) -> Result<Vec<(PathBuf, File)>, Error> {
         let mut pending = vec![PathBuf::from(TESTS), PathBuf::from(METADATA)];
-        pending.retain(|name| self.tree().entry(&self.root().join(name)).is_ok());
+        pending.retain(|name| self.tree.entry(&self.root.join(name)).is_ok());
         let (mut extras, mut total_bytes) = (Vec::new(), self.total_bytes());
         let mut entries = self.files.len();
         while let Some(relative) = pending.pop() {
-            let path = self.root().join(&relative);
+            let path = self.root.join(&relative);
             if path == self.annotations_file.path || path == self.manifests_directory {
                 continue;
             }
             if let (_, Entry::Directory) = self.resolve(&relative)? {
-                let names = self.root.list(&relative)?;
+                let names = self.list(&relative)?;
                 entries += names.len();
                 pending.extend(names.iter().rev().map(|name| relative.join(name)));
             } else {
-                let file = self.root.file(&relative)?;
+                let file = self.file(&relative)?;
                 total_bytes += file.bytes;
                 extras.push((relative, file));
             }
             if entries > limits::BUNDLE_FILES {
-                return Err(Defect::TooManyFiles.at(self.root()));
+                return Err(Defect::TooManyFiles.at(&self.root));
             }
             if total_bytes > limits::BUNDLE_BYTES {
-                return Err(Defect::BundleTooLarge(total_bytes).at(self.root()));
+                return Err(Defect::BundleTooLarge(total_bytes).at(&self.root));
             }
         }
         Ok(extras)

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
-use std::iter;
+use std::iter::repeat_n;
 use std::os::unix::ffi::OsStrExt;
 
 const MAX_KEY_BYTES: usize = 253;
@@ -34,8 +34,9 @@ pub fn stock_key(name: &OsStr) -> String {
     let is_allowed =
         |character: char| character.is_ascii_alphanumeric() || "-_.".contains(character);
     // As in Go, each byte that is no UTF-8 counts as one character.
-    let characters = (name.as_bytes().utf8_chunks())
-        .flat_map(|chunk| chunk.valid().chars().chain(iter::repeat_n('-', chunk.invalid().len())));
+    let chunks = name.as_bytes().utf8_chunks();
+    let characters =
+        chunks.flat_map(|chunk| chunk.valid().chars().chain(repeat_n('-', chunk.invalid().len())));
     characters.map(|character| if is_allowed(character) { character } else { '-' }).collect()
 }
 

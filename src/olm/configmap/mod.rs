@@ -73,14 +73,6 @@ impl Value {
             Self::Gzip(bytes) => BASE64_STANDARD.encode(bytes).into_bytes().into(),
         }
     }
-
-    /// The field that holds it, and its form in JSON.
-    fn to_json(&self) -> (&'static str, String) {
-        match self {
-            Self::Text(text) => ("data", text.clone()),
-            _ => ("binaryData", BASE64_STANDARD.encode(self.stored())),
-        }
-    }
 }
 
 /// The parts of a ConfigMap that are ours to replace.
@@ -100,7 +92,10 @@ impl Content {
         configmap.remove("data");
         configmap.remove("binaryData");
         for (key, value) in &self.values {
-            let (field, text) = value.to_json();
+            let (field, text) = match value {
+                Value::Text(text) => ("data", text.clone()),
+                _ => ("binaryData", BASE64_STANDARD.encode(value.stored())),
+            };
             configmap.entry(field).or_insert(Json::Null)[key] = text.into();
         }
     }

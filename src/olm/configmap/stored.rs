@@ -15,7 +15,7 @@ use super::{CONTENT_ENCODING, Value};
 use crate::base::failure::{Exit, Failure};
 use crate::base::tree::{Entry, Tree, over_limit, read_file};
 use crate::base::{limits, text, yaml};
-use crate::olm::bundle::{ANNOTATIONS, MANIFESTS, METADATA, PACKAGE_KEY, PREFIX};
+use crate::olm::bundle::{ANNOTATIONS, MANIFESTS, MANIFESTS_KEY, METADATA, PACKAGE_KEY, PREFIX};
 use crate::olm::last_failure::LastFailure;
 
 /// Each key is a file in `/manifests`, and the annotations are `/metadata/annotations.yaml`.
@@ -81,8 +81,8 @@ fn decode(key: &str, stored: &Json, is_text: bool, is_gzip: bool) -> io::Result<
     let text = stored.as_str().ok_or_else(|| io::Error::other("its value is not text"))?;
     // Go's decoder ignores line breaks.
     let from_base64 = |text: &[u8]| {
-        let unbroken =
-            text.iter().copied().filter(|byte| !b"\r\n".contains(byte)).collect::<Vec<_>>();
+        let unbroken: Vec<_> =
+            text.iter().copied().filter(|byte| !b"\r\n".contains(byte)).collect();
         BASE64_STANDARD.decode(unbroken).map_err(|_| io::Error::other("it is not base64"))
     };
     let value = match (is_text, is_gzip) {
@@ -106,7 +106,7 @@ fn content(value: &Value) -> Box<dyn Read + '_> {
 fn annotations_file(annotations: &Json) -> String {
     let mut kept = annotations.as_object().cloned().unwrap_or_default();
     kept.retain(|key, value| key.starts_with(PREFIX) && value != "");
-    kept.insert(format!("{PREFIX}manifests.v1"), format!("{MANIFESTS}/").into());
+    kept.insert(MANIFESTS_KEY.to_owned(), format!("{MANIFESTS}/").into());
     yaml::to_block_style(&Map::from_iter([("annotations".to_owned(), kept.into())]))
 }
 

@@ -62,11 +62,11 @@ impl Csv {
     pub fn decode(object: &Field) -> Self {
         let (labels, spec) = (object.get("metadata.labels"), object.get("spec"));
         let (version, min_kube) = (spec.get("version").text(), spec.get("minKubeVersion"));
-        let (owned, modes) =
-            (spec.get("customresourcedefinitions.owned"), spec.get("installModes"));
+        let owned = spec.get("customresourcedefinitions.owned");
+        let related = spec.get("relatedImages");
+        let (modes, deployments) = (spec.get("installModes"), spec.get("install.spec.deployments"));
         let supported = modes.items().filter(|mode| mode.get("supported").is_true());
-        let (deployments, related) =
-            (spec.get("install.spec.deployments"), spec.get("relatedImages"));
+        let related_images = related.items().map(|entry| Image::decode(entry.get("image")));
         Self {
             name: object.get("metadata.name").name(),
             architectures: architectures(&labels),
@@ -80,10 +80,7 @@ impl Csv {
             install_modes: supported.map(|mode| mode.get("type").text().to_owned()).collect(),
             owned_crds: owned.items().map(CrdDescription::decode).collect(),
             deployments: deployments.items().map(Deployment::decode).collect(),
-            related_images: related
-                .items()
-                .map(|entry| Image::decode(entry.get("image")))
-                .collect(),
+            related_images: related_images.collect(),
         }
     }
 

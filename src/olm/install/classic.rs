@@ -31,10 +31,8 @@ pub fn steps(kind: &Kind, manifest: &Field, namespace: &str) -> Vec<Step> {
         }
         labels["olm.managed"] = "true".into();
     }
-    let mut steps = Vec::new();
-    if kind.name == CSV {
-        steps = Renderer { csv: &object, namespace }.steps();
-    }
+    let renderer = Renderer { csv: &object, namespace };
+    let mut steps = if kind.name == CSV { renderer.steps() } else { Vec::new() };
     steps.insert(0, Step { object, origin: String::new() });
     steps
 }
@@ -144,6 +142,7 @@ fn add_certificate_volumes(volumes: &mut Json) {
     *volumes = all.into();
 }
 
-fn text(value: &Json) -> &str {
+/// Empty where it is absent, as in Go.
+pub fn text(value: &Json) -> &str {
     value.as_str().unwrap_or_default()
 }

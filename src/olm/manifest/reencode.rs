@@ -57,9 +57,7 @@ fn reencode_yaml(file: &[u8]) -> Result<String, SkipReason> {
 
 fn has_only_integers(value: Value) -> bool {
     match value.kind() {
-        Kind::Int | Kind::Float => {
-            value.as_written().is_some_and(|text| text.parse::<i64>().is_ok())
-        }
+        Kind::Int | Kind::Float => value.as_written().unwrap_or_default().parse::<i64>().is_ok(),
         _ => value.items().chain(value.entries().map(|(_, field)| field)).all(has_only_integers),
     }
 }

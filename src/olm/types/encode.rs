@@ -51,7 +51,7 @@ impl Scalar {
         match (self, value.as_str(), value.as_f64()) {
             (Self::Quantity, None, number) => number.unwrap_or_default().to_string().into(),
             (Self::Quantity, Some(text), _) => text.trim().into(),
-            (Self::Int32 | Self::Int64 | Self::IntOrString, None, number) => {
+            (Self::I32 | Self::I64 | Self::IntOrString, None, number) => {
                 value.as_i64().unwrap_or(number.unwrap_or_default() as i64).into()
             }
             (Self::Bool, ..) => value.as_bool().unwrap_or_default().into(),

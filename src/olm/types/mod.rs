@@ -90,11 +90,8 @@ fn parse(table: &'static str) -> Vec<Struct> {
             [.., b'*'] => WhenAbsent::Zero,
             _ => WhenAbsent::LeftOut,
         };
-        Member {
-            name: name.trim_end_matches(['!', '*']),
-            type_: parse_type(type_, &ids),
-            when_absent,
-        }
+        let name = name.trim_end_matches(['!', '*']);
+        Member { name, type_: parse_type(type_, &ids), when_absent }
     };
     let structure =
         |row: &Vec<_>| Struct { name: row[0], members: row[1..].iter().map(member).collect() };
@@ -113,7 +110,7 @@ fn parse_type(text: &'static str, ids: &BTreeMap<&str, StructId>) -> Type {
     } else if text == "any" {
         Type::Any
     } else {
-        Scalar::named(text).map_or_else(|| Type::Struct(ids[text]), Type::Scalar)
+        serde_json::from_value(text.into()).map_or_else(|_| Type::Struct(ids[text]), Type::Scalar)
     }
 }
 

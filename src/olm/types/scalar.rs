@@ -2,17 +2,20 @@
 
 use base64::Engine;
 use base64::alphabet::STANDARD;
-use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
+use base64::engine::general_purpose::{GeneralPurpose, GeneralPurposeConfig, PAD};
 
 use crate::base::yaml::{Kind, Value};
 use crate::olm::version;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// Deserialized from its name in the table.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Scalar {
+    #[serde(rename = "str")]
     String,
     Bool,
-    Int32,
-    Int64,
+    I32,
+    I64,
     Float,
     IntOrString,
     Quantity,
@@ -23,39 +26,20 @@ pub enum Scalar {
 }
 
 impl Scalar {
-    pub(super) fn named(name: &str) -> Option<Self> {
-        Some(match name {
-            "str" => Self::String,
-            "bool" => Self::Bool,
-            "i32" => Self::Int32,
-            "i64" => Self::Int64,
-            "float" => Self::Float,
-            "int-or-string" => Self::IntOrString,
-            "quantity" => Self::Quantity,
-            "time" => Self::Time,
-            "bytes" => Self::Bytes,
-            "version" => Self::Version,
-            "release" => Self::Release,
-            _ => return None,
-        })
-    }
-
     pub fn accepts(self, value: Value) -> bool {
         // YAML's 1.0 has become JSON's 1 before Go decodes it.
         let is_whole = |bits: i32| {
             let end = 2f64.powi(bits - 1);
-            value
-                .as_f64()
-                .is_some_and(|number| number.fract() == 0.0 && (-end..end).contains(&number))
+            let whole = value.as_f64().filter(|number| number.fract() == 0.0);
+            whole.is_some_and(|number| (-end..end).contains(&number))
         };
         match (self, value.kind()) {
             (Self::Version | Self::Release, Kind::Null) => false,
             (_, Kind::Null) | (Self::String | Self::IntOrString, Kind::String) => true,
-            (Self::Bool, Kind::Bool) | (Self::Float | Self::Quantity, Kind::Int | Kind::Float) => {
-                true
-            }
-            (Self::Int32 | Self::IntOrString, _) => is_whole(32),
-            (Self::Int64, _) => value.as_i64().is_some() || is_whole(64),
+            (Self::Bool, Kind::Bool) => true,
+            (Self::Float | Self::Quantity, Kind::Int | Kind::Float) => true,
+            (Self::I32 | Self::IntOrString, _) => is_whole(32),
+            (Self::I64, _) => value.as_i64().is_some() || is_whole(64),
             (Self::Bytes, Kind::List) => {
                 value.items().all(|byte| matches!(byte.as_i64(), Some(0..256)))
             }
@@ -75,8 +59,8 @@ impl Scalar {
         match self {
             Self::String => "a string",
             Self::Bool => "true or false",
-            Self::Int32 => "a whole number of 32 bits",
-            Self::Int64 => "a whole number",
+            Self::I32 => "a whole number of 32 bits",
+            Self::I64 => "a whole number",
             Self::Float => "a number",
             Self::IntOrString => "a whole number or a string",
             Self::Quantity => "a quantity such as 500m, 2 or 128Mi",
@@ -90,10 +74,8 @@ impl Scalar {
 
 /// As Go does it, which ignores line breaks and unused bits.
 pub fn decode_base64(text: &str) -> Option<Vec<u8>> {
-    const GO: GeneralPurpose = GeneralPurpose::new(
-        &STANDARD,
-        GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
-    );
+    const LENIENT: GeneralPurposeConfig = PAD.with_decode_allow_trailing_bits(true);
+    const GO: GeneralPurpose = GeneralPurpose::new(&STANDARD, LENIENT);
     GO.decode(text.replace(['\r', '\n'], "")).ok()
 }
 

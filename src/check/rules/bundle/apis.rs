@@ -15,13 +15,9 @@ use crate::report::codes::{Severity, check as codes};
 /// The first release that establishes no CRD whose `caBundle` is invalid.
 const FIRST_TO_VALIDATE_CA: KubeVersion = KubeVersion(31);
 
-pub fn check(
-    subject: &Subject,
-    mut cluster: Option<&mut Cluster>,
-    findings: &mut Findings,
-) -> Result<(), Failure> {
-    findings.extend(too_old(subject, cluster.as_deref()));
-    if subject.target.release() >= FIRST_TO_VALIDATE_CA {
+pub fn check(subject: &Subject, findings: &mut Findings) -> Result<(), Failure> {
+    findings.extend(too_old(subject));
+    if subject.options.target.release() >= FIRST_TO_VALIDATE_CA {
         for (file, place) in &subject.invalid_cas {
             let message = "the caBundle holds no certificate, so since Kubernetes 1.31 the CRD is \
                            never established, and OLM waits for it";
@@ -40,7 +36,7 @@ pub fn check(
         let finding = if !api.kind.is_add_on_at(&api.version) {
             built_in(api, subject)
         } else if known.insert((group, version, api.kind.name)) {
-            add_on(api, cluster.as_deref_mut())?
+            add_on(api, subject.options.cluster.as_ref())?
         } else {
             None
         };
@@ -50,7 +46,8 @@ pub fn check(
 }
 
 fn built_in(Api { kind, version, place }: &Api, subject: &Subject) -> Option<Finding> {
-    let (name, known, release) = (kind.name, kind.built_in_apis(), subject.target.release());
+    let (name, known) = (kind.name, kind.built_in_apis());
+    let release = subject.options.target.release();
     let newest = known.first().map_or("its GROUP/VERSION", |served| served.api_version);
     let Some(served) = known.iter().find(|served| served.api_version == version) else {
         let message = format!("no cluster serves {name} with the apiVersion {version:?}");
@@ -70,14 +67,15 @@ fn built_in(Api { kind, version, place }: &Api, subject: &Subject) -> Option<Fin
 /// What fails from `release` on is a warning for a bundle that is only meant for older ones.
 fn failing_from(release: KubeVersion, mut finding: Finding, subject: &Subject) -> Finding {
     let newest = subject.bundle.annotations.openshift_range().newest;
-    if subject.target.kube_version.is_none() && newest.is_some_and(|newest| newest < release) {
+    let is_named = subject.options.target.kube_version.is_some();
+    if !is_named && newest.is_some_and(|newest| newest < release) {
         finding.severity = Severity::Warning;
         finding.message += &format!("; the bundle installs only where {OPENSHIFT_KEY} says");
     }
     finding
 }
 
-fn add_on(api: &Api, cluster: Option<&mut Cluster>) -> Result<Option<Finding>, Failure> {
+fn add_on(api: &Api, cluster: Option<&Cluster>) -> Result<Option<Finding>, Failure> {
     let (name, version) = (api.kind.name, &api.version);
     let provider = match name {
         "ServiceMonitor" | "PrometheusRule" => "the Prometheus Operator",
@@ -98,13 +96,13 @@ fn add_on(api: &Api, cluster: Option<&mut Cluster>) -> Result<Option<Finding>, F
     Ok(Some(api.place.finding(codes::MISSING_API, message, format!("install {provider} first"))))
 }
 
-fn too_old(subject: &Subject, cluster: Option<&Cluster>) -> Option<Finding> {
+fn too_old(subject: &Subject) -> Option<Finding> {
     let (file, csv) = subject.contents.csv()?;
     let Located { value: minimum, place } = csv.min_kube_version.as_ref()?;
-    let release @ KubeVersion(minor) = subject.target.release();
+    let release @ KubeVersion(minor) = subject.options.target.release();
     // Offline the patch release is not known, so it is taken to be new enough.
     let latest_patch = Version::new(1, minor.into(), u64::MAX);
-    let (actual, fix) = match cluster {
+    let (actual, fix) = match &subject.options.cluster {
         Some(cluster) => (&cluster.version, "upgrade the cluster, or lower minKubeVersion"),
         None => {
             (&latest_patch, "lower minKubeVersion, or name a newer release with --kube-version")

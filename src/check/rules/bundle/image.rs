@@ -61,7 +61,7 @@ fn hidden_by(volume: &str, bundle: &Bundle) -> Option<Finding> {
 
 /// The image may yet be built from another checkout, or with `COPY --chmod`.
 fn private_before_build(bundle: &Bundle, file: &File) -> Option<Finding> {
-    let mode = bundle.mode(file).filter(|mode| mode & 0o044 == 0)?;
+    let mode = bundle.tree.mode(&file.content).filter(|mode| mode & 0o044 == 0)?;
     let message = format!(
         "{} has mode {mode:04o}, so the Job's user can read it only as its owner",
         file.name().display()
@@ -71,7 +71,7 @@ fn private_before_build(bundle: &Bundle, file: &File) -> Option<Finding> {
 }
 
 fn private_in_image(bundle: &Bundle, path: &Path, needed: u16) -> Option<Finding> {
-    let access @ Access { mode, uid, gid } = bundle.tree().access(path)?;
+    let access @ Access { mode, uid, gid } = bundle.tree.access(path)?;
     let is_open_to = |user| access.rights_of(user, &[JOB_GROUP]) & needed == needed;
     let anybody_else = uid.wrapping_add(1);
     let (severity, outcome) = match (is_open_to(JOB_USER), is_open_to(anybody_else)) {

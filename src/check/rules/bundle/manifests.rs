@@ -1,48 +1,24 @@
 //! What OLM makes of each file among the manifests, whatever object is in it.
 
-use std::cell::Cell;
 use std::path::Path;
-use std::rc::Rc;
 
 use super::Subject;
 use crate::base::tree::is_hidden;
+use crate::base::yaml;
 use crate::check::findings::{Finding, Findings};
-use crate::check::rules::object::Examined;
+use crate::check::rules::object::CheckedFile;
 use crate::olm::bundle::{File, Object};
 use crate::olm::manifest::Undecodable;
 use crate::report::codes::{Severity, check as codes};
 
-/// What follows from a file's content alone, and so holds for each file that has it.
-pub struct Manifest {
-    pub object: Result<Examined, Undecodable>,
-    /// Where a second document starts.
-    pub ignored_line: Option<usize>,
-    pub lost_last_line: Option<usize>,
-    pub size: Rc<StoredSize>,
-}
-
-/// A file's bytes in stock OLM's ConfigMap, each measured only when it is needed.
-#[derive(Default)]
-pub struct StoredSize {
-    pub at_most: Cell<Option<u64>>,
-    pub estimate: Cell<Option<u64>>,
-}
-
 impl<'b> Subject<'b> {
-    pub fn add(
-        &mut self,
-        file: &'b File,
-        key: String,
-        manifest: &Manifest,
-        findings: &mut Findings,
-    ) {
-        self.stored.push((file, key, Rc::clone(&manifest.size)));
+    pub(super) fn add(&mut self, file: &'b File, manifest: &CheckedFile, findings: &mut Findings) {
         let name = file.name().to_string_lossy().into_owned();
         let mut add = |finding: Finding, line| findings.push(finding.at(&file.path, line));
         let is_stray = is_stray(Path::new(&name));
         if is_stray {
-            let fate =
-                if manifest.object.is_ok() { "installs the object in it" } else { "stores it" };
+            let is_object = manifest.undecodable.is_none();
+            let fate = if is_object { "installs the object in it" } else { "stores it" };
             let message = format!("{name} is not named like a manifest, but OLM {fate}");
             add(codes::STRAY_FILE.finding(message, "remove it from the bundle"), None);
         }
@@ -60,10 +36,10 @@ impl<'b> Subject<'b> {
             let fix = "end the file with a line feed";
             add(codes::LOST_LAST_LINE.finding(message, fix), manifest.lost_last_line);
         }
-        match &manifest.object {
-            Ok(examined) => self.add_object(file, examined, findings),
-            Err(error) if is_stray && !matches!(error, Undecodable::EmptyFirstDocument) => {}
-            Err(error) => {
+        match &manifest.undecodable {
+            None => self.add_object(file, manifest, findings),
+            Some(error) if is_stray && !matches!(error, Undecodable::EmptyFirstDocument) => {}
+            Some(error) => {
                 let finding = undecodable(&name, error);
                 self.is_incomplete |= finding.severity == Severity::Error;
                 findings.push(finding.in_file(&file.path));
@@ -71,15 +47,15 @@ impl<'b> Subject<'b> {
         }
     }
 
-    fn add_object(&mut self, file: &'b File, examined: &Examined, findings: &mut Findings) {
-        self.contents.add(file, &examined.object);
-        if let Some(place) = &examined.invalid_ca {
+    fn add_object(&mut self, file: &'b File, manifest: &CheckedFile, findings: &mut Findings) {
+        self.contents.add(file, &manifest.object);
+        if let Some(place) = &manifest.invalid_ca {
             self.invalid_cas.push((file, place.clone()));
         }
-        let own = examined.findings.iter().map(|finding| finding.clone().in_file(&file.path));
-        if matches!(examined.object, Object::Csv(_)) {
+        let own = manifest.findings.iter().map(|finding| finding.clone().in_file(&file.path));
+        if matches!(manifest.object, Object::Csv(_)) {
             self.csv_findings = own.collect();
-            self.icon_bytes = examined.icon_bytes;
+            self.icon_bytes = manifest.icon_bytes;
         } else {
             findings.extend(own);
         }
@@ -93,36 +69,32 @@ fn is_stray(name: &Path) -> bool {
 }
 
 fn undecodable(name: &str, error: &Undecodable) -> Finding {
-    let (code, line, message, fix) = match error {
-        Undecodable::Invalid(error) => (
-            codes::INVALID_YAML,
-            Some(error.line),
-            format!("{name} is not valid YAML, so OLM would leave it out: {}", error.message),
-            "correct the YAML at or just above that line",
-        ),
-        Undecodable::Utf16 => (
-            codes::UTF_16,
-            None,
-            format!("{name} is saved as UTF-16, which OLM cannot read and would leave out"),
-            "save it as UTF-8",
-        ),
-        Undecodable::EmptyFirstDocument => (
-            codes::EMPTY_FIRST_DOCUMENT,
-            Some(1),
-            format!(
+    match error {
+        Undecodable::Invalid(yaml::Error { line, message, .. }) => {
+            let message = format!("{name} is not valid YAML, so OLM would leave it out: {message}");
+            let fix = "correct the YAML at or just above that line";
+            Finding { line: Some(*line), ..codes::INVALID_YAML.finding(message, fix) }
+        }
+        Undecodable::Utf16 => {
+            let message =
+                format!("{name} is saved as UTF-16, which OLM cannot read and would leave out");
+            codes::UTF_16.finding(message, "save it as UTF-8")
+        }
+        Undecodable::EmptyFirstDocument => {
+            let message = format!(
                 "the first document of {name} is empty, and OLM, which reads no other, fails the \
                  install on it"
-            ),
-            "move any comment or blank line above the first --- below it, or remove the file",
-        ),
-        Undecodable::NoObject => (
-            codes::SKIPPED_VALUE,
-            None,
-            format!("{name} holds no Kubernetes object with a kind, so OLM would skip it"),
-            "give it an apiVersion and a kind, or remove it",
-        ),
-    };
-    Finding { line, ..code.finding(message, fix) }
+            );
+            let fix =
+                "move any comment or blank line above the first --- below it, or remove the file";
+            Finding { line: Some(1), ..codes::EMPTY_FIRST_DOCUMENT.finding(message, fix) }
+        }
+        Undecodable::NoObject => {
+            let message =
+                format!("{name} holds no Kubernetes object with a kind, so OLM would skip it");
+            codes::SKIPPED_VALUE.finding(message, "give it an apiVersion and a kind, or remove it")
+        }
+    }
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 mod apis;
 mod image;
-pub mod manifests;
+mod manifests;
 mod operator;
 mod opm;
 pub mod size;
@@ -11,23 +11,23 @@ pub mod unpacking;
 
 use std::rc::Rc;
 
-use crate::base::failure::Failure;
-use crate::check::cluster::Cluster;
+use crate::check::cache::Cache;
 use crate::check::findings::{Finding, Findings};
+use crate::check::{Abort, Options};
 use crate::image::source::Opened;
 use crate::olm::bundle::{Bundle, Contents, File};
+use crate::olm::configmap;
 use crate::olm::field::Place;
-use crate::olm::target::Target;
-use manifests::StoredSize;
+use size::{Size, StoredSize};
 
 /// A bundle under check, with what is known of its manifests once their documents are gone.
 pub struct Subject<'b> {
     source: &'b Opened,
     pub bundle: &'b Bundle<'b>,
-    target: Target,
+    options: &'b Options,
     pub contents: Contents<'b>,
     /// A file could not be decoded, so whatever seems to be missing may be in it.
-    pub is_incomplete: bool,
+    is_incomplete: bool,
     /// Each file with its key in the ConfigMap.
     stored: Vec<(&'b File, String, Rc<StoredSize>)>,
     invalid_cas: Vec<(&'b File, Place)>,
@@ -37,12 +37,12 @@ pub struct Subject<'b> {
 }
 
 impl<'b> Subject<'b> {
-    pub fn new(source: &'b Opened, bundle: &'b Bundle, target: Target) -> Self {
+    pub fn new(source: &'b Opened, bundle: &'b Bundle, options: &'b Options) -> Self {
         Self {
             source,
             bundle,
-            target,
-            contents: Contents::new(bundle),
+            options,
+            contents: Contents::default(),
             is_incomplete: bundle.lacks_files,
             stored: Vec::new(),
             invalid_cas: Vec::new(),
@@ -51,19 +51,31 @@ impl<'b> Subject<'b> {
         }
     }
 
-    /// For when every manifest has been added. It fails only if the cluster does.
     pub fn check(
         &mut self,
-        cluster: Option<&mut Cluster>,
+        cache: &mut Cache,
         findings: &mut Findings,
-    ) -> Result<(), Failure> {
+    ) -> Result<Option<Size>, Abort> {
+        for (file, key) in configmap::load_order(self.bundle) {
+            match self.bundle.content(file) {
+                Ok(content) => {
+                    let manifest = cache.check(&content, self.options).map_err(Abort::Cluster)?;
+                    self.stored.push((file, key, Rc::clone(&manifest.size)));
+                    self.add(file, &manifest, findings);
+                }
+                Err(error) => {
+                    findings.push(unpacking::finding_for(error).map_err(Abort::Source)?);
+                    self.is_incomplete = true;
+                }
+            }
+        }
         findings.extend(self.csv_findings.drain(..));
         opm::package_and_channels(self.bundle, findings);
         operator::check(self, findings);
-        apis::check(self, cluster, findings)?;
+        apis::check(self, findings).map_err(Abort::Cluster)?;
         opm::check(self.bundle, findings);
         image::check(self, findings);
         stock_job::check(self, findings);
-        Ok(())
+        size::check(self, findings).map_err(Abort::Source)
     }
 }

@@ -90,31 +90,28 @@ fn missing_crd(CrdDescription { name, place, .. }: &CrdDescription) -> Finding {
 fn mismatch(owned: &CrdDescription, crd: &Crd, is_installed: bool) -> Option<Finding> {
     let CrdDescription { name, version, kind, place } = owned;
     let owns = "the ClusterServiceVersion owns";
-    let (code, message, fix) = match crd.version(version) {
-        None => (
-            codes::MISSING_CRD_VERSION,
-            format!(
-                "{owns} version {version:?} of {name}, but that CRD has only {}",
-                listed(crd.versions.iter().map(|version| &version.name), 10)
-            ),
-            "correct the version, or remove the entry: `opm render` refuses the bundle",
-        ),
-        Some(_) if *kind != crd.kind => (
-            codes::MISSING_CRD_VERSION,
-            format!("{owns} {name} as the kind {kind:?}, but that CRD's kind is {:?}", crd.kind),
-            "correct the kind: `opm render` refuses the bundle",
-        ),
-        // `opm` does not ask whether a version is served.
-        Some(found) if is_installed && !found.is_served => (
-            codes::UNSERVED_CRD_VERSION,
-            format!(
-                "{owns} version {version} of {name}, which is not served, so it would stay Pending"
-            ),
-            "remove the entry, or set `served: true` in the CRD",
-        ),
-        Some(_) => return None,
+    let Some(found) = crd.version(version) else {
+        let present = listed(crd.versions.iter().map(|version| &version.name), 10);
+        let message =
+            format!("{owns} version {version:?} of {name}, but that CRD has only {present}");
+        let fix = "correct the version, or remove the entry: `opm render` refuses the bundle";
+        return Some(place.finding(codes::MISSING_CRD_VERSION, message, fix));
     };
-    Some(place.finding(code, message, fix))
+    if *kind != crd.kind {
+        let message =
+            format!("{owns} {name} as the kind {kind:?}, but that CRD's kind is {:?}", crd.kind);
+        let fix = "correct the kind: `opm render` refuses the bundle";
+        return Some(place.finding(codes::MISSING_CRD_VERSION, message, fix));
+    }
+    // `opm` does not ask whether a version is served.
+    if found.is_served || !is_installed {
+        return None;
+    }
+    let message = format!(
+        "{owns} version {version} of {name}, which is not served, so it would stay Pending"
+    );
+    let fix = "remove the entry, or set `served: true` in the CRD";
+    Some(place.finding(codes::UNSERVED_CRD_VERSION, message, fix))
 }
 
 #[cfg(test)]

@@ -41,17 +41,16 @@ pub struct FileSize {
     pub stock_bytes: u64,
 }
 
+/// A file's bytes in stock OLM's ConfigMap, each measured only when it is needed.
+#[derive(Default)]
+pub struct StoredSize {
+    pub at_most: Cell<Option<u64>>,
+    pub estimate: Cell<Option<u64>>,
+}
+
 /// It fails only if the source does.
-pub fn check(
-    subject: &Subject,
-    wants_size: bool,
-    findings: &mut Findings,
-) -> Result<Option<Size>, Failure> {
-    let mut own = Vec::new();
-    let measured = measure(subject, wants_size, &mut own);
-    let directory = &subject.bundle.manifests_directory;
-    findings.extend(own.into_iter().map(|finding| finding.in_file(directory)));
-    measured.or_else(|error| {
+pub fn check(subject: &Subject, findings: &mut Findings) -> Result<Option<Size>, Failure> {
+    measure(subject, findings).or_else(|error| {
         let finding = unpacking::finding_for(error)?;
         // Otherwise the file that cannot be read has been reported.
         if !subject.is_incomplete {
@@ -63,15 +62,12 @@ pub fn check(
 
 /// Compressing takes longer than all rules together, so without `wants_size` it goes only as far
 /// as it takes to show that the bundle is not near a limit.
-fn measure(
-    subject: &Subject,
-    wants_size: bool,
-    findings: &mut Vec<Finding>,
-) -> Result<Option<Size>, bundle::Error> {
-    let Subject { bundle, stored, .. } = subject;
+fn measure(subject: &Subject, findings: &mut Findings) -> Result<Option<Size>, bundle::Error> {
+    let Subject { bundle, stored, options, .. } = subject;
+    let placed = |finding: Finding| finding.in_file(&bundle.manifests_directory);
     let raw_bytes = stored.iter().map(|(file, ..)| file.bytes).sum();
-    if !wants_size && is_far_from_limits(subject)? {
-        findings.extend(needs_gzip(bundle, raw_bytes));
+    if !options.wants_size && is_far_from_limits(subject)? {
+        findings.extend(needs_gzip(bundle, raw_bytes).map(placed));
         return Ok(None);
     }
     let mut files = Vec::new();
@@ -93,11 +89,11 @@ fn measure(
     let keys = packed.entries.iter().map(|entry| entry.key.as_str());
     let fits_etcd = |()| etcd::ensure_configmap_fits(keys, size.stored_bytes);
     if let Err(Failure { cause, fix, .. }) = packed.ensure_it_fits().and_then(fits_etcd) {
-        findings.push(codes::TOO_LARGE.finding(cause, fix));
+        findings.push(placed(codes::TOO_LARGE.finding(cause, fix)));
     } else {
-        let unpacker = subject.target.unpacker;
-        findings.extend(size.on_stock_olm().map(|finding| stock_job::graded(finding, unpacker)));
-        findings.extend(needs_gzip(bundle, raw_bytes));
+        let graded = |finding| stock_job::graded(finding, options.target.unpacker);
+        findings.extend(size.on_stock_olm().map(graded).map(placed));
+        findings.extend(needs_gzip(bundle, raw_bytes).map(placed));
     }
     Ok(Some(size))
 }
@@ -176,9 +172,8 @@ impl Size {
 }
 
 fn needs_gzip(bundle: &Bundle, raw_bytes: u64) -> Option<Finding> {
-    if raw_bytes <= DATA_LIMIT
-        || bundle.annotations.openshift_range().oldest >= Some(FIRST_WITH_GZIP)
-    {
+    let has_gzip = bundle.annotations.openshift_range().oldest >= Some(FIRST_WITH_GZIP);
+    if raw_bytes <= DATA_LIMIT || has_gzip {
         return None;
     }
     let message = format!(

@@ -34,10 +34,12 @@ pub fn check(subject: &Subject, findings: &mut Findings) {
         image(subject, &mut own);
     }
     other_annotations(subject, &mut own);
-    findings.extend(own.into_iter().map(|finding| graded(finding, subject.target.unpacker)));
+    let unpacker = subject.options.target.unpacker;
+    findings.extend(own.into_iter().map(|finding| graded(finding, unpacker)));
 }
 
 fn annotations(bundle: &Bundle, findings: &mut Vec<Finding>) {
+    let file = &bundle.annotations_file.path;
     for odd in &bundle.annotations.odd_keys {
         let (problem, fix) = match odd.oddity {
             Oddity::Repeated => ("is repeated", "keep one of the lines"),
@@ -45,10 +47,9 @@ fn annotations(bundle: &Bundle, findings: &mut Vec<Finding>) {
             Oddity::EmptyPath => ("is empty", "write manifests/"),
         };
         let key = brief(&odd.key);
-        let finding: Finding =
-            codes::STOCK_ANNOTATION.finding(format!("{key} {problem}, {FAILS}"), fix);
-        findings
-            .push(finding.on_annotation(&key).at(&bundle.annotations_file.path, Some(odd.line)));
+        let message = format!("{key} {problem}, {FAILS}");
+        let finding: Finding = codes::STOCK_ANNOTATION.finding(message, fix);
+        findings.push(finding.on_annotation(&key).at(file, Some(odd.line)));
     }
 }
 
@@ -60,7 +61,7 @@ fn layout(bundle: &Bundle, findings: &mut Vec<Finding>) {
     // The Go copy step copies a link as a link, and nothing but the manifests beside it.
     for file in bundle.files.iter().chain([&bundle.annotations_file]) {
         if file.content != file.path
-            && let Ok(Entry::Link(target)) = bundle.tree().entry(&file.path)
+            && let Ok(Entry::Link(target)) = bundle.tree.entry(&file.path)
             && (target.is_absolute() || !file.content.starts_with(&bundle.manifests_directory))
         {
             let message =
@@ -77,7 +78,7 @@ fn image(Subject { source, bundle, .. }: &Subject, findings: &mut Vec<Finding>) 
         let message = format_args!("the image has the WORKDIR {directory}, {FAILS}");
         findings.push(codes::WORKDIR.finding(message, "remove WORKDIR from its Dockerfile"));
     }
-    let root = bundle.root();
+    let root = &bundle.root;
     if root != Path::new("/") && !VOLUMES.iter().any(|volume| root.starts_with(volume)) {
         let message = format!(
             "the image has its bundle under {}, where neither `opm render` nor stock OLM's unpack \
@@ -139,7 +140,7 @@ fn other_annotations(subject: &Subject, findings: &mut Vec<Finding>) {
 
 /// In the order of Go's walk.
 fn annotations_files(Subject { source, bundle, .. }: &Subject) -> Vec<PathBuf> {
-    let (tree, root) = (bundle.tree(), bundle.root());
+    let (tree, root) = (bundle.tree, &bundle.root);
     let top = if source.is_image { &source.working_directory } else { root };
     let mut paths = tree.find(top, ANNOTATIONS);
     paths.retain(|path| !matches!(tree.entry(path), Ok(Entry::Directory)));
@@ -173,7 +174,7 @@ fn failing<'p>(bundle: &Bundle, paths: &'p [PathBuf]) -> Vec<&'p PathBuf> {
         if annotations.line_of(MANIFESTS_KEY).is_some() {
             let is_right = annotations
                 .manifests_directory(path)
-                .is_ok_and(|stated| bundle.root().join(stated) == bundle.manifests_directory);
+                .is_ok_and(|stated| bundle.root.join(stated) == bundle.manifests_directory);
             misleading = (!is_right).then_some(path);
         }
     }
@@ -182,8 +183,8 @@ fn failing<'p>(bundle: &Bundle, paths: &'p [PathBuf]) -> Vec<&'p PathBuf> {
 }
 
 fn read_annotations(bundle: &Bundle, path: &Path) -> Option<Annotations> {
-    let (file, _) = bundle.tree().resolve(path).ok()?;
-    let content = bundle.tree().read(&file, limits::SETTINGS_BYTES).ok()?;
+    let (file, _) = bundle.tree.resolve(path).ok()?;
+    let content = bundle.tree.read(&file, limits::SETTINGS_BYTES).ok()?;
     Annotations::parse(&content, path).ok().filter(|annotations| annotations.odd_keys.is_empty())
 }
 

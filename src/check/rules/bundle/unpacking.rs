@@ -23,7 +23,12 @@ pub fn survey<'s>(
             is_guessed.then(|| Location::at(top))
         }
     };
-    let bundle = location.and_then(|found| Bundle::survey(&*source.tree, &found, &mut errors));
+    let mut bundle = None;
+    match location.map(|location| Bundle::survey(&*source.tree, &location)) {
+        Some(Ok(surveyed)) => errors.append(&mut bundle.insert(surveyed).defects),
+        Some(Err(error)) => errors.push(error),
+        None => {}
+    }
     let unpacks = errors.is_empty();
     for error in errors {
         if !(is_guessed && matches!(error.defect, Defect::NoAnnotationsFile)) {

@@ -152,12 +152,8 @@ fn apis(validator: &mut Validator, spec: &Field) {
 fn descriptor_value(validator: &mut Validator, value: &Field) {
     let is_base64 = !value.text().is_empty() && decode_base64(value.text()).is_some();
     if value.is_set() && !is_base64 && value.value.kind() != Kind::List {
-        let fix = "remove it";
-        validator.invalid(
-            value,
-            format_args!("is {}, which is not base64", shown(value.value)),
-            fix,
-        );
+        let problem = format_args!("is {}, which is not base64", shown(value.value));
+        validator.invalid(value, problem, "remove it");
     }
 }
 

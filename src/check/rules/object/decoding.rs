@@ -41,9 +41,8 @@ fn structure(validator: &mut Validator, field: &Field, type_: &Struct) {
         }
     }
     for (name, value) in field.fields() {
-        if let Some(member) = type_.member(name)
-            && (value.is_set() || matches!(member.type_, Type::Scalar(_)))
-        {
+        let Some(member) = type_.member(name) else { continue };
+        if value.is_set() || matches!(member.type_, Type::Scalar(_)) {
             validate(validator, &value, &member.type_);
         }
     }
@@ -84,7 +83,7 @@ fn fix(scalar: Scalar, found: Kind) -> &'static str {
         (Scalar::String, _) => {
             "put text that has ': ' or starts with [ or { in quotes, or check its indentation"
         }
-        (Scalar::Bool | Scalar::Int32 | Scalar::Int64 | Scalar::Float, Kind::String) => {
+        (Scalar::Bool | Scalar::I32 | Scalar::I64 | Scalar::Float, Kind::String) => {
             "write a value of that type, without quotes"
         }
         (Scalar::Version, _) => "write three numbers; anything further goes after a '-' or a '+'",

@@ -10,61 +10,74 @@ mod schema;
 mod validator;
 mod webhooks;
 
+use std::rc::Rc;
+
+use super::bundle::size::StoredSize;
+use crate::base::failure::Failure;
+use crate::check::Options;
 use crate::check::findings::Finding;
 use crate::job::extract::pack::stock;
 use crate::olm::bundle::Object;
 use crate::olm::etcd::OBJECT_LIMIT;
 use crate::olm::field::{Field, Place};
 use crate::olm::kinds::{CRD, CSV, Kind};
+use crate::olm::manifest::{self, Decoded, Undecodable};
 use crate::report::codes::check as codes;
 use rbac::Scope;
 use validator::Validator;
 
+/// What follows from a file's content alone, and so holds for each file that has it.
 #[derive(Default)]
-pub struct Examined {
+pub struct CheckedFile {
+    pub undecodable: Option<Undecodable>,
+    /// Where a second document starts.
+    pub ignored_line: Option<usize>,
+    pub lost_last_line: Option<usize>,
     pub object: Object,
-    /// Its kind, if OLM would get as far as sending it to the API server.
-    pub sent_as: Option<&'static Kind>,
-    /// With no file, since files of the same content share them.
+    /// They name no file.
     pub findings: Vec<Finding>,
     /// Of a CRD. Whether it matters depends on the target.
     pub invalid_ca: Option<Place>,
     /// What a ClusterServiceVersion's icons take in stock OLM's ConfigMap, if sizes are wanted.
     pub icon_bytes: u64,
+    pub size: Rc<StoredSize>,
 }
 
-pub fn check(object: &Field, wants_size: bool) -> Examined {
+/// All that needs a file's document. It fails only if the cluster does.
+pub fn check(content: &[u8], options: &Options) -> Result<CheckedFile, Failure> {
+    let Decoded { document, ignored_line, lost_last_line } = match manifest::decode(content) {
+        Ok(decoded) => decoded,
+        Err(error) => return Ok(CheckedFile { undecodable: Some(error), ..Default::default() }),
+    };
+    let mut file = CheckedFile { ignored_line, lost_last_line, ..Default::default() };
+    let object = &Field::root(document.root());
     let Some(kind) = Kind::named(object.get("kind").text()) else {
-        return Examined {
-            findings: vec![unsupported(&object.get("kind"))],
-            ..Examined::default()
-        };
+        return Ok(CheckedFile { findings: vec![unsupported(&object.get("kind"))], ..file });
     };
-    // This also bounds the time that the rules take, whatever its aliases expand to.
-    let too_large = too_large(object);
-    let is_huge_csv = kind.name == CSV && too_large.is_some();
-    let mut examined = Examined {
-        object: if is_huge_csv { Object::Csv(None) } else { Object::decode(object) },
-        invalid_ca: if kind.name == CRD { crd::invalid_ca(object) } else { None },
-        ..Examined::default()
-    };
-    if let Some(finding) = too_large {
-        return Examined { findings: vec![finding], ..examined };
+    if kind.name == CRD {
+        file.invalid_ca = crd::invalid_ca(object);
     }
-    if kind.name == CSV && wants_size {
-        examined.icon_bytes = icon_bytes(object);
+    // This also bounds the time that the rules take, whatever its aliases expand to.
+    if let Some(finding) = too_large(object) {
+        let object = if kind.name == CSV { Object::Csv(None) } else { Object::decode(object) };
+        return Ok(CheckedFile { object, findings: vec![finding], ..file });
+    }
+    if kind.name == CSV && options.wants_size {
+        file.icon_bytes = icon_bytes(object);
     }
 
     let (mut validator, api_version) = (Validator::new(kind.name), object.get("apiVersion").text());
     decoding::validate(&mut validator, object, &kind.go_type(api_version));
-    if validator.decode_errors == 0 {
-        examined.sent_as = Some(kind);
-    }
     metadata::validate(&mut validator, &object.get("metadata"), kind);
     if !kind.is_add_on_at(api_version) {
         validate_kind(&mut validator, kind, object);
     }
-    Examined { findings: validator.findings.into_list(), ..examined }
+    let mut findings = validator.findings.into_list();
+    // OLM sends only what it can decode.
+    if let (Some(cluster), 0) = (&options.cluster, validator.decode_errors) {
+        findings.extend(cluster.dry_run(kind, object, &findings)?);
+    }
+    Ok(CheckedFile { object: Object::decode(object), findings, ..file })
 }
 
 fn icon_bytes(csv: &Field) -> u64 {

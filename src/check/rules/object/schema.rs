@@ -15,21 +15,11 @@ const CEL: &str = "x-kubernetes-validations";
 
 const TYPES: [&str; 6] = ["object", "array", "string", "integer", "number", "boolean"];
 /// What gives a value its structure, and so may not appear in an alternative.
-const STRUCTURE: [&str; 13] = [
-    "type",
-    "description",
-    "title",
-    "default",
-    "nullable",
-    "additionalProperties",
-    INT_OR_STRING,
-    PRESERVE,
-    EMBEDDED,
-    LIST_TYPE,
-    LIST_KEYS,
-    MAP_TYPE,
-    CEL,
-];
+const STRUCTURE: [&str; 6] =
+    ["type", "description", "title", "default", "nullable", "additionalProperties"];
+/// Nor may these.
+const EXTENSIONS: [&str; 7] =
+    [INT_OR_STRING, PRESERVE, EMBEDDED, LIST_TYPE, LIST_KEYS, MAP_TYPE, CEL];
 /// What the schema of `metadata` may not have.
 const NOT_IN_METADATA: [&str; 6] =
     ["description", "title", "required", "nullable", "additionalProperties", PRESERVE];
@@ -223,7 +213,7 @@ fn alternative(validator: &mut Validator, alternative: &Field, schema: &Field) {
                 }
             }
             "pattern" => pattern(validator, &field),
-            _ if STRUCTURE.contains(&keyword) => {
+            _ if STRUCTURE.contains(&keyword) || EXTENSIONS.contains(&keyword) => {
                 let fix = "move it out of allOf, anyOf, oneOf or not";
                 validator.invalid_schema(&field, "is not allowed in an alternative", fix);
             }
@@ -260,15 +250,12 @@ fn default_value(validator: &mut Validator, value: &Field, schema: &Field) {
     }
     let (properties, others) = (schema.get("properties"), schema.get("additionalProperties"));
     for (key, entry) in value.entries() {
-        match properties.key(key) {
-            property if property.is_set() => default_value(validator, &entry, &property),
-            _ if others.is_set() => default_value(validator, &entry, &others),
-            _ if schema.get(PRESERVE).is_true() => {}
-            _ => validator.invalid_schema(
-                &entry,
-                "is not a field of its schema",
-                "remove it, or declare it",
-            ),
+        let property = properties.key(key);
+        if property.is_set() || others.is_set() {
+            default_value(validator, &entry, if property.is_set() { &property } else { &others });
+        } else if !schema.get(PRESERVE).is_true() {
+            let fix = "remove it, or declare it";
+            validator.invalid_schema(&entry, "is not a field of its schema", fix);
         }
     }
 }
