@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::Options;
 use super::rules::object::{self, CheckedFile};
 use crate::base::failure::Failure;
-use crate::olm::bundle::Object;
+use crate::olm::bundle::BundleObject;
 
 /// Files, their findings and their CRDs' versions, each of about a kilobyte at most.
 const MAX_ITEMS: usize = 20_000;
@@ -30,8 +30,8 @@ impl Cache {
         let checked = Rc::new(object::check(content, options)?);
         let versions = match &checked.object {
             // It names its own version, so it does not come again.
-            Object::Csv(_) => return Ok(checked),
-            Object::Crd(crd, _) => crd.versions.len(),
+            BundleObject::Csv(_) => return Ok(checked),
+            BundleObject::Crd(crd, _) => crd.versions.len(),
             _ => 0,
         };
         if self.items > MAX_ITEMS {

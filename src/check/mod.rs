@@ -24,7 +24,7 @@ use crate::report::left_out;
 use cache::Cache;
 use findings::Findings;
 use rules::bundle::size::Size;
-use rules::bundle::{Subject, unpacking};
+use rules::bundle::{Checked, unpacking};
 use rules::package::Packages;
 use summary::{Summary, Verdict};
 
@@ -90,8 +90,8 @@ impl Checker {
 
     pub fn one(mut self, name: &str, source: &Opened) -> Result<Report, Failure> {
         self.options.wants_size = true;
-        let checked = self.check_bundle(name, source);
-        let size = checked.map_err(|(Abort::Source(failure) | Abort::Cluster(failure))| failure)?;
+        let outcome = self.check_bundle(name, source);
+        let size = outcome.map_err(|(Abort::Source(failure) | Abort::Cluster(failure))| failure)?;
         self.findings.extend(self.packages.check(|_| false));
         Ok(self.into_report(size, vec![Verdict::new(name.to_owned())]))
     }
@@ -140,16 +140,16 @@ impl Checker {
         };
         let mut findings = Findings::new(limits::FINDINGS_IN_A_BUNDLE);
         let (bundle, unpacks) = unpacking::survey(source, &mut findings).map_err(Abort::Source)?;
-        let mut subject = bundle.as_ref().map(|bundle| Subject::new(source, bundle, &self.options));
+        let mut checked = bundle.as_ref().map(|bundle| Checked::new(source, bundle, &self.options));
         let mut size = None;
-        if let Some(subject) = &mut subject {
-            size = subject.check(&mut self.cache, &mut findings)?;
+        if let Some(checked) = &mut checked {
+            size = checked.check(&mut self.cache, &mut findings)?;
         }
         if let Some(failure) = source.tree.failure() {
             return Err(Abort::Source(failure));
         }
-        if let Some(subject) = &subject {
-            self.packages.add(name, subject, &relative);
+        if let Some(checked) = &checked {
+            self.packages.add(name, checked, &relative);
         }
         for mut finding in findings.into_list() {
             finding.file = finding.file.map(|file| relative(file.as_ref()).display().to_string());

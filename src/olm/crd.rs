@@ -3,7 +3,7 @@
 //! Every part is bounded, since those of thousands of bundles are kept at once.
 
 use super::field::{Field, Place};
-use super::names::Form;
+use super::names::NameForm;
 use crate::base::limits;
 use crate::base::text::shortened;
 
@@ -31,7 +31,7 @@ impl Crd {
     pub fn decode(object: &Field) -> Self {
         let list = object.get("spec.versions");
         let version = |name, is_served, is_stored| {
-            let name = shortened(name, Form::Label.max_bytes()).into_owned();
+            let name = shortened(name, NameForm::Label.max_bytes()).into_owned();
             CrdVersion { name, is_served, is_stored }
         };
         let mut versions = Vec::with_capacity(list.items().len().min(limits::CRD_VERSIONS));
@@ -51,7 +51,7 @@ impl Crd {
         let aliases = aliases.chain(short_names.items()).map(|alias| alias.name());
         let name = format!("{}.{group}", names.get("plural").text());
         Self {
-            name: shortened(&name, Form::Subdomain.max_bytes()).into_owned(),
+            name: shortened(&name, NameForm::Subdomain.max_bytes()).into_owned(),
             group,
             kind: names.get("kind").name(),
             versions,

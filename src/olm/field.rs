@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::names::Form;
+use super::names::NameForm;
 use crate::base::text::shortened;
 use crate::base::yaml::{Kind, Value};
 
@@ -82,7 +82,7 @@ impl<'d> Field<'d, '_> {
 
     /// The text as a name to keep or print. No valid name is so long that this shortens it.
     pub fn name(&self) -> String {
-        shortened(self.text(), Form::Subdomain.max_bytes()).into_owned()
+        shortened(self.text(), NameForm::Subdomain.max_bytes()).into_owned()
     }
 
     pub fn texts(&self) -> impl Iterator<Item = &'d str> + use<'d> {

@@ -29,7 +29,7 @@ pub enum Edge {
     Inferred,
 }
 
-pub struct Graph<'v, T> {
+pub struct UpgradeGraph<'v, T> {
     by_name: BTreeMap<&'v str, &'v Vertex<T>>,
     channels: BTreeSet<&'v str>,
 }
@@ -68,7 +68,7 @@ impl<T> Vertex<T> {
     }
 }
 
-impl<'v, T> Graph<'v, T> {
+impl<'v, T> UpgradeGraph<'v, T> {
     /// Of several with one name, the last counts.
     pub fn new(vertices: &'v [Vertex<T>]) -> Self {
         let channels = vertices.iter().flat_map(|vertex| &vertex.channels);
@@ -129,7 +129,7 @@ mod tests {
             (range(">=1.0.0"), &[("1.2", Edge::SkipRange)]),
             (range("<1.0.0"), &[]),
         ] {
-            let found = Graph::new(&old).predecessors(&vertex("2.0", "a", csv.clone()));
+            let found = UpgradeGraph::new(&old).predecessors(&vertex("2.0", "a", csv.clone()));
             let found: Vec<_> = found.iter().map(|(old, edge)| (&*old.name, *edge)).collect();
             assert_eq!(found, expected, "{csv}");
         }

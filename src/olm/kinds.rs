@@ -1,6 +1,6 @@
 //! The kinds that an InstallPlan can create, and the releases of Kubernetes that serve them.
 
-use super::names::Form;
+use super::names::NameForm;
 use super::target::KubeVersion;
 use super::types::Type;
 
@@ -10,10 +10,10 @@ pub const OLM_API: &str = "operators.coreos.com/v1alpha1";
 pub const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
 pub const RBAC_API: &str = "rbac.authorization.k8s.io/v1";
 
-pub struct Kind {
+pub struct BundleKind {
     pub name: &'static str,
     /// Of its objects' names.
-    pub form: Form,
+    pub form: NameForm,
     pub route: Route,
 }
 
@@ -40,16 +40,16 @@ const fn removed(api_version: &'static str, minor: u32) -> Served {
     Served { api_version, since: KubeVersion(0), removed_in: Some(KubeVersion(minor)) }
 }
 
-const fn fixed(name: &'static str, form: Form, api_version: &'static str) -> Kind {
-    Kind { name, form, route: Route::Fixed(api_version) }
+const fn fixed(name: &'static str, form: NameForm, api_version: &'static str) -> BundleKind {
+    BundleKind { name, form, route: Route::Fixed(api_version) }
 }
 
-const fn built_in(name: &'static str, form: Form, served: &'static [Served]) -> Kind {
-    Kind { name, form, route: Route::AsWritten(served) }
+const fn built_in(name: &'static str, form: NameForm, served: &'static [Served]) -> BundleKind {
+    BundleKind { name, form, route: Route::AsWritten(served) }
 }
 
-const fn add_on(name: &'static str) -> Kind {
-    built_in(name, Form::Subdomain, &[])
+const fn add_on(name: &'static str) -> BundleKind {
+    built_in(name, NameForm::Subdomain, &[])
 }
 
 const CRD_APIS: &[Served] =
@@ -61,21 +61,21 @@ const SCHEDULING_APIS: &[Served] =
     &[current("scheduling.k8s.io/v1", 14), removed("scheduling.k8s.io/v1beta1", 22)];
 
 /// PodMonitor is not among them: `opm` lists it, but OLM's catalog operator does not.
-const ALL: &[Kind] = &[
-    fixed(CSV, Form::Subdomain, OLM_API),
-    fixed("Subscription", Form::Subdomain, OLM_API),
-    fixed("ClusterRole", Form::PathSegment, RBAC_API),
-    fixed("ClusterRoleBinding", Form::PathSegment, RBAC_API),
-    fixed("Role", Form::PathSegment, RBAC_API),
-    fixed("RoleBinding", Form::PathSegment, RBAC_API),
-    fixed("ConfigMap", Form::Subdomain, "v1"),
-    fixed("Secret", Form::Subdomain, "v1"),
-    fixed("Service", Form::LetterLabel, "v1"),
-    fixed("ServiceAccount", Form::Subdomain, "v1"),
-    built_in(CRD, Form::Subdomain, CRD_APIS),
-    built_in("NetworkPolicy", Form::Subdomain, NETWORKING_APIS),
-    built_in("PodDisruptionBudget", Form::PathSegment, POLICY_APIS),
-    built_in("PriorityClass", Form::Subdomain, SCHEDULING_APIS),
+const ALL: &[BundleKind] = &[
+    fixed(CSV, NameForm::Subdomain, OLM_API),
+    fixed("Subscription", NameForm::Subdomain, OLM_API),
+    fixed("ClusterRole", NameForm::PathSegment, RBAC_API),
+    fixed("ClusterRoleBinding", NameForm::PathSegment, RBAC_API),
+    fixed("Role", NameForm::PathSegment, RBAC_API),
+    fixed("RoleBinding", NameForm::PathSegment, RBAC_API),
+    fixed("ConfigMap", NameForm::Subdomain, "v1"),
+    fixed("Secret", NameForm::Subdomain, "v1"),
+    fixed("Service", NameForm::LetterLabel, "v1"),
+    fixed("ServiceAccount", NameForm::Subdomain, "v1"),
+    built_in(CRD, NameForm::Subdomain, CRD_APIS),
+    built_in("NetworkPolicy", NameForm::Subdomain, NETWORKING_APIS),
+    built_in("PodDisruptionBudget", NameForm::PathSegment, POLICY_APIS),
+    built_in("PriorityClass", NameForm::Subdomain, SCHEDULING_APIS),
     add_on("ConsoleCLIDownload"),
     add_on("ConsoleLink"),
     add_on("ConsolePlugin"),
@@ -86,7 +86,7 @@ const ALL: &[Kind] = &[
     add_on("VerticalPodAutoscaler"),
 ];
 
-impl Kind {
+impl BundleKind {
     pub fn named(name: &str) -> Option<&'static Self> {
         ALL.iter().find(|kind| kind.name == name)
     }

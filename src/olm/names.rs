@@ -1,7 +1,7 @@
 //! The forms that Kubernetes allows for names, keys and labels.
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Form {
+pub enum NameForm {
     /// RFC 1123 labels joined by dots: the name of most objects.
     Subdomain,
     /// One RFC 1123 label.
@@ -18,7 +18,7 @@ pub enum Form {
     PortName,
 }
 
-impl Form {
+impl NameForm {
     pub fn allows(self, text: &str) -> bool {
         let is_lower = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
         let is_label = |text| is_word(text, is_lower, b"-");

@@ -15,7 +15,7 @@ use crate::base::limits;
 use crate::net::kube::{self, Client, Collection, DryRun, Resource, Retry};
 use crate::olm::field::{Field, Place};
 use crate::olm::install::classic::{self, Step, text};
-use crate::olm::kinds::{CRD, CSV, Kind};
+use crate::olm::kinds::{BundleKind, CRD, CSV};
 use crate::olm::target::KubeVersion;
 use crate::olm::version::Version;
 use crate::report::codes::{Severity, check as codes};
@@ -53,7 +53,7 @@ impl Cluster {
     /// It leaves out a refusal for a field that `known` has an error for.
     pub(super) fn dry_run(
         &self,
-        kind: &Kind,
+        kind: &BundleKind,
         manifest: &Field,
         known: &[Finding],
     ) -> Result<Vec<Finding>, Failure> {

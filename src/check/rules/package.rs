@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::bundle::Subject;
+use super::bundle::Checked;
 use crate::base::text::listed;
 use crate::check::findings::{Finding, brief};
 use crate::olm::bundle::DEFAULT_CHANNEL_KEY;
 use crate::olm::crd::Crd;
 use crate::olm::csv::Csv;
 use crate::olm::field::Located;
-use crate::olm::graph::{Edge, Graph, Vertex};
+use crate::olm::graph::{Edge, UpgradeGraph, Vertex};
 use crate::report::codes::{Severity, check as codes};
 
 #[derive(Default)]
@@ -33,8 +33,8 @@ struct Kept {
 
 impl Packages {
     /// `relative` gives a path as the report shows it.
-    pub fn add(&mut self, source: &str, subject: &Subject, relative: &dyn Fn(&Path) -> PathBuf) {
-        let Subject { bundle, contents, .. } = subject;
+    pub fn add(&mut self, source: &str, checked: &Checked, relative: &dyn Fn(&Path) -> PathBuf) {
+        let Checked { bundle, contents, .. } = checked;
         let (annotations, no_csv) = (&bundle.annotations, Csv::default());
         let (csv_file, csv) = match contents.csv() {
             Some((file, csv)) => (relative(&file.path), csv),
@@ -68,7 +68,7 @@ impl Packages {
         for (name, members) in packages {
             let sources: Vec<_> = members.iter().map(|member| &*member.bundle.source).collect();
             let is_whole = !name.is_empty() && is_whole(&sources);
-            let package = Package { graph: Graph::new(members), is_whole };
+            let package = Package { graph: UpgradeGraph::new(members), is_whole };
             for member in members {
                 let first = findings.len();
                 findings.extend(package.default_channel(member));
@@ -87,7 +87,7 @@ impl Packages {
 }
 
 struct Package<'m> {
-    graph: Graph<'m, Kept>,
+    graph: UpgradeGraph<'m, Kept>,
     is_whole: bool,
 }
 

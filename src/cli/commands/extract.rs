@@ -10,7 +10,7 @@ use crate::base::yaml;
 use crate::cli::console;
 use crate::image::source::Source;
 use crate::job::extract::pack::{self, Entry, Packed};
-use crate::job::extract::{self, Event, Target};
+use crate::job::extract::{self, Destination, Event};
 use crate::olm::bundle::Bundle;
 use crate::olm::configmap::DATA_LIMIT;
 use crate::olm::etcd;
@@ -112,7 +112,8 @@ fn store(args: &Args) -> Result<(), Failure> {
         kubeconfigs.extend(args.kubeconfig.iter().filter(|path| !path.is_empty()).map(Into::into));
     }
     let (namespace, name) = (&args.namespace, args.name());
-    let target = Target { namespace: namespace.clone(), name: name.to_owned(), kubeconfigs };
+    let destination =
+        Destination { namespace: namespace.clone(), name: name.to_owned(), kubeconfigs };
     let report = |event: Event| match event {
         Event::Packed(packed) => {
             log_entries(packed, args.debug);
@@ -128,7 +129,7 @@ fn store(args: &Args) -> Result<(), Failure> {
             args.limit
         )),
     };
-    extract::run(&args.manifests_dir, args.options(), &target, &cluster::retry()?, report)
+    extract::run(&args.manifests_dir, args.options(), &destination, &cluster::retry()?, report)
 }
 
 fn preview(bundle: &Bundle, args: &Args) -> Result<(), Failure> {
@@ -146,7 +147,7 @@ fn preview(bundle: &Bundle, args: &Args) -> Result<(), Failure> {
     log_fitting(&packed);
 
     let Some(format) = args.output else { return Ok(()) };
-    let content = packed.into_content(extract::source_image());
+    let content = packed.into_payload(extract::source_image());
     let configmap = content.to_object(&args.namespace, args.name());
     console::result(match format {
         ObjectFormat::Yaml => yaml::to_block_style(&configmap),

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use serde_json::Value as Json;
 
 use super::{Fields, FromJson, Id, Labels, Reason, install_modes};
-use crate::olm::csv::{Csv, Deployment, PodSpec, Selector};
+use crate::olm::csv::{Csv, DeploymentSpec, PodSpec, Selector};
 use crate::olm::field::Located;
 
 pub struct InstalledCsv {
@@ -94,7 +94,7 @@ fn spec(csv: &Json) -> Csv {
     let deployment = |entry: &Json| {
         let Labels(match_labels) = entry.labels("/spec/selector/matchLabels");
         let selector = Located::nowhere(Selector { match_labels, match_expressions: Vec::new() });
-        Deployment { name: entry.text("/name"), selector, pod: PodSpec::default() }
+        DeploymentSpec { name: entry.text("/name"), selector, pod: PodSpec::default() }
     };
     Csv {
         version: csv.optional("/spec/version"),

@@ -20,7 +20,7 @@ use pack::Packed;
 const RECORD_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// The ConfigMap to write.
-pub struct Target {
+pub struct Destination {
     pub namespace: String,
     pub name: String,
     /// With none, the pod's service account is used.
@@ -37,13 +37,13 @@ pub enum Event<'e> {
 pub fn run(
     directory: &Path,
     options: pack::Options,
-    target: &Target,
+    destination: &Destination,
     retry: &Retry,
     report: impl Fn(Event),
 ) -> Result<(), Failure> {
     let record = |failure: Failure| {
         // The failure is also printed, so a second one here is not worth a message.
-        let _ = target.record_failure(&failure);
+        let _ = destination.record_failure(&failure);
         failure
     };
     let bundle = open(directory).map_err(record)?;
@@ -52,10 +52,10 @@ pub fn run(
     packed.ensure_it_fits().map_err(record)?;
 
     let (keys, bytes) = (packed.entries.len(), packed.stored_bytes());
-    let client = target.client()?;
+    let client = destination.client()?;
     report(Event::Connecting(client.server()));
-    let content = packed.into_content(source_image());
-    let stored = client.store(&target.namespace, &target.name, retry, &content);
+    let payload = packed.into_payload(source_image());
+    let stored = client.store(&destination.namespace, &destination.name, retry, &payload);
     stored.map_err(kube::Error::about_configmap)?;
     report(Event::Stored { keys, bytes });
     Ok(())
@@ -72,7 +72,7 @@ pub fn source_image() -> Option<String> {
     env::var("CONTAINER_IMAGE").ok().filter(|image| !image.is_empty())
 }
 
-impl Target {
+impl Destination {
     fn client(&self) -> Result<Client, kube::Error> {
         Client::new(match self.kubeconfigs.as_slice() {
             [] => RestConfig::in_cluster()?,

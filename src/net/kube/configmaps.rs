@@ -7,7 +7,7 @@ use super::client::{ApiRequest, Body, JSON};
 use super::protobuf::{self, Message};
 use super::{Client, Error, Retry};
 use crate::net::http::Method;
-use crate::olm::configmap::{Content, Value};
+use crate::olm::configmap::{DataValue, Payload};
 
 /// Spares the server from sending back the data that it was just given.
 const METADATA_ONLY: &str =
@@ -26,12 +26,12 @@ impl Client {
         namespace: &str,
         name: &str,
         retry: &Retry,
-        content: &Content,
+        payload: &Payload,
     ) -> Result<(), Error> {
         let accept = format!("{},{JSON}", protobuf::MEDIA_TYPE);
         self.read_modify_write(namespace, name, retry, &accept, |current| {
-            update_protobuf(current, content)
-                .or_else(|| update_json(current, |configmap| content.apply_to(configmap)))
+            update_protobuf(current, payload)
+                .or_else(|| update_json(current, |configmap| payload.apply_to(configmap)))
         })
     }
 
@@ -104,16 +104,16 @@ fn update_json(current: &[u8], change: impl Fn(&mut Map<String, Json>)) -> Optio
     Some(Body { media_type: JSON, bytes: serde_json::to_vec(&configmap).ok()? })
 }
 
-fn update_protobuf(current: &[u8], content: &Content) -> Option<Body> {
+fn update_protobuf(current: &[u8], payload: &Payload) -> Option<Body> {
     let (envelope, configmap) = Message::from_body(current)?;
     let mut metadata = Message::parse(configmap.get(METADATA)?)?.without(&[ANNOTATIONS]);
-    for (key, text) in &content.annotations {
+    for (key, text) in &payload.annotations {
         protobuf::append_entry(&mut metadata, ANNOTATIONS, key, text.as_bytes());
     }
     let mut object = configmap.without(&[METADATA, DATA, BINARY_DATA]);
     protobuf::append(&mut object, METADATA, &metadata);
-    for (key, value) in &content.values {
-        let field = if matches!(value, Value::Text(_)) { DATA } else { BINARY_DATA };
+    for (key, value) in &payload.values {
+        let field = if matches!(value, DataValue::Text(_)) { DATA } else { BINARY_DATA };
         protobuf::append_entry(&mut object, field, key, &value.stored());
     }
     Some(Body { media_type: protobuf::MEDIA_TYPE, bytes: envelope.to_body(&object) })

@@ -20,5 +20,5 @@ pub use super::retry::Retry;
 
 /// Whether `name` can name a ConfigMap or a namespace, and so is safe in a URL and in a command.
 pub fn is_valid_name(name: &str) -> bool {
-    crate::olm::names::Form::Subdomain.allows(name)
+    crate::olm::names::NameForm::Subdomain.allows(name)
 }

@@ -9,12 +9,12 @@ use crate::olm::configmap::load_order;
 use crate::olm::crd::Crd;
 use crate::olm::csv::Csv;
 use crate::olm::field::{Field, Place};
-use crate::olm::kinds::{CRD, CSV, Kind, Route};
+use crate::olm::kinds::{BundleKind, CRD, CSV, Route};
 use crate::olm::manifest::{Undecodable, decode};
 
 /// The object in one manifest. Files of the same content can share it.
 #[derive(Default)]
-pub enum Object {
+pub enum BundleObject {
     /// `None` if its reader found it too large to decode.
     Csv(Option<Rc<Csv>>),
     Crd(Rc<Crd>, Api),
@@ -26,15 +26,15 @@ pub enum Object {
 
 #[derive(Clone)]
 pub struct Api {
-    pub kind: &'static Kind,
+    pub kind: &'static BundleKind,
     pub version: String,
     /// That of `apiVersion`.
     pub place: Place,
 }
 
-impl Object {
+impl BundleObject {
     pub fn decode(object: &Field) -> Self {
-        let Some(kind) = Kind::named(object.get("kind").text()) else { return Self::Other };
+        let Some(kind) = BundleKind::named(object.get("kind").text()) else { return Self::Other };
         let version = object.get("apiVersion");
         let api = || Api { kind, version: version.name(), place: version.place() };
         match (kind.name, kind.route) {
@@ -48,7 +48,7 @@ impl Object {
 
 pub struct CsvFile<'b> {
     pub file: &'b File,
-    /// As in [`Object::Csv`].
+    /// As in [`BundleObject::Csv`].
     pub csv: Option<Rc<Csv>>,
 }
 
@@ -75,7 +75,7 @@ impl<'b> Contents<'b> {
         for (file, _) in load_order(bundle) {
             match bundle.read(file).map(|bytes| parse_csv(&bytes)) {
                 Ok(Some(document)) => {
-                    contents.add(file, &Object::decode(&Field::root(document.root())));
+                    contents.add(file, &BundleObject::decode(&Field::root(document.root())));
                     unreadable = None;
                 }
                 Ok(None) => {}
@@ -86,20 +86,20 @@ impl<'b> Contents<'b> {
     }
 
     /// Files must come in their [`load_order`].
-    pub fn add(&mut self, file: &'b File, object: &Object) {
+    pub fn add(&mut self, file: &'b File, object: &BundleObject) {
         match object {
-            Object::Csv(csv) => {
+            BundleObject::Csv(csv) => {
                 if let Some(earlier) = self.installed.replace(CsvFile { file, csv: csv.clone() }) {
                     self.ignored_csvs.push(earlier.file);
                     self.rendered.get_or_insert(earlier);
                 }
             }
-            Object::Crd(crd, api) => {
+            BundleObject::Crd(crd, api) => {
                 self.crds.push((file, Rc::clone(crd)));
                 self.apis.push((file, api.clone()));
             }
-            Object::Untyped(api) => self.apis.push((file, api.clone())),
-            Object::Other => {}
+            BundleObject::Untyped(api) => self.apis.push((file, api.clone())),
+            BundleObject::Other => {}
         }
     }
 

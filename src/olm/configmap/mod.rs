@@ -47,7 +47,7 @@ pub fn stored_bytes_of_gzip(length: usize) -> u64 {
 }
 
 #[derive(Debug, Clone)]
-pub enum Value {
+pub enum DataValue {
     /// Goes into `data`.
     Text(String),
     /// Goes into `binaryData` as it is.
@@ -56,7 +56,7 @@ pub enum Value {
     Gzip(Vec<u8>),
 }
 
-impl Value {
+impl DataValue {
     /// What the API server counts against its limit.
     pub fn stored_bytes(&self) -> u64 {
         match self {
@@ -77,12 +77,12 @@ impl Value {
 
 /// The parts of a ConfigMap that are ours to replace.
 #[derive(Debug, Default)]
-pub struct Content {
+pub struct Payload {
     pub annotations: BTreeMap<&'static str, String>,
-    pub values: BTreeMap<String, Value>,
+    pub values: BTreeMap<String, DataValue>,
 }
 
-impl Content {
+impl Payload {
     /// Replaces the annotations and all data of `configmap`, and keeps every other field.
     pub fn apply_to(&self, configmap: &mut Map<String, Json>) {
         let annotations = self.annotations.iter().map(|(&key, text)| (key, text.as_str()));
@@ -93,14 +93,14 @@ impl Content {
         configmap.remove("binaryData");
         for (key, value) in &self.values {
             let (field, text) = match value {
-                Value::Text(text) => ("data", text.clone()),
+                DataValue::Text(text) => ("data", text.clone()),
                 _ => ("binaryData", BASE64_STANDARD.encode(value.stored())),
             };
             configmap.entry(field).or_insert(Json::Null)[key] = text.into();
         }
     }
 
-    /// A new ConfigMap that holds this content.
+    /// A new ConfigMap that holds this payload.
     pub fn to_object(&self, namespace: &str, name: &str) -> Map<String, Json> {
         let mut configmap = Map::from_iter([
             ("apiVersion".to_owned(), "v1".into()),

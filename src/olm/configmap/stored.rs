@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::fmt::Display;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
@@ -11,7 +10,7 @@ use base64::prelude::BASE64_STANDARD;
 use flate2::bufread::MultiGzDecoder;
 use serde_json::{Map, Value as Json};
 
-use super::{CONTENT_ENCODING, Value};
+use super::{CONTENT_ENCODING, DataValue};
 use crate::base::failure::{Exit, Failure};
 use crate::base::tree::{Entry, Tree, over_limit, read_file};
 use crate::base::{limits, text, yaml};
@@ -21,7 +20,7 @@ use crate::olm::last_failure::LastFailure;
 /// Each key is a file in `/manifests`, and the annotations are `/metadata/annotations.yaml`.
 pub struct StoredBundle {
     /// With their lengths. They stay compressed until they are read.
-    files: BTreeMap<PathBuf, (Value, u64)>,
+    files: BTreeMap<PathBuf, (DataValue, u64)>,
 }
 
 /// The ConfigMap that `kubectl get` wrote to `path`. One that an author wrote is just a manifest.
@@ -63,8 +62,8 @@ impl StoredBundle {
             return Err(empty(name, configmap));
         }
         let text = annotations_file(annotations);
-        let length = text.len() as u64;
-        files.insert(Path::new("/").join(METADATA).join(ANNOTATIONS), (Value::Text(text), length));
+        let (path, length) = (Path::new("/").join(METADATA).join(ANNOTATIONS), text.len() as u64);
+        files.insert(path, (DataValue::Text(text), length));
         Ok(Self { files })
     }
 
@@ -74,7 +73,7 @@ impl StoredBundle {
     }
 }
 
-fn decode(key: &str, stored: &Json, is_text: bool, is_gzip: bool) -> io::Result<(Value, u64)> {
+fn decode(key: &str, stored: &Json, is_text: bool, is_gzip: bool) -> io::Result<(DataValue, u64)> {
     if Path::new(key).file_name().is_none_or(|name| name != key) || key.contains('\0') {
         return Err(io::Error::other("it is not a file name"));
     }
@@ -86,19 +85,19 @@ fn decode(key: &str, stored: &Json, is_text: bool, is_gzip: bool) -> io::Result<
         BASE64_STANDARD.decode(unbroken).map_err(|_| io::Error::other("it is not base64"))
     };
     let value = match (is_text, is_gzip) {
-        (true, _) => Value::Text(text.to_owned()),
-        (false, false) => Value::Binary(from_base64(text.as_bytes())?),
-        (false, true) => Value::Gzip(from_base64(&from_base64(text.as_bytes())?)?),
+        (true, _) => DataValue::Text(text.to_owned()),
+        (false, false) => DataValue::Binary(from_base64(text.as_bytes())?),
+        (false, true) => DataValue::Gzip(from_base64(&from_base64(text.as_bytes())?)?),
     };
     let length = io::copy(&mut content(&value).take(limits::FILE_BYTES + 1), &mut io::sink())?;
     Ok((value, length))
 }
 
-fn content(value: &Value) -> Box<dyn Read + '_> {
+fn content(value: &DataValue) -> Box<dyn Read + '_> {
     match value {
-        Value::Text(text) => Box::new(text.as_bytes()),
-        Value::Binary(bytes) => Box::new(bytes.as_slice()),
-        Value::Gzip(bytes) => Box::new(MultiGzDecoder::new(bytes.as_slice())),
+        DataValue::Text(text) => Box::new(text.as_bytes()),
+        DataValue::Binary(bytes) => Box::new(bytes.as_slice()),
+        DataValue::Gzip(bytes) => Box::new(MultiGzDecoder::new(bytes.as_slice())),
     }
 }
 
@@ -110,7 +109,7 @@ fn annotations_file(annotations: &Json) -> String {
     yaml::to_block_style(&Map::from_iter([("annotations".to_owned(), kept.into())]))
 }
 
-fn damaged(name: &str, key: &str, error: impl Display) -> Failure {
+fn damaged(name: &str, key: &str, error: io::Error) -> Failure {
     let cause = format!("the key {key} of ConfigMap {name} cannot be decoded: {error}");
     Failure::new(Exit::BadInput, cause, "save it again, whole, with `kubectl get -o yaml`")
 }

@@ -7,7 +7,7 @@ mod pod;
 
 use std::fmt;
 
-pub use pod::{Container, Image, PodSpec};
+pub use pod::{Container, ImageField, PodSpec};
 
 use super::field::{Field, Located, Place};
 use super::version::{self, Version};
@@ -31,8 +31,8 @@ pub struct Csv {
     /// Those that it supports.
     pub install_modes: Vec<String>,
     pub owned_crds: Vec<CrdDescription>,
-    pub deployments: Vec<Deployment>,
-    pub related_images: Vec<Image>,
+    pub deployments: Vec<DeploymentSpec>,
+    pub related_images: Vec<ImageField>,
 }
 
 /// One version of a CRD, as a ClusterServiceVersion lists it.
@@ -45,7 +45,7 @@ pub struct CrdDescription {
 }
 
 #[derive(Debug)]
-pub struct Deployment {
+pub struct DeploymentSpec {
     pub name: String,
     pub selector: Located<Selector>,
     pub pod: PodSpec,
@@ -66,7 +66,7 @@ impl Csv {
         let related = spec.get("relatedImages");
         let (modes, deployments) = (spec.get("installModes"), spec.get("install.spec.deployments"));
         let supported = modes.items().filter(|mode| mode.get("supported").is_true());
-        let related_images = related.items().map(|entry| Image::decode(entry.get("image")));
+        let related_images = related.items().map(|entry| ImageField::decode(entry.get("image")));
         Self {
             name: object.get("metadata.name").name(),
             architectures: architectures(&labels),
@@ -79,7 +79,7 @@ impl Csv {
                 .map(|version| min_kube.locate(version)),
             install_modes: supported.map(|mode| mode.get("type").text().to_owned()).collect(),
             owned_crds: owned.items().map(CrdDescription::decode).collect(),
-            deployments: deployments.items().map(Deployment::decode).collect(),
+            deployments: deployments.items().map(DeploymentSpec::decode).collect(),
             related_images: related_images.collect(),
         }
     }
@@ -114,7 +114,7 @@ impl CrdDescription {
     }
 }
 
-impl Deployment {
+impl DeploymentSpec {
     fn decode(entry: Field) -> Self {
         let selector = entry.get("spec.selector");
         Self {

@@ -16,7 +16,7 @@ pub struct PodSpec {
 #[derive(Debug)]
 pub struct Container {
     pub name: String,
-    pub image: Image,
+    pub image: ImageField,
     pub command: Vec<String>,
     pub args: Vec<String>,
     pub working_dir: String,
@@ -28,7 +28,7 @@ pub struct Container {
 
 /// An image's reference. It is empty where the field is absent.
 #[derive(Debug)]
-pub struct Image {
+pub struct ImageField {
     pub reference: String,
     pub line: usize,
 }
@@ -79,7 +79,7 @@ impl Container {
         let mount_paths = mounts.items().filter_map(|mount| mount.get("mountPath").value.as_str());
         Self {
             name: string(container.get("name")),
-            image: Image::decode(container.get("image")),
+            image: ImageField::decode(container.get("image")),
             command: strings(container.get("command")),
             args: strings(container.get("args")),
             working_dir: string(container.get("workingDir")),
@@ -91,7 +91,7 @@ impl Container {
     }
 }
 
-impl Image {
+impl ImageField {
     pub(super) fn decode(field: Field) -> Self {
         Self { reference: string(field), line: field.value.line() }
     }

@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use crate::olm::field::Field;
-use crate::olm::kinds::{CSV, Kind, RBAC_API, RBAC_GROUP, Route};
+use crate::olm::kinds::{BundleKind, CSV, RBAC_API, RBAC_GROUP, Route};
 
 pub struct Step {
     /// It has an `apiVersion` and a `kind`, and no namespace.
@@ -13,7 +13,7 @@ pub struct Step {
 }
 
 /// The manifest must be one that Go can decode.
-pub fn steps(kind: &Kind, manifest: &Field, namespace: &str) -> Vec<Step> {
+pub fn steps(kind: &BundleKind, manifest: &Field, namespace: &str) -> Vec<Step> {
     let type_ = kind.go_type(manifest.get("apiVersion").text());
     let mut object =
         if kind.is_typed() { type_.encode(manifest.value) } else { json!(manifest.value) };

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Subject;
+use super::Checked;
 use crate::base::failure::Failure;
 use crate::check::cluster::Cluster;
 use crate::check::findings::{Finding, Findings};
@@ -15,28 +15,28 @@ use crate::report::codes::{Severity, check as codes};
 /// The first release that establishes no CRD whose `caBundle` is invalid.
 const FIRST_TO_VALIDATE_CA: KubeVersion = KubeVersion(31);
 
-pub fn check(subject: &Subject, findings: &mut Findings) -> Result<(), Failure> {
-    findings.extend(too_old(subject));
-    if subject.options.target.release() >= FIRST_TO_VALIDATE_CA {
-        for (file, place) in &subject.invalid_cas {
+pub fn check(checked: &Checked, findings: &mut Findings) -> Result<(), Failure> {
+    findings.extend(too_old(checked));
+    if checked.options.target.release() >= FIRST_TO_VALIDATE_CA {
+        for (file, place) in &checked.invalid_cas {
             let message = "the caBundle holds no certificate, so since Kubernetes 1.31 the CRD is \
                            never established, and OLM waits for it";
             let fix = "remove it: OLM sets its own";
             let finding = place.finding(codes::CRD_NOT_ESTABLISHED, message, fix);
-            findings.push(failing_from(FIRST_TO_VALIDATE_CA, finding, subject).in_file(&file.path));
+            findings.push(failing_from(FIRST_TO_VALIDATE_CA, finding, checked).in_file(&file.path));
         }
     }
     // An add-on's API needs no finding if the bundle serves it, or has had one.
     let mut known = BTreeSet::new();
-    for (_, crd) in &subject.contents.crds {
+    for (_, crd) in &checked.contents.crds {
         known.extend(crd.versions.iter().map(|version| (&*crd.group, &*version.name, &*crd.kind)));
     }
-    for (file, api) in &subject.contents.apis {
+    for (file, api) in &checked.contents.apis {
         let (group, version) = api.version.split_once('/').unwrap_or_default();
         let finding = if !api.kind.is_add_on_at(&api.version) {
-            built_in(api, subject)
+            built_in(api, checked)
         } else if known.insert((group, version, api.kind.name)) {
-            add_on(api, subject.options.cluster.as_ref())?
+            add_on(api, checked.options.cluster.as_ref())?
         } else {
             None
         };
@@ -45,9 +45,9 @@ pub fn check(subject: &Subject, findings: &mut Findings) -> Result<(), Failure> 
     Ok(())
 }
 
-fn built_in(Api { kind, version, place }: &Api, subject: &Subject) -> Option<Finding> {
+fn built_in(Api { kind, version, place }: &Api, checked: &Checked) -> Option<Finding> {
     let (name, known) = (kind.name, kind.built_in_apis());
-    let release = subject.options.target.release();
+    let release = checked.options.target.release();
     let newest = known.first().map_or("its GROUP/VERSION", |served| served.api_version);
     let Some(served) = known.iter().find(|served| served.api_version == version) else {
         let message = format!("no cluster serves {name} with the apiVersion {version:?}");
@@ -61,13 +61,13 @@ fn built_in(Api { kind, version, place }: &Api, subject: &Subject) -> Option<Fin
     let removed_in = served.removed_in.filter(|&removed_in| removed_in <= release)?;
     let message = format!("{version} {name} was removed in Kubernetes {removed_in}");
     let finding = place.finding(codes::REMOVED_API, message, format!("migrate it to {newest}"));
-    Some(failing_from(removed_in, finding, subject))
+    Some(failing_from(removed_in, finding, checked))
 }
 
 /// What fails from `release` on is a warning for a bundle that is only meant for older ones.
-fn failing_from(release: KubeVersion, mut finding: Finding, subject: &Subject) -> Finding {
-    let newest = subject.bundle.annotations.openshift_range().newest;
-    let is_named = subject.options.target.kube_version.is_some();
+fn failing_from(release: KubeVersion, mut finding: Finding, checked: &Checked) -> Finding {
+    let newest = checked.bundle.annotations.openshift_range().newest;
+    let is_named = checked.options.target.kube_version.is_some();
     if !is_named && newest.is_some_and(|newest| newest < release) {
         finding.severity = Severity::Warning;
         finding.message += &format!("; the bundle installs only where {OPENSHIFT_KEY} says");
@@ -96,13 +96,13 @@ fn add_on(api: &Api, cluster: Option<&Cluster>) -> Result<Option<Finding>, Failu
     Ok(Some(api.place.finding(codes::MISSING_API, message, format!("install {provider} first"))))
 }
 
-fn too_old(subject: &Subject) -> Option<Finding> {
-    let (file, csv) = subject.contents.csv()?;
+fn too_old(checked: &Checked) -> Option<Finding> {
+    let (file, csv) = checked.contents.csv()?;
     let Located { value: minimum, place } = csv.min_kube_version.as_ref()?;
-    let release @ KubeVersion(minor) = subject.options.target.release();
+    let release @ KubeVersion(minor) = checked.options.target.release();
     // Offline the patch release is not known, so it is taken to be new enough.
     let latest_patch = Version::new(1, minor.into(), u64::MAX);
-    let (actual, fix) = match &subject.options.cluster {
+    let (actual, fix) = match &checked.options.cluster {
         Some(cluster) => (&cluster.version, "upgrade the cluster, or lower minKubeVersion"),
         None => {
             (&latest_patch, "lower minKubeVersion, or name a newer release with --kube-version")

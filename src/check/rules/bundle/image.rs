@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::Subject;
+use super::Checked;
 use crate::base::tree::Access;
 use crate::check::findings::{Finding, Findings};
 use crate::olm::bundle::{Bundle, File, PACKAGE_KEY};
@@ -18,7 +18,7 @@ const READ: u16 = 0o4;
 const ENTER: u16 = 0o1;
 const CHMOD: &str = "run chmod -R a+rX on the bundle before you build its image";
 
-pub fn check(Subject { source, bundle, contents, .. }: &Subject, findings: &mut Findings) {
+pub fn check(Checked { source, bundle, contents, .. }: &Checked, findings: &mut Findings) {
     if !source.is_image {
         findings.extend(files(bundle).filter_map(|file| private_before_build(bundle, file)));
         return;

@@ -2,16 +2,16 @@
 
 use std::path::Path;
 
-use super::Subject;
+use super::Checked;
 use crate::base::tree::is_hidden;
 use crate::base::yaml;
 use crate::check::findings::{Finding, Findings};
 use crate::check::rules::object::CheckedFile;
-use crate::olm::bundle::{File, Object};
+use crate::olm::bundle::{BundleObject, File};
 use crate::olm::manifest::Undecodable;
 use crate::report::codes::{Severity, check as codes};
 
-impl<'b> Subject<'b> {
+impl<'b> Checked<'b> {
     pub(super) fn add(&mut self, file: &'b File, manifest: &CheckedFile, findings: &mut Findings) {
         let name = file.name().to_string_lossy().into_owned();
         let mut add = |finding: Finding, line| findings.push(finding.at(&file.path, line));
@@ -53,7 +53,7 @@ impl<'b> Subject<'b> {
             self.invalid_cas.push((file, place.clone()));
         }
         let own = manifest.findings.iter().map(|finding| finding.clone().in_file(&file.path));
-        if matches!(manifest.object, Object::Csv(_)) {
+        if matches!(manifest.object, BundleObject::Csv(_)) {
             self.csv_findings = own.collect();
             self.icon_bytes = manifest.icon_bytes;
         } else {

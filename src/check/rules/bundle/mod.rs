@@ -20,8 +20,8 @@ use crate::olm::configmap;
 use crate::olm::field::Place;
 use size::{Size, StoredSize};
 
-/// A bundle under check, with what is known of its manifests once their documents are gone.
-pub struct Subject<'b> {
+/// The bundle that is being checked, with what outlives its manifests' documents.
+pub struct Checked<'b> {
     source: &'b Opened,
     pub bundle: &'b Bundle<'b>,
     options: &'b Options,
@@ -36,7 +36,7 @@ pub struct Subject<'b> {
     icon_bytes: u64,
 }
 
-impl<'b> Subject<'b> {
+impl<'b> Checked<'b> {
     pub fn new(source: &'b Opened, bundle: &'b Bundle, options: &'b Options) -> Self {
         Self {
             source,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Subject;
+use super::Checked;
 use crate::base::text::listed;
 use crate::base::tree::is_hidden;
 use crate::check::findings::{Finding, Findings};
@@ -11,18 +11,18 @@ use crate::olm::crd::Crd;
 use crate::olm::csv::CrdDescription;
 use crate::report::codes::check as codes;
 
-pub fn check(subject: &Subject, findings: &mut Findings) {
-    let contents = &subject.contents;
+pub fn check(checked: &Checked, findings: &mut Findings) {
+    let contents = &checked.contents;
     let Some(installed) = &contents.installed else {
-        if !subject.is_incomplete {
+        if !checked.is_incomplete {
             let message = "the bundle has no ClusterServiceVersion";
             let finding =
                 codes::NO_CSV.finding(message, "add one as the first document of a manifest");
-            findings.push(finding.at(&subject.bundle.manifests_directory, None));
+            findings.push(finding.at(&checked.bundle.manifests_directory, None));
         }
         return;
     };
-    owned_crds(subject, findings);
+    owned_crds(checked, findings);
     shared_names(contents, findings);
     let (file, ignored) = (installed.file, &contents.ignored_csvs);
     if is_hidden(&file.path) && ignored.iter().all(|other| is_hidden(&other.path)) {
@@ -40,7 +40,7 @@ pub fn check(subject: &Subject, findings: &mut Findings) {
     }
 }
 
-fn owned_crds(Subject { contents, is_incomplete, .. }: &Subject, findings: &mut Findings) {
+fn owned_crds(Checked { contents, is_incomplete, .. }: &Checked, findings: &mut Findings) {
     let visible = contents.crds.iter().filter(|(file, _)| !is_hidden(&file.path));
     let crds: BTreeMap<_, _> = visible.map(|(_, crd)| (&crd.name, crd)).collect();
     // A CRD is listed once for each of its versions.

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use libdeflater::{CompressionLvl, Compressor};
 use serde::Serialize;
 
-use super::{Subject, stock_job, unpacking};
+use super::{Checked, stock_job, unpacking};
 use crate::base::failure::Failure;
 use crate::check::findings::{Finding, Findings};
 use crate::job::extract::pack::{self, stock};
@@ -49,11 +49,11 @@ pub struct StoredSize {
 }
 
 /// It fails only if the source does.
-pub fn check(subject: &Subject, findings: &mut Findings) -> Result<Option<Size>, Failure> {
-    measure(subject, findings).or_else(|error| {
+pub fn check(checked: &Checked, findings: &mut Findings) -> Result<Option<Size>, Failure> {
+    measure(checked, findings).or_else(|error| {
         let finding = unpacking::finding_for(error)?;
         // Otherwise the file that cannot be read has been reported.
-        if !subject.is_incomplete {
+        if !checked.is_incomplete {
             findings.push(finding);
         }
         Ok(None)
@@ -62,11 +62,11 @@ pub fn check(subject: &Subject, findings: &mut Findings) -> Result<Option<Size>,
 
 /// Compressing takes longer than all rules together, so without `wants_size` it goes only as far
 /// as it takes to show that the bundle is not near a limit.
-fn measure(subject: &Subject, findings: &mut Findings) -> Result<Option<Size>, bundle::Error> {
-    let Subject { bundle, stored, options, .. } = subject;
+fn measure(checked: &Checked, findings: &mut Findings) -> Result<Option<Size>, bundle::Error> {
+    let Checked { bundle, stored, options, .. } = checked;
     let placed = |finding: Finding| finding.in_file(&bundle.manifests_directory);
     let raw_bytes = stored.iter().map(|(file, ..)| file.bytes).sum();
-    if !options.wants_size && is_far_from_limits(subject)? {
+    if !options.wants_size && is_far_from_limits(checked)? {
         findings.extend(needs_gzip(bundle, raw_bytes).map(placed));
         return Ok(None);
     }
@@ -83,7 +83,7 @@ fn measure(subject: &Subject, findings: &mut Findings) -> Result<Option<Size>, b
         raw_bytes,
         stock_bytes: files.iter().map(|file| file.stock_bytes).sum(),
         stored_bytes: packed.stored_bytes(),
-        icon_bytes: subject.icon_bytes,
+        icon_bytes: checked.icon_bytes,
         files,
     };
     let keys = packed.entries.iter().map(|entry| entry.key.as_str());
@@ -99,7 +99,7 @@ fn measure(subject: &Subject, findings: &mut Findings) -> Result<Option<Size>, b
 }
 
 /// Replaces bounds with tighter ones, the largest file first, until their sum is low enough.
-fn is_far_from_limits(Subject { bundle, stored, .. }: &Subject) -> Result<bool, bundle::Error> {
+fn is_far_from_limits(Checked { bundle, stored, .. }: &Checked) -> Result<bool, bundle::Error> {
     let uncompressed = |bytes: u64| stored_bytes_of_gzip((bytes + bytes / 100 + 30) as usize);
     let mut bounds = Vec::new();
     for (file, _, known) in stored {

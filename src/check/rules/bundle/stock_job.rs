@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::Subject;
+use super::Checked;
 use super::image::VOLUMES;
 use crate::base::limits;
 use crate::base::tree::{Entry, is_hidden};
@@ -11,7 +11,7 @@ use crate::check::findings::{Finding, Findings, brief};
 use crate::job::extract::pack::Warning;
 use crate::olm::bundle::{ANNOTATIONS, Annotations, Bundle, MANIFESTS_KEY, Oddity, RECORD};
 use crate::olm::configmap;
-use crate::olm::names::Form;
+use crate::olm::names::NameForm;
 use crate::olm::target::Unpacker;
 use crate::report::codes::{Severity, check as codes};
 
@@ -25,16 +25,16 @@ pub fn graded(finding: Finding, unpacker: Unpacker) -> Finding {
     }
 }
 
-pub fn check(subject: &Subject, findings: &mut Findings) {
+pub fn check(checked: &Checked, findings: &mut Findings) {
     let mut own = Vec::new();
-    annotations(subject.bundle, &mut own);
-    layout(subject.bundle, &mut own);
-    keys(subject.bundle, &mut own);
-    if subject.source.is_image {
-        image(subject, &mut own);
+    annotations(checked.bundle, &mut own);
+    layout(checked.bundle, &mut own);
+    keys(checked.bundle, &mut own);
+    if checked.source.is_image {
+        image(checked, &mut own);
     }
-    other_annotations(subject, &mut own);
-    let unpacker = subject.options.target.unpacker;
+    other_annotations(checked, &mut own);
+    let unpacker = checked.options.target.unpacker;
     findings.extend(own.into_iter().map(|finding| graded(finding, unpacker)));
 }
 
@@ -72,7 +72,7 @@ fn layout(bundle: &Bundle, findings: &mut Vec<Finding>) {
     }
 }
 
-fn image(Subject { source, bundle, .. }: &Subject, findings: &mut Vec<Finding>) {
+fn image(Checked { source, bundle, .. }: &Checked, findings: &mut Vec<Finding>) {
     if source.working_directory != Path::new("/") {
         let directory = source.working_directory.display();
         let message = format_args!("the image has the WORKDIR {directory}, {FAILS}");
@@ -100,7 +100,7 @@ fn keys(bundle: &Bundle, findings: &mut Vec<Finding>) {
     for (file, key) in keyed.into_iter().filter(|(file, key)| file.name() != **key) {
         let (name, stock_key) = (file.name(), configmap::stock_key(&file.name()));
         let shown = name.display();
-        let (severity, message) = if !Form::DataKey.allows(&stock_key) {
+        let (severity, message) = if !NameForm::DataKey.allows(&stock_key) {
             (Severity::Error, format!("{shown} is not a valid ConfigMap key, {FAILS}"))
         } else if files_by_key[&stock_key] > 1 {
             let loss = "with another file, so stock OLM loses one of them";
@@ -116,8 +116,8 @@ fn keys(bundle: &Bundle, findings: &mut Vec<Finding>) {
 
 /// The Go copy step decodes each file named `annotations.yaml` that it meets, fails on one that it
 /// cannot, and takes the manifests from where the last one says.
-fn other_annotations(subject: &Subject, findings: &mut Vec<Finding>) {
-    let (bundle, paths) = (subject.bundle, annotations_files(subject));
+fn other_annotations(checked: &Checked, findings: &mut Vec<Finding>) {
+    let (bundle, paths) = (checked.bundle, annotations_files(checked));
     let failing = failing(bundle, &paths);
     for path in paths.iter().filter(|path| !is_own(bundle, path)) {
         let is_manifest = path.starts_with(&bundle.manifests_directory);
@@ -139,7 +139,7 @@ fn other_annotations(subject: &Subject, findings: &mut Vec<Finding>) {
 }
 
 /// In the order of Go's walk.
-fn annotations_files(Subject { source, bundle, .. }: &Subject) -> Vec<PathBuf> {
+fn annotations_files(Checked { source, bundle, .. }: &Checked) -> Vec<PathBuf> {
     let (tree, root) = (bundle.tree, &bundle.root);
     let top = if source.is_image { &source.working_directory } else { root };
     let mut paths = tree.find(top, ANNOTATIONS);

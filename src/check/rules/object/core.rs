@@ -3,7 +3,7 @@
 use super::{Validator, metadata};
 use crate::olm::configmap::DATA_LIMIT;
 use crate::olm::field::Field;
-use crate::olm::names::Form;
+use crate::olm::names::NameForm;
 use crate::olm::types::decode_base64;
 use crate::report::codes::check as codes;
 
@@ -24,7 +24,7 @@ pub fn service(validator: &mut Validator, spec: &Field) {
     for port in ports.items() {
         let (name, target) = (port.get("name"), port.get("targetPort"));
         if ports.items().len() > 1 || !name.is_empty() {
-            validator.require_name(&name, Form::Label);
+            validator.require_name(&name, NameForm::Label);
         }
         if validator.require(&port.get("port")) {
             port_number(validator, &port.get("port"));
@@ -32,7 +32,7 @@ pub fn service(validator: &mut Validator, spec: &Field) {
         validator.one_of(&port.get("protocol"), &["", "TCP", "UDP", "SCTP"]);
         match target.text() {
             "" => port_number(validator, &target),
-            name => validator.form(codes::INVALID_NAME, &target, name, Form::PortName),
+            name => validator.form(codes::INVALID_NAME, &target, name, NameForm::PortName),
         }
     }
     if ports.items().all(|port| !port.get("name").is_empty()) {
@@ -80,7 +80,7 @@ pub fn secret(validator: &mut Validator, object: &Field) {
 
 fn data(validator: &mut Validator, text: &Field, binary: &Field) {
     for (key, value) in text.entries().chain(binary.entries()) {
-        validator.form(codes::INVALID_NAME, &value, key, Form::DataKey);
+        validator.form(codes::INVALID_NAME, &value, key, NameForm::DataKey);
     }
     let decoded =
         binary.entries().filter_map(|(_, value)| Some(decode_base64(value.text())?.len()));

@@ -4,7 +4,7 @@ use super::{Validator, schema};
 use crate::check::findings::brief;
 use crate::net::http::Trust;
 use crate::olm::field::{Field, Place};
-use crate::olm::names::Form;
+use crate::olm::names::NameForm;
 use crate::olm::types::decode_base64;
 use crate::report::codes::check as codes;
 
@@ -40,7 +40,7 @@ pub fn validate(validator: &mut Validator, object: &Field) {
     }
     validator.distinct(&versions, |version| format!("the name {:?}", version.get("name").text()));
     for version in versions.items() {
-        validator.require_name(&version.get("name"), Form::LetterLabel);
+        validator.require_name(&version.get("name"), NameForm::LetterLabel);
         schema::validate(validator, &version);
         for column in version.get("additionalPrinterColumns").items() {
             validator.require(&column.get("name"));
@@ -58,18 +58,18 @@ pub fn validate(validator: &mut Validator, object: &Field) {
 
 fn names(validator: &mut Validator, object: &Field) {
     let (group, names) = (object.get("spec.group"), object.get("spec.names"));
-    validator.require_name(&group, Form::Subdomain);
+    validator.require_name(&group, NameForm::Subdomain);
     if !group.is_empty() && !group.text().contains('.') {
         let fix = "use a domain, such as example.com";
         validator.refuse(codes::INVALID_NAME, &group, "has no dot", fix);
     }
-    validator.require_name(&names.get("plural"), Form::LetterLabel);
+    validator.require_name(&names.get("plural"), NameForm::LetterLabel);
     validator.require(&names.get("kind"));
     for (name, has_capitals) in [("singular", false), ("kind", true), ("listKind", true)] {
         let name = names.get(name);
         let text = if has_capitals { name.text().to_lowercase() } else { name.text().to_owned() };
         if !text.is_empty() {
-            validator.form(codes::INVALID_NAME, &name, &text, Form::LetterLabel);
+            validator.form(codes::INVALID_NAME, &name, &text, NameForm::LetterLabel);
         }
     }
     let list_kind = names.get("listKind");
@@ -78,7 +78,7 @@ fn names(validator: &mut Validator, object: &Field) {
     }
     for list in ["shortNames", "categories"] {
         for name in names.get(list).items() {
-            validator.require_name(&name, Form::LetterLabel);
+            validator.require_name(&name, NameForm::LetterLabel);
         }
     }
 

@@ -9,7 +9,7 @@ use crate::base::yaml::Kind;
 use crate::check::findings::shown;
 use crate::olm::field::Field;
 use crate::olm::kinds::OLM_API;
-use crate::olm::names::Form;
+use crate::olm::names::NameForm;
 use crate::olm::types::decode_base64;
 use crate::olm::version::{self, Version};
 use crate::report::codes::{Severity, check as codes};
@@ -31,9 +31,9 @@ pub fn validate(validator: &mut Validator, object: &Field) {
         let fix = format_args!("set it to {OLM_API}");
         validator.report(codes::MISSING_FIELD, NO_PLAN, &api_version, "is missing", fix);
     }
-    if Form::Subdomain.allows(name.text()) {
+    if NameForm::Subdomain.allows(name.text()) {
         validator.derived("olm.owner label of all that OLM makes for the operator", |validator| {
-            validator.form(codes::INVALID_LABEL, &name, name.text(), Form::LabelValue);
+            validator.form(codes::INVALID_LABEL, &name, name.text(), NameForm::LabelValue);
         });
     }
     let spec = object.get("spec");
@@ -161,7 +161,7 @@ fn permissions(validator: &mut Validator, permissions: &Field, scope: Scope) {
     let role = if scope == Scope::Cluster { "operator's ClusterRole" } else { "operator's Role" };
     for permission in permissions.items() {
         validator.derived("operator's ServiceAccount", |validator| {
-            validator.require_name(&permission.get("serviceAccountName"), Form::Subdomain);
+            validator.require_name(&permission.get("serviceAccountName"), NameForm::Subdomain);
         });
         let rules = permission.get("rules");
         validator.derived(role, |validator| rbac::rules(validator, &rules, scope));
@@ -170,7 +170,7 @@ fn permissions(validator: &mut Validator, permissions: &Field, scope: Scope) {
 
 /// Its names and labels. The rest of a pod's validation is left to a cluster.
 fn deployment(validator: &mut Validator, named: &Field) {
-    validator.require_name(&named.get("name"), Form::Subdomain);
+    validator.require_name(&named.get("name"), NameForm::Subdomain);
     metadata::labels(validator, &named.get("label"));
     let template = named.get("spec.template");
     let labels = template.get("metadata.labels");
@@ -186,9 +186,9 @@ fn deployment(validator: &mut Validator, named: &Field) {
     let (main, init) = (template.get("spec.containers"), template.get("spec.initContainers"));
     for container in main.items().chain(init.items()) {
         let (name, image) = (container.get("name"), container.get("image"));
-        if !Form::Label.allows(name.text()) {
+        if !NameForm::Label.allows(name.text()) {
             let problem = format_args!("is {}", shown(name.value));
-            let fix = format_args!("use {}", Form::Label.rule());
+            let fix = format_args!("use {}", NameForm::Label.rule());
             validator.report(codes::WILL_NOT_START, NO_POD, &name, problem, fix);
         }
         if image.is_empty() {

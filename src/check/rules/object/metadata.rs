@@ -1,29 +1,28 @@
 //! What the API server asks of every object's `metadata`.
 
 use super::Validator;
-use crate::base::yaml;
+use crate::base::yaml::Kind;
 use crate::olm::field::Field;
-use crate::olm::kinds::{CSV, Kind};
-use crate::olm::names::Form;
+use crate::olm::kinds::{BundleKind, CSV};
+use crate::olm::names::NameForm;
 use crate::report::codes::check as codes;
 
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 
-pub fn validate(validator: &mut Validator, metadata: &Field, kind: &Kind) {
+pub fn validate(validator: &mut Validator, metadata: &Field, kind: &BundleKind) {
     let name = metadata.get("name");
     if !name.is_empty() || metadata.get("generateName").is_empty() {
         validator.require_name(&name, kind.form);
     }
     let own_labels = metadata.get("labels");
     // An untyped object loses all its labels, unvalidated, if one is not a string.
-    let are_dropped =
-        own_labels.entries().any(|(_, label)| label.value.kind() != yaml::Kind::String);
+    let are_dropped = own_labels.entries().any(|(_, label)| label.value.kind() != Kind::String);
     if kind.is_typed() || !are_dropped {
         labels(validator, &own_labels);
     }
     annotations(validator, &metadata.get("annotations"));
     for finalizer in metadata.get("finalizers").items() {
-        validator.form(codes::INVALID_NAME, &finalizer, finalizer.text(), Form::QualifiedName);
+        validator.form(codes::INVALID_NAME, &finalizer, finalizer.text(), NameForm::QualifiedName);
     }
     for owner in metadata.get("ownerReferences").items() {
         for name in ["apiVersion", "kind", "name"] {
@@ -44,15 +43,16 @@ pub fn validate(validator: &mut Validator, metadata: &Field, kind: &Kind) {
 
 pub fn labels(validator: &mut Validator, labels: &Field) {
     for (key, label) in labels.entries() {
-        validator.form(codes::INVALID_LABEL, &label, key, Form::QualifiedName);
-        validator.form(codes::INVALID_LABEL, &label, label.text(), Form::LabelValue);
+        validator.form(codes::INVALID_LABEL, &label, key, NameForm::QualifiedName);
+        validator.form(codes::INVALID_LABEL, &label, label.text(), NameForm::LabelValue);
     }
 }
 
 pub fn annotations(validator: &mut Validator, annotations: &Field) {
     let mut total = 0;
     for (key, annotation) in annotations.entries() {
-        validator.form(codes::INVALID_NAME, &annotation, &key.to_lowercase(), Form::QualifiedName);
+        let lower_case = key.to_lowercase();
+        validator.form(codes::INVALID_NAME, &annotation, &lower_case, NameForm::QualifiedName);
         total += key.len() + annotation.text().len();
     }
     if total > MAX_ANNOTATION_BYTES {

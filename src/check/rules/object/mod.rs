@@ -17,10 +17,10 @@ use crate::base::failure::Failure;
 use crate::check::Options;
 use crate::check::findings::Finding;
 use crate::job::extract::pack::stock;
-use crate::olm::bundle::Object;
+use crate::olm::bundle::BundleObject;
 use crate::olm::etcd::OBJECT_LIMIT;
 use crate::olm::field::{Field, Place};
-use crate::olm::kinds::{CRD, CSV, Kind};
+use crate::olm::kinds::{BundleKind, CRD, CSV};
 use crate::olm::manifest::{self, Decoded, Undecodable};
 use crate::report::codes::check as codes;
 use rbac::Scope;
@@ -33,7 +33,7 @@ pub struct CheckedFile {
     /// Where a second document starts.
     pub ignored_line: Option<usize>,
     pub lost_last_line: Option<usize>,
-    pub object: Object,
+    pub object: BundleObject,
     /// They name no file.
     pub findings: Vec<Finding>,
     /// Of a CRD. Whether it matters depends on the target.
@@ -51,7 +51,7 @@ pub fn check(content: &[u8], options: &Options) -> Result<CheckedFile, Failure> 
     };
     let mut file = CheckedFile { ignored_line, lost_last_line, ..Default::default() };
     let object = &Field::root(document.root());
-    let Some(kind) = Kind::named(object.get("kind").text()) else {
+    let Some(kind) = BundleKind::named(object.get("kind").text()) else {
         return Ok(CheckedFile { findings: vec![unsupported(&object.get("kind"))], ..file });
     };
     if kind.name == CRD {
@@ -59,7 +59,8 @@ pub fn check(content: &[u8], options: &Options) -> Result<CheckedFile, Failure> 
     }
     // This also bounds the time that the rules take, whatever its aliases expand to.
     if let Some(finding) = too_large(object) {
-        let object = if kind.name == CSV { Object::Csv(None) } else { Object::decode(object) };
+        let object =
+            if kind.name == CSV { BundleObject::Csv(None) } else { BundleObject::decode(object) };
         return Ok(CheckedFile { object, findings: vec![finding], ..file });
     }
     if kind.name == CSV && options.wants_size {
@@ -77,7 +78,7 @@ pub fn check(content: &[u8], options: &Options) -> Result<CheckedFile, Failure> 
     if let (Some(cluster), 0) = (&options.cluster, validator.decode_errors) {
         findings.extend(cluster.dry_run(kind, object, &findings)?);
     }
-    Ok(CheckedFile { object: Object::decode(object), findings, ..file })
+    Ok(CheckedFile { object: BundleObject::decode(object), findings, ..file })
 }
 
 fn icon_bytes(csv: &Field) -> u64 {
@@ -86,7 +87,7 @@ fn icon_bytes(csv: &Field) -> u64 {
     if icons.is_empty() { 0 } else { stock::stored_size(icons.as_bytes()) }
 }
 
-fn validate_kind(validator: &mut Validator, kind: &Kind, object: &Field) {
+fn validate_kind(validator: &mut Validator, kind: &BundleKind, object: &Field) {
     match kind.name {
         CSV => csv::validate(validator, object),
         CRD => crd::validate(validator, object),

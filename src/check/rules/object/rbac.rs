@@ -3,7 +3,7 @@
 use super::Validator;
 use crate::olm::field::Field;
 use crate::olm::kinds::RBAC_GROUP;
-use crate::olm::names::Form;
+use crate::olm::names::NameForm;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
@@ -37,13 +37,13 @@ pub fn binding(validator: &mut Validator, binding: &Field, scope: Scope) {
     let kinds =
         if scope == Scope::Cluster { &["ClusterRole"][..] } else { &["Role", "ClusterRole"] };
     validator.one_of(&role.get("kind"), kinds);
-    validator.require_name(&role.get("name"), Form::PathSegment);
+    validator.require_name(&role.get("name"), NameForm::PathSegment);
     for subject in binding.get("subjects").items() {
         let (kind, name, group) =
             (subject.get("kind"), subject.get("name"), subject.get("apiGroup"));
         validator.one_of(&kind, &["ServiceAccount", "User", "Group"]);
         if kind.text() == "ServiceAccount" {
-            validator.require_name(&name, Form::Subdomain);
+            validator.require_name(&name, NameForm::Subdomain);
             validator.one_of(&group, &[""]);
             if scope == Scope::Cluster {
                 validator.require(&subject.get("namespace"));

@@ -7,7 +7,7 @@ use crate::base::limits;
 use crate::base::text::listed;
 use crate::check::findings::{Finding, Findings, brief, shown};
 use crate::olm::field::Field;
-use crate::olm::names::Form;
+use crate::olm::names::NameForm;
 use crate::report::codes::{Code, check as codes};
 
 pub const FAILS: &str = "OLM would fail the ClusterServiceVersion";
@@ -78,14 +78,14 @@ impl Validator {
         !field.is_empty()
     }
 
-    pub fn require_name(&mut self, field: &Field, form: Form) {
+    pub fn require_name(&mut self, field: &Field, form: NameForm) {
         if self.require(field) {
             self.form(codes::INVALID_NAME, field, field.text(), form);
         }
     }
 
     /// `text` is the field's value or its key, or is made from them.
-    pub fn form(&mut self, code: Code, field: &Field, text: &str, form: Form) {
+    pub fn form(&mut self, code: Code, field: &Field, text: &str, form: NameForm) {
         if !form.allows(text) {
             let reason = match text.len() {
                 length if length > form.max_bytes() => format!("has {length} characters"),

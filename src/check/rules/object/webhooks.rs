@@ -6,7 +6,7 @@ use super::validator::FAILS;
 use super::{Validator, core};
 use crate::olm::field::Field;
 use crate::olm::install::classic;
-use crate::olm::names::Form;
+use crate::olm::names::NameForm;
 use crate::report::codes::check as codes;
 
 const CONVERSION: &str = "ConversionWebhook";
@@ -41,7 +41,7 @@ pub fn validate(validator: &mut Validator, spec: &Field) {
             let name = deployment.get("name");
             if served.contains(name.text()) {
                 let service = classic::service_name(name.text());
-                validator.form(codes::INVALID_NAME, &name, &service, Form::LetterLabel);
+                validator.form(codes::INVALID_NAME, &name, &service, NameForm::LetterLabel);
             }
         }
     });
@@ -50,16 +50,16 @@ pub fn validate(validator: &mut Validator, spec: &Field) {
 /// Its names. The rest of its validation is left to a cluster.
 fn admission(validator: &mut Validator, webhook: &Field) {
     let (name, path) = (webhook.get("generateName"), webhook.get("webhookPath"));
-    if !Form::Subdomain.allows(name.text()) || name.text().matches('.').count() < 2 {
+    if !NameForm::Subdomain.allows(name.text()) || name.text().matches('.').count() < 2 {
         let problem = "is not a lower-case domain of three parts or more";
         let fix = "use a name such as vwidget.example.com";
         validator.refuse(codes::INVALID_NAME, &name, problem, fix);
     } else {
         // OLM puts it in a label too.
-        validator.form(codes::INVALID_LABEL, &name, name.text(), Form::LabelValue);
+        validator.form(codes::INVALID_LABEL, &name, name.text(), NameForm::LabelValue);
     }
     let is_valid =
-        |steps: &str| steps.split_terminator('/').all(|step| Form::Subdomain.allows(step));
+        |steps: &str| steps.split_terminator('/').all(|step| NameForm::Subdomain.allows(step));
     if !path.is_empty() && !path.text().strip_prefix('/').is_some_and(is_valid) {
         let fix = "start it with /, and use lower-case letters, digits, '-' and '.'";
         validator.invalid(&path, "is not of the allowed form", fix);

@@ -2,7 +2,7 @@
 
 use super::gzip::{Gzip, Level};
 use crate::olm::bundle::{self, Bundle, File};
-use crate::olm::configmap::Value;
+use crate::olm::configmap::DataValue;
 use crate::olm::manifest;
 
 pub struct Entry<'b> {
@@ -17,7 +17,7 @@ pub struct Entry<'b> {
     /// None without gzip.
     pub(super) level: Option<Level>,
     /// None where it was not worth its memory, while the bundle was far from fitting.
-    pub(super) value: Option<Value>,
+    pub(super) value: Option<DataValue>,
 }
 
 /// How far a value has moved from its file. OLM decodes every form to the same object.
@@ -64,10 +64,10 @@ impl Entry<'_> {
 }
 
 /// Without gzip, the value takes the content over.
-pub fn value_of(content: &mut Vec<u8>, gzip: Option<&mut Gzip>) -> Value {
+pub fn value_of(content: &mut Vec<u8>, gzip: Option<&mut Gzip>) -> DataValue {
     match gzip {
-        Some(gzip) => Value::Gzip(gzip.compress(content)),
+        Some(gzip) => DataValue::Gzip(gzip.compress(content)),
         None => String::from_utf8(std::mem::take(content))
-            .map_or_else(|error| Value::Binary(error.into_bytes()), Value::Text),
+            .map_or_else(|error| DataValue::Binary(error.into_bytes()), DataValue::Text),
     }
 }

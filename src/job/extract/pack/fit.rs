@@ -7,7 +7,7 @@ use super::reencode::{self, Candidate};
 use super::{Entry, Form, Packed};
 use crate::base::limits::MIB;
 use crate::olm::bundle::Error;
-use crate::olm::configmap::Value;
+use crate::olm::configmap::DataValue;
 
 /// The strongest gzip saves up to 9% on real bundles. Beyond this it is not worth its seconds.
 const MAX_GZIP_GAIN_PERCENT: u64 = 15;
@@ -121,7 +121,7 @@ impl Fitter<'_, '_> {
     fn survey(&mut self) -> Result<Vec<Candidate>, Error> {
         let mut gzip = Gzip::new(Level::Ordinary);
         let files = self.packed.entries.iter().map(|entry| (entry.file, entry.unfitted_bytes));
-        let stored_size = |text: &[u8]| Value::Gzip(gzip.compress(text)).stored_bytes();
+        let stored_size = |text: &[u8]| DataValue::Gzip(gzip.compress(text)).stored_bytes();
         reencode::survey(self.packed.bundle, files, &mut self.packed.skipped, stored_size)
     }
 
@@ -151,13 +151,13 @@ impl Fitter<'_, '_> {
         Ok(())
     }
 
-    fn encode(&mut self, index: usize, form: Form, level: Level) -> Result<Value, Error> {
+    fn encode(&mut self, index: usize, form: Form, level: Level) -> Result<DataValue, Error> {
         let content = form.content(self.packed.bundle, self.packed.entries[index].file)?;
         let gzip = match level {
             Level::Ordinary => &mut Gzip::new(level),
             Level::Strongest => self.strongest.get_or_insert_with(|| Gzip::new(level)),
         };
-        Ok(Value::Gzip(gzip.compress(&content)))
+        Ok(DataValue::Gzip(gzip.compress(&content)))
     }
 
     /// Whether so many bytes are a gain, in which case the entry is changed to match.

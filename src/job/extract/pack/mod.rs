@@ -17,7 +17,7 @@ use crate::base::text::listed;
 use crate::base::yaml::SkipReason;
 use crate::olm::bundle::{self, Bundle};
 use crate::olm::configmap::{
-    CONTENT_ENCODING, Content, REENCODED, SOURCE_IMAGE, Value, keyed_files,
+    CONTENT_ENCODING, DataValue, Payload, REENCODED, SOURCE_IMAGE, keyed_files,
 };
 use gzip::{Gzip, Level};
 
@@ -61,7 +61,7 @@ pub fn pack<'b>(bundle: &'b Bundle, options: Options) -> Result<Packed<'b>, bund
             form: Form::Ordinary,
             stored_bytes: value.stored_bytes(),
             unfitted_bytes: value.stored_bytes(),
-            is_binary: matches!(value, Value::Binary(_)),
+            is_binary: matches!(value, DataValue::Binary(_)),
             level,
             value: None,
         });
@@ -98,7 +98,7 @@ impl Packed<'_> {
     }
 
     /// For a bundle that [fits](Self::fits).
-    pub fn into_content(self, source_image: Option<String>) -> Content {
+    pub fn into_payload(self, source_image: Option<String>) -> Payload {
         let mut annotations: BTreeMap<_, _> =
             self.bundle.annotations.iter().map(|(key, text)| (key, text.to_owned())).collect();
         if self.options.gzip {
@@ -111,10 +111,10 @@ impl Packed<'_> {
             annotations.insert(REENCODED, reencoded);
         }
         let field = |entry: Entry| (entry.key, entry.value.expect("it fits, so it is kept"));
-        Content { annotations, values: self.entries.into_iter().map(field).collect() }
+        Payload { annotations, values: self.entries.into_iter().map(field).collect() }
     }
 
-    fn keep(&mut self, index: usize, value: Value) {
+    fn keep(&mut self, index: usize, value: DataValue) {
         if self.kept_bytes + value.stored_bytes() <= self.options.limit.max(MAX_KEPT_BYTES) {
             self.kept_bytes += value.stored_bytes();
             self.entries[index].value = Some(value);
