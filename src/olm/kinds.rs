@@ -92,10 +92,7 @@ impl BundleKind {
     }
 
     pub fn built_in_apis(&self) -> &'static [Served] {
-        match self.route {
-            Route::Fixed(_) => &[],
-            Route::AsWritten(served) => served,
-        }
+        if let Route::AsWritten(served) = self.route { served } else { &[] }
     }
 
     /// Whether only an add-on can serve the kind under `api_version`, as Calico does NetworkPolicy.

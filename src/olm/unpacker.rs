@@ -20,16 +20,10 @@ pub fn command(container: &Json) -> Vec<&str> {
     lists.into_iter().filter_map(Json::as_array).flatten().filter_map(Json::as_str).collect()
 }
 
-/// The name of a flag as Go reads it, with the value that is joined to it.
-fn parse_flag(arg: &str) -> Option<(&str, Option<&str>)> {
-    let flag = arg.strip_prefix('-')?.trim_start_matches('-');
-    Some(flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value))))
-}
-
-/// The last one wins.
+/// As Go reads it: the value is joined with `=` or comes next, and the last one wins.
 pub fn flag<'a>(args: &[&'a str], name: &str) -> Option<&'a str> {
     args.iter().enumerate().rev().find_map(|(index, arg)| {
-        let (_, joined) = parse_flag(arg).filter(|&(found, _)| found == name)?;
-        joined.or(args.get(index + 1).copied())
+        let rest = arg.strip_prefix('-')?.trim_start_matches('-').strip_prefix(name)?;
+        if rest.is_empty() { args.get(index + 1).copied() } else { rest.strip_prefix('=') }
     })
 }

@@ -27,9 +27,8 @@ impl Cluster {
                     Some((_, group)) if list == crds => group,
                     _ => api.get("group").text(),
                 };
-                let api_version = format!("{group}/{}", api.get("version").text());
-                let (api_version, kind) =
-                    (api_version.trim_start_matches('/'), api.get("kind").text());
+                let joined = format!("{group}/{}", api.get("version").text());
+                let (api_version, kind) = (joined.trim_start_matches('/'), api.get("kind").text());
                 if self.serves(api_version, kind)? {
                     continue;
                 }

@@ -168,13 +168,12 @@ fn request_failed(subject: &str, error: kube::Error) -> Failure {
 
 fn dropped_version(current: &Json, manifest: &Field) -> Option<Finding> {
     let versions = manifest.get("spec.versions");
-    let mut stored =
-        current["status"]["storedVersions"].as_array()?.iter().filter_map(Json::as_str);
+    let stored = current["status"]["storedVersions"].as_array()?;
     let is_kept = |name: &str| {
         manifest.get("spec.version").text() == name
             || versions.items().any(|version| version.get("name").text() == name)
     };
-    let dropped = brief(stored.find(|name| !is_kept(name))?);
+    let dropped = brief(stored.iter().filter_map(Json::as_str).find(|name| !is_kept(name))?);
     let message = format!(
         "this cluster has stored objects as {dropped}, which the CRD drops, so OLM would refuse it"
     );

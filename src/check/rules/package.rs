@@ -70,16 +70,15 @@ impl Packages {
             let is_whole = !name.is_empty() && is_whole(&sources);
             let package = Package { graph: UpgradeGraph::new(members), is_whole };
             for member in members {
-                let first = findings.len();
-                findings.extend(package.default_channel(member));
+                let mut own = Vec::new();
+                own.extend(package.default_channel(member));
                 if !name.is_empty() {
-                    findings.extend(package.replaces(member));
-                    findings.extend(package.skips(member));
-                    package.upgrades(member, &mut findings);
+                    own.extend(package.replaces(member));
+                    own.extend(package.skips(member));
+                    package.upgrades(member, &mut own);
                 }
-                for finding in &mut findings[first..] {
-                    finding.facts.bundle.clone_from(&member.bundle.source);
-                }
+                let source = &member.bundle.source;
+                findings.extend(own.into_iter().map(|finding| finding.in_bundle(source)));
             }
         }
         findings

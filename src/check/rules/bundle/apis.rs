@@ -102,11 +102,10 @@ fn too_old(checked: &Checked) -> Option<Finding> {
     let release @ KubeVersion(minor) = checked.options.target.release();
     // Offline the patch release is not known, so it is taken to be new enough.
     let latest_patch = Version::new(1, minor.into(), u64::MAX);
+    let offline_fix = "lower minKubeVersion, or name a newer release with --kube-version";
     let (actual, fix) = match &checked.options.cluster {
         Some(cluster) => (&cluster.version, "upgrade the cluster, or lower minKubeVersion"),
-        None => {
-            (&latest_patch, "lower minKubeVersion, or name a newer release with --kube-version")
-        }
+        None => (&latest_patch, offline_fix),
     };
     if minimum.cmp_precedence(actual).is_le() {
         return None;

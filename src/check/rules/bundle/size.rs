@@ -92,7 +92,7 @@ fn measure(checked: &Checked, findings: &mut Findings) -> Result<Option<Size>, b
         findings.push(placed(codes::TOO_LARGE.finding(cause, fix)));
     } else {
         let graded = |finding| stock_job::graded(finding, options.target.unpacker);
-        findings.extend(size.on_stock_olm().map(graded).map(placed));
+        findings.extend(on_stock_olm(&size).map(graded).map(placed));
         findings.extend(needs_gzip(bundle, raw_bytes).map(placed));
     }
     Ok(Some(size))
@@ -146,29 +146,25 @@ fn stored_at_most(content: &[u8]) -> u64 {
     stored_bytes_of_gzip(length + length / 10 + 5)
 }
 
-impl Size {
-    fn on_stock_olm(&self) -> Option<Finding> {
-        let Self { stock_bytes, limit, stored_bytes, .. } = *self;
-        if stock_bytes < NEAR_BYTES {
-            return None;
-        }
-        if stock_bytes > limit {
-            let message = format!(
-                "stock OLM would refuse the bundle: it takes about {stock_bytes} bytes there, \
-                 above the limit of {limit}, though cpb fits it into {stored_bytes}"
-            );
-            let fix = "publish the copy that `cpb fit SOURCE DEST` writes";
-            return Some(codes::TOO_LARGE_FOR_STOCK_OLM.finding(message, fix));
-        }
-        let percent = stock_bytes * 100 / limit;
-        let mut message = format!("the bundle takes {percent}% of the size limit on stock OLM");
-        if stock_bytes > stock::safe_bytes(limit) {
-            message += ", by an estimate that is too close to tell whether it fits";
-        }
-        let fix =
-            "shrink the largest files or the icon, or make room with `cpb fit --all SOURCE DEST`";
-        Some(codes::NEAR_LIMIT.finding(message, fix))
+fn on_stock_olm(&Size { stock_bytes, limit, stored_bytes, .. }: &Size) -> Option<Finding> {
+    if stock_bytes < NEAR_BYTES {
+        return None;
     }
+    if stock_bytes > limit {
+        let message = format!(
+            "stock OLM would refuse the bundle: it takes about {stock_bytes} bytes there, \
+             above the limit of {limit}, though cpb fits it into {stored_bytes}"
+        );
+        let fix = "publish the copy that `cpb fit SOURCE DEST` writes";
+        return Some(codes::TOO_LARGE_FOR_STOCK_OLM.finding(message, fix));
+    }
+    let percent = stock_bytes * 100 / limit;
+    let mut message = format!("the bundle takes {percent}% of the size limit on stock OLM");
+    if stock_bytes > stock::safe_bytes(limit) {
+        message += ", by an estimate that is too close to tell whether it fits";
+    }
+    let fix = "shrink the largest files or the icon, or make room with `cpb fit --all SOURCE DEST`";
+    Some(codes::NEAR_LIMIT.finding(message, fix))
 }
 
 fn needs_gzip(bundle: &Bundle, raw_bytes: u64) -> Option<Finding> {

@@ -12,22 +12,18 @@ pub fn survey<'s>(
     findings: &mut Findings,
 ) -> Result<(Option<Bundle<'s>>, bool), Failure> {
     let (mut errors, top) = (Vec::new(), &source.working_directory);
-    let mut is_guessed = false;
-    let location = match source.locate() {
-        Ok(location) => Some(location),
-        Err(error) => {
-            // Manifests whose annotations are missing are still worth checking.
-            is_guessed = matches!(error.defect, Defect::NoBundle { .. })
-                && source.tree.entry(&top.join(MANIFESTS)).is_ok();
-            errors.push(error);
-            is_guessed.then(|| Location::at(top))
-        }
-    };
+    let mut location = source.locate();
+    // Manifests whose annotations are missing are still worth checking.
+    let is_guessed = matches!(location, Err(bundle::Error { defect: Defect::NoBundle { .. }, .. }))
+        && source.tree.entry(&top.join(MANIFESTS)).is_ok();
+    if is_guessed {
+        errors.extend(location.err());
+        location = Ok(Location::at(top));
+    }
     let mut bundle = None;
-    match location.map(|location| Bundle::survey(&*source.tree, &location)) {
-        Some(Ok(surveyed)) => errors.append(&mut bundle.insert(surveyed).defects),
-        Some(Err(error)) => errors.push(error),
-        None => {}
+    match location.and_then(|location| Bundle::survey(&*source.tree, &location)) {
+        Ok(surveyed) => errors.append(&mut bundle.insert(surveyed).defects),
+        Err(error) => errors.push(error),
     }
     let unpacks = errors.is_empty();
     for error in errors {
