@@ -53,6 +53,11 @@ impl<'d> Field<'d, '_> {
 
     /// Follows names that are separated by dots. Go matches a struct's fields in any letter case.
     pub fn get<'s>(&'s self, names: &'s str) -> Field<'d, 's> {
+        // OLM reads these two from a map, before it knows which struct it is.
+        let is_type = self.parent.is_none() && matches!(names, "kind" | "apiVersion");
+        if is_type && !self.value.get(names).is_null() {
+            return self.child(Segment::Names(names), self.value.get(names));
+        }
         self.child(Segment::Names(names), names.split('.').fold(self.value, member))
     }
 
@@ -132,13 +137,24 @@ impl<'d> Field<'d, '_> {
     }
 }
 
+/// OLM sorts the keys before Go decodes them in turn, so of several spellings the last one counts.
 fn member<'d>(structure: Value<'d>, name: &str) -> Value<'d> {
-    let exact = structure.get(name);
-    if !exact.is_null() {
-        return exact;
+    let mut last_first = structure.entries().rev().take(MAX_FIELDS);
+    let found = last_first.find(|(key, value)| is_spelling_of(key, name) && !value.is_null());
+    found.map_or_else(|| structure.get(name), |(_, value)| value)
+}
+
+/// Whether Go takes `key` for the field with this ASCII `name`.
+pub fn is_spelling_of(key: &str, name: &str) -> bool {
+    if key.len() <= name.len() {
+        return key.eq_ignore_ascii_case(name);
     }
-    let mut members = structure.entries().take(MAX_FIELDS);
-    members.find(|(key, _)| key.eq_ignore_ascii_case(name)).map_or(exact, |(_, value)| value)
+    let fold = |character: char| match character {
+        '\u{17F}' => 's',  // The long s.
+        '\u{212A}' => 'k', // The Kelvin sign.
+        other => other.to_ascii_lowercase(),
+    };
+    key.chars().map(fold).eq(name.chars().map(fold))
 }
 
 /// The path, as the API server writes it: `spec.ports[0].name`, `metadata.labels[app]`.
@@ -152,5 +168,57 @@ impl fmt::Display for Field<'_, '_> {
             Segment::Key(key) => write!(f, "[{}]", shortened(key, MAX_KEY_BYTES)),
             Segment::Index(index) => write!(f, "[{index}]"),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::base::yaml;
+    use crate::olm::types::Type;
+
+    fn get(object: &str, names: &str) -> String {
+        let document = yaml::parse(object.as_bytes()).unwrap();
+        Field::root(document.root()).get(names).text().to_owned()
+    }
+
+    /// The answers are those of Go 1.26, given the keys in sorted order.
+    #[test]
+    fn a_field_is_picked_as_go_picks_it() {
+        for (fields, expected) in [
+            ("skipRanges: a", "a"),
+            ("skipRange\u{17F}: a", "a"),
+            ("s\u{212A}ipRanges: a", "a"),
+            ("sk\u{131}pRanges: a, sk\u{130}pRanges: a, skipRange: a, skipRangess: a", ""),
+            ("skipRanges: a, SkipRanges: b", "a"),
+            ("skipranges: b, skipRanges: a", "b"),
+            ("\u{17F}kipRanges: b, skipRanges: a", "b"),
+            ("skipranges: '', skipRanges: a", ""),
+            ("skipranges: null, skipRanges: a", "a"),
+        ] {
+            let object = format!("spec: {{{fields}}}");
+            assert_eq!(get(&object, "spec.skipRanges"), expected, "{fields}");
+        }
+    }
+
+    #[test]
+    fn no_number_of_keys_hides_the_exact_spelling() {
+        let others: String = (0..MAX_FIELDS).map(|number| format!("z{number}: b\n")).collect();
+        assert_eq!(get(&format!("name: a\n{others}"), "name"), "a");
+    }
+
+    #[test]
+    fn no_other_spelling_overrides_the_type_of_an_object() {
+        let object = "{kind: a, \u{212A}ind: b, apiVersion: a, apiversion: b}";
+        assert_eq!([get(object, "kind"), get(object, "apiVersion")], ["a", "a"]);
+    }
+
+    #[test]
+    fn encoding_picks_the_same_fields() {
+        let metadata = "{name\u{17F}pace: a, generateName: b, generatename: ''}";
+        let document = yaml::parse(metadata.as_bytes()).unwrap();
+        assert_eq!(Type::named("Meta").encode(document.root()), json!({"namespace": "a"}));
     }
 }

@@ -164,7 +164,7 @@ mod tests {
 
     #[test]
     fn fields_match_in_any_letter_case_but_the_keys_of_maps_do_not() {
-        let pod = json!({"containers": [{"name": "b"}], "InitContainers": [{"NAME": "a"}]});
+        let pod = json!({"containers": [{"name": "b"}], "InitContainer\u{17F}": [{"NAME": "a"}]});
         let csv = Csv::from_json(&json!({
             "metadata": {"Annotations": {"olm.skiprange": "<1.0.0"}},
             "Spec": {"install": {"spec": {"deployments": [{"spec": {"template": {"spec": pod}}}]}}},

@@ -26,7 +26,7 @@ impl Struct {
         let mut object = Map::new();
         for (key, value) in value.entries().filter(|(_, value)| !value.is_null()) {
             match self.member(key) {
-                Some(member) if member.is_left_out(value) => {}
+                Some(member) if member.is_left_out(value) => _ = object.remove(member.name),
                 Some(member) => _ = object.insert(member.name.into(), member.type_.encode(value)),
                 None => _ = object.insert(key.into(), json!(value)),
             }

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 
 pub use scalar::{Scalar, decode_base64};
 
+use super::field::is_spelling_of;
 use crate::base::yaml::{Kind, Value};
 
 static STRUCTS: LazyLock<Vec<Struct>> = LazyLock::new(|| parse(include_str!("table.txt")));
@@ -54,7 +55,7 @@ impl StructId {
 impl Struct {
     /// In any letter case, as Go matches them.
     pub fn member(&self, key: &str) -> Option<&Member> {
-        self.members.iter().find(|member| member.name.eq_ignore_ascii_case(key))
+        self.members.iter().find(|member| is_spelling_of(key, member.name))
     }
 }
 
