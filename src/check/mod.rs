@@ -1,7 +1,6 @@
 //! Will these bundles unpack and install? They are read and packed by the Job's own code, so the
 //! answer cannot drift from what the Job does. An error is only what stops an install.
 
-mod cache;
 mod cluster;
 mod findings;
 mod rules;
@@ -21,10 +20,10 @@ use crate::olm::bundle::{self, Found};
 use crate::olm::target::{Target, Unpacker};
 use crate::report::codes::check as codes;
 use crate::report::left_out;
-use cache::Cache;
 use findings::Findings;
 use rules::bundle::size::Size;
 use rules::bundle::{Checked, unpacking};
+use rules::cache::Cache;
 use rules::package::Packages;
 use summary::{Summary, Verdict};
 

@@ -13,6 +13,7 @@ pub mod kinds;
 pub mod last_failure;
 pub mod manifest;
 pub mod names;
+pub mod only_csv;
 pub mod target;
 pub mod types;
 pub mod unpacker;

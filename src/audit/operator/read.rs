@@ -9,9 +9,10 @@ use crate::audit::start::Container;
 use crate::audit::subject::Run;
 use crate::base::failure::{Exit, Failure};
 use crate::image::source::Opened;
-use crate::olm::bundle::{Contents, OPENSHIFT_KEY};
+use crate::olm::bundle::OPENSHIFT_KEY;
 use crate::olm::csv::Csv;
 use crate::olm::kinds::CSV;
+use crate::olm::only_csv;
 
 impl Operator {
     pub fn read(source: &str, opened: &Opened, options: &Options) -> Result<Self, Failure> {
@@ -22,7 +23,7 @@ impl Operator {
             return Err(Failure::new(Exit::Usage, cause, fix));
         }
         let bundle = opened.bundle()?;
-        let contents = Contents::only_csv(&bundle)?;
+        let contents = only_csv::read(&bundle)?;
         let (file, csv) = contents.csv().ok_or_else(|| {
             let cause = format!("the bundle {source} has no {CSV} that can be read");
             Failure::new(Exit::BadInput, cause, "run cpb check on it, which tells why")

@@ -2,15 +2,11 @@
 
 use std::rc::Rc;
 
-use super::{Bundle, Error, File};
-use crate::base::text;
-use crate::base::yaml::Document;
-use crate::olm::configmap::load_order;
+use super::File;
 use crate::olm::crd::Crd;
 use crate::olm::csv::Csv;
 use crate::olm::field::{Field, Place};
 use crate::olm::kinds::{BundleKind, CRD, CSV, Route};
-use crate::olm::manifest::{Undecodable, decode};
 
 /// The object in one manifest. Files of the same content can share it.
 #[derive(Default)]
@@ -68,24 +64,7 @@ pub struct Contents<'b> {
 }
 
 impl<'b> Contents<'b> {
-    /// Reads the ClusterServiceVersion alone, whatever is wrong with the other files. One that
-    /// cannot be read matters only if it might hold the CSV that OLM installs.
-    pub fn only_csv(bundle: &'b Bundle) -> Result<Self, Error> {
-        let (mut contents, mut unreadable) = (Self::default(), None);
-        for (file, _) in load_order(bundle) {
-            match bundle.read(file).map(|bytes| parse_csv(&bytes)) {
-                Ok(Some(document)) => {
-                    contents.add(file, &BundleObject::decode(&Field::root(document.root())));
-                    unreadable = None;
-                }
-                Ok(None) => {}
-                Err(error) => unreadable = Some(error),
-            }
-        }
-        unreadable.map_or(Ok(contents), Err)
-    }
-
-    /// Files must come in their [`load_order`].
+    /// Files must come in the order of [`crate::olm::configmap::load_order`].
     pub fn add(&mut self, file: &'b File, object: &BundleObject) {
         match object {
             BundleObject::Csv(csv) => {
@@ -108,15 +87,4 @@ impl<'b> Contents<'b> {
         let CsvFile { file, csv } = self.installed.as_ref()?;
         Some((file, csv.as_deref()?))
     }
-}
-
-/// How the file was saved is for `check` to judge, so a mark or a leading `---` changes nothing.
-fn parse_csv(bytes: &[u8]) -> Option<Document> {
-    let text = text::decode(bytes).ok().filter(|text| text.contains(CSV))?;
-    let decoded = match decode(text.as_bytes()) {
-        Err(Undecodable::EmptyFirstDocument) => decode(text.replacen("\n---", "\n#", 1).as_bytes()),
-        decoded => decoded,
-    };
-    let document = decoded.ok()?.document;
-    (document.root().get("kind").as_str() == Some(CSV)).then_some(document)
 }

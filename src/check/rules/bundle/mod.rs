@@ -11,14 +11,15 @@ pub mod unpacking;
 
 use std::rc::Rc;
 
-use crate::check::cache::Cache;
+use super::cache::Cache;
+use super::object::StoredSize;
 use crate::check::findings::{Finding, Findings};
 use crate::check::{Abort, Options};
 use crate::image::source::Opened;
 use crate::olm::bundle::{Bundle, Contents, File};
 use crate::olm::configmap;
 use crate::olm::field::Place;
-use size::{Size, StoredSize};
+use size::Size;
 
 /// The bundle that is being checked, with what outlives its manifests' documents.
 pub struct Checked<'b> {

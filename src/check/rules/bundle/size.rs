@@ -41,13 +41,6 @@ pub struct FileSize {
     pub stock_bytes: u64,
 }
 
-/// A file's bytes in stock OLM's ConfigMap, each measured only when it is needed.
-#[derive(Default)]
-pub struct StoredSize {
-    pub at_most: Cell<Option<u64>>,
-    pub estimate: Cell<Option<u64>>,
-}
-
 /// It fails only if the source does.
 pub fn check(checked: &Checked, findings: &mut Findings) -> Result<Option<Size>, Failure> {
     measure(checked, findings).or_else(|error| {

@@ -10,9 +10,9 @@ mod schema;
 mod validator;
 mod webhooks;
 
+use std::cell::Cell;
 use std::rc::Rc;
 
-use super::bundle::size::StoredSize;
 use crate::base::failure::Failure;
 use crate::check::Options;
 use crate::check::findings::Finding;
@@ -41,6 +41,13 @@ pub struct CheckedFile {
     /// What a ClusterServiceVersion's icons take in stock OLM's ConfigMap, if sizes are wanted.
     pub icon_bytes: u64,
     pub size: Rc<StoredSize>,
+}
+
+/// A file's bytes in stock OLM's ConfigMap, each measured only when it is needed.
+#[derive(Default)]
+pub struct StoredSize {
+    pub at_most: Cell<Option<u64>>,
+    pub estimate: Cell<Option<u64>>,
 }
 
 /// All that needs a file's document. It fails only if the cluster does.

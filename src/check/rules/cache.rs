@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::rc::Rc;
 
-use super::Options;
-use super::rules::object::{self, CheckedFile};
+use super::object::{self, CheckedFile};
 use crate::base::failure::Failure;
+use crate::check::Options;
 use crate::olm::bundle::BundleObject;
 
 /// Files, their findings and their CRDs' versions, each of about a kilobyte at most.
