@@ -149,6 +149,12 @@ pub fn is_spelling_of(key: &str, name: &str) -> bool {
     if key.len() <= name.len() {
         return key.eq_ignore_ascii_case(name);
     }
+    // Nearly all keys differ from the start, where one byte tells faster than characters do.
+    if let ([first @ ..0x80, ..], [wanted, ..]) = (key.as_bytes(), name.as_bytes())
+        && !first.eq_ignore_ascii_case(wanted)
+    {
+        return false;
+    }
     let fold = |character: char| match character {
         '\u{17F}' => 's',  // The long s.
         '\u{212A}' => 'k', // The Kelvin sign.

@@ -55,7 +55,8 @@ impl StructId {
 impl Struct {
     /// In any letter case, as Go matches them.
     pub fn member(&self, key: &str) -> Option<&Member> {
-        self.members.iter().find(|member| is_spelling_of(key, member.name))
+        let exact = self.members.iter().find(|member| member.name == key);
+        exact.or_else(|| self.members.iter().find(|member| is_spelling_of(key, member.name)))
     }
 }
 
