@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::base::limits::CATALOG_FILE_BYTES;
+use crate::base::limits::MAX_CATALOG_FILE_BYTES;
 use crate::base::tree::{host, read_file};
 use crate::base::{text, yaml};
 
@@ -47,7 +47,7 @@ impl Catalog {
 }
 
 fn blobs(file: &Path) -> io::Result<Vec<Blob>> {
-    let bytes = read_file(file, CATALOG_FILE_BYTES)?;
+    let bytes = read_file(file, MAX_CATALOG_FILE_BYTES)?;
     let text = text::decode(&bytes).map_err(io::Error::other)?;
     if !text.contains(SCHEMA) {
         return Ok(Vec::new());

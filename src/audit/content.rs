@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use crate::base::elf::load::{LoadError, Program, Scratch};
 use crate::base::elf::{Arch, Header};
-use crate::base::limits::SETTINGS_BYTES;
+use crate::base::limits::MAX_SETTINGS_BYTES;
 use crate::image::layers::LayerFile;
 
 /// Stands for text that cannot be known here. No real argument, variable or path can hold it.
@@ -93,7 +93,7 @@ impl Content {
             return Ok(Self::Script(Script { interpreter, argument, commands }));
         }
         let name = member.path.file_name().unwrap_or_default().as_bytes();
-        if is_config(name, &start) && bytes <= SETTINGS_BYTES {
+        if is_config(name, &start) && bytes <= MAX_SETTINGS_BYTES {
             content.read_to_end(&mut start)?;
             return Ok(Self::Config(start.into()));
         }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use super::content::Content;
 use crate::base::elf::load::Scratch;
-use crate::base::limits::AUDIT_KEPT_BYTES;
+use crate::base::limits::MAX_AUDIT_KEPT_BYTES;
 use crate::base::tree::past_limit;
 use crate::image::layers::{LayerFile, NodeKind, Overlay};
 use crate::olm::bundle::{ANNOTATIONS, METADATA};
@@ -48,9 +48,9 @@ impl Inspector {
             return Ok(known.clone());
         }
         self.kept_bytes += content.bytes();
-        if self.kept_bytes > AUDIT_KEPT_BYTES {
+        if self.kept_bytes > MAX_AUDIT_KEPT_BYTES {
             return Err(past_limit(format_args!(
-                "what its programs need takes more than the limit of {AUDIT_KEPT_BYTES} bytes"
+                "what its programs need takes more than the limit of {MAX_AUDIT_KEPT_BYTES} bytes"
             )));
         }
         let content = Rc::new(content);

@@ -5,102 +5,102 @@ use std::time::Duration;
 pub const MIB: u64 = 1 << 20;
 
 /// One file of a bundle.
-pub const FILE_BYTES: u64 = 32 * MIB;
+pub const MAX_FILE_BYTES: u64 = 32 * MIB;
 /// All files of a bundle together.
-pub const BUNDLE_BYTES: u64 = 256 * MIB;
-pub const BUNDLE_FILES: usize = 10_000;
+pub const MAX_BUNDLE_BYTES: u64 = 256 * MIB;
+pub const MAX_BUNDLE_FILES: usize = 10_000;
 
 /// The findings of one code that `check` lists; it counts the rest.
-pub const FINDINGS_IN_A_FILE: usize = 20;
-pub const FINDINGS_IN_A_BUNDLE: usize = 200;
+pub const MAX_FINDINGS_IN_A_FILE: usize = 20;
+pub const MAX_FINDINGS_IN_A_BUNDLE: usize = 200;
 /// The versions of one CRD that `check` keeps.
-pub const CRD_VERSIONS: usize = 100;
+pub const MAX_CRD_VERSIONS: usize = 100;
 
 /// `annotations.yaml`, a kubeconfig, a token or a certificate file.
-pub const SETTINGS_BYTES: u64 = 4 * MIB;
+pub const MAX_SETTINGS_BYTES: u64 = 4 * MIB;
 
 /// A ConfigMap that `kubectl get` saved. etcd holds none above 1.5 MiB.
-pub const SAVED_CONFIGMAP_BYTES: u64 = 8 * MIB;
+pub const MAX_SAVED_CONFIGMAP_BYTES: u64 = 8 * MIB;
 
 /// The wait for another run that is writing the same directory.
-pub const LOCK_WAIT: Duration = Duration::from_secs(60);
+pub const MAX_LOCK_WAIT: Duration = Duration::from_secs(60);
 
 /// Links followed in one path, as in Linux.
-pub const LINK_HOPS: usize = 40;
+pub const MAX_LINK_HOPS: usize = 40;
 
-pub const YAML_DEPTH: usize = 200;
+pub const MAX_YAML_DEPTH: usize = 200;
 /// The keys, values and aliases that are written in one YAML or JSON document, or merged in it.
-pub const YAML_VALUES: u64 = 1_000_000;
+pub const MAX_YAML_VALUES: u64 = 1_000_000;
 /// The text that all aliases of one YAML document stand for.
-pub const YAML_ALIAS_BYTES: u64 = 64 * MIB;
+pub const MAX_YAML_ALIAS_BYTES: u64 = 64 * MIB;
 
 /// One answer of an API server.
-pub const RESPONSE_BYTES: u64 = 32 * MIB;
+pub const MAX_RESPONSE_BYTES: u64 = 32 * MIB;
 /// The pages of one list of an API server.
-pub const LIST_PAGES: usize = 2000;
+pub const MAX_LIST_PAGES: usize = 2000;
 
 /// An image's index, manifest or config. Registries take no more.
-pub const MANIFEST_BYTES: u64 = 4 * MIB;
+pub const MAX_MANIFEST_BYTES: u64 = 4 * MIB;
 /// The answer of a registry's token service.
-pub const TOKEN_BYTES: u64 = MIB / 4;
+pub const MAX_TOKEN_BYTES: u64 = MIB / 4;
 /// Indexes within indexes.
-pub const INDEX_DEPTH: usize = 8;
+pub const MAX_INDEX_DEPTH: usize = 8;
 /// The entries of an index and of all those within it.
-pub const INDEX_ENTRIES: usize = 256;
-pub const IMAGE_LAYERS: usize = 512;
-pub const REDIRECTS: usize = 10;
+pub const MAX_INDEX_ENTRIES: usize = 256;
+pub const MAX_IMAGE_LAYERS: usize = 512;
+pub const MAX_REDIRECTS: usize = 10;
 /// So much of a layer has to arrive within a registry's timeout.
 pub const LAYER_STEP_BYTES: u64 = MIB / 4;
 /// The manifests and configs that are kept, so as not to fetch them again.
-pub const KEPT_DOCUMENT_BYTES: usize = 32 << 20;
+pub const MAX_KEPT_DOCUMENT_BYTES: usize = 32 << 20;
 
 /// The headers of one tar entry, with its long names and extended attributes.
-pub const TAR_HEADER_BYTES: u64 = MIB;
+pub const MAX_TAR_HEADER_BYTES: u64 = MIB;
 /// What follows the end of a tar.
-pub const TAR_PADDING_BYTES: u64 = 64 * MIB;
+pub const MAX_TAR_PADDING_BYTES: u64 = 64 * MIB;
 /// A tar that comes through a pipe, and so is copied to a temporary file.
-pub const PIPED_BYTES: u64 = 32 * 1024 * MIB;
+pub const MAX_PIPED_BYTES: u64 = 32 * 1024 * MIB;
 /// A path or a link's target in a tar, as in Linux.
-pub const PATH_BYTES: usize = 4096;
+pub const MAX_PATH_BYTES: usize = 4096;
 /// The entries of a tar, or of all layers of an image, with the directories that they imply.
-pub const TREE_ENTRIES: u64 = 500_000;
+pub const MAX_TREE_ENTRIES: u64 = 500_000;
 /// Their file names and link targets together.
-pub const TREE_NAME_BYTES: u64 = 32 * MIB;
+pub const MAX_TREE_NAME_BYTES: u64 = 32 * MIB;
 /// The directories and links on the way to them, which bounds the time that they take.
-pub const TREE_STEPS: u64 = 5_000_000;
+pub const MAX_TREE_STEPS: u64 = 5_000_000;
 /// A long name takes longer to look up, so each so many of its bytes count as another step.
 pub const TREE_STEP_BYTES: u64 = 16;
 /// What an audit remembers of one image's programs, scripts and settings.
-pub const AUDIT_KEPT_BYTES: usize = 64 << 20;
+pub const MAX_AUDIT_KEPT_BYTES: usize = 64 << 20;
 /// One file of a file-based catalog.
-pub const CATALOG_FILE_BYTES: u64 = 512 * MIB;
+pub const MAX_CATALOG_FILE_BYTES: u64 = 512 * MIB;
 /// How far into an ELF file of a layer the tables of its dynamic section may lie.
-pub const ELF_SPILL_BYTES: u64 = 2048 * MIB;
+pub const MAX_ELF_SPILL_BYTES: u64 = 2048 * MIB;
 
 /// Compressed layers may grow this many times...
-pub const EXPANSION_RATIO: u64 = 200;
+pub const MAX_EXPANSION_RATIO: u64 = 200;
 /// ...and by this much more, for files of zeros.
 pub const EXPANSION_GRACE_BYTES: u64 = 512 * MIB;
 /// The holes that are read from the sparse files of one tar.
-pub const SPARSE_BYTES: u64 = 256 * MIB;
+pub const MAX_SPARSE_BYTES: u64 = 256 * MIB;
 /// The history that a zstd frame may ask us to hold. Image tools use 8 to 32 MiB.
-pub const ZSTD_WINDOW_BYTES: u64 = 64 * MIB;
+pub const MAX_ZSTD_WINDOW_BYTES: u64 = 64 * MIB;
 
 /// One file or pipe of a saved dump, and all JSON and YAML files of a folder together.
-pub const DUMP_BYTES: u64 = 4096 * MIB;
+pub const MAX_DUMP_BYTES: u64 = 4096 * MIB;
 /// The files and directories in a dump's folder.
-pub const DUMP_FILES: usize = 200_000;
+pub const MAX_DUMP_FILES: usize = 200_000;
 /// One object of a dump, or one line of a log in it. etcd holds no object above 1.5 MiB.
-pub const DUMP_OBJECT_BYTES: u64 = 16 * MIB;
+pub const MAX_DUMP_OBJECT_BYTES: u64 = 16 * MIB;
 /// The keys and values of one object, with aliases expanded.
-pub const DUMP_OBJECT_VALUES: u64 = 400_000;
-pub const DUMP_JSON_DEPTH: usize = 120;
+pub const MAX_DUMP_OBJECT_VALUES: u64 = 400_000;
+pub const MAX_DUMP_JSON_DEPTH: usize = 120;
 /// The objects of a dump that concern installs, and so are kept in memory.
-pub const DUMP_KEPT_OBJECTS: usize = 100_000;
+pub const MAX_DUMP_KEPT_OBJECTS: usize = 100_000;
 /// The data of the bundles in a dump that is kept, in case one of them has to be checked.
-pub const KEPT_BUNDLE_BYTES: u64 = 32 * MIB;
+pub const MAX_KEPT_BUNDLE_BYTES: u64 = 32 * MIB;
 /// The end of a container's log that is kept. A Go crash puts its reason above a long trace.
 pub const LOG_TAIL_BYTES: usize = 32 << 10;
 
 /// What a kubeconfig's exec plugin or a registry's credential helper prints.
-pub const CREDENTIAL_BYTES: u64 = MIB;
+pub const MAX_CREDENTIAL_BYTES: u64 = MIB;

@@ -137,7 +137,7 @@ impl Checker {
             Ok(below) if below != "" => below.to_owned(),
             _ => path.to_owned(),
         };
-        let mut findings = Findings::new(limits::FINDINGS_IN_A_BUNDLE);
+        let mut findings = Findings::new(limits::MAX_FINDINGS_IN_A_BUNDLE);
         let (bundle, unpacks) = unpacking::survey(source, &mut findings).map_err(Abort::Source)?;
         let mut checked = bundle.as_ref().map(|bundle| Checked::new(source, bundle, &self.options));
         let mut size = None;

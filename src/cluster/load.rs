@@ -59,7 +59,7 @@ impl Loader {
 
     fn read_file(&mut self, path: &Path) -> Result<usize, Error> {
         let mut file = File::open(path)?;
-        if file.metadata()?.len() > limits::DUMP_BYTES {
+        if file.metadata()?.len() > limits::MAX_DUMP_BYTES {
             return Err(Rejection::TooLarge.into());
         }
         dump::read(&mut file, self)
@@ -185,7 +185,11 @@ impl Sink for Loader {
     fn object(&mut self, object: &Json) -> Result<(), Rejection> {
         let is_kept = self.snapshot.add_from_dump(object, &mut self.saved);
         self.kept += usize::from(is_kept);
-        if self.kept > limits::DUMP_KEPT_OBJECTS { Err(Rejection::TooManyObjects) } else { Ok(()) }
+        if self.kept > limits::MAX_DUMP_KEPT_OBJECTS {
+            Err(Rejection::TooManyObjects)
+        } else {
+            Ok(())
+        }
     }
 
     fn log(&mut self, namespace: &str, pod: &str, container: &str, tail: String) {

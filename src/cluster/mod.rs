@@ -82,7 +82,7 @@ impl Snapshot {
         let values = ["data", "binaryData"].map(|field| configmap[field].as_object());
         let values = values.into_iter().flatten().flat_map(|values| values.values());
         let bytes: u64 = values.filter_map(Json::as_str).map(|text| text.len() as u64).sum();
-        if bytes > 0 && self.bundle_bytes + bytes <= limits::KEPT_BUNDLE_BYTES {
+        if bytes > 0 && self.bundle_bytes + bytes <= limits::MAX_KEPT_BUNDLE_BYTES {
             self.bundle_bytes += bytes;
             self.bundles.insert(id, configmap.clone());
         }

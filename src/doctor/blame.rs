@@ -10,12 +10,12 @@ use crate::report::codes::Code;
 
 pub struct Blame<'s> {
     pub findings: Vec<Finding>,
-    stuck: BTreeMap<InstallKey<'s>, Standing>,
+    stuck: BTreeMap<InstallKey<'s>, Status>,
     on_their_way: BTreeMap<InstallKey<'s>, Stage>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Standing {
+pub struct Status {
     /// `None` once it is installed.
     pub stage: Option<Stage>,
     /// That of the finding which explains it.
@@ -25,28 +25,28 @@ pub struct Standing {
 impl<'s> Blame<'s> {
     pub fn assign(context: &'s Context, mut answers: Vec<Answer<'s>>) -> Self {
         answers.sort_by_key(|answer| answer.rule.precedence);
-        let mut ledger = Ledger::default();
+        let mut assignment = Assignment::default();
         for answer in answers {
-            ledger.weigh(context, answer);
+            assignment.apply(context, answer);
         }
         let mut stuck = BTreeMap::new();
-        for (install, key) in ledger.explained_by {
-            let Finding { code, facts, .. } = &ledger.findings[&key];
-            stuck.insert(install, Standing { stage: Some(facts.stage), code: Some(*code) });
+        for (install, key) in assignment.explained_by {
+            let Finding { code, facts, .. } = &assignment.findings[&key];
+            stuck.insert(install, Status { stage: Some(facts.stage), code: Some(*code) });
         }
-        let mut findings: Vec<_> = ledger.findings.into_values().collect();
+        let mut findings: Vec<_> = assignment.findings.into_values().collect();
         let choice = &context.coverage.choice;
         if !choice.subscriptions.is_empty() {
             findings.retain(|Finding { facts, .. }| {
                 facts.subscriptions.union(&facts.held_up).any(|id| choice.has_subscription(id))
             });
         }
-        Self { findings, stuck, on_their_way: ledger.on_their_way }
+        Self { findings, stuck, on_their_way: assignment.on_their_way }
     }
 
-    pub fn standing(&self, install: Install) -> Standing {
+    pub fn status(&self, install: Install) -> Status {
         let stage = self.on_its_way(install).or(install.stage());
-        self.stuck.get(&install.key()).copied().unwrap_or(Standing { stage, code: None })
+        self.stuck.get(&install.key()).copied().unwrap_or(Status { stage, code: None })
     }
 
     /// The stage that it has reached, where a rule knows that better than the install itself.
@@ -64,19 +64,20 @@ struct FindingKey<'s> {
     serial: usize,
 }
 
+/// The outcomes that have been applied so far, strongest first.
 #[derive(Default)]
-struct Ledger<'s> {
+struct Assignment<'s> {
     findings: BTreeMap<FindingKey<'s>, Finding>,
     explained_by: BTreeMap<InstallKey<'s>, FindingKey<'s>>,
     on_their_way: BTreeMap<InstallKey<'s>, Stage>,
     /// The rules that have accounted for a Subscription, by its namespace.
-    believed: BTreeSet<(&'s str, Precedence)>,
+    applied: BTreeSet<(&'s str, Precedence)>,
 }
 
-impl<'s> Ledger<'s> {
-    fn weigh(&mut self, context: &'s Context, Answer { rule, namespace, outcome }: Answer<'s>) {
+impl<'s> Assignment<'s> {
+    fn apply(&mut self, context: &'s Context, Answer { rule, namespace, outcome }: Answer<'s>) {
         if let Some(namespace) = namespace
-            && rule.yields_to.iter().any(|&other| self.believed.contains(&(namespace, other)))
+            && rule.yields_to.iter().any(|&other| self.applied.contains(&(namespace, other)))
         {
             return;
         }
@@ -88,9 +89,9 @@ impl<'s> Ledger<'s> {
                 self.add_cause(context, key, *cause);
             }
             Outcome::OnItsWay(install, stage) => {
-                if !self.explained_by.contains_key(&install.key()) {
+                if !self.is_explained(install) {
                     self.on_their_way.insert(install.key(), stage);
-                    self.believe(install, precedence);
+                    self.mark_applied(install, precedence);
                 }
             }
             Outcome::HeldUp { installs, others, up_to } => {
@@ -105,21 +106,24 @@ impl<'s> Ledger<'s> {
 
     fn add_cause(&mut self, context: &'s Context, key: FindingKey<'s>, cause: Cause<'s>) {
         let Cause { mut finding, mut may_stop, may_hold_up, stands_alone } = cause;
-        may_stop.retain(|&install| self.explain(install, key));
+        may_stop.retain(|&install| !self.is_explained(install));
         if may_stop.is_empty() && !stands_alone {
             return;
         }
         let facts = &mut finding.facts;
-        for id in may_stop.iter().filter_map(Install::subscription_id) {
-            facts.held_up.remove(id);
-            facts.subscriptions.insert(id.clone());
+        for install in may_stop {
+            self.explain(install, key);
+            if let Some(id) = install.subscription_id() {
+                facts.held_up.remove(id);
+                facts.subscriptions.insert(id.clone());
+            }
         }
         // An operator runs on without its catalog. At later stages, an upgrade of it is stuck.
         let stops_upgrades = facts.stage > Stage::Catalog;
         let named = facts.subscriptions.union(&facts.held_up);
         for install in named.filter_map(|id| context.install(id)) {
             let is_stopped = stops_upgrades && facts.subscriptions.contains(install.id());
-            if is_stopped || !install.is_installed() {
+            if (is_stopped || !install.is_installed()) && !self.is_explained(install.into()) {
                 self.explain(install.into(), key);
             }
         }
@@ -127,27 +131,30 @@ impl<'s> Ledger<'s> {
         self.hold_up(may_hold_up, key);
     }
 
-    fn hold_up(&mut self, mut installs: Vec<Install<'s>>, key: FindingKey<'s>) {
-        installs.retain(|&install| self.explain(install, key));
-        if let Some(finding) = self.findings.get_mut(&key) {
-            let held_up = installs.iter().filter_map(Install::subscription_id);
-            finding.facts.held_up.extend(held_up.cloned());
+    fn hold_up(&mut self, installs: Vec<Install<'s>>, key: FindingKey<'s>) {
+        for install in installs {
+            if self.is_explained(install) {
+                continue;
+            }
+            self.explain(install, key);
+            if let Some(finding) = self.findings.get_mut(&key) {
+                finding.facts.held_up.extend(install.subscription_id().cloned());
+            }
         }
     }
 
-    /// False if a stronger finding explains the install already.
-    fn explain(&mut self, install: Install<'s>, key: FindingKey<'s>) -> bool {
-        if self.explained_by.contains_key(&install.key()) {
-            return false;
-        }
+    fn is_explained(&self, install: Install<'s>) -> bool {
+        self.explained_by.contains_key(&install.key())
+    }
+
+    fn explain(&mut self, install: Install<'s>, key: FindingKey<'s>) {
         self.explained_by.insert(install.key(), key);
-        self.believe(install, key.precedence);
-        true
+        self.mark_applied(install, key.precedence);
     }
 
-    fn believe(&mut self, install: Install<'s>, rule: Precedence) {
+    fn mark_applied(&mut self, install: Install<'s>, rule: Precedence) {
         if let Some(id) = install.subscription_id() {
-            self.believed.insert((&id.namespace, rule));
+            self.applied.insert((&id.namespace, rule));
         }
     }
 }
@@ -160,12 +167,12 @@ mod tests {
     use crate::cluster::Snapshot;
     use crate::cluster::objects::{Holder, Id};
     use crate::doctor::fix::Kubectl;
-    use crate::doctor::rule::{Judge, Rule};
+    use crate::doctor::rule::{Rule, Scope};
     use crate::report::codes::doctor::{PLAN_FAILED, STALE_FAILURE, UNKNOWN_CAUSE};
 
     const STRONG: Rule = Rule {
         reads: &[],
-        judge: Judge::Namespace(|_| None),
+        scope: Scope::Namespace(|_| None),
         precedence: Precedence::JobFailed,
         yields_to: &[],
     };

@@ -74,7 +74,7 @@ impl Wanted {
     fn new(snapshot: &Snapshot) -> Self {
         let kubectl = Kubectl::default();
         let context = &Context::new(snapshot, &kubectl);
-        let (objects, blame) = (context.objects, rules::judge(context));
+        let (objects, blame) = (context.objects, rules::evaluate(context));
         let mut wanted = Self { logs: rules::unexplained_unpack_pods(context), ..Self::default() };
 
         for namespace in Namespace::chosen(context) {

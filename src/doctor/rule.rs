@@ -8,16 +8,16 @@ use crate::cluster::Kind;
 
 /// A rule sees the cluster, and never what another rule has said.
 pub struct Rule {
-    /// Beside those of which installs are made. A kind that is named here is listed and saved.
+    /// In addition to `install::KINDS`. A kind that is named here is listed and saved.
     pub reads: &'static [Kind],
-    pub judge: Judge,
+    pub scope: Scope,
     pub precedence: Precedence,
     /// Its outcome is void in a namespace where one of these has accounted for a Subscription.
     pub yields_to: &'static [Precedence],
 }
 
-/// What a rule is asked about. No outcome means "not mine".
-pub enum Judge {
+/// What a rule is asked about, with the function that answers. No outcome means "not mine".
+pub enum Scope {
     Cluster(for<'s> fn(&'s Context<'s>) -> Vec<Outcome<'s>>),
     Namespace(for<'s> fn(&Namespace<'s>) -> Option<Outcome<'s>>),
     /// For a rule that has an outcome for each plan, or each CSV, of a namespace.
@@ -26,7 +26,7 @@ pub enum Judge {
 }
 
 /// One cause leaves traces at several stages: a failed plan makes a Pending CSV and a resolution
-/// error. Of the rules that have an outcome for an install, the first here is believed.
+/// error. Of the rules that have an outcome for an install, the first here wins.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Precedence {
     // What the objects themselves show.
@@ -66,8 +66,8 @@ pub enum Outcome<'s> {
     },
 }
 
-/// The Subscriptions that the finding names are listed whatever else is wrong with them. Those
-/// here are listed only where no stronger cause explains them.
+/// A finding always lists the Subscriptions that its rule has put into it. `blame` adds those of
+/// `may_stop` and `may_hold_up` that no stronger cause explains.
 pub struct Cause<'s> {
     pub finding: Finding,
     pub may_stop: Vec<Install<'s>>,
@@ -115,23 +115,29 @@ impl Rule {
         context: &'s Context,
         namespaces: &[Namespace<'s>],
     ) -> Vec<Answer<'s>> {
-        let answer = |namespace, outcome| Answer { rule: self, namespace, outcome };
-        if let Judge::Cluster(judge) = self.judge {
-            return judge(context).into_iter().map(|outcome| answer(None, outcome)).collect();
-        }
         let mut answers = Vec::new();
-        for namespace in namespaces {
-            let answer = |outcome| answer(Some(namespace.name), outcome);
-            match self.judge {
-                Judge::Cluster(_) => {}
-                Judge::Namespace(judge) => answers.extend(judge(namespace).map(answer)),
-                Judge::ObjectsOfNamespace(judge) => {
-                    answers.extend(judge(namespace).into_iter().map(answer));
+        let mut add = |namespace: Option<&'s str>, outcomes: Vec<Outcome<'s>>| {
+            for outcome in outcomes {
+                answers.push(Answer { rule: self, namespace, outcome });
+            }
+        };
+        match self.scope {
+            Scope::Cluster(evaluate) => add(None, evaluate(context)),
+            Scope::Namespace(evaluate) => {
+                for namespace in namespaces {
+                    add(Some(namespace.name), evaluate(namespace).into_iter().collect());
                 }
-                Judge::Subscription(judge) => {
-                    for install in namespace.installs {
-                        answers.extend(judge(namespace, install).map(answer));
-                    }
+            }
+            Scope::ObjectsOfNamespace(evaluate) => {
+                for namespace in namespaces {
+                    add(Some(namespace.name), evaluate(namespace));
+                }
+            }
+            Scope::Subscription(evaluate) => {
+                for namespace in namespaces {
+                    let installs = namespace.installs.iter();
+                    let outcomes = installs.filter_map(|install| evaluate(namespace, install));
+                    add(Some(namespace.name), outcomes.collect());
                 }
             }
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::adoption::Adoption;
-use super::blame::{Blame, Standing};
+use super::blame::{Blame, Status};
 use super::context::Context;
 use super::finding::{Facts, JobFacts, Stage};
 use super::fix::Kubectl;
@@ -62,7 +62,7 @@ pub enum InstallState {
 
 pub fn diagnose(snapshot: &Snapshot, kubectl: &Kubectl) -> Report {
     let context = &Context::new(snapshot, kubectl);
-    let (coverage, mut blame) = (context.coverage, rules::judge(context));
+    let (coverage, mut blame) = (context.coverage, rules::evaluate(context));
     blame.findings.extend(unseen::findings(context, &blame));
     let subscriptions = context.chosen_installs().map(|install| subscription_line(install, &blame));
     let extensions = context.chosen_extensions().map(|extension| InstallLine {
@@ -100,7 +100,7 @@ fn subscription_line(install: &Subscribed, blame: &Blame) -> InstallLine {
 }
 
 fn line(install: Install, package: &str, blame: &Blame) -> InstallLine {
-    let ((_, id), Standing { stage, code }) = (install.key(), blame.standing(install));
+    let ((_, id), Status { stage, code }) = (install.key(), blame.status(install));
     InstallLine {
         namespace: id.namespace.clone(),
         name: id.name.clone(),

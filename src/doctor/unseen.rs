@@ -81,7 +81,7 @@ fn hidden_stage(context: &Context, blame: &Blame) -> Option<Finding> {
     let is_live = context.coverage.is_live();
     let (ids, kinds): (Vec<_>, Vec<_>) = context
         .chosen_installs()
-        .filter(|&install| blame.standing(install.into()).code.is_none())
+        .filter(|&install| blame.status(install.into()).code.is_none())
         .filter_map(|install| Some((install.id(), hidden_kind(context.coverage, install)?)))
         .unzip();
     let resource = kinds.first()?.row().resource;

@@ -127,12 +127,12 @@ fn copy(
             }
             Entry::File { bytes } => {
                 total_bytes += bytes;
-                if total_bytes > limits::BUNDLE_BYTES {
+                if total_bytes > limits::MAX_BUNDLE_BYTES {
                     return Err(Defect::BundleTooLarge(total_bytes).at(&bundle.root).into());
                 }
                 let content = match replaced.get(&*shown) {
                     Some(file) => Form::Reencoded.content(bundle, file)?,
-                    None => tree.read(&real, limits::FILE_BYTES).map_err(read_error)?,
+                    None => tree.read(&real, limits::MAX_FILE_BYTES).map_err(read_error)?,
                 };
                 files::write_new(&to, &content, tree.mode(&real))
             }

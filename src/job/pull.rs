@@ -117,7 +117,7 @@ fn refuse_foreign_files(
 
 fn read_record(destination: &Path) -> Result<BTreeSet<PathBuf>, FileError> {
     let path = destination.join(RECORD);
-    let record = match read_file(&path, limits::FILE_BYTES) {
+    let record = match read_file(&path, limits::MAX_FILE_BYTES) {
         Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
         record => record.on(Action::Read, &path)?,
     };

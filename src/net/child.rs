@@ -4,14 +4,14 @@ use std::io::{self, Read, Write};
 use std::process::{Command, ExitStatus, Stdio};
 
 use crate::base::file_error::describe;
-use crate::base::limits::CREDENTIAL_BYTES;
+use crate::base::limits::MAX_CREDENTIAL_BYTES;
 
 /// Worded to follow the program's name.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("cannot be run: {}", describe(.0))]
     CannotRun(#[from] io::Error),
-    #[error("printed more than the limit of {CREDENTIAL_BYTES} bytes")]
+    #[error("printed more than the limit of {MAX_CREDENTIAL_BYTES} bytes")]
     TooMuchOutput,
 }
 
@@ -28,9 +28,9 @@ pub fn run(command: &mut Command, input: Option<&str>) -> Result<(ExitStatus, Ve
     }
     let mut output = Vec::new();
     if let Some(stdout) = child.stdout.take() {
-        stdout.take(CREDENTIAL_BYTES + 1).read_to_end(&mut output)?;
+        stdout.take(MAX_CREDENTIAL_BYTES + 1).read_to_end(&mut output)?;
     }
-    if output.len() as u64 > CREDENTIAL_BYTES {
+    if output.len() as u64 > MAX_CREDENTIAL_BYTES {
         let _ = child.kill().and_then(|()| child.wait());
         return Err(Error::TooMuchOutput);
     }

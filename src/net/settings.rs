@@ -9,7 +9,7 @@ use crate::base::limits;
 use crate::base::tree::read_file;
 
 pub fn read(path: &Path) -> Result<Vec<u8>, FileError> {
-    read_file(path, limits::SETTINGS_BYTES).on(Action::Read, path)
+    read_file(path, limits::MAX_SETTINGS_BYTES).on(Action::Read, path)
 }
 
 /// As in Go, an empty variable counts as unset.

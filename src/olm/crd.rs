@@ -34,8 +34,8 @@ impl Crd {
             let name = shortened(name, NameForm::Label.max_bytes()).into_owned();
             CrdVersion { name, is_served, is_stored }
         };
-        let mut versions = Vec::with_capacity(list.items().len().min(limits::CRD_VERSIONS));
-        for entry in list.items().take(limits::CRD_VERSIONS) {
+        let mut versions = Vec::with_capacity(list.items().len().min(limits::MAX_CRD_VERSIONS));
+        for entry in list.items().take(limits::MAX_CRD_VERSIONS) {
             let (served, storage) = (entry.get("served"), entry.get("storage"));
             versions.push(version(entry.get("name").text(), served.is_true(), storage.is_true()));
         }

@@ -43,7 +43,7 @@ impl Operator {
     }
 }
 
-/// An image that a deployment runs is started in that way alone, though it is a related one too.
+/// An image that a deployment runs is audited as that container, even if it is also a related one.
 fn used_images(csv: &Csv, is_for_openshift: bool) -> Vec<UsedImage> {
     let (mut images, mut positions) = (Vec::<UsedImage>::new(), HashMap::new());
     let mut add = |reference: &str, line, run: Run| {
@@ -53,8 +53,9 @@ fn used_images(csv: &Csv, is_for_openshift: bool) -> Vec<UsedImage> {
             return;
         }
         let position = *positions.entry(name.clone()).or_insert(images.len());
+        let is_in_deployment = run.names.is_some();
         match images.get_mut(position) {
-            Some(known) if run.names.is_some() => known.runs.push(run),
+            Some(known) if is_in_deployment => known.runs.push(run),
             Some(_) => {}
             None => images.push(UsedImage { name, line, runs: vec![run], is_exempt: false }),
         }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::identity;
 use crate::base::file_error::{Action, FileError, OnPath};
-use crate::base::limits::LOCK_WAIT;
+use crate::base::limits::MAX_LOCK_WAIT;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
@@ -21,10 +21,10 @@ impl Lock {
     pub fn acquire(directory: &Path) -> Result<Self, FileError> {
         // Joined, so that the empty parent of a bare name is the working directory.
         let Ok(file) = File::open(directory.join(".")) else { return Ok(Self(None)) };
-        let deadline = Instant::now() + LOCK_WAIT;
+        let deadline = Instant::now() + MAX_LOCK_WAIT;
         while let Err(TryLockError::WouldBlock) = file.try_lock() {
             if Instant::now() > deadline {
-                let reason = format!("another program has kept it locked for {LOCK_WAIT:?}");
+                let reason = format!("another program has kept it locked for {MAX_LOCK_WAIT:?}");
                 let error = io::Error::new(io::ErrorKind::WouldBlock, reason);
                 return Err(error).on(Action::Write, directory);
             }

@@ -101,7 +101,7 @@ pub trait Tree {
             // A step of "/" starts again at the top.
             resolved.push(step);
             match self.entry(&resolved)? {
-                Entry::Link(_) if hops == limits::LINK_HOPS => return Err(link_loop()),
+                Entry::Link(_) if hops == limits::MAX_LINK_HOPS => return Err(link_loop()),
                 Entry::Link(target) => {
                     hops += 1;
                     resolved.pop();
@@ -124,7 +124,10 @@ pub fn steps_reversed(path: &Path) -> Vec<OsString> {
 }
 
 pub fn link_loop() -> io::Error {
-    past_limit(format_args!("a link loop, or more than the limit of {} links", limits::LINK_HOPS))
+    past_limit(format_args!(
+        "a link loop, or more than the limit of {} links",
+        limits::MAX_LINK_HOPS
+    ))
 }
 
 /// The error of [`Tree::read`] for a file above its limit.

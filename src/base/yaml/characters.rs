@@ -54,7 +54,7 @@ pub fn lossy_as_in_go(bytes: &[u8]) -> Option<Cow<'_, str>> {
     let pieces = bytes.utf8_chunks().flat_map(|chunk| {
         iter::once(chunk.valid()).chain(iter::repeat_n("\u{FFFD}", chunk.invalid().len()))
     });
-    ((bytes.len() + 2 * damaged) as u64 <= limits::FILE_BYTES).then(|| pieces.collect())
+    ((bytes.len() + 2 * damaged) as u64 <= limits::MAX_FILE_BYTES).then(|| pieces.collect())
 }
 
 #[cfg(test)]

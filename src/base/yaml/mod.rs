@@ -84,7 +84,7 @@ pub fn read(source: &str) -> Result<Document, Error> {
 
 /// [Reads](read) a YAML or JSON file in any encoding that people save it in.
 pub fn read_value(bytes: &[u8]) -> Result<Json, Error> {
-    read_bounded_value(&text::decode(bytes)?, limits::YAML_VALUES)
+    read_bounded_value(&text::decode(bytes)?, limits::MAX_YAML_VALUES)
 }
 
 /// A tree has a copy of what each alias stands for, so `max_values` counts those too.

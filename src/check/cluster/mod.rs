@@ -57,7 +57,7 @@ impl Cluster {
         manifest: &Field,
         known: &[Finding],
     ) -> Result<Vec<Finding>, Failure> {
-        let mut findings = Findings::new(limits::FINDINGS_IN_A_FILE);
+        let mut findings = Findings::new(limits::MAX_FINDINGS_IN_A_FILE);
         let errors = || known.iter().filter(|finding| finding.severity == Severity::Error);
         let is_new = |new: &Finding| errors().all(|error| error.facts.field != new.facts.field);
         for step in classic::steps(kind, manifest, &self.namespace) {
@@ -94,7 +94,7 @@ impl Cluster {
             )),
             DryRun::Refused(answer) => {
                 let message = format!("the cluster refuses the {kind}{made}: {answer}");
-                let fix = "fix the error that the API server reports";
+                let fix = "resolve the error that the API server reports";
                 let place = place_of(manifest, &origin, &answer);
                 Ok(vec![place.finding(codes::REFUSED_BY_CLUSTER, message, fix)])
             }

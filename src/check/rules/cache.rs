@@ -21,7 +21,7 @@ pub struct Cache {
 }
 
 impl Cache {
-    /// It fails only if the cluster does.
+    /// An error means that the dry run got no answer.
     pub fn check(&mut self, content: &[u8], options: &Options) -> Result<Rc<CheckedFile>, Failure> {
         let key = (self.hasher.hash_one(content), content.len());
         if let Some(known) = self.known.get(&key) {

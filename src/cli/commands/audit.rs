@@ -29,7 +29,7 @@ pub struct Args {
     #[arg(long = "entrypoint", value_name = "PATH")]
     #[arg(value_parser = NonEmptyStringValueParser::new())]
     entrypoints: Vec<String>,
-    /// Accept the foreign files and the missing paths that match, or are below a match; repeatable
+    /// Excuse the foreign files and the missing paths that match, or are below a match; repeatable
     #[arg(long = "allow", value_name = "GLOB")]
     allowed: Vec<Allowed>,
     /// Ask only which platforms the images have, and fetch none of their layers

@@ -86,7 +86,7 @@ fn namespace_of_pod() -> Option<String> {
         return Some(name);
     }
     let file = Path::new(SERVICE_ACCOUNT).join("namespace");
-    let content = read_file(&file, limits::SETTINGS_BYTES).ok()?;
+    let content = read_file(&file, limits::MAX_SETTINGS_BYTES).ok()?;
     let name = String::from_utf8_lossy(&content).trim().to_owned();
     if name.is_empty() { None } else { Some(name) }
 }

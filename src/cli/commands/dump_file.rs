@@ -53,7 +53,7 @@ fn is_open_as(path: &Path, stream: impl AsFd) -> bool {
 /// The entry of `/dev/fd` or `/proc/PID/fd` that the path is, or leads to through links.
 fn descriptor_behind(path: &Path) -> Option<PathBuf> {
     let mut path = path::absolute(path).ok()?;
-    for _ in 0..limits::LINK_HOPS {
+    for _ in 0..limits::MAX_LINK_HOPS {
         let folder = fs::canonicalize(path.parent()?).ok()?;
         if folder == *"/dev/fd" || (folder.starts_with("/proc") && folder.ends_with("fd")) {
             return Some(path);

@@ -27,21 +27,21 @@ pub enum Rejection {
     NoObjects,
     #[error("is a {0}, not a regular file")]
     NotAFile(&'static str),
-    #[error("is a link loop, or takes more than the limit of {} links", limits::LINK_HOPS)]
+    #[error("is a link loop, or takes more than the limit of {} links", limits::MAX_LINK_HOPS)]
     LinkLoop,
-    #[error("is above the limit of {} bytes for a dump", limits::DUMP_BYTES)]
+    #[error("is above the limit of {} bytes for a dump", limits::MAX_DUMP_BYTES)]
     TooLarge,
-    #[error("has more than the limit of {} files", limits::DUMP_FILES)]
+    #[error("has more than the limit of {} files", limits::MAX_DUMP_FILES)]
     TooManyFiles,
-    #[error("an object or a line is above the limit of {} bytes", limits::DUMP_OBJECT_BYTES)]
+    #[error("an object or a line is above the limit of {} bytes", limits::MAX_DUMP_OBJECT_BYTES)]
     ObjectTooLarge,
-    #[error("an object has more than the limit of {} values", limits::DUMP_OBJECT_VALUES)]
+    #[error("an object has more than the limit of {} values", limits::MAX_DUMP_OBJECT_VALUES)]
     TooManyValues,
-    #[error("nested deeper than the limit of {} levels", limits::DUMP_JSON_DEPTH)]
+    #[error("nested deeper than the limit of {} levels", limits::MAX_DUMP_JSON_DEPTH)]
     TooDeep,
     #[error("{0}")]
     YamlLimit(String),
-    #[error("more than the limit of {} objects concern installs", limits::DUMP_KEPT_OBJECTS)]
+    #[error("more than the limit of {} objects concern installs", limits::MAX_DUMP_KEPT_OBJECTS)]
     TooManyObjects,
 }
 

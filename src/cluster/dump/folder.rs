@@ -28,7 +28,7 @@ impl Folder {
         let mut total_bytes = 0_u64;
         let walk = WalkDir::new(top).follow_links(true).sort_by_file_name();
         for (count, entry) in walk.into_iter().filter_entry(may_hold_objects).enumerate() {
-            if count > limits::DUMP_FILES {
+            if count > limits::MAX_DUMP_FILES {
                 return Err((top.to_owned(), Rejection::TooManyFiles.into()));
             }
             let entry = match entry {
@@ -51,7 +51,7 @@ impl Folder {
                 Some("json" | "yaml" | "yml") => {
                     let bytes = entry.metadata().map_or(0, |metadata| metadata.len());
                     total_bytes = total_bytes.saturating_add(bytes);
-                    if total_bytes > limits::DUMP_BYTES {
+                    if total_bytes > limits::MAX_DUMP_BYTES {
                         return refuse(Rejection::TooLarge);
                     }
                     folder.objects.push(entry.into_path());

@@ -44,9 +44,9 @@ impl<'r> Input<'r> {
         if self.taken == self.piece.len() {
             let starts_line = matches!(self.piece.last(), None | Some(b'\n'));
             self.piece.clear();
-            let mut bounded = self.reader.by_ref().take(limits::DUMP_OBJECT_BYTES + 1);
+            let mut bounded = self.reader.by_ref().take(limits::MAX_DUMP_OBJECT_BYTES + 1);
             self.total_bytes += bounded.read_until(b'\n', &mut self.piece)? as u64;
-            if self.total_bytes > limits::DUMP_BYTES {
+            if self.total_bytes > limits::MAX_DUMP_BYTES {
                 return Err(Rejection::TooLarge.into());
             }
             self.line += usize::from(starts_line && !self.piece.is_empty());
@@ -90,7 +90,7 @@ impl Text {
         if self.bytes.is_empty() {
             self.first_line = line;
         }
-        if (self.bytes.len() + bytes.len()) as u64 > limits::DUMP_OBJECT_BYTES {
+        if (self.bytes.len() + bytes.len()) as u64 > limits::MAX_DUMP_OBJECT_BYTES {
             return Err(Rejection::ObjectTooLarge.on_line(self.first_line));
         }
         self.bytes.extend_from_slice(bytes);

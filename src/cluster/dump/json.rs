@@ -83,11 +83,11 @@ impl Splitter {
         let fragment = self.fragment();
         fragment.text.push(&[delimiter], line)?;
         fragment.values += u64::from(!closes);
-        if fragment.values > limits::DUMP_OBJECT_VALUES {
+        if fragment.values > limits::MAX_DUMP_OBJECT_VALUES {
             return Err(Rejection::TooManyValues.on_line(fragment.text.first_line));
         }
         self.depth = (self.depth + usize::from(opens)).saturating_sub(usize::from(closes));
-        if self.depth > limits::DUMP_JSON_DEPTH {
+        if self.depth > limits::MAX_DUMP_JSON_DEPTH {
             return Err(Rejection::TooDeep.on_line(line));
         }
         if starts_items {

@@ -71,7 +71,7 @@ pub(super) fn read_section(input: &mut Input, sink: &mut dyn Sink) -> Result<(),
     input.skip_line();
     let mut tail = Tail::default();
     while let Some((line, number)) = input.peek_line()? {
-        if line.len() as u64 > limits::DUMP_OBJECT_BYTES {
+        if line.len() as u64 > limits::MAX_DUMP_OBJECT_BYTES {
             return Err(Rejection::ObjectTooLarge.on_line(number));
         }
         // The marker shares the last line of a log that has no final line break.

@@ -70,7 +70,7 @@ fn flush(item: &mut Text, output: &mut Output) -> Result<(), Error> {
 
 pub fn parse(text: &Text) -> Result<Json, Error> {
     let source = String::from_utf8_lossy(&text.bytes);
-    yaml::read_bounded_value(&source, limits::DUMP_OBJECT_VALUES).map_err(|error| {
+    yaml::read_bounded_value(&source, limits::MAX_DUMP_OBJECT_VALUES).map_err(|error| {
         let reason = if error.is_past_limit {
             Rejection::YamlLimit(error.message)
         } else {

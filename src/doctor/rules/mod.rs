@@ -1,4 +1,4 @@
-//! The rules: those of classic OLM, those of OLM v1, and those for pods, which both share.
+//! The rules: those of classic OLM, those of OLM v1, and those for any pod.
 
 mod classic;
 mod operator;
@@ -43,11 +43,11 @@ const RULES: &[&Rule] = &[
     &v1::NOT_INSTALLED,
 ];
 
-pub fn judge<'s>(context: &'s Context) -> Blame<'s> {
-    judge_by(RULES, context)
+pub fn evaluate<'s>(context: &'s Context) -> Blame<'s> {
+    evaluate_with(RULES, context)
 }
 
-fn judge_by<'s>(rules: &[&'static Rule], context: &'s Context) -> Blame<'s> {
+fn evaluate_with<'s>(rules: &[&'static Rule], context: &'s Context) -> Blame<'s> {
     let namespaces = Namespace::chosen(context);
     Blame::assign(context, rules.iter().flat_map(|rule| rule.ask(context, &namespaces)).collect())
 }

@@ -81,7 +81,7 @@ fn the_order_of_the_rules_changes_no_finding() {
     for snapshot in snapshots() {
         let context = Context::new(&snapshot, &kubectl);
         let findings = |rules: &[&'static Rule]| -> Vec<_> {
-            judge_by(rules, &context).findings.into_iter().map(timeless).collect()
+            evaluate_with(rules, &context).findings.into_iter().map(timeless).collect()
         };
         let mut shuffled = RULES.to_vec();
         random.shuffle(&mut shuffled);

@@ -6,15 +6,15 @@ use crate::cluster::Kind;
 use crate::cluster::objects::Extension;
 use crate::doctor::context::Context;
 use crate::doctor::finding::{Finding, Stage};
-use crate::doctor::fix::comment;
+use crate::doctor::fix::{FIX_QUOTED_ERROR, comment};
 use crate::doctor::install::{Install, STUCK_AFTER};
-use crate::doctor::rule::{Cause, Judge, Outcome, Precedence, Rule};
+use crate::doctor::rule::{Cause, Outcome, Precedence, Rule, Scope};
 use crate::report::codes::Code;
 use crate::report::codes::doctor as codes;
 
 pub const NOT_INSTALLED: Rule = Rule {
     reads: &[Kind::ClusterCatalog],
-    judge: Judge::Cluster(judge),
+    scope: Scope::Cluster(evaluate),
     precedence: Precedence::OlmV1,
     yields_to: &[],
 };
@@ -22,10 +22,7 @@ pub const NOT_INSTALLED: Rule = Rule {
 /// An extension that is made with its catalog retries until that serves.
 const TIME_TO_RETRY: Duration = Duration::from_secs(30);
 
-const ADVICE: &str =
-    "Fix the error quoted above. If there is none, see whether the controllers of OLM v1 run.";
-
-fn judge<'s>(context: &'s Context) -> Vec<Outcome<'s>> {
+fn evaluate<'s>(context: &'s Context) -> Vec<Outcome<'s>> {
     let mut outcomes = Vec::new();
     let needs_catalogs = context.coverage.choice.namespace.is_none()
         || context.chosen_extensions().any(|extension| !extension.is_done);
@@ -64,7 +61,9 @@ fn finding(context: &Context, code: Code, kind: &str, object: &Extension, state:
     let name = &object.id.name;
     let describe = context.kubectl.run(&format!("describe {}", kind.to_lowercase()), &[name]);
     let message = format!("the {kind} {name} {state}");
-    let finding = Finding::new(code, Stage::OlmV1, message, [comment(ADVICE), describe]);
     let reason = object.obstacle.clone().or_else(|| object.reason.clone()).unwrap_or_default();
+    let has_error = !reason.message.is_empty();
+    let advice = if has_error { FIX_QUOTED_ERROR } else { "See whether OLM v1's controllers run." };
+    let finding = Finding::new(code, Stage::OlmV1, message, [comment(advice), describe]);
     finding.quoting(kind, name, &reason).may_pass(!is_blocked(object))
 }

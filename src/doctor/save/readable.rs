@@ -174,7 +174,7 @@ impl<'s> Readable<'s> {
                 self.add(Kind::Subscription, &subscription.id, true);
             }
         }
-        for finding in rules::judge(&context).findings {
+        for finding in rules::evaluate(&context).findings {
             for pod in finding.facts.pods.iter().filter_map(|id| self.objects.pods.get(id)) {
                 self.add_pod(pod, true);
             }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use flate2::bufread::MultiGzDecoder;
 
 use super::zstd::Frames;
-use crate::base::limits::{EXPANSION_GRACE_BYTES, EXPANSION_RATIO};
+use crate::base::limits::{EXPANSION_GRACE_BYTES, MAX_EXPANSION_RATIO};
 use crate::base::tree::past_limit;
 
 const BUFFER_BYTES: usize = 128 << 10;
@@ -59,7 +59,7 @@ impl ExpansionBudget {
         let (compression, start) = Compression::sniff(&mut stream)?;
         let left = self.0.clone();
         let earn = move |bytes: u64| {
-            left.update(|left| left.saturating_add(bytes * EXPANSION_RATIO));
+            left.update(|left| left.saturating_add(bytes * MAX_EXPANSION_RATIO));
             Ok(())
         };
         let input = Metered { inner: Cursor::new(start).chain(stream), meter: earn };
@@ -80,7 +80,7 @@ impl ExpansionBudget {
 
 fn over_budget() -> io::Error {
     past_limit(format_args!(
-        "it expands beyond the limit of {EXPANSION_RATIO} times its size plus \
+        "it expands beyond the limit of {MAX_EXPANSION_RATIO} times its size plus \
          {EXPANSION_GRACE_BYTES} bytes"
     ))
 }

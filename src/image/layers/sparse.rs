@@ -6,7 +6,7 @@
 use std::io::{self, ErrorKind, Read};
 use std::ops::Range;
 
-use crate::base::limits::TAR_HEADER_BYTES;
+use crate::base::limits::MAX_TAR_HEADER_BYTES;
 use crate::base::tree::past_limit;
 
 const BLOCK_BYTES: usize = 512;
@@ -71,7 +71,7 @@ impl Sparse {
 /// Lines of decimal numbers, in whole blocks: how many pieces, then the offset and size of each.
 fn read_map(entry: &mut impl Read, stored_bytes: &mut u64) -> io::Result<Vec<u64>> {
     let (mut numbers, mut line) = (Vec::new(), Vec::new());
-    for _ in 0..TAR_HEADER_BYTES as usize / BLOCK_BYTES {
+    for _ in 0..MAX_TAR_HEADER_BYTES as usize / BLOCK_BYTES {
         let mut block = [0; BLOCK_BYTES];
         entry.read_exact(&mut block)?;
         *stored_bytes -= BLOCK_BYTES as u64;
@@ -87,7 +87,7 @@ fn read_map(entry: &mut impl Read, stored_bytes: &mut u64) -> io::Result<Vec<u64
         }
     }
     Err(past_limit(format_args!(
-        "a sparse file's map is above the limit of {TAR_HEADER_BYTES} bytes"
+        "a sparse file's map is above the limit of {MAX_TAR_HEADER_BYTES} bytes"
     )))
 }
 

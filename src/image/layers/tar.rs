@@ -12,7 +12,9 @@ use super::compression::Metered;
 use super::sparse::Sparse;
 use super::{ExpansionBudget, Layers};
 use crate::base::failure::Failure;
-use crate::base::limits::{PATH_BYTES, SPARSE_BYTES, TAR_HEADER_BYTES, TAR_PADDING_BYTES};
+use crate::base::limits::{
+    MAX_PATH_BYTES, MAX_SPARSE_BYTES, MAX_TAR_HEADER_BYTES, MAX_TAR_PADDING_BYTES,
+};
 use crate::base::tree::{Access, Entry, past_limit};
 
 const BLOCK_BYTES: u64 = 512;
@@ -71,8 +73,9 @@ pub fn walk(mut stream: impl Read, visit: Visit) -> io::Result<Ending> {
     let (position, content_end) = (Cell::new(0_u64), Cell::new(0));
     let meter = |bytes| {
         position.update(|position| position + bytes);
-        if position.get().saturating_sub(content_end.get()) > TAR_HEADER_BYTES {
-            let message = format!("a tar header is above the limit of {TAR_HEADER_BYTES} bytes");
+        if position.get().saturating_sub(content_end.get()) > MAX_TAR_HEADER_BYTES {
+            let message =
+                format!("a tar header is above the limit of {MAX_TAR_HEADER_BYTES} bytes");
             return Err(past_limit(message));
         }
         Ok(())
@@ -82,9 +85,9 @@ pub fn walk(mut stream: impl Read, visit: Visit) -> io::Result<Ending> {
     let mut expanded = 0;
     let mut meter_content = |bytes| {
         expanded += bytes;
-        if expanded > position.get() + SPARSE_BYTES {
+        if expanded > position.get() + MAX_SPARSE_BYTES {
             let message =
-                format!("its sparse files have holes beyond the limit of {SPARSE_BYTES} bytes");
+                format!("its sparse files have holes beyond the limit of {MAX_SPARSE_BYTES} bytes");
             return Err(past_limit(message));
         }
         Ok(())
@@ -115,7 +118,7 @@ pub fn walk(mut stream: impl Read, visit: Visit) -> io::Result<Ending> {
 fn read_padding(mut stream: impl Read) -> io::Result<()> {
     const ZEROS: [u8; BLOCK_BYTES as usize] = [0; _];
     let (mut block, mut zero_blocks, mut has_data) = (Vec::new(), 1, false);
-    for _ in 0..=TAR_PADDING_BYTES / BLOCK_BYTES {
+    for _ in 0..=MAX_TAR_PADDING_BYTES / BLOCK_BYTES {
         block.clear();
         if stream.by_ref().take(BLOCK_BYTES).read_to_end(&mut block)? == 0 {
             return Ok(());
@@ -134,7 +137,7 @@ fn read_padding(mut stream: impl Read) -> io::Result<()> {
         }
     }
     Err(past_limit(format_args!(
-        "what follows its end is above the limit of {TAR_PADDING_BYTES} bytes"
+        "what follows its end is above the limit of {MAX_TAR_PADDING_BYTES} bytes"
     )))
 }
 
@@ -185,8 +188,10 @@ fn capabilities(entry: &mut tar::Entry<impl Read>) -> Option<u64> {
 }
 
 fn to_path(bytes: &[u8]) -> io::Result<&Path> {
-    if bytes.len() > PATH_BYTES {
-        return Err(past_limit(format_args!("a path is above the limit of {PATH_BYTES} bytes")));
+    if bytes.len() > MAX_PATH_BYTES {
+        return Err(past_limit(format_args!(
+            "a path is above the limit of {MAX_PATH_BYTES} bytes"
+        )));
     }
     Ok(Path::new(OsStr::from_bytes(bytes)))
 }

@@ -11,7 +11,7 @@ use super::compression::Compression;
 use super::{Consume, Ending, ExpansionBudget, Layers, tar};
 use crate::base::failure::{Exit, Failure};
 use crate::base::file_error::describe;
-use crate::base::limits::PIPED_BYTES;
+use crate::base::limits::MAX_PIPED_BYTES;
 use crate::base::tree::{host, over_limit, unreadable};
 
 #[derive(Clone)]
@@ -126,8 +126,8 @@ impl<R: Read> Read for Tee<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.pipe.read(buffer)?;
         self.bytes += count as u64;
-        if self.bytes > PIPED_BYTES {
-            return Err(over_limit(PIPED_BYTES));
+        if self.bytes > MAX_PIPED_BYTES {
+            return Err(over_limit(MAX_PIPED_BYTES));
         }
         if let Err(error) = self.copy.write_all(&buffer[..count]) {
             return Err(self.failure.insert(error).kind().into());

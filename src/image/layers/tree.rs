@@ -151,7 +151,7 @@ impl Tree for LayerTree {
         let mut found = Vec::new();
         // A directory that is not there holds nothing.
         let _ = self.overlay.walk(directory, |path, _| {
-            if path.ends_with(name) && found.len() < limits::BUNDLE_FILES {
+            if path.ends_with(name) && found.len() < limits::MAX_BUNDLE_FILES {
                 found.push(path.to_owned());
             }
         });

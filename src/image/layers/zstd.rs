@@ -5,7 +5,7 @@ use std::io::{self, BufRead, ErrorKind, Read};
 use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
-use crate::base::limits::ZSTD_WINDOW_BYTES;
+use crate::base::limits::MAX_ZSTD_WINDOW_BYTES;
 use crate::base::tree::past_limit;
 
 pub struct Frames<R> {
@@ -16,7 +16,7 @@ pub struct Frames<R> {
 impl<R: BufRead> Frames<R> {
     pub fn new(input: R) -> Self {
         let mut decoder = FrameDecoder::new();
-        decoder.set_max_window_size(ZSTD_WINDOW_BYTES);
+        decoder.set_max_window_size(MAX_ZSTD_WINDOW_BYTES);
         Self { input, decoder }
     }
 

@@ -5,7 +5,7 @@ use std::io;
 use super::{Digest, Reference, registry};
 use crate::base::failure::{Exit, Failure};
 use crate::base::file_error::describe;
-use crate::base::limits::{IMAGE_LAYERS, INDEX_DEPTH, INDEX_ENTRIES};
+use crate::base::limits::{MAX_IMAGE_LAYERS, MAX_INDEX_DEPTH, MAX_INDEX_ENTRIES};
 use crate::base::text::listed;
 use crate::base::tree;
 
@@ -29,11 +29,11 @@ pub enum Error {
     NoSuchTag { wanted: String, known: Vec<String> },
     #[error("it holds several images: {}", names(.0))]
     SeveralImages(Vec<String>),
-    #[error("its indexes are nested deeper than the limit of {INDEX_DEPTH}")]
+    #[error("its indexes are nested deeper than the limit of {MAX_INDEX_DEPTH}")]
     IndexTooDeep,
-    #[error("its index has more than the limit of {INDEX_ENTRIES} entries")]
+    #[error("its index has more than the limit of {MAX_INDEX_ENTRIES} entries")]
     IndexTooLong,
-    #[error("it has more than the limit of {IMAGE_LAYERS} layers")]
+    #[error("it has more than the limit of {MAX_IMAGE_LAYERS} layers")]
     TooManyLayers,
     #[error(transparent)]
     Registry(#[from] registry::Error),

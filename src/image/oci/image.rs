@@ -9,7 +9,7 @@ use super::registry::Repository;
 use super::store::{Blob, BlobKind, Store, VerifiedStore};
 use super::{Digest, Error, Event, Files, Format, Platform, Reference, Settings};
 use crate::base::failure::Failure;
-use crate::base::limits::{IMAGE_LAYERS, INDEX_DEPTH, INDEX_ENTRIES};
+use crate::base::limits::{MAX_IMAGE_LAYERS, MAX_INDEX_DEPTH, MAX_INDEX_ENTRIES};
 use crate::image::layers::{Consume, Layers};
 
 pub struct Listing {
@@ -109,10 +109,10 @@ impl Listing {
             return Ok(());
         };
         self.visited += entries.len();
-        if self.visited > INDEX_ENTRIES {
+        if self.visited > MAX_INDEX_ENTRIES {
             return Err(Error::IndexTooLong);
         }
-        if depth == INDEX_DEPTH {
+        if depth == MAX_INDEX_DEPTH {
             return Err(Error::IndexTooDeep);
         }
         for entry in entries {
@@ -139,7 +139,7 @@ impl Listing {
             Target::Manifest(blob) => {
                 self.load(&Target::from_manifest(&self.manifest(blob)?)?, Some(&blob.digest))
             }
-            Target::Image { layers, .. } if layers.len() > IMAGE_LAYERS => {
+            Target::Image { layers, .. } if layers.len() > MAX_IMAGE_LAYERS => {
                 Err(Error::TooManyLayers)
             }
             Target::Image { config, layers } => {

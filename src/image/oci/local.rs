@@ -10,7 +10,7 @@ use super::document::{self, Descriptor, ImageConfig, Manifest, null_as_default};
 use super::store::{Blob, BlobKind, Store, read_document};
 use super::{Digest, Error, Reference};
 use crate::base::failure::Failure;
-use crate::base::limits::{INDEX_ENTRIES, MANIFEST_BYTES};
+use crate::base::limits::{MAX_INDEX_ENTRIES, MAX_MANIFEST_BYTES};
 use crate::image::layers::{ExpansionBudget, Overlay, TarFile, open_regular};
 
 const OCI_INDEX: &str = "index.json";
@@ -68,13 +68,13 @@ impl Files {
             if !is_named_by_digest(&file.member.path) {
                 other_bytes = other_bytes.saturating_add(file.bytes.max(MIN_ENTRY_BYTES));
             }
-            if other_bytes > MANIFEST_BYTES {
+            if other_bytes > MAX_MANIFEST_BYTES {
                 Err(ErrorKind::Other.into())
             } else {
                 Ok(file.member.offset)
             }
         });
-        if other_bytes > MANIFEST_BYTES {
+        if other_bytes > MAX_MANIFEST_BYTES {
             return Ok(None);
         }
         Ok(Some(Self::Archive(tar.clone(), offsets?)))
@@ -275,7 +275,7 @@ fn select(
     }
     let positions: Vec<_> = selected.iter().map(|entry| entry.position).collect();
     // A longer list is refused later, whatever it holds.
-    let compared = &positions[..positions.len().min(INDEX_ENTRIES)];
+    let compared = &positions[..positions.len().min(MAX_INDEX_ENTRIES)];
     if compared.iter().all(|&one| compared.iter().all(|&other| are_one_image(one, other))) {
         return Ok(positions);
     }

@@ -9,7 +9,7 @@ use ring::digest::Context;
 
 use super::document::Descriptor;
 use super::{Digest, Error, Event};
-use crate::base::limits::MANIFEST_BYTES;
+use crate::base::limits::MAX_MANIFEST_BYTES;
 use crate::base::tree::{is_past_limit, over_limit};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
@@ -66,8 +66,8 @@ impl VerifiedStore {
     }
 
     pub fn document(&self, blob: &Blob) -> Result<Vec<u8>, Error> {
-        if blob.size.is_some_and(|size| size > MANIFEST_BYTES) {
-            return Err(Error::reading(blob, over_limit(MANIFEST_BYTES)));
+        if blob.size.is_some_and(|size| size > MAX_MANIFEST_BYTES) {
+            return Err(Error::reading(blob, over_limit(MAX_MANIFEST_BYTES)));
         }
         self.stream(blob, read_document)
     }
@@ -94,8 +94,8 @@ impl VerifiedStore {
 
 pub fn read_document(stream: &mut dyn Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    if stream.take(MANIFEST_BYTES + 1).read_to_end(&mut bytes)? as u64 > MANIFEST_BYTES {
-        return Err(over_limit(MANIFEST_BYTES));
+    if stream.take(MAX_MANIFEST_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_MANIFEST_BYTES {
+        return Err(over_limit(MAX_MANIFEST_BYTES));
     }
     Ok(bytes)
 }

@@ -124,7 +124,7 @@ impl Transport {
             .body(body.as_ref().map_or(&[][..], |body| &body.bytes))
             .map_err(|error| failed(http::Error::Setting(error.to_string())))?;
         let mut response = self.http.send(request, timeouts).map_err(failed)?;
-        let body = http::read_body(&mut response, limits::RESPONSE_BYTES);
+        let body = http::read_body(&mut response, limits::MAX_RESPONSE_BYTES);
         let status = response.status();
         if !status.is_success() {
             return Err(self.status_error(&response, &body.unwrap_or_default()));

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::base::failure::{Exit, Failure};
 use crate::base::file_error::FileError;
-use crate::base::limits::LIST_PAGES;
+use crate::base::limits::MAX_LIST_PAGES;
 use crate::net::http::{self, Endpoint, StatusCode};
 use crate::net::retry::{Attempts, Retryable};
 
@@ -50,7 +50,7 @@ pub enum Error {
     #[error("the API server at {server} answered {status}, but with a failure: {message}")]
     FailureInBody { server: Endpoint, status: StatusCode, message: String },
     #[error(
-        "the API server at {server} has more than the limit of {LIST_PAGES} pages of {resource}"
+        "the API server at {server} has more than the limit of {MAX_LIST_PAGES} pages of {resource}"
     )]
     TooManyPages { server: Endpoint, resource: String },
     #[error("{last} ({attempts})")]
@@ -122,7 +122,7 @@ impl Error {
             Self::ServiceAccount(_) => "set the pod's fsGroup, so that its user may read the token",
             Self::File(error) => error.fix(),
             Self::BadToken => "give the token alone, on one line",
-            Self::Kubeconfig { .. } => "fix that file, or name another with KUBECONFIG",
+            Self::Kubeconfig { .. } => "correct that file, or name another with KUBECONFIG",
             Self::ExecUnsupported { .. } => {
                 "run `kubectl proxy`, and use a kubeconfig whose server is http://127.0.0.1:8001"
             }
@@ -135,7 +135,7 @@ impl Error {
                  config set-credentials USER --auth-provider-arg=id-token=TOKEN`"
             }
             Self::Kuberc { .. } => {
-                "fix that file; add a plugin that you trust to credentialPluginAllowlist"
+                "correct that file; add a plugin that you trust to credentialPluginAllowlist"
             }
             Self::Plugin { .. } => {
                 "install the plugin or log in with it, until `kubectl get namespaces` works"
@@ -192,7 +192,7 @@ fn transport_fix(error: &http::Error) -> &'static str {
         http::Error::ProxyUnreachable { .. }
         | http::Error::ProxyRefused { .. }
         | http::Error::SocksRefused { .. } => PROXY_FIX,
-        http::Error::Setting(_) => "fix that setting in the kubeconfig or the environment",
+        http::Error::Setting(_) => "correct that setting in the kubeconfig or the environment",
         http::Error::NotTls
         | http::Error::Tls(_)
         | http::Error::NotHttp(_)
@@ -216,7 +216,7 @@ fn refusal_fix(status: u16) -> &'static str {
             "check the health of the API server and its webhooks; CPB_API_TIMEOUT sets how long \
              to try"
         }
-        _ => "fix the error that the server reports",
+        _ => "resolve the error that the server reports",
     }
 }
 

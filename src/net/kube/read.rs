@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 
 use super::client::JSON;
 use super::{Client, Error, Retry};
-use crate::base::limits::LIST_PAGES;
+use crate::base::limits::MAX_LIST_PAGES;
 
 /// With no fallback, so that a server that does not know it sends nothing rather than the data.
 const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
@@ -114,7 +114,7 @@ impl Client {
         let mut path = format!("{query}{from_cache}");
         let mut tokens = BTreeSet::new();
         let deadline = Instant::now() + retry.timeout;
-        for _ in 0..LIST_PAGES {
+        for _ in 0..MAX_LIST_PAGES {
             let get = |timeouts| self.get(&path, accept, timeouts);
             let text =
                 without_managed_fields(&String::from_utf8_lossy(&retry.run_until(deadline, get)?));

@@ -87,7 +87,7 @@ impl Annotations {
             let is_repeated = !seen.insert(key);
             let known = KEYS.into_iter().find(|&known| key == known);
             if let Some(Err(defect)) = known.map(|known| annotations.add(known, value)) {
-                if errors.len() < limits::FINDINGS_IN_A_FILE {
+                if errors.len() < limits::MAX_FINDINGS_IN_A_FILE {
                     errors.push(defect.on_line(path, value.line()));
                 }
             } else if is_repeated {
@@ -105,7 +105,7 @@ impl Annotations {
     }
 
     fn add_odd_key(&mut self, key: &str, value: Value, oddity: Oddity) {
-        if self.odd_keys.len() < limits::FINDINGS_IN_A_FILE {
+        if self.odd_keys.len() < limits::MAX_FINDINGS_IN_A_FILE {
             self.odd_keys.push(OddKey { key: key.to_owned(), line: value.line(), oddity });
         }
     }

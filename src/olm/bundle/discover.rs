@@ -170,7 +170,7 @@ fn has_part(directory: &Path, file: &Path) -> bool {
 }
 
 fn stated_manifests(annotations: &Path) -> Option<PathBuf> {
-    let content = read_file(annotations, limits::SETTINGS_BYTES).ok()?;
+    let content = read_file(annotations, limits::MAX_SETTINGS_BYTES).ok()?;
     let directory =
         Annotations::parse(&content, annotations).ok()?.manifests_directory(annotations).ok()?;
     (directory != Path::new("")).then_some(directory)
@@ -208,7 +208,7 @@ fn is_bundle(directory: &Path) -> bool {
 /// Whether a file in `manifests/` has that kind. It goes by the text, as the YAML may be broken.
 fn has_csv(directory: &Path) -> bool {
     let is_csv = |file: &Path| {
-        let content = read_file(file, limits::FILE_BYTES).unwrap_or_default();
+        let content = read_file(file, limits::MAX_FILE_BYTES).unwrap_or_default();
         let text = text::decode(&content).unwrap_or_default();
         let is_json = text.trim_start().starts_with('{');
         let mut lines = text.lines().filter(|line| line.contains(CSV));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::failure::{Exit, Failure};
 use crate::base::file_error::FileError;
-use crate::base::limits;
+use crate::base::limits::{MAX_BUNDLE_BYTES, MAX_BUNDLE_FILES, MAX_FILE_BYTES};
 use crate::base::text::listed;
 
 #[derive(Debug, thiserror::Error)]
@@ -58,11 +58,11 @@ pub enum Defect {
     /// No defect of the bundle: its registry or its archive failed while this file was read.
     #[error(transparent)]
     SourceFailed(Box<Failure>),
-    #[error("has {0} bytes, above the limit of {limit} for one file", limit = limits::FILE_BYTES)]
+    #[error("has {0} bytes, above the limit of {MAX_FILE_BYTES} for one file")]
     FileTooLarge(u64),
-    #[error("has {0} bytes, above the limit of {limit} for a bundle", limit = limits::BUNDLE_BYTES)]
+    #[error("has {0} bytes, above the limit of {MAX_BUNDLE_BYTES} for a bundle")]
     BundleTooLarge(u64),
-    #[error("has more than the limit of {} files", limits::BUNDLE_FILES)]
+    #[error("has more than the limit of {MAX_BUNDLE_FILES} files")]
     TooManyFiles,
 }
 

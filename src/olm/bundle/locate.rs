@@ -56,7 +56,7 @@ fn may_exist(tree: &dyn Tree, path: &Path) -> bool {
 fn has_bundle_annotations(tree: &dyn Tree, path: &Path) -> Result<bool, Error> {
     let bytes = match tree.resolve(path) {
         Ok((file, Entry::File { .. })) => {
-            let read = tree.read(&file, limits::SETTINGS_BYTES);
+            let read = tree.read(&file, limits::MAX_SETTINGS_BYTES);
             match read.map_err(|error| super::unreadable(path, error)) {
                 Err(error @ Error { defect: Defect::SourceFailed(_), .. }) => return Err(error),
                 read => read.unwrap_or_default(),

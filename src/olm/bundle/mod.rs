@@ -101,7 +101,7 @@ impl Bundle<'_> {
 
     pub fn read_into(&self, file: &File, buffer: &mut Vec<u8>) -> Result<(), Error> {
         let Some(cached) = self.cached.get(&file.content) else {
-            let read = self.tree.read_into(&file.content, limits::FILE_BYTES, buffer);
+            let read = self.tree.read_into(&file.content, limits::MAX_FILE_BYTES, buffer);
             return read.map_err(|error| unreadable(&file.path, error));
         };
         buffer.clone_from(cached);

@@ -59,7 +59,7 @@ impl Bundle<'_> {
     pub(super) fn file_or_empty_directory(&self, relative: &Path) -> Result<Option<File>, Error> {
         let path = self.root.join(relative);
         match self.resolve(relative)? {
-            (_, Entry::File { bytes }) if bytes > limits::FILE_BYTES => {
+            (_, Entry::File { bytes }) if bytes > limits::MAX_FILE_BYTES => {
                 Err(Defect::FileTooLarge(bytes).at(&path))
             }
             (content, Entry::File { bytes }) => Ok(Some(File { path, content, bytes })),

@@ -101,7 +101,7 @@ impl<'t> Bundle<'t> {
     fn read_annotations(&mut self, relative: &Path) -> Result<(), Error> {
         let file =
             self.file(relative).map_err(|error| error.if_missing(Defect::NoAnnotationsFile))?;
-        let read = self.tree.read(&file.content, limits::SETTINGS_BYTES);
+        let read = self.tree.read(&file.content, limits::MAX_SETTINGS_BYTES);
         let bytes = read.map_err(|error| unreadable(&file.path, error))?;
         self.annotations = Annotations::survey(&bytes, &file.path, &mut self.defects)?;
         self.cached.insert(file.content.clone(), bytes);
@@ -138,7 +138,7 @@ impl<'t> Bundle<'t> {
     fn add_files(&mut self, directory: &Path) -> Result<(), Error> {
         let path = self.root.join(directory);
         let (names, before) = (self.list(directory)?, self.files.len());
-        if before + names.len() > limits::BUNDLE_FILES {
+        if before + names.len() > limits::MAX_BUNDLE_FILES {
             return Err(Defect::TooManyFiles.at(&path));
         }
         for name in names {
@@ -149,7 +149,7 @@ impl<'t> Bundle<'t> {
             }
         }
         let total = self.total_bytes();
-        if total > limits::BUNDLE_BYTES {
+        if total > limits::MAX_BUNDLE_BYTES {
             self.files.truncate(before);
             return Err(Defect::BundleTooLarge(total).at(&path));
         }
@@ -177,10 +177,10 @@ impl<'t> Bundle<'t> {
                 total_bytes += file.bytes;
                 extras.push((relative, file));
             }
-            if entries > limits::BUNDLE_FILES {
+            if entries > limits::MAX_BUNDLE_FILES {
                 return Err(Defect::TooManyFiles.at(&self.root));
             }
-            if total_bytes > limits::BUNDLE_BYTES {
+            if total_bytes > limits::MAX_BUNDLE_BYTES {
                 return Err(Defect::BundleTooLarge(total_bytes).at(&self.root));
             }
         }

@@ -25,9 +25,9 @@ pub struct StoredBundle {
 
 /// The ConfigMap that `kubectl get` wrote to `path`. One that an author wrote is just a manifest.
 pub fn saved_in(path: &Path) -> Option<Json> {
-    let bytes = read_file(path, limits::SAVED_CONFIGMAP_BYTES).ok()?;
+    let bytes = read_file(path, limits::MAX_SAVED_CONFIGMAP_BYTES).ok()?;
     let text = text::decode(&bytes).ok().filter(|text| text.contains("ConfigMap"))?;
-    let mut object = yaml::read_bounded_value(&text, limits::DUMP_OBJECT_VALUES).ok()?;
+    let mut object = yaml::read_bounded_value(&text, limits::MAX_DUMP_OBJECT_VALUES).ok()?;
     if let Some([only]) =
         object.get_mut("items").and_then(Json::as_array_mut).map(Vec::as_mut_slice)
     {
@@ -52,7 +52,7 @@ impl StoredBundle {
                 let (value, bytes) = decode(key, stored, field == "data", is_gzip)
                     .map_err(|error| damaged(name, key, error))?;
                 total_bytes += bytes;
-                if bytes > limits::FILE_BYTES || total_bytes > limits::BUNDLE_BYTES {
+                if bytes > limits::MAX_FILE_BYTES || total_bytes > limits::MAX_BUNDLE_BYTES {
                     return Err(too_large(name, key));
                 }
                 files.insert(Path::new("/").join(MANIFESTS).join(key), (value, bytes));
@@ -89,7 +89,7 @@ fn decode(key: &str, stored: &Json, is_text: bool, is_gzip: bool) -> io::Result<
         (false, false) => DataValue::Binary(from_base64(text.as_bytes())?),
         (false, true) => DataValue::Gzip(from_base64(&from_base64(text.as_bytes())?)?),
     };
-    let length = io::copy(&mut content(&value).take(limits::FILE_BYTES + 1), &mut io::sink())?;
+    let length = io::copy(&mut content(&value).take(limits::MAX_FILE_BYTES + 1), &mut io::sink())?;
     Ok((value, length))
 }
 
@@ -118,8 +118,8 @@ fn too_large(name: &str, key: &str) -> Failure {
     let cause = format!(
         "with its key {key}, ConfigMap {name} is above the limit of {} bytes for one file or {} \
          for a bundle",
-        limits::FILE_BYTES,
-        limits::BUNDLE_BYTES
+        limits::MAX_FILE_BYTES,
+        limits::MAX_BUNDLE_BYTES
     );
     Failure::new(Exit::TooLarge, cause, "check that it is a bundle's ConfigMap")
 }

@@ -4,7 +4,7 @@ use super::{Syntax, guess_syntax};
 use crate::base::limits;
 use crate::base::yaml::{self, Kind, SkipReason, Value};
 
-const MAX_BYTES: usize = limits::FILE_BYTES as usize;
+const MAX_BYTES: usize = limits::MAX_FILE_BYTES as usize;
 
 /// A smaller file that decodes to the same objects, in the same order.
 pub fn reencode(file: &[u8]) -> Result<String, SkipReason> {

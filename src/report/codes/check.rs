@@ -74,7 +74,7 @@ codes! {
     /// OLM cannot decode it, and silently skips it. Save it as UTF-8.
     Error UTF_16 = "utf-16";
 
-    /// A comment or a blank line comes before a manifest's first `---`, or is all there is.
+    /// A manifest has only comments or blank lines, at all or before its first `---`.
     ///
     /// OLM takes that for an object with no kind, and fails the install with `could not infer GVK`.
     /// Move it below the `---`, or remove the file.

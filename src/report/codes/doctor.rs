@@ -85,7 +85,7 @@ codes! {
 
     /// The API server refuses the update of the ConfigMap for another reason.
     ///
-    /// The evidence has its message. Fix what that names, such as a webhook.
+    /// The finding quotes the refusal. Remove its cause, which is often a webhook or a policy.
     Error API_REFUSED = "api-refused";
 
     /// A ResourceQuota refuses the pod.
@@ -153,8 +153,8 @@ codes! {
 
     /// OLM's catalog operator or OLM operator does not run.
     ///
-    /// Without the first nothing is resolved, unpacked or planned; without the second no CSV moves.
-    /// Scale its Deployment up, or fix what keeps its pod from running.
+    /// The catalog operator resolves, unpacks and plans; the OLM operator installs each CSV. Scale
+    /// its Deployment up, or fix what keeps its pod from running.
     Error OLM_NOT_RUNNING = "olm-not-running";
 
     /// A Subscription names a CatalogSource that does not exist.
@@ -289,7 +289,7 @@ codes! {
 
     /// A container of the operator keeps exiting.
     ///
-    /// The finding has its last log lines. Fix the error in them.
+    /// The finding has its last log lines, which usually say why.
     Error POD_CRASHING = "pod-crashing";
 
     /// A container of the operator cannot be created.
@@ -333,12 +333,12 @@ codes! {
 
     /// A ClusterExtension of OLM v1 is not installed, or cannot be upgraded.
     ///
-    /// The evidence has its condition. Fix the error in that.
+    /// The finding quotes its condition, in which OLM v1 gives the reason.
     Error EXTENSION_NOT_INSTALLED = "extension-not-installed";
 
     /// A ClusterCatalog of OLM v1 does not serve.
     ///
-    /// The evidence has its condition. Fix the error in that.
+    /// The finding quotes its condition, in which OLM v1 gives the reason.
     Error CATALOG_NOT_SERVING = "catalog-not-serving";
 
     /// Something that the verdict depends on could not be read.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::CStr;
 
 use crate::base::elf::Arch;
-use crate::base::limits::PATH_BYTES;
+use crate::base::limits::MAX_PATH_BYTES;
 
 const OLD_MAGIC: &[u8] = b"ld.so-1.7.0";
 const NEW_MAGIC: &[u8] = b"glibc-ld.so.cache1.1";
@@ -35,7 +35,7 @@ fn entries(file: &[u8], arch: Arch) -> Option<Vec<(&str, &str, bool)>> {
     };
     let string = |index: &[u8]| {
         let rest = strings.get(arch.number(index) as usize..)?;
-        CStr::from_bytes_until_nul(&rest[..rest.len().min(PATH_BYTES)]).ok()?.to_str().ok()
+        CStr::from_bytes_until_nul(&rest[..rest.len().min(MAX_PATH_BYTES)]).ok()?.to_str().ok()
     };
     let entry = |entry: &[u8]| {
         let needs_hardware = entry.iter().skip(16).any(|&byte| byte != 0);

@@ -9,7 +9,7 @@ use std::io::{self, ErrorKind, Read};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
-use crate::base::limits::{ELF_SPILL_BYTES, MIB};
+use crate::base::limits::{MAX_ELF_SPILL_BYTES, MIB};
 
 const HEAD_BYTES: u64 = 2 * MIB;
 const CHUNK_BYTES: u64 = 128 << 10;
@@ -116,7 +116,7 @@ impl<R: Read> ReadAt for Streamed<'_, R> {
 
 fn write(spill: &mut Option<File>, bytes: &[u8], offset: u64) -> io::Result<()> {
     match spill {
-        _ if offset >= ELF_SPILL_BYTES => Err(ErrorKind::FileTooLarge.into()),
+        _ if offset >= MAX_ELF_SPILL_BYTES => Err(ErrorKind::FileTooLarge.into()),
         Some(file) => file.write_all_at(bytes, offset),
         None => spill.insert(tempfile::tempfile()?).write_all_at(bytes, offset),
     }

@@ -14,7 +14,7 @@ use goblin::elf::{Elf, ProgramHeader};
 use super::reader::{DAMAGED, LoadError, ReadError, Reader, TRUNCATED};
 use super::{Dynamic, Linking, ReadAt, x86_level};
 use crate::base::elf::{HEADER_BYTES, Header};
-use crate::base::limits::PATH_BYTES;
+use crate::base::limits::MAX_PATH_BYTES;
 
 /// The kernel reads no longer table of segments.
 const MAX_TABLE_BYTES: u64 = 64 << 10;
@@ -104,7 +104,7 @@ impl Reader<'_> {
 
     fn loader(&mut self) -> Result<Option<PathBuf>, ReadError> {
         let Some(segment) = self.segment(PT_INTERP) else { return Ok(None) };
-        if !(2..=PATH_BYTES as u64).contains(&segment.p_filesz) {
+        if !(2..=MAX_PATH_BYTES as u64).contains(&segment.p_filesz) {
             return Err(DAMAGED);
         }
         let bytes = self.exactly(segment.p_offset, segment.p_filesz)?;

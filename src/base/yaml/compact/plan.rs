@@ -66,7 +66,7 @@ impl Planner<'_, '_> {
         budget.visited += 1;
         budget.expand(self.visits[id as usize].into());
         let is_allowed = bytes >= MIN_ALIASED_BYTES
-            && aliased_bytes <= limits::YAML_ALIAS_BYTES
+            && aliased_bytes <= limits::MAX_YAML_ALIAS_BYTES
             && budget.has_margin_until(self.final_nodes);
         if is_allowed {
             (self.budget, self.aliased_bytes) = (budget, aliased_bytes);

@@ -90,14 +90,14 @@ impl<'s> Tally<'s> {
     }
 
     fn check(&self, line: u32) -> Result<(), Error> {
-        let message = if self.max_depth > limits::YAML_DEPTH {
-            format!("nested deeper than the limit of {} levels", limits::YAML_DEPTH)
-        } else if self.values > limits::YAML_VALUES {
-            return Err(Error::too_many_values(line as usize, limits::YAML_VALUES));
+        let message = if self.max_depth > limits::MAX_YAML_DEPTH {
+            format!("nested deeper than the limit of {} levels", limits::MAX_YAML_DEPTH)
+        } else if self.values > limits::MAX_YAML_VALUES {
+            return Err(Error::too_many_values(line as usize, limits::MAX_YAML_VALUES));
         } else if self.budget.is_exceeded() {
             "aliases expand past the limit of Kubernetes' YAML decoder".to_owned()
-        } else if self.aliased_bytes > limits::YAML_ALIAS_BYTES {
-            format!("aliases expand past the limit of {} bytes", limits::YAML_ALIAS_BYTES)
+        } else if self.aliased_bytes > limits::MAX_YAML_ALIAS_BYTES {
+            format!("aliases expand past the limit of {} bytes", limits::MAX_YAML_ALIAS_BYTES)
         } else {
             return Ok(());
         };

@@ -51,7 +51,7 @@ pub fn check(bundle: &Bundle, findings: &mut Findings) {
     for (list, names) in LISTS {
         let file = names.iter().find_map(|name| bundle.file(&Path::new(METADATA).join(name)).ok());
         if let Some(file) = file
-            && file.bytes <= limits::SETTINGS_BYTES
+            && file.bytes <= limits::MAX_SETTINGS_BYTES
             && let Ok(content) = bundle.read(&file)
         {
             for finding in check_list(list, &content) {
@@ -99,7 +99,7 @@ fn check_list(name: &str, content: &[u8]) -> Vec<Finding> {
         None if name == "dependencies" => invalid_range(&entry),
         finding => finding,
     };
-    list.items().filter_map(check_entry).take(limits::FINDINGS_IN_A_FILE).collect()
+    list.items().filter_map(check_entry).take(limits::MAX_FINDINGS_IN_A_FILE).collect()
 }
 
 /// `opm` passes the range on unread, and OLM's resolver fails on it.

@@ -41,7 +41,7 @@ pub struct FileSize {
     pub stock_bytes: u64,
 }
 
-/// It fails only if the source does.
+/// An error means that the source could not be read. All else is a finding.
 pub fn check(checked: &Checked, findings: &mut Findings) -> Result<Option<Size>, Failure> {
     measure(checked, findings).or_else(|error| {
         let finding = unpacking::finding_for(error)?;
@@ -80,8 +80,8 @@ fn measure(checked: &Checked, findings: &mut Findings) -> Result<Option<Size>, b
         files,
     };
     let keys = packed.entries.iter().map(|entry| entry.key.as_str());
-    let fits_etcd = |()| etcd::ensure_configmap_fits(keys, size.stored_bytes);
-    if let Err(Failure { cause, fix, .. }) = packed.ensure_it_fits().and_then(fits_etcd) {
+    let fits_etcd = etcd::ensure_configmap_fits(keys, size.stored_bytes);
+    if let Err(Failure { cause, fix, .. }) = packed.ensure_it_fits().and(fits_etcd) {
         findings.push(placed(codes::TOO_LARGE.finding(cause, fix)));
     } else {
         let graded = |finding| stock_job::graded(finding, options.target.unpacker);
@@ -101,6 +101,7 @@ fn is_far_from_limits(Checked { bundle, stored, .. }: &Checked) -> Result<bool, 
     }
     bounds.sort_by_key(|&(bound, ..)| Reverse(bound));
     let mut total: u64 = bounds.iter().map(|(bound, ..)| bound).sum();
+    // First by the fastest gzip, and only then by the slow, exact one.
     for is_rough in [true, false] {
         for (bound, file, known) in &mut bounds {
             if total >= NEAR_BYTES && known.estimate.get().is_none() {

@@ -184,7 +184,7 @@ fn failing<'p>(bundle: &Bundle, paths: &'p [PathBuf]) -> Vec<&'p PathBuf> {
 
 fn read_annotations(bundle: &Bundle, path: &Path) -> Option<Annotations> {
     let (file, _) = bundle.tree.resolve(path).ok()?;
-    let content = bundle.tree.read(&file, limits::SETTINGS_BYTES).ok()?;
+    let content = bundle.tree.read(&file, limits::MAX_SETTINGS_BYTES).ok()?;
     Annotations::parse(&content, path).ok().filter(|annotations| annotations.odd_keys.is_empty())
 }
 

@@ -50,7 +50,7 @@ pub struct StoredSize {
     pub estimate: Cell<Option<u64>>,
 }
 
-/// All that needs a file's document. It fails only if the cluster does.
+/// All that needs a file's document. An error means that the dry run got no answer.
 pub fn check(content: &[u8], options: &Options) -> Result<CheckedFile, Failure> {
     let Decoded { document, ignored_line, lost_last_line } = match manifest::decode(content) {
         Ok(decoded) => decoded,

@@ -22,7 +22,7 @@ pub struct Validator {
 
 impl Validator {
     pub fn new(subject: &'static str) -> Self {
-        Self { findings: Findings::new(limits::FINDINGS_IN_A_FILE), subject, decode_errors: 0 }
+        Self { findings: Findings::new(limits::MAX_FINDINGS_IN_A_FILE), subject, decode_errors: 0 }
     }
 
     /// Runs rules for an object that OLM makes from a part of this one.

@@ -9,27 +9,27 @@ use crate::doctor::finding::{Finding, Stage};
 use crate::doctor::fix::{comment, commented_out, docker_uri};
 use crate::doctor::install::Subscribed;
 use crate::doctor::namespace::Namespace;
-use crate::doctor::rule::{Cause, Judge, Outcome, Precedence, Rule};
+use crate::doctor::rule::{Cause, Outcome, Precedence, Rule, Scope};
 use crate::doctor::unpack::{UnpackedBundle, the_bundle};
 use crate::report::codes::doctor as codes;
 
 pub const UNPACKED: Rule = Rule {
     reads: &[Kind::ConfigMap, Kind::Job, Kind::Pod, Kind::Event, Kind::OperatorGroup],
-    judge: Judge::Subscription(unpacked),
+    scope: Scope::Subscription(unpacked),
     precedence: Precedence::Unpacked,
     yields_to: &[Precedence::JobRunning],
 };
 
 // The installs of a namespace wait for one plan, so one cause is reported for them all.
 pub const BAD_BUNDLE: Rule = Rule {
-    judge: Judge::Subscription(bad_bundle),
+    scope: Scope::Subscription(bad_bundle),
     precedence: Precedence::BadBundle,
     yields_to: &[Precedence::JobRunning, Precedence::BadBundle],
     ..UNPACKED
 };
 
 pub const NO_PLAN: Rule = Rule {
-    judge: Judge::Subscription(no_plan),
+    scope: Scope::Subscription(no_plan),
     precedence: Precedence::NoPlan,
     yields_to: &[Precedence::JobRunning, Precedence::BadBundle, Precedence::NoPlan],
     ..UNPACKED

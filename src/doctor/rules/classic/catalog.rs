@@ -14,13 +14,13 @@ use crate::doctor::context::Context;
 use crate::doctor::finding::{Finding, Stage};
 use crate::doctor::fix::{comment, commented_out};
 use crate::doctor::install::{STUCK_AFTER, Subscribed};
-use crate::doctor::rule::{Cause, Judge, Outcome, Precedence, Rule};
+use crate::doctor::rule::{Cause, Outcome, Precedence, Rule, Scope};
 use crate::doctor::rules::pod::{self, Origin, Owner, Workload};
 use crate::report::codes::doctor as codes;
 
 pub const NOT_SERVING: Rule = Rule {
     reads: &[Kind::CatalogSource, Kind::Pod, Kind::Event, Kind::Node, Kind::NetworkPolicy],
-    judge: Judge::Cluster(judge),
+    scope: Scope::Cluster(evaluate),
     precedence: Precedence::Catalog,
     yields_to: &[],
 };
@@ -43,7 +43,7 @@ struct Catalog<'s> {
     blocked: Vec<(&'s Id, &'s Reason)>,
 }
 
-fn judge<'s>(context: &'s Context) -> Vec<Outcome<'s>> {
+fn evaluate<'s>(context: &'s Context) -> Vec<Outcome<'s>> {
     let mut outcomes = Vec::new();
     for (id, catalog) in catalogs(context) {
         let is_chosen = context.coverage.choice.has_namespace(&id.namespace)

@@ -11,12 +11,12 @@ use crate::doctor::finding::{Finding, Stage};
 use crate::doctor::fix::{comment, commented_out};
 use crate::doctor::install::Subscribed;
 use crate::doctor::namespace::Namespace;
-use crate::doctor::rule::{Cause, Judge, Outcome, Precedence, Rule};
+use crate::doctor::rule::{Cause, Outcome, Precedence, Rule, Scope};
 use crate::report::codes::doctor as codes;
 
 pub const FAULTY: Rule = Rule {
     reads: &[Kind::OperatorGroup, Kind::PackageManifest],
-    judge: Judge::Namespace(judge),
+    scope: Scope::Namespace(evaluate),
     precedence: Precedence::OperatorGroup,
     yields_to: &[],
 };
@@ -33,7 +33,7 @@ const CREATE_ACCOUNT: &str = "Create it and give it the rights to install, or ta
 const SUBSCRIBE_ELSEWHERE: &str = "You may subscribe in a namespace whose OperatorGroup suits it. \
     Then delete this Subscription, and:";
 
-fn judge<'s>(namespace: &Namespace<'s>) -> Option<Outcome<'s>> {
+fn evaluate<'s>(namespace: &Namespace<'s>) -> Option<Outcome<'s>> {
     let waiting = namespace.installs_at(Stage::Resolution);
     if waiting.is_empty() {
         return None;
@@ -108,7 +108,7 @@ fn invalid(namespace: &Namespace, group: &OperatorGroup) -> Option<Finding> {
     };
     if let Some((name, value)) = group.durations.iter().find(|(_, value)| !is_go_duration(value)) {
         let message =
-            format!("the OperatorGroup {id} has {value:?} for {name}, which is no duration");
+            format!("the OperatorGroup {id} has {value:?} for {name}, which is not a duration");
         let advice = comment("Give it a value such as 10m:");
         return finding(codes::OPERATOR_GROUP_INVALID, message, vec![advice]);
     }

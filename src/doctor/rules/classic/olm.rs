@@ -6,19 +6,19 @@ use crate::doctor::context::{Component, Context};
 use crate::doctor::finding::{Finding, Stage};
 use crate::doctor::fix::{comment, commented_out};
 use crate::doctor::install::{STUCK_AFTER, Subscribed};
-use crate::doctor::rule::{Cause, Judge, Outcome, Precedence, Rule};
+use crate::doctor::rule::{Cause, Outcome, Precedence, Rule, Scope};
 use crate::doctor::rules::pod::{self, Origin, Owner, Workload};
 use crate::olm::unpacker::CATALOG_OPERATOR;
 use crate::report::codes::doctor::OLM_NOT_RUNNING;
 
 pub const DOWN: Rule = Rule {
     reads: &[Kind::Pod, Kind::Event, Kind::Node],
-    judge: Judge::Cluster(judge),
+    scope: Scope::Cluster(evaluate),
     precedence: Precedence::OlmDown,
     yields_to: &[],
 };
 
-fn judge<'s>(context: &'s Context) -> Vec<Outcome<'s>> {
+fn evaluate<'s>(context: &'s Context) -> Vec<Outcome<'s>> {
     let mut outcomes = Vec::new();
     for component in [CATALOG_OPERATOR, OLM_OPERATOR] {
         let Some(finding) = outage(context, component) else { continue };

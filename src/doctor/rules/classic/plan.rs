@@ -13,12 +13,12 @@ use crate::doctor::finding::{Finding, Stage};
 use crate::doctor::fix::{FIX_QUOTED_ERROR, comment, commented_out};
 use crate::doctor::install::Subscribed;
 use crate::doctor::namespace::Namespace;
-use crate::doctor::rule::{Cause, Judge, Outcome, Precedence, Rule};
+use crate::doctor::rule::{Cause, Outcome, Precedence, Rule, Scope};
 use crate::report::codes::doctor as codes;
 
 pub const NOT_COMPLETE: Rule = Rule {
     reads: &[Kind::OperatorGroup, Kind::PackageManifest],
-    judge: Judge::ObjectsOfNamespace(judge),
+    scope: Scope::ObjectsOfNamespace(evaluate),
     precedence: Precedence::Plan,
     yields_to: &[],
 };
@@ -39,7 +39,7 @@ const CORRECT_RESOURCES: &str = "Correct or delete the resource that the evidenc
 const MIGRATE_STORAGE: &str = "Rewrite each resource in the current version, then take the old one \
     out of status.storedVersions of the CRD.";
 
-fn judge<'s>(namespace: &Namespace<'s>) -> Vec<Outcome<'s>> {
+fn evaluate<'s>(namespace: &Namespace<'s>) -> Vec<Outcome<'s>> {
     let mut by_plan = BTreeMap::new();
     for install in namespace.installs_at(Stage::Plan) {
         if let Some(plan) = install.plan.as_deref() {

@@ -12,13 +12,13 @@ use crate::doctor::finding::{Finding, Stage};
 use crate::doctor::fix::{FIX_QUOTED_ERROR, FOR_THE_AUTHOR, SUBSCRIPTION, comment, commented_out};
 use crate::doctor::install::{STUCK_AFTER, Subscribed};
 use crate::doctor::namespace::Namespace;
-use crate::doctor::rule::{Cause, Judge, Outcome, Precedence, Rule};
+use crate::doctor::rule::{Cause, Outcome, Precedence, Rule, Scope};
 use crate::olm::unpacker::CATALOG_OPERATOR;
 use crate::report::codes::{Severity, doctor as codes};
 
 pub const UNRESOLVED: Rule = Rule {
     reads: &[Kind::CatalogSource, Kind::OperatorGroup, Kind::Pod],
-    judge: Judge::Namespace(|namespace| {
+    scope: Scope::Namespace(|namespace| {
         Some(unresolved(namespace)?.holding_up(namespace.installs_without_plan()).into())
     }),
     precedence: Precedence::Unresolved,
@@ -27,14 +27,14 @@ pub const UNRESOLVED: Rule = Rule {
 
 pub const NO_JOB: Rule = Rule {
     reads: &[Kind::CatalogSource, Kind::OperatorGroup, Kind::PackageManifest, Kind::Pod],
-    judge: Judge::Namespace(no_job),
+    scope: Scope::Namespace(no_job),
     precedence: Precedence::NoJob,
     yields_to: ON_ITS_WAY,
 };
 
 pub const UNWRITTEN_PLAN: Rule = Rule {
     reads: &[],
-    judge: Judge::Namespace(unwritten_plan),
+    scope: Scope::Namespace(unwritten_plan),
     precedence: Precedence::UnwrittenPlan,
     // All that can have something to say of an operator that runs.
     yields_to: &[
@@ -49,14 +49,14 @@ pub const UNWRITTEN_PLAN: Rule = Rule {
 
 pub const PLAN: Rule = Rule {
     reads: &[Kind::Pod],
-    judge: Judge::Subscription(stalled_plan),
+    scope: Scope::Subscription(stalled_plan),
     precedence: Precedence::StalledPlan,
     yields_to: &[],
 };
 
 pub const CSV: Rule = Rule {
     reads: &[Kind::Pod],
-    judge: Judge::Subscription(stalled_csv),
+    scope: Scope::Subscription(stalled_csv),
     precedence: Precedence::StalledCsv,
     yields_to: &[],
 };
@@ -234,7 +234,7 @@ fn missing_csv(namespace: &Namespace, install: &Subscribed) -> Option<Finding> {
         context.kubectl.patch(&status, install.id(), &forgotten),
     ];
     fix.extend(context.kubectl.wake([install.id()]));
-    let message = format!("the CSV {id} is gone, and OLM waits for it since its plan is complete");
+    let message = format!("the CSV {id} is gone, and OLM waits for it, as its plan is complete");
     let mut finding = Finding::new(codes::CSV_MISSING, Stage::Csv, message, fix);
     finding.facts.install_plan = plan.map(|plan| plan.id.clone());
     Some(finding)

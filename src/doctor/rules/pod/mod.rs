@@ -75,7 +75,7 @@ pub fn finding(context: &Context, owner: Owner, pods: &[&Pod]) -> Option<Finding
         let attempt = Attempt::from_pod(pod, &events, context.snapshot);
         let since = pod.created.max(pod.ready_changed);
         let workload = Workload { owner, kind: "pod", id: &pod.id, since };
-        let mut finding = workload.judge(context, &attempt)?;
+        let mut finding = workload.evaluate(context, &attempt)?;
         finding.facts.pods.insert(pod.id.clone());
         finding.facts.log = last_lines(pod, context);
         Some(finding)
@@ -95,10 +95,10 @@ impl Workload<'_> {
     /// Why the API server will not make its pod, which the reason tells.
     pub fn refusal(self, context: &Context, origin: Origin, reason: &Reason) -> Option<Finding> {
         let clue = Clue::from_text(origin, "FailedCreate", &reason.message);
-        self.judge(context, &Attempt::from_clues(vec![clue]))
+        self.evaluate(context, &Attempt::from_clues(vec![clue]))
     }
 
-    fn judge(self, context: &Context, attempt: &Attempt) -> Option<Finding> {
+    fn evaluate(self, context: &Context, attempt: &Attempt) -> Option<Finding> {
         let (Self { owner, kind, id, since }, coverage) = (self, context.coverage);
         // Nothing ticks while a pod waits for a node, and catalogs and OLM itself are seldom new.
         let age = match owner {

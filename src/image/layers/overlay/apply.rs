@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use super::{DirectoryId, Node, NodeKind, Overlay, Place, key};
 use crate::base::failure::Failure;
-use crate::base::limits::{TREE_ENTRIES, TREE_NAME_BYTES};
+use crate::base::limits::{MAX_TREE_ENTRIES, MAX_TREE_NAME_BYTES};
 use crate::base::tree::{Access, Entry, Host, Tree, host, is_past_limit, past_limit, unreadable};
 use crate::image::layers::tar::{self, Member, MemberKind};
 use crate::image::layers::{ExpansionBudget, LayerFile, Layers};
@@ -179,14 +179,14 @@ impl<F: Clone> Overlay<F> {
     fn count_entry(&mut self, name_bytes: usize) -> io::Result<()> {
         self.entries += 1;
         self.name_bytes += name_bytes as u64;
-        if self.entries > TREE_ENTRIES {
+        if self.entries > MAX_TREE_ENTRIES {
             return Err(past_limit(format!(
-                "it has more than the limit of {TREE_ENTRIES} entries"
+                "it has more than the limit of {MAX_TREE_ENTRIES} entries"
             )));
         }
-        if self.name_bytes > TREE_NAME_BYTES {
+        if self.name_bytes > MAX_TREE_NAME_BYTES {
             let message =
-                format!("its file names take more than the limit of {TREE_NAME_BYTES} bytes");
+                format!("its file names take more than the limit of {MAX_TREE_NAME_BYTES} bytes");
             return Err(past_limit(message));
         }
         Ok(())

@@ -10,7 +10,7 @@ use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use crate::base::limits::{LINK_HOPS, TREE_STEP_BYTES, TREE_STEPS};
+use crate::base::limits::{MAX_LINK_HOPS, MAX_TREE_STEPS, TREE_STEP_BYTES};
 use crate::base::tree::{Access, Entry, link_loop, past_limit, steps_reversed};
 
 type DirectoryId = u32;
@@ -137,7 +137,7 @@ impl<F> Overlay<F> {
 
     /// Whether every lookup now fails, because too many steps were taken.
     pub fn is_exhausted(&self) -> bool {
-        self.steps.get() > TREE_STEPS
+        self.steps.get() > MAX_TREE_STEPS
     }
 
     fn root(&self) -> Place {
@@ -202,7 +202,7 @@ impl<F> Overlay<F> {
             }
             let node = place.and_then(|place| self.child(place, &step));
             let below = match node.map(|node| &node.kind) {
-                Some(NodeKind::Link(_)) if hops == LINK_HOPS => return Err(link_loop()),
+                Some(NodeKind::Link(_)) if hops == MAX_LINK_HOPS => return Err(link_loop()),
                 Some(NodeKind::Link(target)) => {
                     hops += 1;
                     pending.extend(steps_reversed(target));
@@ -224,7 +224,7 @@ impl<F> Overlay<F> {
         self.steps.update(|steps| steps + 1 + name.len() as u64 / TREE_STEP_BYTES);
         if self.is_exhausted() {
             return Err(past_limit(format_args!(
-                "its paths pass more than the limit of {TREE_STEPS} directories and links"
+                "its paths pass more than the limit of {MAX_TREE_STEPS} directories and links"
             )));
         }
         Ok(())

@@ -139,7 +139,7 @@ fn fetch_token(
             Error::from_response(server, response, &auth.secrets).with_credentials(&auth.found_in)
         );
     }
-    let body = http::read_body(&mut response, limits::TOKEN_BYTES)
+    let body = http::read_body(&mut response, limits::MAX_TOKEN_BYTES)
         .map_err(|error| Error::Transport { server: server.clone(), error })?;
     let grant = serde_json::from_slice::<Json>(&body).unwrap_or_default();
     let mut tokens =

@@ -10,7 +10,7 @@ use super::registries_conf::RegistriesConf;
 use super::server::{Security, Server};
 use super::session::Session;
 use super::{Error, Settings};
-use crate::base::limits::KEPT_DOCUMENT_BYTES;
+use crate::base::limits::MAX_KEPT_DOCUMENT_BYTES;
 use crate::image::oci::Reference;
 
 /// What an entry costs beside its content, or in place of it: its URL, and perhaps an error.
@@ -83,7 +83,7 @@ impl Documents {
         self.bytes += bytes;
         self.oldest_first.push_back((url.clone(), bytes));
         self.by_url.insert(url, fetched);
-        while self.bytes > KEPT_DOCUMENT_BYTES
+        while self.bytes > MAX_KEPT_DOCUMENT_BYTES
             && let Some((url, bytes)) = self.oldest_first.pop_front()
         {
             self.by_url.remove(&url);
@@ -99,7 +99,7 @@ mod tests {
     #[test]
     fn past_the_limit_the_oldest_documents_are_dropped() {
         let mut documents = Documents::default();
-        let third: Rc<[u8]> = vec![0; KEPT_DOCUMENT_BYTES / 3].into();
+        let third: Rc<[u8]> = vec![0; MAX_KEPT_DOCUMENT_BYTES / 3].into();
         for url in ["d", "c", "b", "a"] {
             documents.keep(url.to_owned(), Ok(third.clone()));
         }

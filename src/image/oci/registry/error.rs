@@ -10,7 +10,7 @@ use serde_json::Value as Json;
 
 use super::credentials::CredentialSource;
 use crate::base::file_error::FileError;
-use crate::base::limits::REDIRECTS;
+use crate::base::limits::MAX_REDIRECTS;
 use crate::base::text::shortened;
 use crate::net::http::{self, Endpoint, Response, StatusCode};
 use crate::net::retry::{Attempts, Retryable};
@@ -32,7 +32,7 @@ pub enum Error {
     BadUrl,
     #[error("the registry points from HTTPS to plain HTTP at {0}")]
     Downgrade(Endpoint),
-    #[error("the registry redirects more than the limit of {REDIRECTS} times")]
+    #[error("the registry redirects more than the limit of {MAX_REDIRECTS} times")]
     TooManyRedirects,
     #[error(transparent)]
     File(Arc<FileError>),
@@ -110,11 +110,11 @@ impl Error {
                  auth.json REGISTRY` and pass --authfile auth.json"
             }
             Self::NoToken(_) | Self::BadUrl | Self::Downgrade(_) | Self::TooManyRedirects => {
-                "fix the setup of the registry, or of the proxy in front of it"
+                "correct the setup of the registry, or of the proxy in front of it"
             }
             Self::File(error) => error.fix(),
-            Self::AuthFile { .. } => "fix that file, or name another with --authfile",
-            Self::Config { .. } => "fix that file",
+            Self::AuthFile { .. } => "correct that file, or name another with --authfile",
+            Self::Config { .. } => "correct that file",
             Self::Blocked { .. } => {
                 "copy the image to a mirror that is allowed, or lift the block in that file"
             }
@@ -169,7 +169,9 @@ fn transport_fix(error: &http::Error) -> &'static str {
         http::Error::ProxyUnreachable { .. }
         | http::Error::ProxyRefused { .. }
         | http::Error::SocksRefused { .. } => "check HTTPS_PROXY, or add the registry to NO_PROXY",
-        http::Error::Setting(_) => "fix the proxy variable, or the client certificate in certs.d",
+        http::Error::Setting(_) => {
+            "correct the proxy variable, or the client certificate in certs.d"
+        }
         http::Error::NotHttp(_) | http::Error::TooLarge(_) => {
             "check that this address is a registry; leave out --plain-http if it speaks HTTPS"
         }

@@ -108,7 +108,7 @@ impl Server {
     ) -> Result<(Endpoint, Response), Error> {
         let mut url = request.uri().to_string();
         let (_, first) = parse_url(&url)?;
-        for _ in 0..=limits::REDIRECTS {
+        for _ in 0..=limits::MAX_REDIRECTS {
             let (uri, server) = parse_url(&url)?;
             if self.security == Security::Verified && !server.is_tls {
                 return Err(Error::Downgrade(server));
@@ -139,7 +139,7 @@ impl Server {
     /// Why the body of a response did not arrive.
     pub fn interrupted(&self, error: io::Error) -> Error {
         let error = if is_past_limit(&error) {
-            http::Error::TooLarge(limits::MANIFEST_BYTES)
+            http::Error::TooLarge(limits::MAX_MANIFEST_BYTES)
         } else {
             http::Error::from_body(error)
         };

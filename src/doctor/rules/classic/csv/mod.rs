@@ -14,13 +14,13 @@ use crate::doctor::finding::{Finding, Stage};
 use crate::doctor::fix::{FOR_THE_AUTHOR, SUBSCRIPTION, comment, commented_out};
 use crate::doctor::install::{Install, STUCK_AFTER, Subscribed};
 use crate::doctor::namespace::Namespace;
-use crate::doctor::rule::{Cause, Judge, Outcome, Precedence, Rule};
+use crate::doctor::rule::{Cause, Outcome, Precedence, Rule, Scope};
 use crate::doctor::rules::operator::{self, Rollout};
 use crate::report::codes::doctor as codes;
 
 pub const NOT_SUCCEEDED: Rule = Rule {
     reads: &[Kind::OperatorGroup, Kind::PackageManifest, Kind::Pod, Kind::Event, Kind::Node],
-    judge: Judge::ObjectsOfNamespace(judge),
+    scope: Scope::ObjectsOfNamespace(evaluate),
     precedence: Precedence::Csv,
     yields_to: &[],
 };
@@ -56,7 +56,7 @@ type CsvRule = fn(&CsvCase) -> Option<Finding>;
 const RULES: &[CsvRule] =
     &[failed_for_good, held, requirements::unmet, webhook, pods, failed, stalled];
 
-fn judge<'s>(namespace: &Namespace<'s>) -> Vec<Outcome<'s>> {
+fn evaluate<'s>(namespace: &Namespace<'s>) -> Vec<Outcome<'s>> {
     let context = namespace.context;
     // A CSV waits for the rest of its plan, and the one before it for its successor. Once that
     // runs, the old one has to go: OLM resolves nothing in the namespace while it is there.

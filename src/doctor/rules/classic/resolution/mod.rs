@@ -16,7 +16,7 @@ use crate::doctor::finding::{Evidence, Finding, Stage};
 use crate::doctor::fix::{FIX_QUOTED_ERROR, comment};
 use crate::doctor::install::{Install, Subscribed};
 use crate::doctor::namespace::Namespace;
-use crate::doctor::rule::{Cause, Judge, Outcome, Precedence, Rule};
+use crate::doctor::rule::{Cause, Outcome, Precedence, Rule, Scope};
 use crate::report::codes::doctor as codes;
 
 pub const KNOWN_ERROR: Rule = Rule {
@@ -27,7 +27,7 @@ pub const KNOWN_ERROR: Rule = Rule {
         Kind::Event,
         Kind::Pod,
     ],
-    judge: Judge::Namespace(|namespace| judge(namespace, known_error)),
+    scope: Scope::Namespace(|namespace| evaluate(namespace, known_error)),
     precedence: Precedence::Resolution,
     // A Job is made only after a resolution that went well.
     yields_to: &[Precedence::JobRunning],
@@ -35,7 +35,7 @@ pub const KNOWN_ERROR: Rule = Rule {
 
 pub const OTHER_ERROR: Rule = Rule {
     reads: &[Kind::Event],
-    judge: Judge::Namespace(|namespace| judge(namespace, other_error)),
+    scope: Scope::Namespace(|namespace| evaluate(namespace, other_error)),
     precedence: Precedence::OtherResolverError,
     // Whatever the message, a catalog that is down is the cause.
     yields_to: &[Precedence::JobRunning, Precedence::Catalog],
@@ -44,7 +44,7 @@ pub const OTHER_ERROR: Rule = Rule {
 /// OLM makes no plan for a namespace while it cannot make one for all that is in it.
 pub const NEIGHBOUR: Rule = Rule {
     reads: &[],
-    judge: Judge::Namespace(|namespace| {
+    scope: Scope::Namespace(|namespace| {
         held_up(namespace, namespace.installs_between_plans(), Stage::Bundle)
     }),
     precedence: Precedence::Neighbour,
@@ -95,7 +95,7 @@ impl From<Finding> for Meaning<'_> {
 
 type Interpret = for<'s> fn(&Namespace<'s>, &Reason) -> Option<Meaning<'s>>;
 
-fn judge<'s>(namespace: &Namespace<'s>, interpret: Interpret) -> Option<Outcome<'s>> {
+fn evaluate<'s>(namespace: &Namespace<'s>, interpret: Interpret) -> Option<Outcome<'s>> {
     let (reason, evidence) = latest_error(namespace)?;
     let mut cause = match interpret(namespace, reason)? {
         Meaning::Fault(finding) => fault(namespace, *finding, reason),

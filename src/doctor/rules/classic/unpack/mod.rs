@@ -13,19 +13,19 @@ pub use failure::unexplained_pods;
 use crate::cluster::Kind;
 use crate::doctor::context::Context;
 use crate::doctor::finding::{Progress, Stage};
-use crate::doctor::rule::{Cause, Judge, Outcome, Precedence, Rule};
+use crate::doctor::rule::{Cause, Outcome, Precedence, Rule, Scope};
 use crate::doctor::unpack::Unpack;
 
 pub const RUNNING: Rule = Rule {
     reads: &[Kind::Job, Kind::Pod, Kind::Event, Kind::ConfigMap],
-    judge: Judge::Cluster(running),
+    scope: Scope::Cluster(running),
     precedence: Precedence::JobRunning,
     yields_to: &[],
 };
 
 pub const FAILED: Rule = Rule {
     reads: &[Kind::Job, Kind::Pod, Kind::Event, Kind::ConfigMap, Kind::Node, Kind::NetworkPolicy],
-    judge: Judge::Cluster(failed),
+    scope: Scope::Cluster(failed),
     precedence: Precedence::JobFailed,
     yields_to: &[],
 };
