@@ -7,7 +7,7 @@ use super::adoption::Adoption;
 use super::fix::Kubectl;
 use super::install::Subscribed;
 use super::unpack::{self, Unpack, UnpackedBundles};
-use crate::cluster::objects::{Deployment, Extension, Id, Pod};
+use crate::cluster::objects::{Deployment, Extension, Id, Pod, PodTemplate};
 use crate::cluster::{Coverage, Objects, Snapshot};
 use crate::olm::unpacker::CATALOG_OPERATOR;
 
@@ -24,8 +24,6 @@ pub struct Context<'s> {
     pub adoption: Adoption,
     /// What was seen of OLM's two operators, by name.
     pub olm: BTreeMap<&'s str, Component<'s>>,
-    /// Where the catalog operator runs.
-    olm_namespaces: BTreeSet<&'s str>,
     /// The namespace whose catalogs every Subscription may use.
     pub global_namespace: Option<&'s str>,
 }
@@ -36,20 +34,16 @@ pub struct Component<'s> {
     /// Those that have not ended.
     pub pods: Vec<&'s Pod>,
     pub has_ready_pod: bool,
+    /// That of its Deployment, or else of a pod.
+    template: Option<&'s PodTemplate>,
+    namespaces: BTreeSet<&'s str>,
 }
 
 impl<'s> Context<'s> {
     pub fn new(snapshot: &'s Snapshot, kubectl: &'s Kubectl) -> Self {
         let Snapshot { objects, coverage, .. } = snapshot;
-        let deployments = objects.deployments.iter().map(|(id, found)| (id, &found.template));
-        let pods = objects.pods.iter().map(|(id, pod)| (id, &*pod.template));
-        let (mut olm_namespaces, mut catalog_operator) = (BTreeSet::new(), None);
-        for (id, template) in deployments.chain(pods) {
-            if template.olm_component() == Some(CATALOG_OPERATOR) {
-                olm_namespaces.insert(id.namespace.as_str());
-                catalog_operator.get_or_insert(template);
-            }
-        }
+        let olm = components(objects);
+        let catalog_operator = olm.get(CATALOG_OPERATOR).and_then(|seen| seen.template);
         let installs = Subscribed::all(snapshot);
         let unpacks = unpack::chosen(snapshot, &installs);
         Self {
@@ -61,8 +55,7 @@ impl<'s> Context<'s> {
             bundles: UnpackedBundles::new(objects, &unpacks),
             unpacks,
             adoption: Adoption::new(snapshot, catalog_operator),
-            olm: components(objects),
-            olm_namespaces,
+            olm,
             global_namespace: catalog_operator.and_then(|pod| pod.global_namespace.as_deref()),
         }
     }
@@ -92,8 +85,10 @@ impl<'s> Context<'s> {
     pub fn olm_namespace(&self, catalog_namespace: &str) -> &'s str {
         let is_openshift = catalog_namespace.starts_with("openshift-");
         let usual = if is_openshift { "openshift-operator-lifecycle-manager" } else { "olm" };
-        let seen = &self.olm_namespaces;
-        seen.get(catalog_namespace).or(seen.first()).unwrap_or(&usual)
+        let Some(Component { namespaces, .. }) = self.olm.get(CATALOG_OPERATOR) else {
+            return usual;
+        };
+        namespaces.get(catalog_namespace).or(namespaces.first()).unwrap_or(&usual)
     }
 
     pub fn catalog_operator_logs(&self, catalog_namespace: &str) -> String {
@@ -114,13 +109,17 @@ impl<'s> Context<'s> {
 fn components(objects: &Objects) -> BTreeMap<&str, Component<'_>> {
     let mut components = BTreeMap::<_, Component>::new();
     for deployment in objects.deployments.values() {
-        if let Some(name) = deployment.template.olm_component() {
-            components.entry(name).or_default().deployment.get_or_insert(deployment);
-        }
+        let Some(name) = deployment.template.olm_component() else { continue };
+        let component = components.entry(name).or_default();
+        component.deployment.get_or_insert(deployment);
+        component.template.get_or_insert(&deployment.template);
+        component.namespaces.insert(&deployment.id.namespace);
     }
     for pod in objects.pods.values() {
         let Some(name) = pod.template.olm_component() else { continue };
         let component = components.entry(name).or_default();
+        component.template.get_or_insert(&pod.template);
+        component.namespaces.insert(&pod.id.namespace);
         component.has_ready_pod |= pod.is_ready;
         if !pod.has_ended() && !pod.is_deleted {
             component.pods.push(pod);

@@ -36,7 +36,7 @@ fn waits_for(install: &Subscribed) -> Option<&'static str> {
 
 /// That none of its pods is seen proves nothing: a hosted control plane runs OLM elsewhere.
 pub fn outage(context: &Context, component: &str) -> Option<Finding> {
-    let seen @ Component { deployment, pods, has_ready_pod } = context.olm.get(component)?;
+    let seen @ Component { deployment, pods, has_ready_pod, .. } = context.olm.get(component)?;
     let is_up = |deployment: &Deployment| deployment.is_available && !deployment.is_scaled_to_zero;
     if *has_ready_pod || (pods.is_empty() && deployment.is_some_and(is_up)) {
         return None;
