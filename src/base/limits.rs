@@ -86,10 +86,18 @@ pub const MAX_SPARSE_BYTES: u64 = 256 * MIB;
 /// The history that a zstd frame may ask us to hold. Image tools use 8 to 32 MiB.
 pub const MAX_ZSTD_WINDOW_BYTES: u64 = 64 * MIB;
 
-/// One file or pipe of a saved dump, and all JSON and YAML files of a folder together.
+/// One file or pipe of a saved dump, and all JSON and YAML files of a folder or an archive.
 pub const MAX_DUMP_BYTES: u64 = 4096 * MIB;
-/// The files and directories in a dump's folder.
+/// The files and directories in a dump's folder or archive.
 pub const MAX_DUMP_FILES: usize = 200_000;
+/// The paths of an archive's files, and its links' targets, together.
+pub const MAX_DUMP_NAME_BYTES: usize = 64 << 20;
+/// All of a dump's archive once it is decompressed, with its logs and whatever else it holds.
+pub const MAX_DUMP_ARCHIVE_BYTES: u64 = 32 * 1024 * MIB;
+/// The ends of an archive's logs, compressed, which are kept until its pods are known.
+pub const MAX_DUMP_KEPT_LOG_BYTES: usize = 64 << 20;
+/// Kubernetes is tested with 10,000.
+pub const MAX_DUMP_NAMESPACES: usize = 50_000;
 /// One object of a dump, or one line of a log in it. etcd holds no object above 1.5 MiB.
 pub const MAX_DUMP_OBJECT_BYTES: u64 = 16 * MIB;
 /// The keys and values of one object, with aliases expanded.

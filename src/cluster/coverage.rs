@@ -84,8 +84,42 @@ impl Coverage {
 
     /// Whether an object that was not seen can be taken not to exist.
     pub fn has_all(&self, kind: Kind, namespace: &str) -> bool {
-        let listed = self.listed.get(&kind);
-        listed.is_some_and(|namespaces| namespaces.contains("") || namespaces.contains(namespace))
+        let Some(listed) = self.listed.get(&kind) else { return false };
+        // A namespace may have been cut out of a dump, so a dump names each one that it has.
+        listed.contains(namespace) || (self.is_live() && listed.contains(""))
+    }
+
+    /// Records a part of a dump that is lost.
+    pub(super) fn add_damage(&mut self, line: String) {
+        self.unseen.push(line.clone());
+        self.failures.push(line);
+    }
+
+    /// Adds the coverage of a saved dump that is read beside others.
+    pub(super) fn merge(&mut self, saved: Self) {
+        // Of other namespaces, it holds only what bore on the one that it was saved for.
+        let covered = match &saved.choice.namespace {
+            Some(name) => BTreeSet::from([name.clone()]),
+            None => {
+                let named = saved.listed.values().flatten().chain(&saved.namespaces);
+                named.cloned().collect()
+            }
+        };
+        for &kind in saved.listed.keys() {
+            for name in covered.iter().filter(|name| saved.has_all(kind, name)) {
+                self.listed.entry(kind).or_default().insert(name.clone());
+            }
+        }
+        for (kind, api) in saved.served {
+            if api.is_some() || self.count(kind) == 0 {
+                let known = self.served.entry(kind).or_default();
+                *known = known.take().or(api);
+            }
+        }
+        self.latest = self.latest.max(saved.latest).max(saved.read_at);
+        self.namespaces.extend(saved.namespaces);
+        self.unseen.extend(saved.unseen);
+        self.failures.extend(saved.failures);
     }
 
     /// True also for a dump that `--save` wrote of a live cluster.

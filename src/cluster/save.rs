@@ -14,7 +14,7 @@ use super::objects::{Fields, Id};
 use crate::base::credentials::masked;
 
 /// That of the objects which hold what is no object of the cluster.
-const OWN_API: &str = "cpb/v1";
+pub(super) const OWN_API: &str = "cpb/v1";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Part {
@@ -57,7 +57,23 @@ impl Snapshot {
             text += &line;
             text += ",\n";
         }
-        text + &own_object("Coverage", &Id::new("", "doctor"), json!(coverage)) + "\n]}\n"
+        let coverage = json!(self.without_other_namespaces(coverage, items));
+        text + &own_object("Coverage", &Id::new("", "doctor"), coverage) + "\n]}\n"
+    }
+
+    /// A dump of one namespace names no other but those that its objects name.
+    fn without_other_namespaces(&self, whole: &Coverage, items: &BTreeSet<&DumpItem>) -> Coverage {
+        let mut named = BTreeSet::from([""]);
+        for (_, id) in items {
+            named.insert(&id.namespace);
+            let subscription = self.objects.subscriptions.get(id);
+            named.extend(subscription.map(|found| found.catalog.namespace.as_str()));
+        }
+        let mut coverage = whole.clone();
+        for namespaces in coverage.listed.values_mut() {
+            namespaces.retain(|name| whole.choice.has_namespace(name) || named.contains(&**name));
+        }
+        coverage
     }
 
     /// What opening such a dump gives.

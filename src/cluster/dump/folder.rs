@@ -5,20 +5,20 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
+use super::layout::{self, Layout};
+use super::path::Role;
 use super::{Error, Rejection};
 use crate::base::limits;
 use crate::base::tree::{host, is_hidden};
-
-/// Where must-gather keeps objects. Beside them lie metrics and audit logs by the gigabyte.
-const GATHERED: [&str; 2] = ["cluster-scoped-resources", "namespaces"];
 
 #[derive(Default)]
 pub struct Folder {
     /// JSON and YAML files.
     pub objects: Vec<PathBuf>,
     pub logs: Vec<PathBuf>,
-    /// Directories that could not be listed.
+    /// Directories that could not be listed, broken links, and archives.
     pub closed: Vec<(PathBuf, Error)>,
+    pub layout: Layout,
 }
 
 impl Folder {
@@ -38,6 +38,7 @@ impl Folder {
                     continue;
                 }
             };
+            folder.layout.note(entry.path());
             let refuse = |reason: Rejection| Err((entry.path().to_owned(), reason.into()));
             if entry.file_type().is_dir() {
                 continue;
@@ -46,9 +47,8 @@ impl Folder {
                 let kind = entry.path().metadata().map(|file| host::name_of(file.file_type()));
                 return refuse(Rejection::NotAFile(kind.unwrap_or("special file")));
             }
-            let extension = entry.path().extension().unwrap_or_default().to_ascii_lowercase();
-            match extension.to_str() {
-                Some("json" | "yaml" | "yml") => {
+            match Role::of(entry.path()) {
+                Role::Objects => {
                     let bytes = entry.metadata().map_or(0, |metadata| metadata.len());
                     total_bytes = total_bytes.saturating_add(bytes);
                     if total_bytes > limits::MAX_DUMP_BYTES {
@@ -56,8 +56,11 @@ impl Folder {
                     }
                     folder.objects.push(entry.into_path());
                 }
-                Some("log" | "txt") => folder.logs.push(entry.into_path()),
-                _ => {}
+                Role::Log => folder.logs.push(entry.into_path()),
+                Role::Archive => {
+                    folder.closed.push((entry.into_path(), Rejection::InnerArchive.into()));
+                }
+                Role::Other => {}
             }
         }
         Ok(folder)
@@ -67,7 +70,11 @@ impl Folder {
         let path = error.path().unwrap_or(top).to_owned();
         let error = error.into_io_error().map_or_else(|| Rejection::LinkLoop.into(), Error::from);
         match &error.reason {
-            Rejection::Unreadable(cause) if cause.kind() == ErrorKind::NotFound => {}
+            Rejection::Unreadable(cause) if cause.kind() == ErrorKind::NotFound => {
+                if Role::of(&path) == Role::Objects && !is_hidden(&path) {
+                    self.closed.push((path, Rejection::LinkToNothing.into()));
+                }
+            }
             Rejection::Unreadable(_) if path != top => self.closed.push((path, error)),
             _ => return Err((path, error)),
         }
@@ -76,11 +83,8 @@ impl Folder {
 }
 
 fn may_hold_objects(entry: &DirEntry) -> bool {
-    let name = entry.file_name();
-    let is_beside_gathered = || {
-        entry.file_type().is_dir()
-            && GATHERED.iter().all(|dir| name != *dir && entry.path().with_file_name(dir).is_dir())
-    };
+    let is_beside_gathered =
+        || entry.file_type().is_dir() && layout::is_beside_gathered(entry.path(), Path::is_dir);
     // Hidden files include the `._NAME` twins that macOS adds to an archive.
     entry.depth() == 0 || !(is_hidden(entry.path()) || is_beside_gathered())
 }

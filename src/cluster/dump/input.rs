@@ -1,6 +1,6 @@
 //! A dump's text, line by line, whatever it was saved as.
 
-use std::io::{BufRead, BufReader, Cursor, Read};
+use std::io::{BufRead, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytes;
 
@@ -9,11 +9,9 @@ use crate::base::limits;
 
 const BUFFER_BYTES: usize = 64 << 10;
 const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
-/// As far as tar's magic number.
-const HEAD_BYTES: u64 = 262;
 
 pub struct Input<'r> {
-    reader: BufReader<Box<dyn Read + 'r>>,
+    reader: BufReader<DecodeReaderBytes<&'r mut dyn Read, Vec<u8>>>,
     /// A line, or the next piece of a very long one.
     piece: Vec<u8>,
     taken: usize,
@@ -22,15 +20,9 @@ pub struct Input<'r> {
 }
 
 impl<'r> Input<'r> {
-    pub fn new(source: &'r mut dyn Read) -> Result<Self, Error> {
-        let mut head = Vec::new();
-        source.take(HEAD_BYTES).read_to_end(&mut head)?;
-        if let Some(packing) = packing_of(&head) {
-            return Err(Rejection::Packed(packing).into());
-        }
-        let text: Box<dyn Read> = Box::new(DecodeReaderBytes::new(Cursor::new(head).chain(source)));
-        let reader = BufReader::with_capacity(BUFFER_BYTES, text);
-        Ok(Self { reader, piece: Vec::new(), taken: 0, line: 0, total_bytes: 0 })
+    pub fn new(source: &'r mut dyn Read) -> Self {
+        let reader = BufReader::with_capacity(BUFFER_BYTES, DecodeReaderBytes::new(source));
+        Self { reader, piece: Vec::new(), taken: 0, line: 0, total_bytes: 0 }
     }
 
     /// The number of the last line that was read.
@@ -65,16 +57,6 @@ impl<'r> Input<'r> {
 
     pub fn skip_line(&mut self) {
         self.taken = self.piece.len();
-    }
-}
-
-fn packing_of(head: &[u8]) -> Option<&'static str> {
-    match head {
-        [0x1F, 0x8B, ..] | [0xFD, b'7', b'z', b'X', ..] | [0x28, 0xB5, 0x2F, 0xFD, ..] => {
-            Some("compressed")
-        }
-        [b'P', b'K', 3, 4, ..] => Some("a zip archive"),
-        _ => (head.get(257..) == Some(b"ustar")).then_some("a tar archive"),
     }
 }
 

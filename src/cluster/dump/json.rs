@@ -3,8 +3,12 @@
 use serde_json::Value as Json;
 
 use super::input::{Input, Text};
-use super::{Error, Output, Rejection, yaml};
+use super::output::Output;
+use super::{Error, Rejection, yaml};
 use crate::base::limits;
+
+/// What comes before a list's items is its kind, and at most a token for the next page.
+const MAX_LIST_START_BYTES: usize = 4096;
 
 /// Reads the object or array that `input` is at.
 pub fn read_value(input: &mut Input, output: &mut Output) -> Result<(), Error> {
@@ -73,13 +77,18 @@ impl Splitter {
     fn take(&mut self, delimiter: u8, line: usize, output: &mut Output) -> Result<bool, Error> {
         let (opens, closes) = (matches!(delimiter, b'{' | b'['), matches!(delimiter, b'}' | b']'));
         if self.item_depth == Some(self.depth) && (closes || delimiter == b',') {
-            self.item.flush(output)?;
+            if let Some((item, line)) = self.item.take()? {
+                output.item(item, line)?;
+            }
             if !closes {
                 return Ok(false);
             }
             self.item_depth = None;
         }
         let starts_items = delimiter == b'[' && self.item_depth.is_none() && self.is_before_items();
+        if starts_items {
+            output.start_items(&self.fields_before_items());
+        }
         let fragment = self.fragment();
         fragment.text.push(&[delimiter], line)?;
         fragment.values += u64::from(!closes);
@@ -93,10 +102,20 @@ impl Splitter {
         if starts_items {
             self.item_depth = Some(self.depth);
         }
-        if self.depth == 0 {
-            self.envelope.flush(output)?;
+        if self.depth == 0
+            && let Some((value, line)) = self.envelope.take()?
+        {
+            output.document(value, line)?;
         }
         Ok(self.depth == 0)
+    }
+
+    fn fields_before_items(&self) -> Json {
+        let start = &self.envelope.text.bytes;
+        if start.len() > MAX_LIST_START_BYTES {
+            return Json::Null;
+        }
+        parse(&Text { bytes: [start, &b" []}"[..]].concat(), first_line: 0 }).unwrap_or_default()
     }
 
     fn is_before_items(&self) -> bool {
@@ -108,13 +127,13 @@ impl Splitter {
 }
 
 impl Fragment {
-    fn flush(&mut self, output: &mut Output) -> Result<(), Error> {
-        if !self.text.bytes.trim_ascii().is_empty() {
-            output.emit(&parse(&self.text)?, self.text.first_line)?;
-        }
+    /// Its value, and the line on which that starts.
+    fn take(&mut self) -> Result<Option<(Json, usize)>, Error> {
+        let is_blank = self.text.bytes.trim_ascii().is_empty();
+        let value = if is_blank { None } else { Some((parse(&self.text)?, self.text.first_line)) };
         self.text.bytes.clear();
         self.values = 0;
-        Ok(())
+        Ok(value)
     }
 }
 

@@ -1,4 +1,4 @@
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
 use super::*;
 
@@ -11,8 +11,12 @@ impl Sink for Names {
         Ok(())
     }
 
-    fn log(&mut self, namespace: &str, pod: &str, container: &str, tail: String) {
-        self.0.push(format!("{namespace}/{pod}/{container}: {tail}"));
+    fn list(&mut self, _: List) -> Result<(), Rejection> {
+        Ok(())
+    }
+
+    fn log(&mut self, Section { pod, container, tail, .. }: Section) {
+        self.0.push(format!("{pod}/{container}: {}", tail.into_text()));
     }
 }
 
@@ -32,7 +36,7 @@ const YAML_LIST: &str = "apiVersion: v1\nitems:\n- metadata:\n    name: a\n  not
 
 #[test]
 fn every_shape_of_list_gives_its_items() {
-    let one = |name| format!("apiVersion: v1\nmetadata:\n  name: {name}\n");
+    let one = |name| format!("apiVersion: v1\nkind: Secret\nmetadata:\n  name: {name}\n");
     for text in [
         list().to_string(),
         format!("Warning: v1 is deprecated\n{:#}\n", list()),

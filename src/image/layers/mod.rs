@@ -12,10 +12,10 @@ mod zstd;
 use std::fs::File;
 use std::io::{self, Read};
 
-pub use compression::ExpansionBudget;
+pub use compression::{ExpansionBudget, Metered};
 pub use overlay::{NodeKind, Overlay};
 pub use shared::SharedLayers;
-pub use tar::Ending;
+pub use tar::{Ending, Member, MemberKind, walk as walk_tar};
 pub use tar_file::{TarFile, open_regular};
 pub use tree::LayerTree;
 

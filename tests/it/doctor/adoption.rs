@@ -49,6 +49,7 @@ fn the_way_in_use_is_named() {
         ),
         (vec![install.node("amd64")], json!(null), "could not be seen"),
     ] {
+        let objects = [objects, vec![named("v1", "Namespace")]].concat();
         assert_eq!(examine(&objects, "-o json").json()["cpb"]["way"], way);
         examine(&objects, "").succeeds().prints(message);
     }

@@ -107,12 +107,8 @@ fn must_gather_is_read_with_its_logs_and_without_unrelated_files() {
         (&found["nodes"][0]["architecture"], found["pods"].as_array().unwrap().len()),
         (&json!("ppc64le"), 1)
     );
-    let shown =
-        sandbox.run("cpb doctor --from gather").prints("secrets.yaml, line 2: invalid YAML");
-    assert_eq!(
-        shown.prints("ClusterServiceVersion: none in the dump").stdout.matches("Not seen").count(),
-        2
-    );
+    let shown = sandbox.run("cpb doctor --from gather").prints("Version: none in the dump");
+    assert_eq!(shown.stdout.matches("Not seen").count(), 1);
 }
 
 #[test]
@@ -145,7 +141,8 @@ fn what_is_no_dump_is_refused_with_the_reason() {
         (&b""[..], "holds no Kubernetes object"),
         (b"NAME   READY   STATUS\nabc    0/1     Init:Error\n", "kubectl get"),
         (&whole.as_bytes()[..300], "ends in the middle"),
-        (b"\x1f\x8b\x08\0\0\0", "is compressed. Fix: unpack it"),
+        (b"\x1f\x8b\x08\0\0\0", "is cut short"),
+        (b"PK\x03\x04", "with zip, and only gzip and zstd are read. Fix: unpack it"),
         (b"{\"items\": [\n{\"a\": \"b\" \"c\"}]}", "dump, line 2: invalid JSON"),
     ] {
         sandbox.write("dump", content);

@@ -1,0 +1,85 @@
+//! The signs that YAML was cut. Unlike JSON, it still parses after almost any of its lines.
+
+use serde_json::Value as Json;
+
+use super::Rejection;
+use super::output::is_list;
+use crate::cluster::kinds::Kind;
+use crate::cluster::objects::Fields;
+
+/// An object from a server that has the first field has the second, which kubectl prints later.
+const IMPLIED: [(Kind, &str, &str); 18] = [
+    (Kind::Pod, "/metadata", "/status/phase"),
+    (Kind::Job, "/metadata", "/status"),
+    (Kind::Node, "/metadata", "/status/nodeInfo"),
+    (Kind::Namespace, "/metadata", "/status"),
+    (Kind::NetworkPolicy, "/metadata", "/spec/policyTypes"),
+    (Kind::Deployment, "/metadata", "/status"),
+    (Kind::Deployment, "/status/availableReplicas", "/status/observedGeneration"),
+    (Kind::Deployment, "/status/conditions", "/status/observedGeneration"),
+    (Kind::CatalogSource, "/metadata", "/spec/sourceType"),
+    (Kind::OperatorGroup, "/status", "/status/lastUpdated"),
+    (Kind::Subscription, "/metadata", "/spec/sourceNamespace"),
+    (Kind::Subscription, "/status", "/status/lastUpdated"),
+    (Kind::InstallPlan, "/metadata", "/spec/clusterServiceVersionNames"),
+    (Kind::InstallPlan, "/status", "/status/phase"),
+    (Kind::ClusterServiceVersion, "/metadata", "/spec/install/strategy"),
+    (Kind::ClusterServiceVersion, "/status/conditions", "/status/phase"),
+    (Kind::ClusterExtension, "/metadata", "/spec"),
+    (Kind::ClusterCatalog, "/metadata", "/spec"),
+];
+
+/// kubectl prints `apiVersion` first, and a list's `kind` after its items.
+pub fn lacks_kind(document: &Json, has_items: bool) -> bool {
+    let has_version = document.get("apiVersion").is_some();
+    has_version && if has_items { !is_list(document) } else { !document.has("/kind") }
+}
+
+/// Whether another output starts within the last line.
+pub fn runs_into_next(text: &[u8]) -> bool {
+    let line = last_line(text);
+    let start = line.rsplit_once("apiVersion: ");
+    let has_version = start.is_some_and(|(cut, api)| !cut.is_empty() && !api.contains(' '));
+    has_version || (line.ends_with("---") && !line.ends_with("----"))
+}
+
+/// Examines an object after which nothing shows that it is whole.
+pub fn check_open_end(object: &Json, text: &[u8]) -> Result<(), Rejection> {
+    if ["apiVersion", "kind", "metadata"].iter().all(|key| object.get(key).is_none()) {
+        return Ok(());
+    }
+    if !matches!(text.last(), Some(b'\n' | b'}' | b']' | b'"' | b'\'')) {
+        return Err(Rejection::CutInLine);
+    }
+    // kubectl prints `null`, `{}` or `[]` where there is nothing.
+    let lacks_value = last_line(text).ends_with(':') && object.has("/metadata");
+    if lacks_value || runs_into_next(text) || lacks_fields(object) {
+        return Err(Rejection::CutShort);
+    }
+    Ok(())
+}
+
+fn lacks_fields(object: &Json) -> bool {
+    if !object.has("/kind") {
+        return object.has("/apiVersion");
+    }
+    let Some(kind) = Kind::identify(object) else { return false };
+    if !object.has("/metadata/name") {
+        return !object.has("/spec");
+    }
+    if !object.has("/metadata/uid") {
+        // The last key of `metadata` is `uid`. Somebody who removes it leaves what follows.
+        let has_more = ["/spec", "/status", "/data", "/reason"].iter().any(|key| object.has(key));
+        return object.has("/metadata/creationTimestamp") && !has_more;
+    }
+    let had_status = object.entry("/metadata/managedFields", "subresource", "status").is_some();
+    let is_broken = |&(holder, earlier, later): &(Kind, &str, &str)| {
+        holder == kind && object.has(earlier) && !object.has(later)
+    };
+    (had_status && !object.has("/status")) || IMPLIED.iter().any(is_broken)
+}
+
+fn last_line(text: &[u8]) -> String {
+    let line = text.trim_ascii_end().rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
+    String::from_utf8_lossy(line).into_owned()
+}
