@@ -38,11 +38,13 @@ fn files_of(folder: &str) -> Files {
 #[test]
 fn doctor_on_the_example_and_each_recorded_dump() {
     let mut dumps = files_of("tests/recorded");
+    // The reports on an older OLM would only repeat the others.
+    dumps.retain(|file, _| !file.starts_with("0.25/"));
     dumps.insert("example.json".to_owned(), files_of("examples")["stuck.json"].clone());
     let sandbox = Sandbox::new();
     for (file, dump) in dumps {
         sandbox.write("dump.json", dump);
-        let name = format!("doctor.{}", file.trim_end_matches(".json"));
+        let name = format!("doctor.{}", file.trim_end_matches(".json").replace('/', "."));
         assert_report(&name, |flags| sandbox.run(&format!("cpb doctor --from dump.json {flags}")));
     }
 }
@@ -51,7 +53,10 @@ fn doctor_on_the_example_and_each_recorded_dump() {
 fn doctor_on_all_recorded_dumps_as_one_cluster() {
     let sandbox = Sandbox::new();
     for (file, dump) in files_of("tests/recorded") {
-        sandbox.write(&format!("dumps/{file}"), dump);
+        // Each folder is of another cluster.
+        if !file.contains('/') {
+            sandbox.write(&format!("dumps/{file}"), dump);
+        }
     }
     assert_snapshot("doctor.all", &transcript(&sandbox.run("cpb doctor --from dumps")));
 }

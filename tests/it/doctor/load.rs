@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::env;
+use std::path::Path;
 use std::process::Command;
 use std::sync::Once;
 
@@ -89,12 +90,14 @@ pub fn apply_choice(finding: &Value, expected: &str) {
 }
 
 fn paste(script: &str) {
+    paste_with(&cluster::file("kubeconfig"), script);
+}
+
+pub fn paste_with(kubeconfig: &Path, script: &str) {
     let mut shell = Command::new("sh");
     shell.args(["-ec", script]).env_clear();
     shell.env("PATH", env::var_os("PATH").unwrap()).env("REGISTRY", "registry.example/ours");
-    shell
-        .env("KUBECONFIG", cluster::file("kubeconfig"))
-        .env("KUBECACHEDIR", cluster::file("cache"));
+    shell.env("KUBECONFIG", kubeconfig).env("KUBECACHEDIR", cluster::file("cache"));
     shell.run().succeeds();
 }
 

@@ -5,42 +5,58 @@ use std::{env, fs};
 
 use serde_json::Value;
 
+use super::classic::{self, Classic};
+use super::diagnosis::lines;
+use super::suite::{Olm, case_names};
+use super::v1::V1;
 use crate::doctor::codes;
 use crate::doctor::saving::assert_saved_alike_for_each_choice;
-use crate::support::Sandbox;
+use crate::support::{Sandbox, files_in};
 
-fn folder() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/recorded")
+fn folder(release: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/recorded").join(release)
 }
 
-/// Without what belongs to the other cases.
-pub fn keep(code: &str, case: &str, dump: &str) {
-    let is_own = |line: &&str| {
-        let object: Value = serde_json::from_str(line.trim_end_matches(',')).unwrap_or_default();
-        let namespace = object["metadata"]["namespace"].as_str().unwrap_or_default();
-        ["", "olm", case].contains(&namespace)
-            || object["involvedObject"]["name"] == case
-            || (namespace == "healthy" && object["kind"] == "CatalogSource")
-    };
+pub fn keep(release: &str, code: &str, case: &str, dump: &str) {
     if env::var_os("CPB_RECORD").is_some() {
-        let own: String =
-            dump.split_inclusive('\n').filter(|line| is_own(&line.trim_end())).collect();
-        fs::write(folder().join(format!("{code}.{case}.json")), own).unwrap();
+        fs::create_dir_all(folder(release)).unwrap();
+        fs::write(folder(release).join(format!("{code}.{case}.json")), dump).unwrap();
+    }
+}
+
+/// Each dump has to give the one finding that the cluster gave.
+fn replay<O: Olm>(release: &str) {
+    let (sandbox, mut dumps) = (Sandbox::new(), files_in(&folder(release)));
+    dumps.retain(|name, _| !name.contains('/'));
+    assert!(!dumps.is_empty());
+    for (name, dump) in dumps {
+        let (code, case) = name.trim_end_matches(".json").split_once('.').unwrap();
+        assert!(case_names::<O>().contains(&case), "{name} is of no case");
+        sandbox.write("dump", dump);
+        let outcome = sandbox.run(&format!("cpb doctor --from dump --deny {code} -o json"));
+        assert_eq!(codes(&outcome), [code], "{name}: {}", outcome.stdout);
+        let report = outcome.exits(1).json();
+        let text = sandbox.run("cpb doctor --from dump").prints(&format!("[{code}]"));
+        if text.code != Some(0) || lines(&report).any(|line| line["state"] != "installed") {
+            assert!(lines(&report).any(|line| line["code"] == code), "{name}");
+            text.prints(&format!("({code})\n"));
+        }
     }
 }
 
 #[test]
-fn each_dump_gives_the_one_finding_that_the_cluster_gave() {
-    let (sandbox, dumps) = (Sandbox::new(), crate::support::files_in(&folder()));
-    assert!(dumps.len() > super::cases::ALL.len());
-    for (name, dump) in dumps {
-        let code = name.split('.').next().unwrap();
-        sandbox.write("dump", dump);
-        let outcome = sandbox.run("cpb doctor --from dump --strict -o json").exits(1);
-        assert_eq!(codes(&outcome), [code], "{name}: {}", outcome.stdout);
-        assert_eq!(outcome.json()["subscriptions"][0]["code"], code, "{name}");
-        sandbox.run("cpb doctor --from dump").prints(&format!("({code})\n"));
-    }
+fn dumps_of_olm_give_what_the_cluster_gave() {
+    replay::<Classic>("");
+}
+
+#[test]
+fn dumps_of_an_old_olm_give_what_the_cluster_gave() {
+    replay::<Classic>(classic::OLD_RELEASE);
+}
+
+#[test]
+fn dumps_of_olm_v1_give_what_the_cluster_gave() {
+    replay::<V1>(V1::release());
 }
 
 /// `cases.json` tells of each dump whether it is stuck, what has to be said, and what never.
