@@ -92,6 +92,8 @@ pub const MAX_DUMP_BYTES: u64 = 4096 * MIB;
 pub const MAX_DUMP_FILES: usize = 200_000;
 /// The paths of an archive's files, and its links' targets, together.
 pub const MAX_DUMP_NAME_BYTES: usize = 64 << 20;
+/// The directories in one of those paths. A must-gather has 9.
+pub const MAX_DUMP_PATH_DEPTH: usize = 64;
 /// All of a dump's archive once it is decompressed, with its logs and whatever else it holds.
 pub const MAX_DUMP_ARCHIVE_BYTES: u64 = 32 * 1024 * MIB;
 /// The ends of an archive's logs, compressed, which are kept until its pods are known.

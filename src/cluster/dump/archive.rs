@@ -7,7 +7,9 @@ use std::path::{Component, Path, PathBuf};
 use super::layout::Layout;
 use super::path::Role;
 use super::{Error, Rejection};
-use crate::base::limits::{MAX_DUMP_ARCHIVE_BYTES, MAX_DUMP_FILES, MAX_DUMP_NAME_BYTES};
+use crate::base::limits::{
+    MAX_DUMP_ARCHIVE_BYTES, MAX_DUMP_FILES, MAX_DUMP_NAME_BYTES, MAX_DUMP_PATH_DEPTH,
+};
 use crate::base::tree::{Entry, is_hidden, past_limit};
 use crate::image::layers::{Ending, Member, MemberKind, Metered, walk_tar};
 
@@ -51,9 +53,8 @@ impl Archive {
             Ok(())
         };
         let stream = Metered { inner: stream, meter };
-        if walk_tar(stream, &mut |member, content| self.take(member, content, visit))?
-            == Ending::Abrupt
-        {
+        let ending = walk_tar(stream, &mut |member, content| self.take(member, content, visit))?;
+        if ending == Ending::Abrupt {
             return Err(Rejection::CutArchive.into());
         }
         // What a link within the archive leads to has been read under its own name.
@@ -74,6 +75,9 @@ impl Archive {
         }
         if self.name_bytes > MAX_DUMP_NAME_BYTES {
             return Err(past_limit(Rejection::NamesTooLong));
+        }
+        if member.path.iter().skip(1).count() > MAX_DUMP_PATH_DEPTH {
+            return Err(past_limit(Rejection::PathTooDeep));
         }
         // Hidden files include the `._NAME` twins that macOS adds.
         if member.path.ancestors().any(is_hidden) || self.layout.is_aside(&path) {

@@ -39,7 +39,9 @@ impl Head<'_> {
     fn may_bear_on_installs(&self, file_stem: &str) -> bool {
         let is_glued = |word: &&str| word.ends_with("apiVersion") && *word != "apiVersion";
         let kinds_matter = self.values_of("kind").any(|kind| self.may_be_read(kind));
-        if kinds_matter || self.words.iter().any(is_glued) {
+        // An Event names another kind before its own.
+        let is_event = self.words.contains(&"involvedObject");
+        if kinds_matter || is_event || self.words.iter().any(is_glued) {
             return true;
         }
         let Some(kind) = self.values_of("kind").find(|&kind| kind != "List") else {

@@ -7,16 +7,16 @@ use super::output::is_list;
 use crate::cluster::kinds::Kind;
 use crate::cluster::objects::Fields;
 
+const PEM_END: &str = "-----";
+
 /// An object from a server that has the first field has the second, which kubectl prints later.
-const IMPLIED: [(Kind, &str, &str); 18] = [
+const IMPLIED: [(Kind, &str, &str); 16] = [
     (Kind::Pod, "/metadata", "/status/phase"),
     (Kind::Job, "/metadata", "/status"),
     (Kind::Node, "/metadata", "/status/nodeInfo"),
     (Kind::Namespace, "/metadata", "/status"),
     (Kind::NetworkPolicy, "/metadata", "/spec/policyTypes"),
-    (Kind::Deployment, "/metadata", "/status"),
-    (Kind::Deployment, "/status/availableReplicas", "/status/observedGeneration"),
-    (Kind::Deployment, "/status/conditions", "/status/observedGeneration"),
+    (Kind::Deployment, "/metadata", "/status/observedGeneration"),
     (Kind::CatalogSource, "/metadata", "/spec/sourceType"),
     (Kind::OperatorGroup, "/status", "/status/lastUpdated"),
     (Kind::Subscription, "/metadata", "/spec/sourceNamespace"),
@@ -35,12 +35,12 @@ pub fn lacks_kind(document: &Json, has_items: bool) -> bool {
     has_version && if has_items { !is_list(document) } else { !document.has("/kind") }
 }
 
-/// Whether another output starts within the last line.
+/// Whether the last line is partly another output's: the start of YAML, or the end of JSON.
 pub fn runs_into_next(text: &[u8]) -> bool {
     let line = last_line(text);
     let start = line.rsplit_once("apiVersion: ");
     let has_version = start.is_some_and(|(cut, api)| !cut.is_empty() && !api.contains(' '));
-    has_version || (line.ends_with("---") && !line.ends_with("----"))
+    has_version || line == "}" || (line.ends_with("---") && !line.ends_with(PEM_END))
 }
 
 /// Examines an object after which nothing shows that it is whole.
@@ -48,7 +48,7 @@ pub fn check_open_end(object: &Json, text: &[u8]) -> Result<(), Rejection> {
     if ["apiVersion", "kind", "metadata"].iter().all(|key| object.get(key).is_none()) {
         return Ok(());
     }
-    if !matches!(text.last(), Some(b'\n' | b'}' | b']' | b'"' | b'\'')) {
+    if !matches!(text.last(), Some(b'\n' | b'}' | b']')) {
         return Err(Rejection::CutInLine);
     }
     // kubectl prints `null`, `{}` or `[]` where there is nothing.
@@ -68,15 +68,26 @@ fn lacks_fields(object: &Json) -> bool {
         return !object.has("/spec");
     }
     if !object.has("/metadata/uid") {
-        // The last key of `metadata` is `uid`. Somebody who removes it leaves what follows.
-        let has_more = ["/spec", "/status", "/data", "/reason"].iter().any(|key| object.has(key));
-        return object.has("/metadata/creationTimestamp") && !has_more;
+        return object.has("/metadata/creationTimestamp") && ends_before(object, "/metadata/uid");
     }
     let had_status = object.entry("/metadata/managedFields", "subresource", "status").is_some();
     let is_broken = |&(holder, earlier, later): &(Kind, &str, &str)| {
-        holder == kind && object.has(earlier) && !object.has(later)
+        holder == kind && object.has(earlier) && ends_before(object, later)
     };
     (had_status && !object.has("/status")) || IMPLIED.iter().any(is_broken)
+}
+
+/// Whether nothing is there from this field on, in kubectl's order of keys. Somebody who removes a
+/// field leaves what follows it.
+fn ends_before(object: &Json, pointer: &str) -> bool {
+    let mut holder = object;
+    for key in pointer.split('/').skip(1) {
+        match holder.as_object().and_then(|fields| fields.keys().max()) {
+            Some(last) if last == key => holder = &holder[key],
+            last => return last.is_some_and(|last| last.as_str() < key),
+        }
+    }
+    false
 }
 
 fn last_line(text: &[u8]) -> String {

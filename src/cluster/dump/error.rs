@@ -55,6 +55,8 @@ pub enum Rejection {
     TooManyNamespaces,
     #[error("has file names above the limit of {} bytes in all", limits::MAX_DUMP_NAME_BYTES)]
     NamesTooLong,
+    #[error("has a path deeper than the limit of {} levels", limits::MAX_DUMP_PATH_DEPTH)]
+    PathTooDeep,
     #[error(
         "was not kept: the logs before it fill the limit of {} bytes; unpack the archive",
         limits::MAX_DUMP_KEPT_LOG_BYTES

@@ -39,7 +39,7 @@ impl Layout {
     }
 
     pub fn is_insights(&self) -> bool {
-        self.landmarks.iter().any(|path| {
+        self.landmarks.iter().filter(|path| !self.is_aside(path)).any(|path| {
             let is_beside = |name: &&str| self.landmarks.contains(&path.with_file_name(name));
             path.ends_with(INSIGHTS_REPORT) || INSIGHTS_CONFIG.iter().all(is_beside)
         })

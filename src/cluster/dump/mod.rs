@@ -37,13 +37,10 @@ pub fn read(bytes: &mut dyn Read, sink: &mut dyn Sink) -> Result<usize, Error> {
             [] | [b'#', ..] => input.skip_line(),
             [b'{' | b'[', ..] => json::read_value(&mut input, &mut output)?,
             _ if yaml::is_document_marker(line) => input.skip_line(),
-            _ if log::is_start(line) => {
-                let section = log::read_section(&mut input)?;
-                if !section.is_whole {
-                    return Err(Rejection::CutShort.on_line(input.line()));
-                }
-                output.sink.log(section);
-            }
+            _ if log::is_start(line) => match log::read_section(&mut input)? {
+                section if section.is_whole => output.sink.log(section),
+                _ => return Err(Rejection::CutShort.on_line(input.line())),
+            },
             _ => yaml::read_document(&mut input, &mut output)?,
         }
     }

@@ -33,7 +33,7 @@ pub fn read_document(input: &mut Input, output: &mut Output) -> Result<(), Error
 struct Document {
     /// Its text, without the items.
     envelope: Text,
-    /// Those of `FIELDS` that it has, in their order.
+    /// Those of `FIELDS` that it has.
     fields: Vec<&'static str>,
     /// Held back until the list is known to be whole.
     last_item: Option<Text>,
@@ -45,12 +45,16 @@ impl Document {
     fn read_fields(&mut self, input: &mut Input, output: &mut Output) -> Result<(), Error> {
         while let Some((line, number)) = input.peek_line()? {
             let field = field_of(line);
+            // After `apiVersion`, an output goes on with one of these.
+            if matches!(field, Some("items" | "kind")) && cut::runs_into_next(&self.envelope.bytes)
+            {
+                return Err(Rejection::CutShort.on_line(number.saturating_sub(1)));
+            }
             if self.ends_before(line, field) {
                 break;
             }
             if let Some(field) = field {
-                // The next output began in mid-line, and these are its fields.
-                if self.fields.contains(&field) || cut::runs_into_next(&self.envelope.bytes) {
+                if self.fields.contains(&field) {
                     return Err(Rejection::CutShort.on_line(number.saturating_sub(1)));
                 }
                 self.fields.push(field);
@@ -70,8 +74,7 @@ impl Document {
     /// The outputs of two commands, one after the other, have no marker between them.
     fn ends_before(&self, line: &[u8], field: Option<&str>) -> bool {
         let starts_again = match field {
-            Some("apiVersion") => self.fields.contains(&"apiVersion"),
-            Some("kind") => self.envelope.bytes.starts_with(b"kind:"),
+            Some(first @ ("apiVersion" | "kind")) => self.fields.contains(&first),
             _ => line.starts_with(b"{") || log::is_start(line) || is_document_marker(line),
         };
         starts_again && !self.envelope.bytes.is_empty()
@@ -106,7 +109,8 @@ impl Document {
         if let Some(text) = &self.last_item {
             let item = parse_item(text)?;
             if !self.is_closed {
-                if is_list(&value) && !item.has("/metadata/name") {
+                let ends_with_dash = self.envelope.bytes.ends_with(b"-");
+                if ends_with_dash || (is_list(&value) && !item.has("/metadata/name")) {
                     return Err(cut_short(Rejection::CutShort));
                 }
                 cut::check_open_end(&item, &text.bytes).map_err(cut_short)?;
@@ -123,8 +127,9 @@ impl Document {
 
 /// Whether the text was cut within the words that start an object or a log.
 fn is_only_a_start(text: &[u8]) -> bool {
-    // The next output may be JSON.
+    // The next output may be JSON, or start with a separator.
     let text = text.split(|&byte| byte == b'{').next().unwrap_or_default().trim_ascii();
+    let text = text.strip_suffix(b"---").unwrap_or(text);
     let starts = ["apiVersion:", "kind:", log::START];
     !text.is_empty() && starts.iter().any(|start| start.as_bytes().starts_with(text))
 }

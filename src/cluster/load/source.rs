@@ -19,7 +19,8 @@ use crate::image::layers::{ExpansionBudget, Metered};
 /// The start of a file, which tells what it held if it turns out to be damaged.
 const HEAD_BYTES: u64 = 64 << 10;
 const INSIGHTS: &str = "is an Insights archive, which gives no verdict: it strips the status of \
-    Subscriptions, has no InstallPlans, CSVs, OperatorGroups or catalogs, and keeps few pods";
+    Subscriptions, only summarises InstallPlans and CSVs, has no OperatorGroups or catalogs, and \
+    keeps few pods";
 
 /// A file or a directory, and why it was not read.
 pub type Fault = (PathBuf, Error);
@@ -33,7 +34,6 @@ pub struct Loaded {
     pub evidence: Evidence,
     pub logs: Logs,
     kept: usize,
-    budget: ExpansionBudget,
 }
 
 impl Loaded {
@@ -53,7 +53,7 @@ impl Loaded {
     pub fn read_stream(&mut self, path: &Path, stream: impl Read, size: u64) -> Result<(), Fault> {
         let fault = |error: Error| (path.to_owned(), error);
         let mut head = Vec::new();
-        let rest = self.open(stream, &mut head).map_err(|error| fault(error.into()))?;
+        let rest = open(stream, &mut head).map_err(|error| fault(error.into()))?;
         let mut stream = head.chain(rest);
         if dump::is_tar(&head) {
             return self.read_archive(path, stream);
@@ -65,17 +65,6 @@ impl Loaded {
         evidence.keep_folders(|_| false);
         self.evidence.extend(evidence);
         Ok(())
-    }
-
-    /// Decompresses a stream, reads its start into `head`, and returns the rest.
-    fn open<'r>(
-        &self,
-        stream: impl Read + 'r,
-        head: &mut Vec<u8>,
-    ) -> io::Result<Box<dyn Read + 'r>> {
-        let mut plain = self.budget.expand(stream)?;
-        plain.by_ref().take(HEAD_BYTES).read_to_end(head)?;
-        Ok(plain)
     }
 
     fn read_objects(&mut self, path: &Path, text: &mut dyn Read) -> Result<Evidence, Error> {
@@ -129,6 +118,13 @@ impl Loaded {
     }
 }
 
+/// Decompresses a stream, reads its start into `head`, and returns the rest.
+fn open<'r>(stream: impl Read + 'r, head: &mut Vec<u8>) -> io::Result<Box<dyn Read + 'r>> {
+    let mut plain = ExpansionBudget::default().expand(stream)?;
+    plain.by_ref().take(HEAD_BYTES).read_to_end(head)?;
+    Ok(plain)
+}
+
 /// The files of one folder or archive.
 #[derive(Default)]
 struct Files {
@@ -141,7 +137,7 @@ struct Files {
 impl Files {
     fn read(&mut self, path: &Path, file: io::Result<impl Read>, loaded: &mut Loaded) {
         let (mut head, examined_before) = (Vec::new(), loaded.examined());
-        let rest = file.and_then(|file| loaded.open(file, &mut head)).map_err(Error::from);
+        let rest = file.and_then(|file| open(file, &mut head)).map_err(Error::from);
         let read = rest.and_then(|rest| self.read_text(path, head.chain(rest), loaded));
         let has_read_kinds = loaded.examined() > examined_before;
         self.has_objects |= read.is_ok() || has_read_kinds;

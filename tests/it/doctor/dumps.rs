@@ -8,7 +8,8 @@ use super::load::load;
 use super::state::{Install, exited};
 use super::{assert_contains, list, sole_finding};
 use crate::support::cluster::kubectl;
-use crate::support::{Run, Sandbox, saved_forms};
+use crate::support::handmade::{Layer, gzip};
+use crate::support::{Outcome, Run, Sandbox, files_in, saved_forms};
 
 const CAUSE: &str = "exec /bin/cp: exec format error";
 
@@ -66,7 +67,8 @@ fn cluster_info_dump_has_no_jobs_but_has_logs() {
         dump(&format!("-o {format} --output-directory {format}"));
         let logs = format!("{format}/{}/{}/logs.txt", install.namespace, install.pod_name(0));
         sandbox.write(&logs, with_log(sandbox.read(&logs)));
-        for source in ["stream", format] {
+        sandbox.tool(&format!("tar -czf packed {format}")).succeeds();
+        for source in ["stream", format, "packed"] {
             let found = finding(&sandbox, source);
             assert_contains(&found["message"], "s390x");
             assert_eq!(found["jobs"][0]["name"], install.name());
@@ -109,6 +111,76 @@ fn must_gather_is_read_with_its_logs_and_without_unrelated_files() {
     );
     let shown = sandbox.run("cpb doctor --from gather").prints("Version: none in the dump");
     assert_eq!(shown.stdout.matches("Not seen").count(), 1);
+
+    // In any order: a log may come before its pod, and metrics before what shows them to be aside.
+    let report = |outcome: Outcome| {
+        let mut report = outcome.exits(1).json();
+        let evidence = report["findings"][0]["evidence"].take();
+        json!([evidence, report["unseen"], report["examined"]])
+    };
+    let expected = report(sandbox.run("cpb doctor -o json --from gather"));
+    let mut files = Vec::from_iter(files_in(&sandbox.path("gather")));
+    for seed in 0..8 {
+        fastrand::Rng::with_seed(seed).shuffle(&mut files);
+        let tar = files.iter().fold(Layer::new(), |tar, (name, bytes)| tar.file(name, bytes)).tar();
+        let archive = sandbox.write("archive", if seed % 2 == 0 { gzip(&tar) } else { tar });
+        assert_eq!(report(sandbox.run("cpb doctor -o json --from archive")), expected);
+        let mut piped = sandbox.command("cpb doctor -o json --from -");
+        assert_eq!(report(piped.stdin(File::open(archive).unwrap()).run()), expected);
+    }
+}
+
+#[test]
+fn a_compressed_file_is_read_and_an_inner_archive_is_named() {
+    let (sandbox, install) = (Sandbox::new(), Install::new("etcd"));
+    let packed = gzip(list(&install.backed_off("util", exited(1, CAUSE))).as_bytes());
+    sandbox.write("folder/dump.json.gz", &packed);
+    sandbox.write("folder/more.tgz", gzip(&Layer::new().file("a.yaml", "").tar()));
+    sandbox.tool("tar -cf archive folder").succeeds();
+    finding(&sandbox, "folder/dump.json.gz");
+    for source in ["folder", "archive"] {
+        finding(&sandbox, source);
+        sandbox.run(&format!("cpb doctor --from {source}")).prints("more.tgz: is an archive");
+    }
+    sandbox.write("cut", &packed[..packed.len() - 1]);
+    sandbox.run("cpb doctor --from cut").fails(2, &["is cut short"]);
+}
+
+#[test]
+fn an_archive_that_is_cut_anywhere_is_no_all_clear() {
+    let sandbox = Sandbox::new();
+    let jobs = list(&[Install::new("etcd").complete_job()]);
+    let tar = Layer::new().file("a.json", &jobs).file("b.log", "b").file("c.json", &jobs).tar();
+    let mut random = fastrand::Rng::with_seed(5);
+    // One block of zeros shows a tar's end, and its second is not needed.
+    for (whole, spare) in [(gzip(&tar), 0), (tar, 512)] {
+        sandbox.write("archive", &whole);
+        sandbox.run("cpb doctor --from archive").succeeds();
+        let end = whole.len() - spare;
+        let anywhere = (0..30).map(|_| random.usize(..end));
+        for cut in (0..end).step_by(512).chain(anywhere).chain([end - 1]) {
+            sandbox.write("archive", &whole[..cut]);
+            let outcome = sandbox.run("cpb doctor --from archive");
+            let is_damage = outcome.code == Some(1) && outcome.stdout.contains("[not-seen]");
+            assert!(is_damage || outcome.code == Some(2), "{cut} of {end}: {outcome:?}");
+        }
+    }
+}
+
+#[test]
+fn an_archives_names_and_links_lead_nowhere_outside_it() {
+    let (sandbox, install) = (Sandbox::new(), Install::new("etcd"));
+    let outside = sandbox.write("outside.json", list(&install.given_up()));
+    let tar = || Layer::new().file("../../a/jobs.json", list(&[install.complete_job()]));
+    let linked = tar().symlink("b/c.json", "../a/jobs.json").hard_link("d.json", "a/jobs.json");
+    sandbox.write("archive", linked.file("__MACOSX/a/._jobs.json", "").tar());
+    sandbox.run("cpb doctor --from archive").succeeds().prints("Examined 1 unpack Job");
+    for target in [outside.to_str().unwrap(), "../outside.json", "outside.json", "link.json"] {
+        sandbox.write("archive", tar().symlink("link.json", target).tar());
+        let outcome = sandbox.run("cpb doctor --from archive").exits(1);
+        outcome.prints("archive/link.json: is a link to no file").prints("0 Subscriptions");
+    }
+    assert_eq!(sandbox.list(""), ["archive", "outside.json"]);
 }
 
 #[test]

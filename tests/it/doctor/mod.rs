@@ -1,9 +1,11 @@
 //! `cpb doctor`, on states that are written here as OLM and the kubelet would leave them.
 
+mod absence;
 mod adoption;
 mod annotation;
 mod causes;
 mod credentials;
+mod damage;
 mod dumps;
 mod edited;
 mod history;
