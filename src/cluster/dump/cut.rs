@@ -35,12 +35,11 @@ pub fn lacks_kind(document: &Json, has_items: bool) -> bool {
     has_version && if has_items { !is_list(document) } else { !document.has("/kind") }
 }
 
-/// Whether the last line is partly another output's: the start of YAML, or the end of JSON.
+/// Whether another output's `apiVersion` starts within the last line.
 pub fn runs_into_next(text: &[u8]) -> bool {
     let line = last_line(text);
     let start = line.rsplit_once("apiVersion: ");
-    let has_version = start.is_some_and(|(cut, api)| !cut.is_empty() && !api.contains(' '));
-    has_version || line == "}" || (line.ends_with("---") && !line.ends_with(PEM_END))
+    start.is_some_and(|(cut, api)| !cut.is_empty() && !api.contains(' '))
 }
 
 /// Examines an object after which nothing shows that it is whole.
@@ -51,9 +50,12 @@ pub fn check_open_end(object: &Json, text: &[u8]) -> Result<(), Rejection> {
     if !matches!(text.last(), Some(b'\n' | b'}' | b']')) {
         return Err(Rejection::CutInLine);
     }
+    let line = last_line(text);
     // kubectl prints `null`, `{}` or `[]` where there is nothing.
-    let lacks_value = last_line(text).ends_with(':') && object.has("/metadata");
-    if lacks_value || runs_into_next(text) || lacks_fields(object) {
+    let lacks_value = line.ends_with(':') && object.has("/metadata");
+    let has_separator = line.ends_with("---") && !line.ends_with(PEM_END);
+    let has_json = line == "}";
+    if lacks_value || has_separator || has_json || runs_into_next(text) || lacks_fields(object) {
         return Err(Rejection::CutShort);
     }
     Ok(())

@@ -50,6 +50,7 @@ fn every_shape_of_list_gives_its_items() {
         "- metadata: {name: a}\n- metadata: {name: b}\n".into(),
         format!("---\n{}...\n--- # next\n{}", one("a"), one("b")),
         format!("{}kind: List\napiVersion: v1\nitems:\n- metadata:\n    name: b\n", one("a")),
+        one("a").replace("kind", "data:\n  file: |\n    ---\nkind") + &one("b"),
         format!("\u{FEFF}{}\u{FEFF}{}", one("a"), one("b")),
         "---\n{\n items: [{\n metadata: {name: \"a\",},\n }, {metadata: {name: \"b\"}},],\n}"
             .into(),
