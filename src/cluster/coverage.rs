@@ -16,6 +16,7 @@ use crate::base::credentials::masked;
 pub struct Choice {
     pub namespace: Option<String>,
     pub subscriptions: Vec<String>,
+    pub extensions: Vec<String>,
 }
 
 impl Choice {
@@ -23,9 +24,20 @@ impl Choice {
         self.namespace.as_ref().is_none_or(|chosen| chosen == name)
     }
 
+    /// Whether it names installs, and so leaves out all others.
+    pub fn has_names(&self) -> bool {
+        !self.subscriptions.is_empty() || !self.extensions.is_empty()
+    }
+
     pub fn has_subscription(&self, id: &Id) -> bool {
         self.has_namespace(&id.namespace)
-            && (self.subscriptions.is_empty() || self.subscriptions.contains(&id.name))
+            && (!self.has_names() || self.subscriptions.contains(&id.name))
+    }
+
+    /// `id` has the namespace in which the extension's operator runs.
+    pub fn has_extension(&self, id: &Id) -> bool {
+        self.has_namespace(&id.namespace)
+            && (!self.has_names() || self.extensions.contains(&id.name))
     }
 }
 
@@ -41,6 +53,10 @@ pub struct Coverage {
     pub examined: BTreeMap<Kind, usize>,
     /// For each kind, the namespaces of which every object was read. An empty name stands for all.
     pub listed: BTreeMap<Kind, BTreeSet<String>>,
+    /// For each kind, the objects that were asked for by name, and do not exist.
+    pub absent: BTreeMap<Kind, BTreeSet<String>>,
+    /// Whether the Deployments of ClusterExtensions were asked for, which 0.2.0 did not do.
+    pub has_extension_deployments: bool,
     /// Whether the server has a kind, and in which API.
     pub served: BTreeMap<Kind, Option<String>>,
     /// Those in which any object was seen.
@@ -116,10 +132,24 @@ impl Coverage {
                 *known = known.take().or(api);
             }
         }
+        for (kind, names) in saved.absent {
+            self.absent.entry(kind).or_default().extend(names);
+        }
         self.latest = self.latest.max(saved.latest).max(saved.read_at);
         self.namespaces.extend(saved.namespaces);
         self.unseen.extend(saved.unseen);
         self.failures.extend(saved.failures);
+    }
+
+    /// Whether an object that was not seen is known not to exist.
+    pub fn proves_absent(&self, kind: Kind, id: &Id) -> bool {
+        self.has_all(kind, &id.namespace)
+            || self.lacks_api(kind)
+            || self.absent.get(&kind).is_some_and(|names| names.contains(&id.to_string()))
+    }
+
+    pub fn add_absent(&mut self, kind: Kind, id: &Id) {
+        self.absent.entry(kind).or_default().insert(id.to_string());
     }
 
     /// True also for a dump that `--save` wrote of a live cluster.

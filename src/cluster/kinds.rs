@@ -6,10 +6,11 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+use super::Snapshot;
 use super::objects::{
-    CatalogSource, ConfigMap, CpbPolicy, Deployment, Events, Extension, Fields, Holder, Id,
-    InstallPlan, InstalledCsv, Job, NetworkPolicy, Node, OperatorGroup, OptedOutNamespace,
-    PackageManifest, Pod, Subscription,
+    ApiService, CatalogSource, ClusterOperator, ClusterVersion, ConfigMap, CpbPolicy, Deployment,
+    Events, Extension, Fields, Holder, Id, InstallPlan, InstalledCrd, InstalledCsv, Job, Namespace,
+    NetworkPolicy, Node, OperatorGroup, Package, Pod, Service, Subscription, WebhookConfiguration,
 };
 
 pub struct KindRow {
@@ -19,8 +20,15 @@ pub struct KindRow {
     /// Whether a verdict may be wrong without it. Many clusters lack the others.
     pub is_essential: bool,
     /// What `--save` keeps beside the metadata: paths, which pass through lists. `spec:pod`
-    /// stands for what is read of a pod's `spec`.
+    /// stands for what is read of a pod's `spec`, and `FIELD:key` for a field without its value.
     pub saved_fields: &'static str,
+}
+
+/// The objects of one kind. Its methods are in `view`.
+pub struct View<'s, Store> {
+    pub(super) kind: Kind,
+    pub(super) store: &'s Store,
+    pub(super) snapshot: &'s Snapshot,
 }
 
 macro_rules! kinds {
@@ -48,7 +56,13 @@ macro_rules! kinds {
         }
 
         #[derive(Default)]
-        pub struct Objects { $(pub $field: $store),* }
+        pub struct Objects { $(pub(super) $field: $store),* }
+
+        impl Snapshot {
+            $(pub fn $field(&self) -> View<'_, $store> {
+                View { kind: Kind::$kind, store: &self.objects.$field, snapshot: self }
+            })*
+        }
 
         impl Objects {
             /// Returns whether the object bears on installs, and so was kept.
@@ -65,6 +79,7 @@ type ById<T> = BTreeMap<Id, T>;
 const ESSENTIAL: bool = true;
 const OPTIONAL: bool = false;
 const OLM: &str = "apis/operators.coreos.com/v1alpha1";
+const OPENSHIFT: &str = "apis/config.openshift.io/v1";
 const OLM_V1: &str = "apis/olm.operatorframework.io/v1";
 pub const ADMISSION: &str = "apis/admissionregistration.k8s.io/v1";
 pub const ADMISSION_BETA: &str = "apis/admissionregistration.k8s.io/v1beta1";
@@ -84,30 +99,43 @@ kinds! {
          status.nodeInfo.kubeletVersion";
     ConfigMap, "api/v1", "configmaps", ESSENTIAL, configmaps: ById<ConfigMap>, "";
     NetworkPolicy, "apis/networking.k8s.io/v1", "networkpolicies", ESSENTIAL,
-        network_policies: ById<NetworkPolicy>, "spec.podSelector spec.policyTypes spec.ingress";
+        network_policies: ById<NetworkPolicy>,
+        "spec.podSelector spec.policyTypes spec.ingress spec.egress";
     Deployment, "apis/apps/v1", "deployments", ESSENTIAL, deployments: ById<Deployment>,
-        "spec.replicas spec.template.metadata.labels spec.template.spec:pod status";
+        "spec.replicas spec.paused spec.selector spec.template.metadata.labels \
+         spec.template.spec:pod status";
     CatalogSource, OLM, "catalogsources", ESSENTIAL, catalogs: ById<CatalogSource>,
-        "spec.image spec.address status";
+        "spec.image spec.address spec.priority spec.updateStrategy status";
     OperatorGroup, "apis/operators.coreos.com/v1", "operatorgroups", ESSENTIAL,
         groups: ById<OperatorGroup>,
         "spec.serviceAccountName spec.selector spec.targetNamespaces status";
     Subscription, OLM, "subscriptions", ESSENTIAL, subscriptions: ById<Subscription>,
         "spec.name spec.channel spec.source spec.sourceNamespace spec.startingCSV \
-         spec.installPlanApproval status";
+         spec.installPlanApproval spec.config.resources:key spec.config.nodeSelector:key \
+         spec.config.tolerations:key spec.config.affinity:key spec.config.annotations:key \
+         spec.config.volumeMounts:key spec.config.env.valueFrom spec.config.envFrom \
+         spec.config.volumes.secret.secretName spec.config.volumes.configMap.name \
+         spec.config.volumes.persistentVolumeClaim.claimName status";
     InstallPlan, OLM, "installplans", ESSENTIAL, plans: ById<InstallPlan>,
         "spec status.phase status.message status.conditions status.startTime \
          status.bundleLookups.path status.bundleLookups.identifier \
-         status.bundleLookups.conditions \
+         status.bundleLookups.conditions status.bundleLookups.replaces \
+         status.bundleLookups.catalogSourceRef status.bundleLookups.properties \
          status.plan.status status.plan.resolving status.plan.resource.group \
          status.plan.resource.kind status.plan.resource.name";
     ClusterServiceVersion, OLM, "clusterserviceversions", ESSENTIAL, csvs: ById<InstalledCsv>,
         "spec.version spec.replaces spec.installModes spec.install.spec.deployments.name \
-         spec.install.spec.deployments.spec.selector status";
-    Namespace, "api/v1", "namespaces", OPTIONAL, opted_out: ById<OptedOutNamespace>, "";
+         spec.install.spec.deployments.spec.selector spec.install.spec.deployments.spec.replicas \
+         spec.customresourcedefinitions.owned.name spec.customresourcedefinitions.owned.version \
+         spec.customresourcedefinitions.owned.kind spec.apiservicedefinitions.owned.group \
+         spec.apiservicedefinitions.owned.version spec.apiservicedefinitions.owned.kind \
+         spec.webhookdefinitions.type status";
+    Namespace, "api/v1", "namespaces", OPTIONAL, namespaces: ById<Namespace>, "status";
     PackageManifest, "apis/packages.operators.coreos.com/v1", "packagemanifests", OPTIONAL,
-        packages: ById<PackageManifest>,
-        "status.catalogSource status.channels.name status.channels.currentCSVDesc.installModes";
+        packages: ById<Package>,
+        "status.catalogSource status.catalogSourceNamespace status.defaultChannel \
+         status.channels.name status.channels.currentCSV status.channels.entries.name \
+         status.channels.currentCSVDesc.installModes";
     ClusterExtension, OLM_V1, "clusterextensions", OPTIONAL, extensions: ById<Extension>,
         "spec.namespace spec.source.catalog.packageName spec.packageName status";
     ClusterCatalog, OLM_V1, "clustercatalogs", OPTIONAL, cluster_catalogs: ById<Extension>,
@@ -120,9 +148,42 @@ kinds! {
         kyverno_cluster_policies: ById<CpbPolicy>, "";
     MutatingPolicy, "apis/policies.kyverno.io/v1", "mutatingpolicies", OPTIONAL,
         kyverno_policies: ById<CpbPolicy>, "spec.variables";
+    CustomResourceDefinition, "apis/apiextensions.k8s.io/v1", "customresourcedefinitions", OPTIONAL,
+        crds: ById<InstalledCrd>,
+        "spec.versions.name spec.versions.served spec.conversion.webhook.clientConfig.service \
+         status.conditions status.storedVersions";
+    ValidatingWebhookConfiguration, ADMISSION, "validatingwebhookconfigurations", OPTIONAL,
+        validating_webhooks: ById<WebhookConfiguration>,
+        "webhooks.name webhooks.clientConfig.service";
+    MutatingWebhookConfiguration, ADMISSION, "mutatingwebhookconfigurations", OPTIONAL,
+        mutating_webhooks: ById<WebhookConfiguration>,
+        "webhooks.name webhooks.clientConfig.service";
+    APIService, "apis/apiregistration.k8s.io/v1", "apiservices", OPTIONAL,
+        api_services: ById<ApiService>, "spec.service status";
+    Service, "api/v1", "services", OPTIONAL, services: ById<Service>, "";
+    ClusterVersion, OPENSHIFT, "clusterversions", OPTIONAL,
+        cluster_versions: ById<ClusterVersion>, "status.desired.version";
+    ClusterOperator, OPENSHIFT, "clusteroperators", OPTIONAL,
+        cluster_operators: ById<ClusterOperator>, "status.conditions";
 }
 
 impl Kind {
+    /// Whether an object of it is read and saved only once a rule has asked for it.
+    pub fn is_on_demand(self) -> bool {
+        matches!(
+            self,
+            Self::Namespace
+                | Self::PackageManifest
+                | Self::CustomResourceDefinition
+                | Self::ValidatingWebhookConfiguration
+                | Self::MutatingWebhookConfiguration
+                | Self::APIService
+                | Self::Service
+                | Self::ClusterVersion
+                | Self::ClusterOperator
+        )
+    }
+
     /// The items of a typed list, such as a `PodList`, name no kind and go by their shape.
     pub fn identify(object: &Json) -> Option<Self> {
         let Some(name) = object["kind"].as_str() else {

@@ -6,29 +6,36 @@ mod kinds;
 mod live;
 mod load;
 pub mod objects;
+mod query;
 mod recorder;
 mod save;
+mod view;
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use serde_json::Value as Json;
 
 pub use coverage::{Choice, Coverage, CpbPod, UnpackPods};
-pub use kinds::{ADMISSION, Kind, Objects};
+pub use kinds::{ADMISSION, Kind};
 pub use live::{Home, LiveReader};
 pub use recorder::Recorder;
 pub use save::{CheckFinding, DumpItem, Part};
+pub use view::{Gap, Lookup, Request};
 
 use crate::base::limits;
-use objects::{ContainerState, Id, InstalledCsv, Labels, NetworkPolicy, Node, PodTemplate};
+use kinds::Objects;
+use objects::{ContainerState, Id, Labels, NetworkPolicy, PodTemplate};
 
 #[derive(Default)]
 pub struct Snapshot {
     /// A server's address, or a dump's path.
     pub source: String,
     pub coverage: Coverage,
-    pub objects: Objects,
+    objects: Objects,
+    /// What rules have asked for, so that it can be read, and saved.
+    requests: RefCell<BTreeSet<Request>>,
     /// By pod: the log of its container that failed.
     pub logs: BTreeMap<Id, String>,
     /// By ConfigMap: the errors that `check` finds in its bundle, where that has been asked.
@@ -46,7 +53,7 @@ impl Snapshot {
     }
 
     /// Keeps what bears on installs, and returns whether the object does.
-    fn add(&mut self, kind: Kind, object: &Json) -> bool {
+    pub fn add(&mut self, kind: Kind, object: &Json) -> bool {
         let (id, coverage) = (Id::from_metadata(object), &mut self.coverage);
         *coverage.examined.entry(kind).or_default() += 1;
         coverage.latest = coverage.latest.max(objects::latest_time(object));
@@ -105,42 +112,13 @@ impl Snapshot {
             self.logs.insert(pod, text);
         }
     }
-}
 
-impl Objects {
-    pub fn node(&self, name: &str) -> Option<&Node> {
-        self.nodes.get(&Id::new("", name))
+    pub fn take_requests(&self) -> BTreeSet<Request> {
+        self.requests.take()
     }
 
-    /// Those that select a pod with these labels.
+    /// Those that were seen to select a pod with these labels.
     pub fn policies_of(&self, namespace: &str, pod: &Labels) -> Vec<&NetworkPolicy> {
-        within(&self.network_policies, namespace, "").filter(|policy| policy.selects(pod)).collect()
+        self.network_policies().seen_in(namespace).filter(|policy| policy.selects(pod)).collect()
     }
-
-    pub fn has_cpb_policy(&self) -> bool {
-        !self.admission_policies.is_empty()
-            || !self.admission_bindings.is_empty()
-            || !self.kyverno_policies.is_empty()
-            || !self.kyverno_cluster_policies.is_empty()
-    }
-
-    /// OLM goes by `Available`, which holds with no ready pod where `maxUnavailable` allows that.
-    pub fn runs(&self, csv: &InstalledCsv) -> bool {
-        let is_down = |name: &str| {
-            let deployment = self.deployments.get(&Id::new(&csv.id.namespace, name));
-            deployment.is_some_and(|found| !found.is_available && !found.is_scaled_to_zero)
-        };
-        csv.is_running() && !csv.spec.deployments.iter().any(|deployment| is_down(&deployment.name))
-    }
-}
-
-/// The objects of a namespace whose names have this prefix.
-pub fn within<'s, T>(
-    objects: &'s BTreeMap<Id, T>,
-    namespace: &str,
-    prefix: &str,
-) -> impl Iterator<Item = &'s T> + use<'s, T> {
-    let start = Id::new(namespace, prefix);
-    let from_start = objects.range(start.clone()..);
-    from_start.take_while(move |(id, _)| id.starts_with(&start)).map(|(_, object)| object)
 }

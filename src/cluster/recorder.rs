@@ -2,25 +2,27 @@
 //!
 //! Fields are kept by name and never dropped by name, so no new field can carry a secret along.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value as Json, json};
 
 use super::kinds::Kind;
-use super::objects::{ANNOTATIONS, ConfigMap, Fields, Id, PodTemplate, UNPACK_LABEL, saved_args};
+use super::objects::{
+    ALONGSIDE_PREFIX, ANNOTATIONS, COMPONENT_PREFIX, ConfigMap, Fields, Id, MANAGER_ANNOTATIONS,
+    MANAGER_LABELS, PROPERTIES_ANNOTATION, PodTemplate, UNPACK_LABEL, saved_args,
+};
 use crate::base::credentials::masked;
 use crate::olm::unpacker::OPT_OUT;
 
-const METADATA: &str = "name namespace uid creationTimestamp deletionTimestamp \
+const METADATA: &str = "name namespace uid creationTimestamp deletionTimestamp finalizers \
     ownerReferences.kind ownerReferences.name ownerReferences.uid";
 /// All that are read of anything but a pod, which a selector may pick by any label.
-const LABELS: [&str; 5] =
-    [UNPACK_LABEL, OPT_OUT.0, "olm.owner", "kubernetes.io/os", "kubernetes.io/arch"];
+const LABELS: [&str; 4] = [UNPACK_LABEL, OPT_OUT.0, "kubernetes.io/os", "kubernetes.io/arch"];
 
-/// Each object as one line of JSON.
+/// Each object as one line of JSON. Only PackageManifests share a name.
 #[derive(Default)]
 pub struct Recorder {
-    pub(super) lines: BTreeMap<(Kind, Id), String>,
+    pub(super) lines: BTreeMap<(Kind, Id), BTreeSet<String>>,
 }
 
 impl Recorder {
@@ -34,16 +36,20 @@ impl Recorder {
         if let Some((failure, fields)) = ConfigMap::last_failure(object).zip(kept.as_object_mut()) {
             failure.apply_to(fields);
         }
-        self.lines.insert((kind, Id::from_metadata(object)), kept.to_string());
+        let lines = self.lines.entry((kind, Id::from_metadata(object))).or_default();
+        if kind != Kind::PackageManifest {
+            lines.clear();
+        }
+        lines.insert(kept.to_string());
     }
 }
 
 fn metadata(kind: Kind, whole: &Json) -> Json {
     let mut kept = json!({});
     copy_all(whole, &mut kept, METADATA);
-    for (field, keys) in [("annotations", &ANNOTATIONS[..]), ("labels", &LABELS)] {
-        for key in keys {
-            if let Some(value) = whole[field].get(key) {
+    for field in ["annotations", "labels"] {
+        for (key, value) in whole[field].as_object().into_iter().flatten() {
+            if is_read(kind, field, key) {
                 kept[field][key] = value.clone();
             }
         }
@@ -52,6 +58,19 @@ fn metadata(kind: Kind, whole: &Json) -> Json {
         copy(whole, &mut kept, "labels");
     }
     kept
+}
+
+fn is_read(kind: Kind, field: &str, key: &str) -> bool {
+    let is_crd = kind == Kind::CustomResourceDefinition;
+    if field == "labels" {
+        return LABELS.contains(&key)
+            || MANAGER_LABELS.contains(&key)
+            || (is_crd && key.starts_with(COMPONENT_PREFIX));
+    }
+    ANNOTATIONS.contains(&key)
+        || MANAGER_ANNOTATIONS.contains(&key)
+        || (is_crd && key.starts_with(ALONGSIDE_PREFIX))
+        || (kind == Kind::ClusterServiceVersion && key == PROPERTIES_ANNOTATION)
 }
 
 fn copy_all(from: &Json, to: &mut Json, paths: &str) {
@@ -73,11 +92,12 @@ fn copy(from: &Json, to: &mut Json, path: &str) {
         return;
     }
     let (step, rest) = path.split_once('.').unwrap_or((path, ""));
-    let key = step.trim_end_matches(":pod");
+    let key = step.split(':').next().unwrap_or_default();
     let value = &from[key];
     match step {
         _ if value.is_null() => {}
         "spec:pod" => to[key] = pod_spec(from),
+        _ if step.ends_with(":key") => to[key] = json!({}),
         _ if rest.is_empty() => to[key] = value.clone(),
         _ => copy(value, &mut to[key], rest),
     }

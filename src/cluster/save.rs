@@ -50,10 +50,14 @@ impl Snapshot {
         keys.filter(move |(recorded, _)| *recorded == kind).map(|(_, id)| id)
     }
 
+    pub fn is_recorded(&self, kind: Kind, id: &Id) -> bool {
+        self.recorder.as_ref().is_some_and(|own| own.lines.contains_key(&(kind, id.clone())))
+    }
+
     /// A dump of these items. It holds no object unless the snapshot has a recorder.
     pub fn dump_of(&self, items: &BTreeSet<&DumpItem>, coverage: &Coverage) -> String {
         let mut text = "{\"apiVersion\":\"v1\",\"kind\":\"List\",\"items\":[\n".to_owned();
-        for line in items.iter().filter_map(|item| self.line_of(item)) {
+        for line in items.iter().flat_map(|item| self.lines_of(item)) {
             text += &line;
             text += ",\n";
         }
@@ -79,19 +83,26 @@ impl Snapshot {
     /// What opening such a dump gives.
     pub fn reopened(&self, items: &BTreeSet<&DumpItem>, coverage: &Coverage) -> Self {
         let mut snapshot = Self::default();
-        for line in items.iter().filter_map(|item| self.line_of(item)) {
+        for line in items.iter().flat_map(|item| self.lines_of(item)) {
             let object: Json = serde_json::from_str(&line).unwrap_or_default();
             snapshot.add_from_dump(&object, &mut Vec::new());
         }
         Self { coverage: coverage.clone(), ..snapshot }
     }
 
-    fn line_of(&self, (part, id): &DumpItem) -> Option<String> {
-        match part {
-            Part::Object(kind) => self.recorder.as_ref()?.lines.get(&(*kind, id.clone())).cloned(),
-            Part::Log => Some(own_object("Log", id, json!(self.logs.get(id)?))),
-            Part::Check => Some(own_object("Check", id, json!(self.check_findings.get(id)?))),
-        }
+    fn lines_of(&self, (part, id): &DumpItem) -> Vec<String> {
+        let own = match part {
+            Part::Object(kind) => {
+                let key = (*kind, id.clone());
+                let lines = self.recorder.as_ref().and_then(|recorder| recorder.lines.get(&key));
+                return lines.into_iter().flatten().cloned().collect();
+            }
+            Part::Log => self.logs.get(id).map(|log| own_object("Log", id, json!(log))),
+            Part::Check => {
+                self.check_findings.get(id).map(|found| own_object("Check", id, json!(found)))
+            }
+        };
+        own.into_iter().collect()
     }
 
     /// Returns whether the object was kept. The coverage of a saved dump is added to `saved`.
@@ -109,7 +120,12 @@ impl Snapshot {
         match object.str("/kind") {
             "Log" => _ = self.logs.insert(id, masked(content.as_str()?).into_owned()),
             "Check" => self.add_check_findings(id, Vec::deserialize(content).ok()?),
-            "Coverage" => saved.push(Coverage::deserialize(content).ok()?),
+            "Coverage" => {
+                let mut coverage = Coverage::deserialize(content).ok()?;
+                // 0.2.0 calls namespaces listed, and holds only those that opt out of cpb.
+                coverage.listed.retain(|kind, _| !kind.is_on_demand());
+                saved.push(coverage);
+            }
             _ => return None,
         }
         Some(())

@@ -6,15 +6,6 @@ use crate::cluster::objects::{PodRole, PodTemplate};
 use crate::cluster::{ADMISSION, CpbPod, Kind, Snapshot, UnpackPods};
 use crate::olm::unpacker::is_cpb_image;
 
-/// What tells how cpb is adopted, beside OLM's own pods.
-pub const KINDS: [Kind; 5] = [
-    Kind::Namespace,
-    Kind::MutatingAdmissionPolicy,
-    Kind::MutatingAdmissionPolicyBinding,
-    Kind::ClusterPolicy,
-    Kind::MutatingPolicy,
-];
-
 /// From this Kubernetes 1.x, MutatingAdmissionPolicy is `v1`, and on by default.
 const POLICIES_SINCE: u32 = 36;
 
@@ -59,7 +50,7 @@ impl Way {
     fn suggested_for(snapshot: &Snapshot) -> Self {
         let api = |kind| snapshot.coverage.served.get(&kind).map(Option::as_deref);
         // No kubelet is newer than its API server.
-        let version = snapshot.objects.nodes.values().filter_map(|node| node.minor_version).max();
+        let version = snapshot.nodes().seen().filter_map(|node| node.minor_version).max();
         match api(Kind::MutatingAdmissionPolicy) {
             Some(Some(ADMISSION)) => Self::Policy,
             Some(Some(_)) => Self::PolicyV1beta1,
@@ -72,9 +63,9 @@ impl Way {
 
 impl Adoption {
     pub fn new(snapshot: &Snapshot, catalog_operator: Option<&PodTemplate>) -> Self {
-        let (objects, suggested) = (&snapshot.objects, Way::suggested_for(snapshot));
-        let policy = objects.admission_policies.values().next();
-        let is_bound = !objects.admission_bindings.is_empty();
+        let suggested = Way::suggested_for(snapshot);
+        let policy = snapshot.admission_policies().seen().next();
+        let is_bound = snapshot.admission_bindings().seen().next().is_some();
         let util_image = catalog_operator.and_then(|pod| pod.util_image.clone());
         let patched = util_image.filter(|image| is_cpb_image(image));
         let pods = unpack_pods(snapshot);
@@ -84,11 +75,13 @@ impl Adoption {
         let by_policy = if suggested == Way::PolicyV1beta1 { suggested } else { Way::Policy };
         let (way, image) = match (policy, &pods.newest) {
             (Some(policy), _) if is_bound => (Some(by_policy), policy.image.clone()),
-            _ if let Some(policy) = objects.kyverno_policies.values().next() => {
+            _ if let Some(policy) = snapshot.kyverno_policies().seen().next() => {
                 (Some(Way::Kyverno), policy.image.clone())
             }
             // What cpb 0.2.0 shipped for Kyverno.
-            _ if !objects.kyverno_cluster_policies.is_empty() => (Some(Way::Kyverno), in_pod),
+            _ if snapshot.kyverno_cluster_policies().seen().next().is_some() => {
+                (Some(Way::Kyverno), in_pod)
+            }
             _ if patched.is_some() => (Some(Way::Patch), patched),
             // Where the setting cannot be seen, the last pod tells.
             (_, Some(pod)) if pod.is_adopted && !was_asked => (Some(by_policy), in_pod),
@@ -98,13 +91,14 @@ impl Adoption {
             _ => (None, None),
         };
         let is_known = way.is_some() || (was_asked && catalog_operator.is_some()) || pods.count > 0;
+        let opted_out = snapshot.namespaces().seen().filter(|own| own.has_opted_out_of_cpb);
         Self {
             in_use: is_known.then_some(way.is_some()),
             way,
             image,
             suggested,
             lacks_binding: policy.is_some() && !is_bound,
-            opted_out_namespaces: objects.opted_out.keys().map(|id| id.name.clone()).collect(),
+            opted_out_namespaces: opted_out.map(|namespace| namespace.name.clone()).collect(),
             pods: pods.count,
             pods_with_cpb: pods.with_cpb,
         }
@@ -115,7 +109,7 @@ pub fn unpack_pods(snapshot: &Snapshot) -> UnpackPods {
     if let Some(saved) = &snapshot.coverage.unpack_pods {
         return saved.clone();
     }
-    let pods = || snapshot.objects.pods.values().filter(|pod| pod.role == PodRole::Unpack);
+    let pods = || snapshot.pods().seen().filter(|pod| pod.role == PodRole::Unpack);
     let newest = pods().max_by_key(|pod| pod.created).filter(|pod| runs_cpb(&pod.template));
     UnpackPods {
         count: pods().count(),

@@ -6,20 +6,12 @@ use super::context::Context;
 use super::finding::{Finding, Stage};
 use super::install::{Install, InstallKey};
 use super::rule::{Answer, Cause, Outcome, Precedence};
-use crate::report::codes::Code;
 
 pub struct Blame<'s> {
     pub findings: Vec<Finding>,
-    stuck: BTreeMap<InstallKey<'s>, Status>,
+    /// The place among `findings` of the one that explains an install.
+    explanations: BTreeMap<InstallKey<'s>, usize>,
     on_their_way: BTreeMap<InstallKey<'s>, Stage>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Status {
-    /// `None` once it is installed.
-    pub stage: Option<Stage>,
-    /// That of the finding which explains it.
-    pub code: Option<Code>,
 }
 
 impl<'s> Blame<'s> {
@@ -29,24 +21,26 @@ impl<'s> Blame<'s> {
         for answer in answers {
             assignment.apply(context, answer);
         }
-        let mut stuck = BTreeMap::new();
-        for (install, key) in assignment.explained_by {
-            let Finding { code, facts, .. } = &assignment.findings[&key];
-            stuck.insert(install, Status { stage: Some(facts.stage), code: Some(*code) });
-        }
-        let mut findings: Vec<_> = assignment.findings.into_values().collect();
+        let Assignment { mut findings, explained_by, on_their_way, .. } = assignment;
         let choice = &context.coverage.choice;
-        if !choice.subscriptions.is_empty() {
-            findings.retain(|Finding { facts, .. }| {
+        if choice.has_names() {
+            findings.retain(|_, Finding { facts, .. }| {
                 facts.subscriptions.union(&facts.held_up).any(|id| choice.has_subscription(id))
+                    || facts.extensions.iter().any(|name| choice.extensions.contains(name))
             });
         }
-        Self { findings, stuck, on_their_way: assignment.on_their_way }
+        let keys: Vec<_> = findings.keys().copied().collect();
+        let mut explanations = BTreeMap::new();
+        for (install, key) in explained_by {
+            if let Ok(place) = keys.binary_search(&key) {
+                explanations.insert(install, place);
+            }
+        }
+        Self { findings: findings.into_values().collect(), explanations, on_their_way }
     }
 
-    pub fn status(&self, install: Install) -> Status {
-        let stage = self.on_its_way(install).or(install.stage());
-        self.stuck.get(&install.key()).copied().unwrap_or(Status { stage, code: None })
+    pub fn explanation(&self, install: Install) -> Option<&Finding> {
+        self.findings.get(*self.explanations.get(&install.key())?)
     }
 
     /// The stage that it has reached, where a rule knows that better than the install itself.
@@ -82,11 +76,13 @@ impl<'s> Assignment<'s> {
             return;
         }
         let precedence = rule.precedence;
+        let is_v1 = precedence == Precedence::OlmV1;
+        let key = FindingKey { is_v1, namespace, precedence, serial: self.findings.len() };
         match outcome {
-            Outcome::Cause(cause) => {
-                let is_v1 = precedence == Precedence::OlmV1;
-                let key = FindingKey { is_v1, namespace, precedence, serial: self.findings.len() };
-                self.add_cause(context, key, *cause);
+            Outcome::Cause(cause) => self.add_cause(context, key, *cause),
+            Outcome::Remark(mut finding) => {
+                finding.facts.is_remark = true;
+                self.findings.insert(key, *finding);
             }
             Outcome::OnItsWay(install, stage) => {
                 if !self.is_explained(install) {
@@ -113,9 +109,15 @@ impl<'s> Assignment<'s> {
         let facts = &mut finding.facts;
         for install in may_stop {
             self.explain(install, key);
-            if let Some(id) = install.subscription_id() {
-                facts.held_up.remove(id);
-                facts.subscriptions.insert(id.clone());
+            match install {
+                Install::Subscription(install) => {
+                    facts.held_up.remove(install.id());
+                    facts.subscriptions.insert(install.id().clone());
+                }
+                Install::Extension(own) => {
+                    _ = facts.extensions.insert(own.extension.id.name.clone())
+                }
+                Install::Csv(install) => _ = facts.csv.get_or_insert(install.csv.id.clone()),
             }
         }
         // An operator runs on without its catalog. At later stages, an upgrade of it is stuck.
@@ -123,7 +125,8 @@ impl<'s> Assignment<'s> {
         let named = facts.subscriptions.union(&facts.held_up);
         for install in named.filter_map(|id| context.install(id)) {
             let is_stopped = stops_upgrades && facts.subscriptions.contains(install.id());
-            if (is_stopped || !install.is_installed()) && !self.is_explained(install.into()) {
+            let is_under_way = install.standing.stage().is_some();
+            if (is_stopped || is_under_way) && !self.is_explained(install.into()) {
                 self.explain(install.into(), key);
             }
         }
@@ -139,6 +142,9 @@ impl<'s> Assignment<'s> {
             self.explain(install, key);
             if let Some(finding) = self.findings.get_mut(&key) {
                 finding.facts.held_up.extend(install.subscription_id().cloned());
+                if let Install::Extension(install) = install {
+                    finding.facts.extensions.insert(install.extension.id.name.clone());
+                }
             }
         }
     }
@@ -164,14 +170,13 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::cluster::Snapshot;
-    use crate::cluster::objects::{Holder, Id};
-    use crate::doctor::fix::Kubectl;
+    use crate::cluster::objects::Id;
+    use crate::cluster::{Kind, Snapshot};
     use crate::doctor::rule::{Rule, Scope};
+    use crate::report::codes::Code;
     use crate::report::codes::doctor::{PLAN_FAILED, STALE_FAILURE, UNKNOWN_CAUSE};
 
     const STRONG: Rule = Rule {
-        reads: &[],
         scope: Scope::Namespace(|_| None),
         precedence: Precedence::JobFailed,
         yields_to: &[],
@@ -183,12 +188,12 @@ mod tests {
 
     /// Each finding with those that it stops and holds up, for the Subscriptions `a` and `b`.
     fn blamed(outcomes: Outcomes) -> Vec<String> {
-        let (mut snapshot, kubectl) = (Snapshot::default(), Kubectl::default());
+        let mut snapshot = Snapshot::default();
         for name in ["a", "b"] {
             let object = json!({"metadata": {"namespace": "n", "name": name}});
-            snapshot.objects.subscriptions.keep(Id::new("n", name), &object);
+            snapshot.add(Kind::Subscription, &object);
         }
-        let context = Context::new(&snapshot, &kubectl);
+        let context = Context::new(&snapshot);
         let answers = outcomes([0, 1].map(|index| Install::from(&context.installs[index])))
             .map(|(rule, outcome)| Answer { rule, namespace: Some("n"), outcome });
         let names = |ids: &BTreeSet<Id>| String::from_iter(ids.iter().map(|id| &*id.name));

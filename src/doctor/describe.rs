@@ -52,10 +52,14 @@ impl Describe for Facts {
     fn lines(&self) -> Vec<String> {
         let mut lines = Lines::default();
         lines.add_jobs(&self.jobs);
-        for (label, ids) in [("waiting:", &self.subscriptions), ("held up:", &self.held_up)] {
+        let own = if self.is_remark { "install:" } else { "waiting:" };
+        for (label, ids) in [(own, &self.subscriptions), ("held up:", &self.held_up)] {
             if !ids.is_empty() {
                 lines.add(label, format!("Subscription {}", listed(ids, MAX_SHOWN)));
             }
+        }
+        if !self.extensions.is_empty() {
+            lines.add("extension:", listed(&self.extensions, MAX_SHOWN));
         }
         if let Some(csv) = &self.csv {
             lines.add("csv:", csv);
@@ -77,6 +81,9 @@ impl Describe for Facts {
             Some([]) => lines.add("policies:", "none that was seen selects the pod"),
             Some(names) => lines.add("policies:", names.join(", ")),
             None => {}
+        }
+        for sentence in &self.related {
+            lines.add("related:", sentence);
         }
         if let Some(evidence) = &self.evidence {
             lines.add("evidence:", format!("{} of {}:", evidence.source, evidence.object));
@@ -116,7 +123,7 @@ fn describe_node(node: &NodeFacts) -> String {
 
 impl Describe for Summary {
     fn lines(&self) -> Vec<String> {
-        let mut lines = table(self.installs().collect());
+        let mut lines = table(self.csvs.iter().chain(self.installs()).collect());
         for gap in self.unseen.iter().take(MAX_UNSEEN_SHOWN) {
             lines.push(format!("Not seen: {gap}"));
         }
@@ -155,7 +162,10 @@ fn table(mut installs: Vec<&InstallLine>) -> Vec<String> {
     let mut rows = vec![["INSTALL", "OPERATOR", "VERSION", "STATE"].map(str::to_owned)];
     for install in installs {
         let name = format!("{}/{}", install.namespace, install.name);
-        let version = install.version.as_deref().unwrap_or("-").to_owned();
+        let mut version = install.version.as_deref().unwrap_or("-").to_owned();
+        if let Some(wanted) = install.wanted.as_ref().filter(|&wanted| *wanted != version) {
+            version += &format!(" (wants {wanted})");
+        }
         rows.push([name, install.operator.clone(), version, install.standing()]);
     }
     let widest = |column: usize| rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
@@ -182,8 +192,11 @@ impl InstallLine {
             Stage::Csv => ": CSV",
             Stage::Pods => ": pods",
             Stage::OlmV1 => ": OLM v1",
+            Stage::Deletion => ": deletion",
         });
-        with_detail(json_name(self.state) + stage, self.code.map(|code| code.name))
+        let state = json_name(self.state);
+        let code = self.code.map(|code| code.name).filter(|&name| name != state);
+        with_detail(state + stage, code)
     }
 }
 

@@ -9,17 +9,20 @@ use super::context::Context;
 use super::finding::{Progress, Stage};
 use super::fix::Kubectl;
 use super::namespace::Namespace;
-use super::rules;
+use super::{operator, rules, summary};
 use crate::base::failure::Failure;
 use crate::check;
 use crate::cluster::objects::Id;
 use crate::cluster::{CheckFinding, Home, Kind, LiveReader, Snapshot};
 use crate::image::source::Opened;
 use crate::net::kube::{Client, Retry};
+use crate::olm::unpacker::CATALOG_OPERATOR;
 use crate::report::codes::Severity;
 
-/// Of bundles, and of packages. Each is a request, and a bundle may take a second to check.
+/// Of bundles, and of Deployments. Each is a request, and a bundle may take a second to check.
 const MAX_SINGLE_OBJECTS: usize = 20;
+/// A namespace leads to a webhook, that to its Service, and that to whoever has made it.
+const MAX_ROUNDS: usize = 4;
 
 /// Fills `empty`, which holds the user's choice.
 pub fn read_cluster(
@@ -29,23 +32,29 @@ pub fn read_cluster(
     home: Home,
 ) -> Result<Snapshot, Failure> {
     let mut reader = LiveReader::new(client, retry, empty);
-    reader.read_installs(home, &rules::kinds_read())?;
+    reader.read_installs(home)?;
     let mut wanted = Wanted::new(&reader.snapshot);
     if wanted.resolver_events {
         reader.read_resolver_events();
     }
+    for deployment in wanted.deployments.iter().take(MAX_SINGLE_OBJECTS) {
+        reader.read_deployment(deployment)?;
+    }
     if !wanted.events_in.is_empty() {
         reader.read_trouble(&wanted.events_in, &wanted.pods_in)?;
         wanted = Wanted::new(&reader.snapshot);
-    }
-    for package in wanted.packages.iter().take(MAX_SINGLE_OBJECTS) {
-        reader.read_one(Kind::PackageManifest, package);
     }
     for configmap in wanted.bundles.into_iter().take(MAX_SINGLE_OBJECTS) {
         reader.read_one(Kind::ConfigMap, &configmap);
         check_bundles(&mut reader.snapshot, &[configmap].into());
     }
     reader.read_logs(wanted.logs);
+    for _ in 0..MAX_ROUNDS {
+        summary::diagnose(&reader.snapshot, &Kubectl::default());
+        if !reader.read_requested()? {
+            break;
+        }
+    }
     reader.finish()
 }
 
@@ -64,31 +73,43 @@ pub fn read_dumps(empty: Snapshot, paths: &[PathBuf]) -> Result<Snapshot, Failur
 struct Wanted {
     events_in: BTreeSet<String>,
     pods_in: BTreeSet<String>,
+    /// Those that a CSV lacks. Somebody else may have one of that name.
+    deployments: BTreeSet<Id>,
     resolver_events: bool,
-    packages: BTreeSet<Id>,
     bundles: BTreeSet<Id>,
     logs: Vec<Id>,
 }
 
 impl Wanted {
-    fn new(snapshot: &Snapshot) -> Self {
-        let kubectl = Kubectl::default();
-        let context = &Context::new(snapshot, &kubectl);
-        let (objects, blame) = (context.objects, rules::evaluate(context));
+    fn new(cluster: &Snapshot) -> Self {
+        let context = &Context::new(cluster);
+        let blame = rules::evaluate(context);
         let mut wanted = Self { logs: rules::unexplained_unpack_pods(context), ..Self::default() };
 
         for namespace in Namespace::chosen(context) {
-            if namespace.csvs().any(|csv| !objects.runs(csv) && !csv.is_being_replaced()) {
-                wanted.pods_in.insert(namespace.name.to_owned());
+            for csv in namespace.csvs().filter(|csv| !csv.is_being_replaced()) {
+                if !csv.has_succeeded() || operator::has_ready_pods(cluster, csv) != Ok(true) {
+                    wanted.pods_in.insert(namespace.name.to_owned());
+                }
+                if csv.failure.is_some() {
+                    let ids = csv.selectors().map(|(name, _)| namespace.id(name));
+                    wanted
+                        .deployments
+                        .extend(ids.filter(|id| cluster.deployments().get(id).is_absent()));
+                }
             }
             for install in namespace.installs {
                 if install.is_at(Stage::Resolution) {
                     wanted.resolver_events |= install.subscription.conditions.is_empty();
-                    wanted.packages.insert(namespace.id(&install.subscription.package));
                 }
                 if blame.on_its_way(install.into()) == Some(Stage::Bundle) {
                     wanted.bundles.extend(rules::bundles_to_check(&namespace, install));
                 }
+            }
+        }
+        for install in context.chosen_extensions() {
+            if install.deployments.iter().any(|own| !operator::is_rolled_out(own)) {
+                wanted.pods_in.insert(install.extension.id.namespace.clone());
             }
         }
 
@@ -97,11 +118,15 @@ impl Wanted {
             if finding.facts.stage != Stage::Unpack {
                 wanted.logs.extend(finding.facts.pods.iter().cloned());
             }
-            troubled.extend(finding.facts.catalog.as_ref().map(|id| id.namespace.as_str()));
+            if let Some(catalog) = &finding.facts.catalog {
+                // A policy at either end may keep OLM from its catalog.
+                troubled.insert(&catalog.namespace);
+                troubled.extend(context.olm.component(CATALOG_OPERATOR).map(|own| own.namespace));
+            }
         }
         let unpacks = context.unpacks.iter().filter(|unpack| unpack.progress != Progress::Complete);
-        let catalogs = objects.catalogs.values().filter(|catalog| !catalog.is_ready());
-        let pods = objects.pods.values().filter(|pod| !pod.is_ready && !pod.has_ended());
+        let catalogs = cluster.catalogs().seen().filter(|catalog| !catalog.is_ready());
+        let pods = cluster.pods().seen().filter(|pod| !pod.is_ready && !pod.has_ended());
         troubled.extend(unpacks.map(|unpack| unpack.namespace));
         troubled.extend(catalogs.map(|catalog| catalog.id.namespace.as_str()));
         troubled.extend(pods.map(|pod| pod.id.namespace.as_str()));

@@ -5,9 +5,10 @@ use std::fmt::Display;
 
 use serde::Serialize;
 
+use super::fix::Step;
 use crate::base::text::shortened;
 use crate::cluster::objects::{Id, Reason};
-use crate::cluster::{CheckFinding, Objects};
+use crate::cluster::{CheckFinding, Snapshot};
 use crate::report;
 use crate::report::codes::{Code, Severity};
 
@@ -31,6 +32,8 @@ pub enum Stage {
     Csv,
     Pods,
     OlmV1,
+    /// It has been deleted, and does not go.
+    Deletion,
 }
 
 /// Every field is always present, so that programs need not ask.
@@ -43,6 +46,8 @@ pub struct Facts {
     pub subscriptions: BTreeSet<Id>,
     /// Those that are not at fault, and wait because OLM treats a namespace as one.
     pub held_up: BTreeSet<Id>,
+    /// The ClusterExtensions that it is about, by name.
+    pub extensions: BTreeSet<String>,
     pub catalog: Option<Id>,
     pub jobs: Vec<JobFacts>,
     pub install_plan: Option<Id>,
@@ -60,6 +65,14 @@ pub struct Facts {
     pub log: Vec<String>,
     #[serde(rename = "flaws")]
     pub check_findings: Vec<CheckFinding>,
+    /// Sentences on who else has a part in it.
+    pub related: Vec<String>,
+    /// Whether it leaves the state of its installs as it is.
+    #[serde(skip)]
+    pub is_remark: bool,
+    /// They become the finding's `fix`.
+    #[serde(skip)]
+    pub steps: Vec<Step>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -112,14 +125,9 @@ pub struct JobFacts {
 }
 
 impl Finding {
-    pub fn new(
-        code: Code,
-        stage: Stage,
-        message: impl Display,
-        fix: impl Into<Vec<String>>,
-    ) -> Self {
-        let (message, fix) = (message.to_string(), fix.into());
-        let facts = Facts { stage, ..Facts::default() };
+    pub fn new(code: Code, stage: Stage, message: impl Display, fix: impl Into<Vec<Step>>) -> Self {
+        let facts = Facts { stage, steps: fix.into(), ..Facts::default() };
+        let (message, fix) = (message.to_string(), Vec::new());
         Self { severity: code.severity, code, message, fix, file: None, line: None, facts }
     }
 
@@ -155,8 +163,8 @@ impl Evidence {
 }
 
 impl NodeFacts {
-    pub fn new(name: &str, objects: &Objects) -> Self {
-        let node = objects.node(name);
+    pub fn new(name: &str, cluster: &Snapshot) -> Self {
+        let node = cluster.nodes().named(name).found();
         Self {
             name: name.to_owned(),
             architecture: node.and_then(|node| node.architecture.clone()),

@@ -1,31 +1,50 @@
 //! The things that are installed, and how far each has got.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::finding::Stage;
-use crate::cluster::objects::{Extension, Id, InstallPlan, InstalledCsv, Subscription};
-use crate::cluster::{Kind, Snapshot};
-
-/// What installs are made of, and so every rule reads.
-pub const KINDS: [Kind; 5] = [
-    Kind::Subscription,
-    Kind::InstallPlan,
-    Kind::ClusterServiceVersion,
-    Kind::Deployment,
-    Kind::ClusterExtension,
-];
+use super::{operator, resolver_error};
+use crate::cluster::objects::{
+    Deployment, Extension, Id, InstallPlan, InstalledCsv, Manager, Subscription,
+};
+use crate::cluster::{Gap, Kind, Lookup, Snapshot};
 
 /// Half of the time that OLM gives a Job or a Deployment. Either takes seconds.
 pub const STUCK_AFTER: Duration = Duration::from_secs(300);
 
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Standing {
+    /// It was seen to run.
+    Installed,
+    At(Stage),
+    /// What would tell was not seen. No rule of a stage speaks of such an install.
+    Unseen(Gap),
+}
+
+impl Standing {
+    fn of_csv(cluster: &Snapshot, csv: &InstalledCsv) -> Self {
+        if !csv.has_succeeded() {
+            return Self::At(Stage::Csv);
+        }
+        match operator::has_ready_pods(cluster, csv) {
+            Ok(true) => Self::Installed,
+            Ok(false) => Self::At(Stage::Csv),
+            Err(gap) => Self::Unseen(gap),
+        }
+    }
+
+    pub fn stage(&self) -> Option<Stage> {
+        if let Self::At(stage) = self { Some(*stage) } else { None }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum Install<'s> {
     Subscription(&'s Subscribed<'s>),
-    Extension(&'s Extension),
-    /// One that no Subscription accounts for.
-    Csv(&'s InstalledCsv),
+    Extension(&'s Extended<'s>),
+    Csv(&'s Unsubscribed<'s>),
 }
 
 pub type InstallKey<'s> = (Kind, &'s Id);
@@ -34,8 +53,8 @@ impl<'s> Install<'s> {
     pub fn key(self) -> InstallKey<'s> {
         match self {
             Self::Subscription(install) => (Kind::Subscription, install.id()),
-            Self::Extension(extension) => (Kind::ClusterExtension, &extension.id),
-            Self::Csv(csv) => (Kind::ClusterServiceVersion, &csv.id),
+            Self::Extension(install) => (Kind::ClusterExtension, &install.extension.id),
+            Self::Csv(install) => (Kind::ClusterServiceVersion, &install.csv.id),
         }
     }
 
@@ -43,12 +62,11 @@ impl<'s> Install<'s> {
         if let Self::Subscription(install) = self { Some(install.id()) } else { None }
     }
 
-    /// `None` once it is installed.
-    pub fn stage(self) -> Option<Stage> {
+    pub fn standing(self) -> &'s Standing {
         match self {
-            Self::Subscription(install) => install.stage,
-            Self::Extension(extension) => (!extension.is_done).then_some(Stage::OlmV1),
-            Self::Csv(csv) => (!csv.is_running()).then_some(Stage::Csv),
+            Self::Subscription(install) => &install.standing,
+            Self::Extension(install) => &install.standing,
+            Self::Csv(install) => &install.standing,
         }
     }
 }
@@ -65,68 +83,64 @@ pub struct Subscribed<'s> {
     pub plan: Option<Cow<'s, InstallPlan>>,
     /// The CSV that it aims at, once that exists.
     pub csv: Option<&'s InstalledCsv>,
-    /// `None` once it is installed.
-    pub stage: Option<Stage>,
+    /// The version before that, while it is still there.
+    pub previous: Option<&'s InstalledCsv>,
+    pub standing: Standing,
 }
 
 impl<'s> Subscribed<'s> {
-    pub fn all(snapshot: &'s Snapshot) -> Vec<Self> {
-        let subscriptions = &snapshot.objects.subscriptions;
+    pub fn all(cluster: &'s Snapshot) -> Vec<Self> {
         // A plan exists for a moment before its Subscription refers to it.
         let mut unclaimed = BTreeMap::<Id, &InstallPlan>::new();
-        let plans = snapshot.objects.plans.values();
+        let plans = cluster.plans().seen();
         for plan in plans.filter(|plan| plan.phase.is_empty() || plan.phase == "Installing") {
             for (name, uid) in &plan.owners {
                 let id = Id::new(&plan.id.namespace, name);
-                if subscriptions.get(&id).is_some_and(|owner| owner.uid == *uid) {
+                if cluster.subscriptions().get(&id).found().is_some_and(|owner| owner.uid == *uid) {
                     unclaimed.insert(id, plan);
                 }
             }
         }
-        let new =
-            |(id, subscription)| Self::new(subscription, unclaimed.get(id).copied(), snapshot);
-        subscriptions.iter().map(new).collect()
+        let mut installs = Vec::new();
+        for subscription in cluster.subscriptions().seen() {
+            installs.push(Self::new(
+                subscription,
+                unclaimed.get(&subscription.id).copied(),
+                cluster,
+            ));
+        }
+        installs
     }
 
     fn new(
         subscription: &'s Subscription,
         unclaimed: Option<&'s InstallPlan>,
-        snapshot: &'s Snapshot,
+        cluster: &'s Snapshot,
     ) -> Self {
         let beside = |name: &str| Id::new(&subscription.id.namespace, name);
-        let csv = subscription.target().and_then(|name| snapshot.objects.csvs.get(&beside(name)));
-        let plan = match &subscription.plan {
-            Some(name) => match snapshot.objects.plans.get(&beside(name)) {
-                Some(plan) => Some(Cow::Borrowed(plan)),
-                None => InstallPlan::implied_by(subscription).map(Cow::Owned),
-            },
+        let find_csv = |name: &str| cluster.csvs().get(&beside(name)).found();
+        let csv = subscription.target().and_then(find_csv);
+        let before = csv.map_or(subscription.installed_csv.as_deref(), InstalledCsv::replaces);
+        let mut unseen_plan = None;
+        let plan = match subscription.plan.as_ref().map(|name| cluster.plans().get(&beside(name))) {
+            Some(Lookup::Found(plan)) => Some(Cow::Borrowed(plan)),
+            Some(Lookup::Unseen(gap)) if subscription.condition("InstallPlanMissing").is_none() => {
+                unseen_plan = Some(gap);
+                InstallPlan::implied_by(subscription).map(Cow::Owned)
+            }
             None if csv.is_none() => unclaimed.map(Cow::Borrowed),
-            None => None,
+            _ => None,
         };
         let plan = plan.filter(|plan| !csv.is_some_and(|csv| is_for_another(plan, csv)));
-        let mut install = Self { subscription, plan, csv, stage: None };
-        install.stage = install.find_stage(snapshot);
-        install
-    }
-
-    fn find_stage(&self, snapshot: &Snapshot) -> Option<Stage> {
-        let subscription = self.subscription;
-        let waits = subscription.claims_to_wait_for_bundle();
-        let is_past_plan = subscription.state == "AtLatestKnown";
-        let may_be_upgrade = is_past_plan
-            && !snapshot.coverage.has_all(Kind::ClusterServiceVersion, &subscription.id.namespace);
-        Some(match (self.plan.as_deref(), self.csv) {
-            (Some(plan), _) if plan.waits_for_bundle() => Stage::Unpack,
-            (Some(plan), _) if !plan.is_complete() => Stage::Plan,
-            (_, Some(csv)) if snapshot.objects.runs(csv) => return None,
-            (_, Some(_)) => Stage::Csv,
-            _ if waits && may_be_upgrade => Stage::Unpack,
-            (Some(_), None) => Stage::Csv,
-            _ if is_past_plan => Stage::Csv,
-            _ if waits => Stage::Unpack,
-            _ if subscription.plan.is_some() => Stage::Plan,
-            _ => Stage::Resolution,
-        })
+        let standing = match (plan.as_deref(), unseen_plan) {
+            (Some(plan), _) if plan.waits_for_bundle() => Standing::At(Stage::Unpack),
+            (Some(plan), _) if !plan.is_complete() => Standing::At(Stage::Plan),
+            // The CSV may well succeed while a later step of its plan fails.
+            (_, Some(gap)) => Standing::Unseen(gap),
+            _ if let Some(csv) = csv => Standing::of_csv(cluster, csv),
+            (plan, _) => without_csv(cluster, subscription, plan.is_some()),
+        };
+        Self { subscription, plan, csv, previous: before.and_then(find_csv), standing }
     }
 
     pub fn id(&self) -> &'s Id {
@@ -134,26 +148,125 @@ impl<'s> Subscribed<'s> {
     }
 
     pub fn is_at(&self, stage: Stage) -> bool {
-        self.stage == Some(stage)
+        self.standing == Standing::At(stage)
     }
 
     pub fn is_installed(&self) -> bool {
-        self.stage.is_none()
+        self.standing == Standing::Installed
+    }
+
+    pub fn is_unseen(&self) -> bool {
+        matches!(self.standing, Standing::Unseen(_))
     }
 
     pub fn has_no_plan_yet(&self) -> bool {
-        self.stage.is_some_and(|stage| stage < Stage::Plan)
+        self.standing.stage().is_some_and(|stage| stage < Stage::Plan)
     }
 
     /// An installed one may wait for an upgrade. At any other stage, the condition is left over.
     pub fn may_wait_for_bundle(&self) -> bool {
-        self.is_at(Stage::Unpack)
-            || (self.is_installed() && self.subscription.claims_to_wait_for_bundle())
+        match self.standing {
+            Standing::At(stage) => stage == Stage::Unpack,
+            _ => self.subscription.claims_to_wait_for_bundle(),
+        }
+    }
+
+    /// A CSV after its own that the catalog has, if the resolver's error happens to name one.
+    pub fn offered_csv(&self) -> Option<&'s str> {
+        let error = self.subscription.condition("ResolutionFailed")?;
+        let own = self.subscription.target()?;
+        resolver_error::successor(&error.message, &self.id().name, own)
+    }
+}
+
+fn without_csv(cluster: &Snapshot, subscription: &Subscription, has_plan: bool) -> Standing {
+    let is_past_plan = has_plan || subscription.state == "AtLatestKnown";
+    match cluster.csvs().gap(&subscription.id.namespace) {
+        _ if subscription.misses_csv() => Standing::At(Stage::Csv),
+        Some(gap) if is_past_plan => Standing::Unseen(gap),
+        _ if is_past_plan => Standing::At(Stage::Csv),
+        _ if subscription.plan.is_some() => Standing::At(Stage::Plan),
+        _ if subscription.claims_to_wait_for_bundle() => Standing::At(Stage::Unpack),
+        _ => Standing::At(Stage::Resolution),
     }
 }
 
 /// Old releases point every Subscription of a namespace at its latest plan.
 fn is_for_another(plan: &InstallPlan, own: &InstalledCsv) -> bool {
-    let is_done = own.is_running() && plan.awaits_approval();
+    let is_done = own.has_succeeded() && plan.awaits_approval();
     !plan.csvs.is_empty() && (is_done || !plan.csvs.contains(&own.id.name))
+}
+
+/// The install of a ClusterExtension. OLM v1 calls it installed once its objects are applied.
+pub struct Extended<'s> {
+    pub extension: &'s Extension,
+    pub deployments: Vec<&'s Deployment>,
+    pub standing: Standing,
+}
+
+impl<'s> Extended<'s> {
+    pub fn all(cluster: &'s Snapshot) -> Vec<Self> {
+        cluster.extensions().seen().map(|extension| Self::new(extension, cluster)).collect()
+    }
+
+    fn new(extension: &'s Extension, cluster: &'s Snapshot) -> Self {
+        let Id { namespace, name } = &extension.id;
+        let manager = Some(Manager::Extension(name.clone()));
+        let mut deployments = Vec::from_iter(cluster.deployments().seen_in(namespace));
+        deployments.retain(|deployment| deployment.manager == manager);
+        // Hardly any bundle has none, so only a cluster that was asked for them is believed.
+        let has_none = cluster.coverage.has_extension_deployments
+            && cluster.deployments().gap(namespace).is_none();
+        let standing = if !extension.is_done {
+            Standing::At(Stage::OlmV1)
+        } else if deployments.is_empty() && !has_none {
+            Standing::Unseen(Gap { kind: Kind::Deployment, namespace: namespace.clone() })
+        } else if deployments.iter().all(|deployment| operator::is_rolled_out(deployment)) {
+            Standing::Installed
+        } else {
+            Standing::At(Stage::Pods)
+        };
+        Self { extension, deployments, standing }
+    }
+}
+
+/// A CSV that no Subscription which was seen accounts for.
+pub struct Unsubscribed<'s> {
+    pub csv: &'s InstalledCsv,
+    pub standing: Standing,
+}
+
+impl<'s> Unsubscribed<'s> {
+    pub fn all(cluster: &'s Snapshot, subscribed: &[Subscribed<'s>]) -> Vec<Self> {
+        let mut claimed = BTreeSet::new();
+        for install in subscribed {
+            let Subscription { id, current_csv, installed_csv, .. } = install.subscription;
+            let planned = install.plan.iter().filter(|plan| !plan.is_complete());
+            let names = current_csv.iter().chain(installed_csv);
+            let names = names.chain(planned.flat_map(|plan| &plan.csvs));
+            claimed.extend(names.map(|name| Id::new(&id.namespace, name)));
+        }
+        for csv in cluster.csvs().seen() {
+            claimed.extend(csv.replaces().map(|name| Id::new(&csv.id.namespace, name)));
+        }
+        let mut installs = Vec::new();
+        for csv in cluster.csvs().seen().filter(|csv| !claimed.contains(&csv.id)) {
+            let standing = match unseen_subscriptions(cluster, &csv.id.namespace) {
+                Some(gap) => Standing::Unseen(gap),
+                None => Standing::of_csv(cluster, csv),
+            };
+            installs.push(Self { csv, standing });
+        }
+        installs
+    }
+}
+
+/// A dump with no Subscription may be of a cluster that has none. But a plan is deleted with the
+/// Subscriptions that own it, so one that is there proves that they are too.
+pub fn unseen_subscriptions(cluster: &Snapshot, namespace: &str) -> Option<Gap> {
+    let gap = cluster.subscriptions().gap(namespace)?;
+    let has_owned_plan = cluster.plans().seen_in(namespace).any(|plan| !plan.owners.is_empty());
+    let has_none = cluster.subscriptions().seen_in(namespace).next().is_none();
+    let is_doubtful = cluster.coverage.is_live() || !cluster.coverage.failures.is_empty();
+    (has_none && (has_owned_plan || is_doubtful)).then_some(gap)
 }

@@ -2,20 +2,25 @@
 //!
 //! The `context` holds what follows from a snapshot alone, such as the stage at which each
 //! `install` stands. Each of the `rules` looks at that on its own, and `blame` then chooses among
-//! their outcomes. A finding comes with commands (`fix`).
+//! their outcomes. A finding comes with the steps of a `fix`, of which `script` makes commands.
 
 mod adoption;
 mod blame;
 mod context;
+mod dependency;
 mod describe;
 mod examine;
 mod finding;
 mod fix;
 mod install;
 mod namespace;
+mod olm;
+mod operator;
+mod resolver_error;
 mod rule;
 mod rules;
 mod save;
+mod script;
 mod summary;
 mod unpack;
 mod unseen;

@@ -1,18 +1,17 @@
 //! The installs of one namespace, which OLM resolves, unpacks and plans as one.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::time::SystemTime;
 
 use super::context::Context;
 use super::finding::Stage;
-use super::fix::Kubectl;
+use super::fix::{self, Step};
 use super::install::Subscribed;
+use crate::cluster::Lookup;
 use crate::cluster::objects::{Id, InstalledCsv, OperatorGroup};
-use crate::cluster::within;
 
 pub struct Namespace<'s> {
     pub context: &'s Context<'s>,
-    pub kubectl: &'s Kubectl,
     pub name: &'s str,
     pub installs: &'s [Subscribed<'s>],
 }
@@ -20,16 +19,12 @@ pub struct Namespace<'s> {
 impl<'s> Namespace<'s> {
     /// Each that has a Subscription or a CSV.
     pub fn chosen(context: &'s Context) -> Vec<Self> {
-        let mut all = BTreeMap::<&str, &[Subscribed]>::new();
-        for csv in context.objects.csvs.keys() {
-            all.insert(&csv.namespace, &[]);
-        }
-        for installs in context.installs.chunk_by(|a, b| a.id().namespace == b.id().namespace) {
-            all.insert(&installs[0].id().namespace, installs);
-        }
-        all.retain(|name, _| context.coverage.choice.has_namespace(name));
-        let kubectl = context.kubectl;
-        all.into_iter().map(|(name, installs)| Self { context, kubectl, name, installs }).collect()
+        let csvs = context.cluster.csvs().seen().map(|csv| &csv.id);
+        let ids = csvs.chain(context.installs.iter().map(Subscribed::id));
+        let mut names = BTreeSet::from_iter(ids.map(|id| id.namespace.as_str()));
+        names.retain(|name| context.coverage.choice.has_namespace(name));
+        let namespace = |name| Self { context, name, installs: context.installs_in(name) };
+        names.into_iter().map(namespace).collect()
     }
 
     pub fn id(&self, name: &str) -> Id {
@@ -49,16 +44,18 @@ impl<'s> Namespace<'s> {
         self.installs.iter().filter(|install| install.is_installed() || install.has_no_plan_yet())
     }
 
+    /// Those that were seen.
     pub fn csvs(&self) -> impl Iterator<Item = &'s InstalledCsv> + use<'s> {
-        within(&self.context.objects.csvs, self.name, "")
+        self.context.cluster.csvs().seen_in(self.name)
     }
 
-    pub fn csv(&self, name: &str) -> Option<&'s InstalledCsv> {
-        self.context.objects.csvs.get(&self.id(name))
+    pub fn csv(&self, name: &str) -> Lookup<&'s InstalledCsv> {
+        self.context.cluster.csvs().get(&self.id(name))
     }
 
+    /// Those that were seen.
     pub fn groups(&self) -> Vec<&'s OperatorGroup> {
-        within(&self.context.objects.groups, self.name, "").collect()
+        self.context.cluster.groups().seen_in(self.name).collect()
     }
 
     /// When one of our fixes last woke OLM.
@@ -66,10 +63,10 @@ impl<'s> Namespace<'s> {
         self.installs.iter().filter_map(|install| install.subscription.woken).max()
     }
 
-    /// The steps of the admin's, and after them the commands that wake OLM.
-    pub fn then_wake(&self, steps: impl Into<Vec<String>>) -> Vec<String> {
-        let mut fix = steps.into();
-        fix.extend(self.kubectl.then_wake(self.installs.first().map(Subscribed::id)));
-        fix
+    /// The steps of the admin's, and after them those that wake OLM.
+    pub fn then_wake(&self, steps: impl Into<Vec<Step>>) -> Vec<Step> {
+        let mut steps = steps.into();
+        steps.extend(fix::then_wake(self.installs.first().map(Subscribed::id)));
+        steps
     }
 }

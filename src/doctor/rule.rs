@@ -4,12 +4,9 @@ use super::context::Context;
 use super::finding::{Finding, Stage};
 use super::install::{Install, Subscribed};
 use super::namespace::Namespace;
-use crate::cluster::Kind;
 
 /// A rule sees the cluster, and never what another rule has said.
 pub struct Rule {
-    /// In addition to `install::KINDS`. A kind that is named here is listed and saved.
-    pub reads: &'static [Kind],
     pub scope: Scope,
     pub precedence: Precedence,
     /// Its outcome is void in a namespace where one of these has accounted for a Subscription.
@@ -33,8 +30,10 @@ pub enum Precedence {
     JobRunning,
     JobFailed,
     Catalog,
+    Terminating,
     Plan,
     Csv,
+    ExtensionPods,
     OperatorGroup,
     // What the resolver says, which may be left over from any of those.
     Resolution,
@@ -42,7 +41,9 @@ pub enum Precedence {
     // What stops an install that has no fault of its own.
     OlmDown,
     Neighbour,
-    // What follows from the time that has passed.
+    // Every rule after this concludes from what is not there, and from the time that has passed.
+    NotSeen,
+    LostPlan,
     Unpacked,
     BadBundle,
     NoPlan,
@@ -51,11 +52,18 @@ pub enum Precedence {
     UnwrittenPlan,
     StalledPlan,
     StalledCsv,
+    UpgradeDue,
     OlmV1,
+    // What is amiss with an install that runs.
+    Deprecated,
+    NoSubscription,
+    ClusterUpgrade,
 }
 
 pub enum Outcome<'s> {
     Cause(Box<Cause<'s>>),
+    /// It is worth saying, and changes the state of no install.
+    Remark(Box<Finding>),
     /// It is still on its way, at this stage. That may be another than it seems, as in an upgrade.
     OnItsWay(Install<'s>, Stage),
     /// These share the cause of the first of `others` that is stuck at `up_to` or earlier.

@@ -5,17 +5,18 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::adoption::Adoption;
-use super::blame::{Blame, Status};
+use super::blame::Blame;
 use super::context::Context;
 use super::finding::{Facts, JobFacts, Stage};
 use super::fix::Kubectl;
-use super::install::{Install, Subscribed};
+use super::install::{Install, Standing, Subscribed};
 use super::unpack::Unpack;
-use super::{rules, unseen};
+use super::{dependency, operator, rules, script, unseen};
+use crate::cluster::objects::InstalledCsv;
 use crate::cluster::{Kind, Snapshot};
 use crate::report;
-use crate::report::codes::Code;
-use crate::report::codes::doctor::APPROVAL_NEEDED;
+use crate::report::codes::doctor::{APPROVAL_NEEDED, NOT_SEEN};
+use crate::report::codes::{Code, Severity};
 
 pub type Report = report::Report<Summary, Facts>;
 
@@ -27,6 +28,8 @@ pub struct Summary {
     pub subscriptions: Vec<InstallLine>,
     /// The ClusterExtensions of OLM v1.
     pub extensions: Vec<InstallLine>,
+    /// The CSVs that have no Subscription.
+    pub csvs: Vec<InstallLine>,
     pub cpb: Adoption,
     pub examined: BTreeMap<Kind, usize>,
     pub unseen: Vec<String>,
@@ -38,11 +41,13 @@ pub struct InstallLine {
     pub namespace: String,
     pub name: String,
     pub operator: String,
-    /// Of the CSV that is installed, or else on its way.
+    /// The one that was seen to run.
     pub version: Option<String>,
+    /// The one that it has reached, or is on its way to.
+    pub wanted: Option<String>,
     pub csv: Option<String>,
     pub state: InstallState,
-    /// `None` once it is installed.
+    /// `None` once it is installed, or where it was not seen.
     pub stage: Option<Stage>,
     /// That of the finding which explains it.
     pub code: Option<Code>,
@@ -56,64 +61,119 @@ pub enum InstallState {
     InProgress,
     #[serde(rename = "waiting for approval")]
     WaitingForApproval,
+    #[serde(rename = "not-seen")]
+    NotSeen,
     #[serde(rename = "stuck")]
     Stuck,
 }
 
-pub fn diagnose(snapshot: &Snapshot, kubectl: &Kubectl) -> Report {
-    let context = &Context::new(snapshot, kubectl);
-    let (coverage, mut blame) = (context.coverage, rules::evaluate(context));
-    blame.findings.extend(unseen::findings(context, &blame));
-    let subscriptions = context.chosen_installs().map(|install| subscription_line(install, &blame));
-    let extensions = context.chosen_extensions().map(|extension| InstallLine {
-        version: extension.version.clone(),
-        ..line(Install::Extension(extension), &extension.package, &blame)
-    });
-    let summary = Summary {
-        source: snapshot.source.clone(),
+pub fn diagnose(cluster: &Snapshot, kubectl: &Kubectl) -> Report {
+    let context = &Context::new(cluster);
+    let (coverage, blame) = (context.coverage, rules::evaluate(context));
+    let mut summary = Summary {
+        source: cluster.source.clone(),
         namespace: coverage.choice.namespace.clone(),
-        subscriptions: subscriptions.collect(),
-        extensions: extensions.collect(),
+        subscriptions: Vec::new(),
+        extensions: Vec::new(),
+        csvs: Vec::new(),
         cpb: context.adoption.clone(),
         examined: Kind::all().map(|kind| (kind, coverage.count(kind))).collect(),
         unseen: coverage.unseen.clone(),
         jobs: context.unpacks.iter().map(Unpack::facts).collect(),
     };
-    Report { summary, findings: blame.findings }
+    for install in context.all_chosen() {
+        let lines = match install {
+            Install::Subscription(_) => &mut summary.subscriptions,
+            Install::Extension(_) => &mut summary.extensions,
+            Install::Csv(_) => &mut summary.csvs,
+        };
+        lines.push(line(cluster, install, &blame));
+    }
+    let mut findings = blame.findings;
+    findings.extend(unseen::findings(context));
+    for finding in &mut findings {
+        finding.facts.related.extend(dependency::origins(context, &finding.facts));
+        finding.fix = script::lines(context, &finding.facts, kubectl);
+    }
+    Report { summary, findings }
 }
 
 impl Summary {
+    /// Those that somebody has asked OLM for.
     pub fn installs(&self) -> impl Iterator<Item = &InstallLine> + Clone {
         self.subscriptions.iter().chain(&self.extensions)
     }
 }
 
-fn subscription_line(install: &Subscribed, blame: &Blame) -> InstallLine {
-    let target = install.subscription.target();
-    // By convention, a CSV is named PACKAGE.vVERSION.
-    let in_name = || Some(target?.split_once('.')?.1.trim_start_matches('v').to_owned());
-    InstallLine {
-        version: install.csv.and_then(|csv| csv.spec.version.clone()).or_else(in_name),
-        csv: target.map(str::to_owned),
-        ..line(install.into(), &install.subscription.package, blame)
-    }
-}
-
-fn line(install: Install, package: &str, blame: &Blame) -> InstallLine {
-    let ((_, id), Status { stage, code }) = (install.key(), blame.status(install));
+fn line(cluster: &Snapshot, install: Install, blame: &Blame) -> InstallLine {
+    let (_, id) = install.key();
+    let (state, stage, code) = match blame.explanation(install) {
+        Some(finding) if finding.code == NOT_SEEN => (InstallState::NotSeen, None, Some(NOT_SEEN)),
+        Some(finding) => {
+            let state = match finding.severity {
+                _ if finding.code == APPROVAL_NEEDED => InstallState::WaitingForApproval,
+                Severity::Error => InstallState::Stuck,
+                _ => InstallState::InProgress,
+            };
+            (state, Some(finding.facts.stage), Some(finding.code))
+        }
+        None => match (blame.on_its_way(install), install.standing()) {
+            (None, Standing::Installed) => (InstallState::Installed, None, None),
+            (stage, standing) => (InstallState::InProgress, stage.or(standing.stage()), None),
+        },
+    };
+    let (operator, version, wanted, csv) = match install {
+        Install::Subscription(install) => {
+            let mut versions = [install.previous, install.csv];
+            if install.csv.is_some_and(InstalledCsv::has_succeeded) {
+                versions.reverse();
+            }
+            let running = versions.into_iter().flatten().find_map(|csv| running(cluster, csv));
+            let subscription = install.subscription;
+            (&*subscription.package, running, wanted(install), subscription.target())
+        }
+        Install::Extension(install) => {
+            let (extension, mut deployments) = (install.extension, install.deployments.iter());
+            let runs = !matches!(install.standing, Standing::Unseen(_))
+                && deployments.all(|own| own.is_available && !own.is_scaled_to_zero);
+            let running = if runs { extension.version.clone() } else { None };
+            (&*extension.package, running, extension.version.clone(), None)
+        }
+        Install::Csv(install) => {
+            let csv = install.csv;
+            (csv.package(), running(cluster, csv), version(csv), Some(csv.id.name.as_str()))
+        }
+    };
     InstallLine {
         namespace: id.namespace.clone(),
         name: id.name.clone(),
-        operator: package.to_owned(),
-        version: None,
-        csv: None,
-        state: match (code, stage) {
-            (Some(APPROVAL_NEEDED), _) => InstallState::WaitingForApproval,
-            (Some(_), _) => InstallState::Stuck,
-            (None, Some(_)) => InstallState::InProgress,
-            (None, None) => InstallState::Installed,
-        },
+        operator: operator.to_owned(),
+        version,
+        wanted,
+        csv: csv.map(str::to_owned),
+        state,
         stage,
         code,
     }
+}
+
+fn running(cluster: &Snapshot, csv: &InstalledCsv) -> Option<String> {
+    if operator::serves(cluster, csv) { version(csv) } else { None }
+}
+
+fn wanted(install: &Subscribed) -> Option<String> {
+    match (install.offered_csv(), install.csv) {
+        (Some(name), _) if install.is_installed() => version_in(name),
+        (_, Some(csv)) => version(csv),
+        _ => version_in(install.subscription.target()?),
+    }
+}
+
+fn version(csv: &InstalledCsv) -> Option<String> {
+    csv.spec.version.clone().or_else(|| version_in(&csv.id.name))
+}
+
+/// By convention, a CSV is named `PACKAGE.vVERSION`.
+fn version_in(csv: &str) -> Option<String> {
+    Some(csv.split_once('.')?.1.trim_start_matches('v').to_owned())
 }

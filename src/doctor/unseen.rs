@@ -1,42 +1,34 @@
-//! What could not be seen is never "nothing wrong".
+//! What could not be seen of the cluster as a whole is never "nothing wrong".
 
-use super::blame::Blame;
 use super::context::Context;
 use super::finding::{Finding, Stage};
-use super::fix::comment;
-use super::install::Subscribed;
+use super::fix::{comment, look};
+use super::install::unseen_subscriptions;
 use crate::base::text::listed;
-use crate::cluster::{Coverage, Kind};
-use crate::report::codes::Severity;
+use crate::cluster::Kind;
 use crate::report::codes::doctor as codes;
 
 const INSTALL_OLM: &str = "Check that this is the cluster you mean. If it is, install OLM: \
     https://olm.operatorframework.io";
-const SAVE_WHOLE_DUMP: &str =
+pub const SAVE_WHOLE_DUMP: &str =
     "Save the dump with cpb doctor --save, or with the line that cpb doctor --help shows.";
+const ASK_FOR_ROLE: &str = "Name a namespace that you may read with -n, or ask for the view role.";
 
-pub fn findings(context: &Context, blame: &Blame) -> Vec<Finding> {
-    let no_olm = olm_not_installed(context);
-    // A lack of rights matters only where the verdict would otherwise be that all is well.
-    let has_error =
-        blame.findings.iter().chain(&no_olm).any(|found| found.severity == Severity::Error);
-    let mut gap = None;
-    if !has_error && context.coverage.failures.is_empty() {
-        gap = hidden_subscriptions(context.coverage).or_else(|| hidden_stage(context, blame));
-    }
-    [no_olm, server_failure(context), absent_choice(context), gap].into_iter().flatten().collect()
+pub fn findings(context: &Context) -> Vec<Finding> {
+    let rules = [olm_not_installed, failure, absent_choice, subscriptions, extensions];
+    rules.iter().filter_map(|rule| rule(context)).collect()
 }
 
-fn olm_not_installed(context: &Context) -> Option<Finding> {
-    let Context { objects, coverage, kubectl, .. } = context;
-    let has_v1 = coverage.served.get(&Kind::ClusterExtension).is_some_and(Option::is_some);
-    let has_traces = !objects.jobs.is_empty() || !objects.configmaps.is_empty();
+fn olm_not_installed(&Context { cluster, coverage, .. }: &Context) -> Option<Finding> {
+    let has_v1 = !coverage.lacks_api(Kind::ClusterExtension);
+    let has_traces =
+        cluster.jobs().seen().next().is_some() || cluster.configmaps().seen().next().is_some();
     if !coverage.lacks_api(Kind::Subscription) || has_v1 || has_traces {
         return None;
     }
     let message =
         "OLM is not installed: the cluster serves neither Subscriptions nor ClusterExtensions";
-    let fix = [comment(INSTALL_OLM), kubectl.run("config current-context", &[])];
+    let fix = [comment(INSTALL_OLM), look::current_context()];
     Some(Finding::new(codes::OLM_NOT_INSTALLED, Stage::Olm, message, fix))
 }
 
@@ -44,65 +36,70 @@ fn not_seen(message: String, advice: &'static str) -> Finding {
     Finding::new(codes::NOT_SEEN, Stage::Olm, message, [comment(advice)])
 }
 
-fn server_failure(context: &Context) -> Option<Finding> {
+fn failure(context: &Context) -> Option<Finding> {
     let failure = context.coverage.failures.first()?;
+    if !context.coverage.is_live() {
+        return Some(not_seen(format!("there is no full verdict: {failure}"), SAVE_WHOLE_DUMP));
+    }
     let message = format!("there is no full verdict, since the server failed to list {failure}");
     Some(not_seen(message, "Run cpb doctor again once the API server is healthy.").may_pass(true))
 }
 
 fn absent_choice(context: &Context) -> Option<Finding> {
-    let coverage = context.coverage;
-    let message = if let Some(name) = &coverage.choice.namespace
+    let (coverage, choice) = (context.coverage, &context.coverage.choice);
+    let is_subscription = |name: &str| context.chosen_installs().any(|own| own.id().name == name);
+    let is_extension =
+        |name: &str| context.chosen_extensions().any(|own| own.extension.id.name == name);
+    let message = if let Some(name) = &choice.namespace
         && !coverage.is_live()
         && !coverage.namespaces.contains(name)
+        && context.chosen_extensions().next().is_none()
     {
         format!("the dump does not cover namespace {name}")
-    } else {
-        let was_seen = |name: &str| context.chosen_installs().any(|seen| seen.id().name == name);
-        let name = coverage.choice.subscriptions.iter().find(|name| !was_seen(name))?;
+    } else if let Some(name) = choice.subscriptions.iter().find(|name| !is_subscription(name)) {
         format!("no Subscription named {name} was seen")
+    } else {
+        let name = choice.extensions.iter().find(|name| !is_extension(name))?;
+        format!("no ClusterExtension named {name} was seen")
     };
     Some(not_seen(message, "Check the name, and where it is looked for.").may_pass(true))
 }
 
-fn hidden_subscriptions(coverage: &Coverage) -> Option<Finding> {
-    let namespace = coverage.choice.namespace.as_deref().unwrap_or_default();
-    if !coverage.is_live() || !is_hidden(coverage, Kind::Subscription, namespace) {
+fn subscriptions(&Context { cluster, coverage, .. }: &Context) -> Option<Finding> {
+    let choice = &coverage.choice;
+    if choice.has_names() || !coverage.failures.is_empty() {
         return None;
     }
-    let place = if namespace.is_empty() { "the whole cluster" } else { namespace };
-    let message =
-        format!("there is no verdict on {place}, whose Subscriptions this user may not list");
-    Some(not_seen(message, "Name a namespace that you may read with -n, or ask for the view role."))
+    if coverage.is_live() {
+        let gap = cluster.subscriptions().gap(choice.namespace.as_deref().unwrap_or_default())?;
+        let place = if gap.namespace.is_empty() { "the whole cluster" } else { &gap.namespace };
+        let message =
+            format!("there is no verdict on {place}, whose Subscriptions this user may not list");
+        return Some(not_seen(message, ASK_FOR_ROLE));
+    }
+    let mut names = Vec::from_iter(cluster.plans().seen().map(|plan| &plan.id.namespace));
+    names.dedup();
+    names
+        .retain(|name| choice.has_namespace(name) && unseen_subscriptions(cluster, name).is_some());
+    if names.is_empty() {
+        return None;
+    }
+    let names = listed(names, 5);
+    let message = format!("there is no verdict on {names}, whose Subscriptions the dump lacks");
+    Some(not_seen(message, SAVE_WHOLE_DUMP))
 }
 
-/// An install that seems to be under way, at a stage of which nothing could be seen.
-fn hidden_stage(context: &Context, blame: &Blame) -> Option<Finding> {
-    let is_live = context.coverage.is_live();
-    let (ids, kinds): (Vec<_>, Vec<_>) = context
-        .chosen_installs()
-        .filter(|&install| blame.status(install.into()).code.is_none())
-        .filter_map(|install| Some((install.id(), hidden_kind(context.coverage, install)?)))
-        .unzip();
-    let resource = kinds.first()?.row().resource;
-    let message =
-        format!("there is no verdict on {}, since no {resource} were seen", listed(ids, 5));
-    let advice = if is_live { "Ask for the right to list them." } else { SAVE_WHOLE_DUMP };
-    Some(not_seen(message, advice).may_pass(true).only_warning_if(!is_live))
-}
-
-fn hidden_kind(coverage: &Coverage, install: &Subscribed) -> Option<Kind> {
-    let own = &install.id().namespace;
-    let (kind, namespace) = match install.stage? {
-        Stage::Resolution => (Kind::OperatorGroup, own),
-        Stage::Unpack if coverage.is_live() => (Kind::Job, &install.subscription.catalog.namespace),
-        Stage::Csv if install.csv.is_none() => (Kind::ClusterServiceVersion, own),
-        Stage::Csv => (Kind::Pod, own),
-        _ => return None,
-    };
-    is_hidden(coverage, kind, namespace).then_some(kind)
-}
-
-fn is_hidden(coverage: &Coverage, kind: Kind, namespace: &str) -> bool {
-    !coverage.has_all(kind, namespace) && !coverage.lacks_api(kind)
+/// They have no namespace, so whoever may read only one is not expected to see them.
+fn extensions(&Context { cluster, coverage, .. }: &Context) -> Option<Finding> {
+    let is_served = coverage.served.get(&Kind::ClusterExtension).is_some_and(Option::is_some);
+    let is_wanted = coverage.choice.namespace.is_none() && !coverage.choice.has_names();
+    if !is_served || !is_wanted || !coverage.failures.is_empty() {
+        return None;
+    }
+    cluster.extensions().gap("")?;
+    let message = "there is no verdict on OLM v1, whose ClusterExtensions this user may not list";
+    Some(not_seen(
+        message.to_owned(),
+        "Ask for the right to list them, or name a namespace with -n.",
+    ))
 }

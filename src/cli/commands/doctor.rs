@@ -40,6 +40,9 @@ pub struct Args {
     /// Only the Subscription of this name; may be repeated
     #[arg(long, value_name = "NAME", value_parser = cluster::object_name)]
     subscription: Vec<String>,
+    /// Only the ClusterExtension of this name; may be repeated
+    #[arg(long, value_name = "NAME", value_parser = cluster::object_name)]
+    extension: Vec<String>,
     /// Wait this long, such as 5m, until all that is chosen is installed or a cause is certain
     #[arg(long, value_name = "DURATION", value_parser = duration, conflicts_with = "from")]
     wait: Option<Duration>,
@@ -73,7 +76,8 @@ pub fn run(args: Args) -> Result<(), Failure> {
 impl Args {
     fn empty_snapshot(&self) -> Snapshot {
         let namespace = if self.all_namespaces { None } else { self.namespace.clone() };
-        let choice = Choice { namespace, subscriptions: self.subscription.clone() };
+        let (subscriptions, extensions) = (self.subscription.clone(), self.extension.clone());
+        let choice = Choice { namespace, subscriptions, extensions };
         Snapshot::new(choice, self.save.is_some().then(Recorder::default))
     }
 
@@ -176,5 +180,6 @@ fn awaited(report: &Report) -> Option<String> {
         return Some(listed(pending, 1));
     }
     let is_incomplete = report.findings.iter().any(|finding| finding.code == NOT_SEEN);
-    (is_incomplete || installs().next().is_none()).then(|| "a Subscription to be seen".to_owned())
+    (is_incomplete || installs().next().is_none())
+        .then(|| "a Subscription or a ClusterExtension to be seen".to_owned())
 }

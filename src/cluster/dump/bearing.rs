@@ -9,7 +9,7 @@ use crate::cluster::kinds::Kind;
 const OTHER_RESOURCES: &str = "clusterrolebindings clusterroles cronjobs daemonsets endpoints \
     endpointslices ingresses persistentvolumeclaims persistentvolumes replicasets \
     replication-controllers replicationcontrollers rolebindings roles routes secrets \
-    serviceaccounts services statefulsets";
+    serviceaccounts statefulsets";
 /// The first word of an object, of a list, or of what kubectl prints in their place.
 const FIRST_WORDS: [&str; 6] = ["apiVersion", "kind", "items", "metadata", "error", "Error"];
 

@@ -41,7 +41,7 @@ impl Snapshot {
         OLM_KINDS.into_iter().chain([Kind::Namespace]).any(|kind| self.coverage.count(kind) > 0)
             || !objects.jobs.is_empty()
             || !objects.configmaps.is_empty()
-            || !objects.deployments.is_empty()
+            || objects.deployments.values().any(|own| own.template.olm_component().is_some())
             || objects.events.all().any(|event| is_hashed(&event.about.name))
             || objects.pods.values().any(|pod| pod.role != PodRole::Other)
     }
@@ -63,9 +63,6 @@ fn finish(loaded: Loaded) -> Snapshot {
             coverage.add_damage(format!("{}: {NOTHING_OF_OLM}", snapshot.source));
         }
         evidence.apply_to(coverage);
-        if is_undamaged {
-            presume_operator_groups(coverage);
-        }
         for saved in saved {
             coverage.merge(saved);
         }
@@ -77,14 +74,6 @@ fn finish(loaded: Loaded) -> Snapshot {
     }
     coverage.mask_credentials();
     snapshot
-}
-
-/// A presumption, and no proof: who asks for catalogs asks for OperatorGroups too.
-fn presume_operator_groups(coverage: &mut Coverage) {
-    if coverage.listed.contains_key(&Kind::CatalogSource) {
-        let groups = coverage.listed.entry(Kind::OperatorGroup).or_default();
-        groups.extend(coverage.namespaces.iter().cloned());
-    }
 }
 
 fn note_missing_kinds(coverage: &mut Coverage) {
@@ -116,10 +105,8 @@ fn narrowed(mut saved: Coverage, asked: Choice) -> Coverage {
         }
         saved.read_at = None;
     }
-    saved.choice.namespace = asked.namespace.or(saved.choice.namespace);
-    if !asked.subscriptions.is_empty() {
-        saved.choice.subscriptions = asked.subscriptions;
-    }
+    let namespace = asked.namespace.clone().or(saved.choice.namespace.take());
+    saved.choice = Choice { namespace, ..if asked.has_names() { asked } else { saved.choice } };
     saved
 }
 

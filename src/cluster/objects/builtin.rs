@@ -1,35 +1,46 @@
-//! Kubernetes' own kinds around a pod: what makes it, what runs it, and what limits its traffic.
+//! Kubernetes' own kinds around a pod: what makes it, what runs it, and what it lives in.
 
 use std::time::SystemTime;
 
 use serde_json::Value as Json;
 
-use super::{Fields, FromJson, Id, Labels, PodTemplate, Reason};
+use super::{Deletion, Fields, FromJson, Id, Labels, Manager, PodTemplate, Reason};
+use crate::olm::unpacker::OPT_OUT;
 
-/// One of OLM itself, or of an operator that it installs.
 pub struct Deployment {
     pub id: Id,
+    pub manager: Option<Manager>,
+    pub selector: Labels,
     pub template: PodTemplate,
     pub is_scaled_to_zero: bool,
+    pub is_paused: bool,
     pub is_available: bool,
+    /// Whether a pod of an earlier template still stands in for one that is not ready.
+    pub is_rolling_out: bool,
     pub created: Option<SystemTime>,
+    /// When its conditions last changed.
+    pub changed: Option<SystemTime>,
     /// Why the API server will not make its pods.
     pub refusal: Option<Reason>,
 }
 
 impl FromJson for Deployment {
     fn from_json(deployment: &Json) -> Option<Self> {
-        let template = PodTemplate::new(deployment.at("/spec/template"));
-        let is_installed = deployment["metadata"]["labels"].get("olm.owner").is_some();
-        if !is_installed && template.olm_component().is_none() {
-            return None;
-        }
+        let count = |field: &str| deployment["status"][field].as_u64().unwrap_or(0);
+        let conditions = deployment.list("/status/conditions").iter();
+        let changes = conditions.map(|condition| condition.time("/lastUpdateTime"));
         Some(Self {
             id: Id::from_metadata(deployment),
-            template,
+            manager: Manager::of(deployment),
+            selector: deployment.labels("/spec/selector/matchLabels"),
+            template: PodTemplate::new(deployment.at("/spec/template")),
             is_scaled_to_zero: deployment["spec"]["replicas"] == 0,
-            is_available: deployment["status"]["availableReplicas"].as_u64() > Some(0),
+            is_paused: deployment["spec"]["paused"] == true,
+            is_available: count("availableReplicas") > 0,
+            is_rolling_out: count("unavailableReplicas") > 0
+                && count("replicas") > count("updatedReplicas"),
             created: deployment.created(),
+            changed: changes.max().flatten().or(deployment.created()),
             refusal: deployment.condition("ReplicaFailure", "True").map(Reason::new),
         })
     }
@@ -69,47 +80,24 @@ impl FromJson for Node {
     }
 }
 
-pub struct NetworkPolicy {
-    pub id: Id,
-    pub limits_egress: bool,
-    pub limits_ingress: bool,
-    /// Whether it lets everybody in at the port on which catalogs serve.
-    pub admits_all_to_catalogs: bool,
-    selector: Json,
+pub struct Namespace {
+    pub name: String,
+    pub has_opted_out_of_cpb: bool,
+    pub deletion: Option<Deletion>,
+    /// The type and the reason of each condition that holds. All tell why it is not yet deleted.
+    pub conditions: Vec<(String, Reason)>,
 }
 
-impl FromJson for NetworkPolicy {
-    fn from_json(policy: &Json) -> Option<Self> {
-        let is_open = |rule: &Json| {
-            let ports = rule.list("/ports");
-            rule.list("/from").is_empty()
-                && (ports.is_empty() || ports.iter().any(|port| port["port"] == 50051))
-        };
-        let kinds = policy.list("/spec/policyTypes");
+impl FromJson for Namespace {
+    fn from_json(namespace: &Json) -> Option<Self> {
+        let (label, value) = OPT_OUT;
+        let conditions = namespace.list("/status/conditions").iter();
+        let holding = conditions.filter(|condition| condition["status"] == "True");
         Some(Self {
-            limits_ingress: kinds.is_empty() || kinds.iter().any(|kind| kind == "Ingress"),
-            admits_all_to_catalogs: policy.list("/spec/ingress").iter().any(is_open),
-            id: Id::from_metadata(policy),
-            limits_egress: kinds.iter().any(|kind| kind == "Egress"),
-            selector: policy.at("/spec/podSelector").clone(),
+            name: namespace.text("/metadata/name"),
+            has_opted_out_of_cpb: namespace["metadata"]["labels"][label] == value,
+            deletion: Deletion::of(namespace),
+            conditions: holding.map(|held| (held.text("/type"), Reason::new(held))).collect(),
         })
-    }
-}
-
-impl NetworkPolicy {
-    pub fn selects(&self, labels: &Labels) -> bool {
-        let holds = |expression: &Json| {
-            let value = labels.get(expression.str("/key"));
-            let values = expression.list("/values");
-            let is_listed = value.is_some_and(|value| values.iter().any(|listed| listed == value));
-            match expression.str("/operator") {
-                "In" => is_listed,
-                "NotIn" => !is_listed,
-                "Exists" => value.is_some(),
-                _ => value.is_none(),
-            }
-        };
-        labels.match_all(&self.selector.labels("/matchLabels"))
-            && self.selector.list("/matchExpressions").iter().all(holds)
     }
 }

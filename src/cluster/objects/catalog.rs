@@ -10,6 +10,9 @@ pub struct CatalogSource {
     pub id: Id,
     /// Whether somebody else runs its server, so that OLM makes no pod.
     pub has_own_server: bool,
+    pub priority: i64,
+    /// Its image, if a new one can be pushed under that name and OLM does not poll for it.
+    pub unpolled_image: Option<String>,
     pub created: Option<SystemTime>,
     /// gRPC's state of the connection, with the address as the message.
     pub connection: Reason,
@@ -23,8 +26,12 @@ impl FromJson for CatalogSource {
         let connection =
             Reason { code: state.text("/lastObservedState"), message: state.text("/address") };
         let has_address = !catalog.str("/spec/address").is_empty();
+        let is_polled = catalog.has("/spec/updateStrategy/registryPoll");
+        let image = catalog.optional("/spec/image");
         Some(Self {
             id: Id::from_metadata(catalog),
+            priority: catalog["spec"]["priority"].as_i64().unwrap_or(0),
+            unpolled_image: image.filter(|image| !is_polled && !image.contains('@')),
             has_own_server: has_address && catalog.str("/spec/image").is_empty(),
             created: catalog.created(),
             connection,
@@ -41,23 +48,61 @@ impl CatalogSource {
     }
 }
 
-pub struct PackageManifest {
-    pub catalog: String,
+/// The PackageManifests of one name: there is one for each catalog that has the package.
+pub struct Package {
+    pub offers: Vec<Offer>,
+}
+
+pub struct Offer {
+    pub catalog: Id,
+    default_channel: String,
     pub channels: Vec<Channel>,
 }
 
 pub struct Channel {
     pub name: String,
-    /// Those of its newest version.
+    /// The name of its newest CSV.
+    pub head: String,
+    /// Those of its head.
     pub install_modes: Vec<String>,
+    /// The names of its CSVs. Old releases list none.
+    pub entries: Vec<String>,
 }
 
-impl FromJson for PackageManifest {
+impl FromJson for Package {
     fn from_json(manifest: &Json) -> Option<Self> {
-        let channels = manifest.list("/status/channels").iter().map(|channel| Channel {
+        let status = &manifest["status"];
+        let channels = status.list("/channels").iter().map(|channel| Channel {
             name: channel.text("/name"),
+            head: channel.text("/currentCSV"),
             install_modes: install_modes(&channel["currentCSVDesc"]),
+            entries: channel.list("/entries").iter().map(|entry| entry.text("/name")).collect(),
         });
-        Some(Self { catalog: manifest.text("/status/catalogSource"), channels: channels.collect() })
+        let (namespace, name) = ("/catalogSourceNamespace", "/catalogSource");
+        let offer = Offer {
+            catalog: Id { namespace: status.text(namespace), name: status.text(name) },
+            default_channel: status.text("/defaultChannel"),
+            channels: channels.collect(),
+        };
+        Some(Self { offers: vec![offer] })
+    }
+
+    fn replacing(self, mut earlier: Self) -> Self {
+        earlier.offers.retain(|old| self.offers.iter().all(|new| new.catalog != old.catalog));
+        earlier.offers.extend(self.offers);
+        earlier
+    }
+}
+
+impl Offer {
+    /// A dump that an earlier release saved lacks the catalog's namespace.
+    pub fn is_from(&self, catalog: &Id) -> bool {
+        self.catalog == *catalog || self.catalog == Id::new("", &catalog.name)
+    }
+
+    /// The one of this name, or else the default.
+    pub fn channel(&self, name: Option<&str>) -> Option<&Channel> {
+        let name = name.unwrap_or(&self.default_channel);
+        self.channels.iter().find(|channel| channel.name == name)
     }
 }

@@ -4,7 +4,10 @@ use std::time::SystemTime;
 
 use serde_json::Value as Json;
 
-use super::{Fields, FromJson, Id, Labels, Reason, install_modes};
+use super::{
+    Deletion, Fields, FromJson, Id, Labels, PROPERTIES_ANNOTATION, Properties, Reason,
+    TARGETS_ANNOTATION, install_modes,
+};
 use crate::olm::csv::{Csv, DeploymentSpec, PodSpec, Selector};
 use crate::olm::field::Located;
 
@@ -12,8 +15,15 @@ pub struct InstalledCsv {
     pub id: Id,
     /// Only its version, what it replaces, its install modes and its Deployments' selectors.
     pub spec: Box<Csv>,
+    pub properties: Properties,
+    pub apis: Vec<OwnedApi>,
+    pub has_conversion_webhook: bool,
+    /// The Deployments for which it asks for no pod.
+    pub idle_deployments: Vec<String>,
+    /// The namespaces that it watches. One with no name stands for all.
+    pub targets: Vec<String>,
     pub created: Option<SystemTime>,
-    pub is_deleted: bool,
+    pub deletion: Option<Deletion>,
 
     pub phase: String,
     pub reason: Reason,
@@ -23,6 +33,17 @@ pub struct InstalledCsv {
     /// The present failure, or the one after which OLM has only just begun again.
     pub failure: Option<Reason>,
     pub unmet: Vec<Requirement>,
+}
+
+/// One version of a CRD or of an APIService that a CSV owns.
+#[derive(PartialEq, Eq)]
+pub struct OwnedApi {
+    /// Of the CRD or the APIService.
+    pub name: String,
+    pub is_crd: bool,
+    pub group: String,
+    pub version: String,
+    pub kind: String,
 }
 
 pub struct Requirement {
@@ -45,11 +66,21 @@ impl FromJson for InstalledCsv {
         let last_success = history.iter().rposition(|step| step["phase"] == "Succeeded");
         let unhealthy = &history[last_success.map_or(0, |place| place + 1)..];
         let requirements = csv.list("/status/requirementStatus").iter();
+        let annotations = csv.at("/metadata/annotations");
+        let targets = annotations[TARGETS_ANNOTATION].as_str().into_iter();
+        let deployments = csv.list("/spec/install/spec/deployments").iter();
+        let idle = deployments.filter(|deployment| deployment["spec"]["replicas"] == 0);
+        let conversion = csv.entry("/spec/webhookdefinitions", "type", "ConversionWebhook");
         Some(Self {
             id: Id::from_metadata(csv),
+            properties: Properties::parse(annotations[PROPERTIES_ANNOTATION].str("")),
+            apis: owned_apis(csv),
+            has_conversion_webhook: conversion.is_some(),
+            idle_deployments: idle.map(|deployment| deployment.text("/name")).collect(),
+            targets: targets.flat_map(|names| names.split(',')).map(str::to_owned).collect(),
             spec: Box::new(spec(csv)),
             created,
-            is_deleted: csv.has("/metadata/deletionTimestamp"),
+            deletion: Deletion::of(csv),
             phase: csv.text("/status/phase"),
             reason: Reason::new(&csv["status"]),
             changed: csv.time("/status/lastTransitionTime"),
@@ -64,8 +95,18 @@ impl FromJson for InstalledCsv {
 }
 
 impl InstalledCsv {
-    pub fn is_running(&self) -> bool {
-        self.phase == "Succeeded" && !self.is_deleted
+    pub fn has_succeeded(&self) -> bool {
+        self.phase == "Succeeded" && self.deletion.is_none()
+    }
+
+    /// By convention, a CSV is named `PACKAGE.vVERSION`.
+    pub fn package(&self) -> &str {
+        let in_name = self.id.name.split('.').next().unwrap_or_default();
+        self.properties.package.as_deref().unwrap_or(in_name)
+    }
+
+    pub fn owns(&self, name: &str) -> bool {
+        self.apis.iter().any(|api| api.name == name)
     }
 
     pub fn is_being_replaced(&self) -> bool {
@@ -103,6 +144,24 @@ fn spec(csv: &Json) -> Csv {
         deployments: csv.list("/spec/install/spec/deployments").iter().map(deployment).collect(),
         ..Csv::default()
     }
+}
+
+fn owned_apis(csv: &Json) -> Vec<OwnedApi> {
+    let mut apis = Vec::new();
+    for (field, is_crd) in [("customresourcedefinitions", true), ("apiservicedefinitions", false)] {
+        for api in csv["spec"][field].list("/owned") {
+            let (version, kind) = (api.text("/version"), api.text("/kind"));
+            let (name, group) = if is_crd {
+                let name = api.text("/name");
+                let group = name.split_once('.').map_or("", |(_plural, group)| group).to_owned();
+                (name, group)
+            } else {
+                (format!("{version}.{}", api.text("/group")), api.text("/group"))
+            };
+            apis.push(OwnedApi { name, is_crd, group, version, kind });
+        }
+    }
+    apis
 }
 
 /// OLM tries a CSV that it could not install again and again, through these phases.

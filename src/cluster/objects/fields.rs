@@ -56,6 +56,15 @@ pub trait Fields {
         self.at("/metadata/annotations")[key].as_str().map(|value| masked(value).into_owned())
     }
 
+    fn label(&self, key: &str) -> Option<String> {
+        self.at("/metadata/labels")[key].optional("")
+    }
+
+    /// The entries of a list of strings.
+    fn texts(&self, pointer: &str) -> Vec<String> {
+        self.list(pointer).iter().map(|entry| entry.text("")).collect()
+    }
+
     fn labels(&self, pointer: &str) -> Labels {
         let pairs = self.at(pointer).as_object().into_iter().flatten();
         let pairs = pairs.filter_map(|(key, value)| Some((key.clone(), value.as_str()?.into())));
@@ -69,7 +78,7 @@ impl Fields for Json {
     }
 }
 
-#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Labels(pub(super) Vec<(String, String)>);
 
 impl Labels {
@@ -83,5 +92,22 @@ impl Labels {
 
     pub fn match_all(&self, wanted: &Self) -> bool {
         wanted.0.iter().all(|(key, value)| self.get(key) == Some(value))
+    }
+
+    /// Whether a LabelSelector picks what has these labels.
+    pub fn match_selector(&self, selector: &Json) -> bool {
+        let holds = |expression: &Json| {
+            let value = self.get(expression.str("/key"));
+            let values = expression.list("/values");
+            let is_listed = value.is_some_and(|value| values.iter().any(|listed| listed == value));
+            match expression.str("/operator") {
+                "In" => is_listed,
+                "NotIn" => !is_listed,
+                "Exists" => value.is_some(),
+                _ => value.is_none(),
+            }
+        };
+        self.match_all(&selector.labels("/matchLabels"))
+            && selector.list("/matchExpressions").iter().all(holds)
     }
 }

@@ -1,14 +1,19 @@
 //! The few fields of each kind of object that a diagnosis needs. A field that is missing, or has
 //! another type than Kubernetes gives it, reads as empty.
 
+mod api;
 mod builtin;
 mod catalog;
 mod csv;
 mod event;
 mod extension;
 mod fields;
+mod manager;
+mod network;
+mod openshift;
 mod plan;
 mod pod;
+mod properties;
 mod subscription;
 mod template;
 mod unpack;
@@ -20,17 +25,24 @@ use std::time::SystemTime;
 use serde::{Serialize, Serializer};
 use serde_json::Value as Json;
 
-pub use builtin::{Deployment, NetworkPolicy, Node};
-pub use catalog::{CatalogSource, PackageManifest};
-pub use csv::{InstalledCsv, Requirement};
+pub use api::{
+    ALONGSIDE_PREFIX, ApiService, COMPONENT_PREFIX, InstalledCrd, Service, WebhookConfiguration,
+};
+pub use builtin::{Deployment, Namespace, Node};
+pub use catalog::{CatalogSource, Offer, Package};
+pub use csv::{InstalledCsv, OwnedApi, Requirement};
 pub use event::{About, Event, Events};
 pub use extension::Extension;
 pub use fields::{Fields, Labels};
-pub use plan::InstallPlan;
+pub use manager::{EXTENSION_LABEL, MANAGER_ANNOTATIONS, MANAGER_LABELS, Manager};
+pub use network::{Direction, NetworkPolicy, Passes, Peer, Traffic};
+pub use openshift::{ClusterOperator, ClusterVersion};
+pub use plan::{InstallPlan, PlanStep};
 pub use pod::{ContainerState, Pod, PodRole};
+pub use properties::{PROPERTIES_ANNOTATION, Properties};
 pub use subscription::{OperatorGroup, Subscription};
 pub use template::{OLM_OPERATOR, PodTemplate, saved_args};
-pub use unpack::{ConfigMap, CpbPolicy, Job, JobState, OptedOutNamespace, is_hashed, stem};
+pub use unpack::{ConfigMap, CpbPolicy, Job, JobState, is_hashed, stem};
 
 use crate::olm::configmap::SOURCE_IMAGE;
 
@@ -43,11 +55,19 @@ pub const RETRY_ANNOTATION: &str = "operatorframework.io/bundle-unpack-min-retry
 pub const TIMEOUT_ANNOTATION: &str = "operatorframework.io/bundle-unpack-timeout";
 pub const NO_GLOBAL_ANNOTATION: &str =
     "olm.operatorframework.io/exclude-global-namespace-resolution";
+/// On a Subscription that OLM has made for a dependency. It names the plan.
+pub const GENERATED_ANNOTATION: &str = "olm.generated-by";
+/// On a CSV and its pods: the namespaces that the operator watches. It is empty for all.
+const TARGETS_ANNOTATION: &str = "olm.targetNamespaces";
+const PROVIDED_ANNOTATION: &str = "olm.providedAPIs";
 const PACKAGE_ANNOTATION: &str = "operators.operatorframework.io.bundle.package.v1";
 const ADOPTED_ANNOTATION: &str = "cpb.adoptedBy";
 /// All that are read as text, and so kept by `--save`.
-pub const ANNOTATIONS: [&str; 7] = [
+pub const ANNOTATIONS: [&str; 10] = [
     WAKE_ANNOTATION,
+    GENERATED_ANNOTATION,
+    TARGETS_ANNOTATION,
+    PROVIDED_ANNOTATION,
     RETRY_ANNOTATION,
     TIMEOUT_ANNOTATION,
     NO_GLOBAL_ANNOTATION,
@@ -60,6 +80,11 @@ pub const ANNOTATIONS: [&str; 7] = [
 pub trait FromJson: Sized {
     /// `None` for one that has no bearing on installs.
     fn from_json(object: &Json) -> Option<Self>;
+
+    /// For an object that was read twice under one name.
+    fn replacing(self, _earlier: Self) -> Self {
+        self
+    }
 }
 
 /// Holds the objects of one kind.
@@ -70,7 +95,10 @@ pub trait Holder {
 
 impl<T: FromJson> Holder for BTreeMap<Id, T> {
     fn keep(&mut self, id: Id, object: &Json) -> bool {
-        let Some(object) = T::from_json(object) else { return false };
+        let Some(mut object) = T::from_json(object) else { return false };
+        if let Some(earlier) = self.remove(&id) {
+            object = object.replacing(earlier);
+        }
         self.insert(id, object);
         true
     }
@@ -98,6 +126,9 @@ impl Id {
 
 impl fmt::Display for Id {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.namespace.is_empty() {
+            return f.write_str(&self.name);
+        }
         write!(f, "{}/{}", self.namespace, self.name)
     }
 }
@@ -131,6 +162,21 @@ impl Reason {
 
     fn is_about_unpacking(&self) -> bool {
         self.mentions(&["undle unpack", "unpack job", "not yet been persisted"])
+    }
+}
+
+/// An object has been deleted, and is still there.
+pub struct Deletion {
+    pub since: Option<SystemTime>,
+    pub finalizers: Vec<String>,
+}
+
+impl Deletion {
+    fn of(object: &Json) -> Option<Self> {
+        object.has("/metadata/deletionTimestamp").then(|| Self {
+            since: object.time("/metadata/deletionTimestamp"),
+            finalizers: object.texts("/metadata/finalizers"),
+        })
     }
 }
 

@@ -1,16 +1,18 @@
 //! An InstallPlan.
 
+use std::collections::BTreeSet;
 use std::time::SystemTime;
 
 use serde_json::Value as Json;
 
-use super::{Fields, FromJson, Id, Reason, Subscription};
+use super::{Fields, FromJson, Id, Properties, Reason, Subscription};
 
 #[derive(Clone, Default)]
 pub struct InstallPlan {
     pub id: Id,
     /// The name and the uid of each Subscription that was in its namespace when it was made.
     pub owners: Vec<(String, Option<String>)>,
+    /// Each once, though old releases list them twice.
     pub csvs: Vec<String>,
     pub phase: String,
     pub is_approved: bool,
@@ -19,20 +21,25 @@ pub struct InstallPlan {
     pub moved: Option<SystemTime>,
     /// Why it failed, or is being tried again.
     pub error: Option<Reason>,
-    pub lookups: Vec<Lookup>,
+    pub bundles: Vec<PlannedBundle>,
     pub steps: Vec<PlanStep>,
 }
 
-/// A bundle that the plan needs.
+/// A bundle that the plan needs. One that its catalog embeds is not listed.
 #[derive(Clone)]
-pub struct Lookup {
-    pub bundle_image: String,
+pub struct PlannedBundle {
+    pub image: String,
     pub csv: String,
+    pub replaces: Option<String>,
+    pub catalog: Id,
+    pub properties: Properties,
     is_unfinished: bool,
 }
 
 #[derive(Clone)]
 pub struct PlanStep {
+    /// That of the bundle which it is from.
+    pub csv: String,
     pub kind: String,
     pub name: String,
     pub status: String,
@@ -40,12 +47,19 @@ pub struct PlanStep {
 
 impl FromJson for InstallPlan {
     fn from_json(plan: &Json) -> Option<Self> {
-        let lookup = |lookup: &Json| Lookup {
-            bundle_image: lookup.text("/path"),
+        let bundle = |lookup: &Json| PlannedBundle {
+            image: lookup.text("/path"),
             csv: lookup.text("/identifier"),
+            replaces: lookup.optional("/replaces"),
+            catalog: Id {
+                namespace: lookup.text("/catalogSourceRef/namespace"),
+                name: lookup.text("/catalogSourceRef/name"),
+            },
+            properties: Properties::parse(lookup.str("/properties")),
             is_unfinished: lookup.entry("/conditions", "status", "True").is_some(),
         };
         let step = |step: &Json| PlanStep {
+            csv: step.text("/resolving"),
             kind: step.text("/resource/kind"),
             name: step.text("/resource/name"),
             status: step.text("/status"),
@@ -59,20 +73,26 @@ impl FromJson for InstallPlan {
         };
         let created = plan.created();
         let ended = condition.and_then(|installed| installed.time("/lastTransitionTime"));
-        let names = plan.list("/spec/clusterServiceVersionNames").iter().filter_map(Json::as_str);
+        let csvs = BTreeSet::from_iter(plan.texts("/spec/clusterServiceVersionNames"));
         let owners = plan.list("/metadata/ownerReferences").iter();
         Some(Self {
             id: Id::from_metadata(plan),
             owners: owners.map(|owner| (owner.text("/name"), owner.optional("/uid"))).collect(),
-            csvs: names.map(str::to_owned).collect(),
+            csvs: csvs.into_iter().collect(),
             phase: plan.text("/status/phase"),
             is_approved: plan["spec"]["approved"] == true,
             created,
             moved: created.max(plan.time("/status/startTime")).max(ended),
             error,
-            lookups: plan.list("/status/bundleLookups").iter().map(lookup).collect(),
+            bundles: plan.list("/status/bundleLookups").iter().map(bundle).collect(),
             steps: plan.list("/status/plan").iter().map(step).collect(),
         })
+    }
+}
+
+impl PlanStep {
+    pub fn is_done(&self) -> bool {
+        matches!(self.status.as_str(), "Created" | "Present")
     }
 }
 
@@ -93,7 +113,16 @@ impl InstallPlan {
 
     /// The first that is not done.
     pub fn next_step(&self) -> Option<&PlanStep> {
-        self.steps.iter().find(|step| !matches!(step.status.as_str(), "Created" | "Present"))
+        self.steps.iter().find(|step| !step.is_done())
+    }
+
+    pub fn bundle(&self, csv: &str) -> Option<&PlannedBundle> {
+        self.bundles.iter().find(|bundle| bundle.csv == csv)
+    }
+
+    /// OLM writes a plan's steps right after it has made the plan, and never again.
+    pub fn lacks_status(&self) -> bool {
+        self.phase.is_empty() && self.steps.is_empty() && self.bundles.is_empty()
     }
 
     pub fn is_complete(&self) -> bool {
@@ -110,13 +139,13 @@ impl InstallPlan {
 
     /// Before 0.25, a plan was made first, and then waited for its bundles.
     pub fn waits_for_bundle(&self) -> bool {
-        let is_bare = self.steps.is_empty() && !self.lookups.is_empty() && self.has_failed();
+        let is_bare = self.steps.is_empty() && !self.bundles.is_empty() && self.has_failed();
         if self.is_complete() || self.awaits_approval() {
             return false;
         }
         match &self.error {
             Some(error) => error.is_about_unpacking(),
-            None => is_bare || self.lookups.iter().any(|lookup| lookup.is_unfinished),
+            None => is_bare || self.bundles.iter().any(|bundle| bundle.is_unfinished),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use serde_json::Value as Json;
 
-use super::{Fields, FromJson, Id, PodTemplate, Reason};
+use super::{Fields, FromJson, Id, PodTemplate, Reason, TARGETS_ANNOTATION};
 
 const CATALOG_LABEL: &str = "olm.catalogSource";
 /// Why a container waits when nothing is wrong with it.
@@ -62,7 +62,7 @@ pub enum ContainerState {
 }
 
 impl FromJson for Pod {
-    /// `None` for a healthy pod that has no part in OLM.
+    /// `None` for a healthy pod that has no part in OLM or in an operator.
     fn from_json(pod: &Json) -> Option<Self> {
         let template = PodTemplate::new(pod);
         let statuses = ["/status/initContainerStatuses", "/status/containerStatuses"];
@@ -74,13 +74,16 @@ impl FromJson for Pod {
             Some(ready) => ready["status"] == "True",
             None => is_healthy && pod.str("/status/phase") == "Running",
         };
-        let role = if template.configmap.is_some() {
+        let is_operator = pod.annotation(TARGETS_ANNOTATION).is_some();
+        let role = if template.is_hosted {
+            return None;
+        } else if template.configmap.is_some() {
             PodRole::Unpack
         } else if template.labels.contains_key(CATALOG_LABEL) {
             PodRole::Catalog
         } else if template.olm_component().is_some() {
             PodRole::Olm
-        } else if is_ready || template.labels.contains_key("job-name") {
+        } else if (is_ready && !is_operator) || template.labels.contains_key("job-name") {
             return None;
         } else {
             PodRole::Other

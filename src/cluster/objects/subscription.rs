@@ -5,8 +5,8 @@ use std::time::SystemTime;
 use serde_json::Value as Json;
 
 use super::{
-    Fields, FromJson, Id, NO_GLOBAL_ANNOTATION, RETRY_ANNOTATION, Reason, TIMEOUT_ANNOTATION,
-    WAKE_ANNOTATION,
+    Fields, FromJson, GENERATED_ANNOTATION, Id, NO_GLOBAL_ANNOTATION, PROVIDED_ANNOTATION,
+    RETRY_ANNOTATION, Reason, TIMEOUT_ANNOTATION, WAKE_ANNOTATION,
 };
 use crate::base::clock;
 use crate::base::credentials::masked;
@@ -24,6 +24,12 @@ pub struct Subscription {
     pub starting_csv: Option<String>,
     pub catalog: Id,
     pub is_manual: bool,
+    /// The fields of `spec.config` that are set. Each overrides the bundle's Deployments.
+    pub config_fields: Vec<String>,
+    /// The Secrets, ConfigMaps and claims that `spec.config` names.
+    pub config_references: Vec<String>,
+    /// The plan that has made it, for a dependency.
+    pub generated_by: Option<String>,
     pub created: Option<SystemTime>,
     /// When one of our fixes last woke OLM.
     pub woken: Option<SystemTime>,
@@ -50,8 +56,12 @@ impl FromJson for Subscription {
         });
         let spec = &subscription["spec"];
         let plan = subscription.optional("/status/installPlanRef/name");
+        let config = spec["config"].as_object().into_iter().flatten();
         Some(Self {
             id: Id::from_metadata(subscription),
+            config_fields: config.map(|(field, _)| field.clone()).collect(),
+            config_references: references(&spec["config"]),
+            generated_by: subscription.annotation(GENERATED_ANNOTATION),
             uid: subscription.optional("/metadata/uid"),
             package: spec.text("/name"),
             channel: spec.optional("/channel"),
@@ -71,6 +81,22 @@ impl FromJson for Subscription {
     }
 }
 
+fn references(config: &Json) -> Vec<String> {
+    let mut names = Vec::new();
+    for (list, name) in [
+        ("/env", "/valueFrom/secretKeyRef/name"),
+        ("/env", "/valueFrom/configMapKeyRef/name"),
+        ("/envFrom", "/secretRef/name"),
+        ("/envFrom", "/configMapRef/name"),
+        ("/volumes", "/secret/secretName"),
+        ("/volumes", "/configMap/name"),
+        ("/volumes", "/persistentVolumeClaim/claimName"),
+    ] {
+        names.extend(config.list(list).iter().filter_map(|entry| entry.optional(name)));
+    }
+    names
+}
+
 impl Subscription {
     pub fn condition(&self, kind: &str) -> Option<&Reason> {
         self.conditions.iter().find(|(name, _)| name == kind).map(|(_, reason)| reason)
@@ -79,6 +105,13 @@ impl Subscription {
     /// The CSV that it has installed or is installing.
     pub fn target(&self) -> Option<&str> {
         self.current_csv.as_deref().or(self.installed_csv.as_deref())
+    }
+
+    /// Whether OLM has looked for the CSV that it once installed, and not found it.
+    pub fn misses_csv(&self) -> bool {
+        self.state == "UpgradePending"
+            && self.installed_csv.is_some()
+            && self.installed_csv == self.current_csv
     }
 
     /// When OLM was last given a reason to look at it.
@@ -125,6 +158,10 @@ pub struct OperatorGroup {
     pub has_found_account: bool,
     pub selects_nothing: bool,
     pub excludes_global_catalogs: bool,
+    /// The namespaces that it selects. One with no name stands for all.
+    pub targets: Vec<String>,
+    /// The APIs that it claims in them, as `KIND.VERSION.GROUP`.
+    pub provided_apis: Vec<String>,
     /// The name and the value of each annotation that has to be a duration.
     pub durations: Vec<(&'static str, String)>,
 }
@@ -133,8 +170,11 @@ impl FromJson for OperatorGroup {
     fn from_json(group: &Json) -> Option<Self> {
         let annotations = group.at("/metadata/annotations");
         let durations = [TIMEOUT_ANNOTATION, RETRY_ANNOTATION].into_iter();
+        let provided = group.annotation(PROVIDED_ANNOTATION).unwrap_or_default();
         Some(Self {
             id: Id::from_metadata(group),
+            targets: group.texts("/status/namespaces"),
+            provided_apis: provided.split_terminator(',').map(|api| api.trim().into()).collect(),
             created: group.created(),
             account: group.optional("/spec/serviceAccountName"),
             has_status: group["status"].is_object(),

@@ -7,9 +7,16 @@ use crate::base::credentials::masked;
 use crate::olm::unpacker::{self, CATALOG_OPERATOR, command};
 
 pub const OLM_OPERATOR: &str = "olm-operator";
+pub const OPERATOR_CONTROLLER: &str = "operator-controller";
+pub const CATALOGD: &str = "catalogd";
+/// HyperShift's, on the pods of a tenant's control plane.
+const HOSTED_LABELS: [&str; 2] = [
+    "hypershift.openshift.io/control-plane-component",
+    "hypershift.openshift.io/hosted-control-plane",
+];
 const EXTRACT: [&str; 3] = ["alpha", "bundle", "extract"];
 /// The flags of the catalog operator that a diagnosis reads.
-const FLAGS: [&str; 2] = ["namespace", "util-image"];
+const FLAGS: [&str; 3] = ["namespace", "util-image", "kubeconfig"];
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct PodTemplate {
@@ -29,6 +36,8 @@ pub struct PodTemplate {
     /// Set for the catalog operator alone, as is the next.
     pub global_namespace: Option<String>,
     pub util_image: Option<String>,
+    /// Whether it is part of the control plane of another cluster, which this one hosts.
+    pub is_hosted: bool,
 }
 
 impl PodTemplate {
@@ -40,9 +49,9 @@ impl PodTemplate {
         // Before 0.26, only its command tells an unpack Job from any other.
         let written = extract.and_then(|flags| flag(flags, "c"));
         let labels = pod.labels("/metadata/labels");
-        let is_operator = labels.get("app").is_some_and(|app| app == CATALOG_OPERATOR);
+        let is_operator = classic_component(&labels).is_some();
         let operator_commands = if is_operator { &commands[..] } else { &[] };
-        let [global_namespace, util_image] =
+        let [global_namespace, util_image, kubeconfig] =
             FLAGS.map(|name| operator_commands.iter().find_map(|words| flag(words, name)));
         let variable = containers().find_map(|spec| spec.entry("/env", "name", "CONTAINER_IMAGE"));
         let pull = pod.entry("/spec/initContainers", "name", "pull");
@@ -56,6 +65,8 @@ impl PodTemplate {
             is_adopted: pod.annotation(ADOPTED_ANNOTATION).is_some(),
             global_namespace: global_namespace.filter(|name| !name.starts_with("$(")),
             util_image,
+            is_hosted: kubeconfig.is_some_and(|path| !path.is_empty())
+                || HOSTED_LABELS.iter().any(|label| labels.contains_key(label)),
             labels,
         }
     }
@@ -64,11 +75,21 @@ impl PodTemplate {
         self.images.iter().find(|(name, _)| name == container).map(|(_, image)| image.as_str())
     }
 
-    /// Which of OLM's two controllers it is.
+    /// Which controller of this cluster's OLM it is, classic or v1.
     pub fn olm_component(&self) -> Option<&'static str> {
-        let app = self.labels.get("app")?;
-        [CATALOG_OPERATOR, OLM_OPERATOR].into_iter().find(|name| name == app)
+        if self.is_hosted {
+            return None;
+        }
+        let control_plane = self.labels.get("control-plane");
+        let program = control_plane.and_then(|name| name.strip_suffix("-controller-manager"));
+        let of_v1 = [OPERATOR_CONTROLLER, CATALOGD].into_iter().find(|&own| program == Some(own));
+        classic_component(&self.labels).or(of_v1)
     }
+}
+
+fn classic_component(labels: &Labels) -> Option<&'static str> {
+    let app = labels.get("app")?;
+    [CATALOG_OPERATOR, OLM_OPERATOR].into_iter().find(|name| name == app)
 }
 
 fn flag(words: &[&str], name: &str) -> Option<String> {

@@ -8,7 +8,7 @@ use super::{Fields, FromJson, Id, PACKAGE_ANNOTATION, PodTemplate, Reason, UNPAC
 use crate::base::credentials::masked;
 use crate::olm::configmap::SOURCE_IMAGE;
 use crate::olm::last_failure::LastFailure;
-use crate::olm::unpacker::{OPT_OUT, POLICY_NAME};
+use crate::olm::unpacker::POLICY_NAME;
 
 /// An unpack Job, of any release of OLM.
 pub struct Job {
@@ -121,15 +121,6 @@ impl FromJson for CpbPolicy {
         let variable = policy.entry("/spec/variables", "name", "image");
         let image = variable.map(|image| image.text("/expression").trim_matches('\'').to_owned());
         (policy.str("/metadata/name") == POLICY_NAME).then_some(Self { image })
-    }
-}
-
-pub struct OptedOutNamespace;
-
-impl FromJson for OptedOutNamespace {
-    fn from_json(namespace: &Json) -> Option<Self> {
-        let (label, value) = OPT_OUT;
-        (namespace["metadata"]["labels"][label] == value).then_some(Self)
     }
 }
 

@@ -1,24 +1,26 @@
-//! The rules: those of classic OLM, those of OLM v1, and those for any pod.
+//! The rules: those of classic OLM, those of OLM v1, and those that both share.
 
 mod classic;
-mod operator;
+mod controller;
+mod finalizer;
+mod network;
+mod obstacle;
 mod pod;
+mod rollout;
+mod terminating;
 #[cfg(test)]
 mod tests;
+mod unseen;
 mod v1;
-
-use std::collections::BTreeSet;
 
 pub use classic::bundle::bundles_to_check;
 pub use classic::unpack::unexplained_pods as unexplained_unpack_pods;
-pub use operator::{events_of_replica_sets, pods_of_deployment};
+pub use rollout::events_of_replica_sets;
 
 use super::blame::Blame;
 use super::context::Context;
 use super::namespace::Namespace;
 use super::rule::Rule;
-use super::{adoption, install};
-use crate::cluster::Kind;
 
 /// In any order.
 const RULES: &[&Rule] = &[
@@ -29,10 +31,15 @@ const RULES: &[&Rule] = &[
     &classic::csv::NOT_SUCCEEDED,
     &classic::group::FAULTY,
     &classic::olm::DOWN,
+    &classic::plan::LOST,
     &classic::plan::NOT_COMPLETE,
+    &classic::remarks::CLUSTER_UPGRADE,
+    &classic::remarks::DEPRECATED,
+    &classic::remarks::NO_SUBSCRIPTION,
     &classic::resolution::KNOWN_ERROR,
     &classic::resolution::NEIGHBOUR,
     &classic::resolution::OTHER_ERROR,
+    &classic::resolution::UPGRADE_DUE,
     &classic::stalled::CSV,
     &classic::stalled::NO_JOB,
     &classic::stalled::PLAN,
@@ -40,7 +47,10 @@ const RULES: &[&Rule] = &[
     &classic::stalled::UNWRITTEN_PLAN,
     &classic::unpack::FAILED,
     &classic::unpack::RUNNING,
+    &terminating::NAMESPACE,
+    &unseen::NOT_SEEN,
     &v1::NOT_INSTALLED,
+    &v1::PODS,
 ];
 
 pub fn evaluate<'s>(context: &'s Context) -> Blame<'s> {
@@ -50,9 +60,4 @@ pub fn evaluate<'s>(context: &'s Context) -> Blame<'s> {
 fn evaluate_with<'s>(rules: &[&'static Rule], context: &'s Context) -> Blame<'s> {
     let namespaces = Namespace::chosen(context);
     Blame::assign(context, rules.iter().flat_map(|rule| rule.ask(context, &namespaces)).collect())
-}
-
-pub fn kinds_read() -> BTreeSet<Kind> {
-    let declared = RULES.iter().flat_map(|rule| rule.reads).copied();
-    declared.chain(install::KINDS).chain(adoption::KINDS).collect()
 }

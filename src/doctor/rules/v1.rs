@@ -2,22 +2,23 @@
 
 use std::time::Duration;
 
-use crate::cluster::Kind;
-use crate::cluster::objects::Extension;
+use crate::cluster::objects::{Extension, Id};
 use crate::doctor::context::Context;
 use crate::doctor::finding::{Finding, Stage};
-use crate::doctor::fix::{FIX_QUOTED_ERROR, comment};
+use crate::doctor::fix::{FIX_QUOTED_ERROR, comment, look};
 use crate::doctor::install::{Install, STUCK_AFTER};
+use crate::doctor::operator::is_rolled_out;
 use crate::doctor::rule::{Cause, Outcome, Precedence, Rule, Scope};
+use crate::doctor::rules::pod::Owner;
+use crate::doctor::rules::rollout::{self, Rollout};
 use crate::report::codes::Code;
 use crate::report::codes::doctor as codes;
 
-pub const NOT_INSTALLED: Rule = Rule {
-    reads: &[Kind::ClusterCatalog],
-    scope: Scope::Cluster(evaluate),
-    precedence: Precedence::OlmV1,
-    yields_to: &[],
-};
+pub const NOT_INSTALLED: Rule =
+    Rule { scope: Scope::Cluster(evaluate), precedence: Precedence::OlmV1, yields_to: &[] };
+
+pub const PODS: Rule =
+    Rule { scope: Scope::Cluster(pods), precedence: Precedence::ExtensionPods, yields_to: &[] };
 
 /// An extension that is made with its catalog retries until that serves.
 const TIME_TO_RETRY: Duration = Duration::from_secs(30);
@@ -25,23 +26,46 @@ const TIME_TO_RETRY: Duration = Duration::from_secs(30);
 fn evaluate<'s>(context: &'s Context) -> Vec<Outcome<'s>> {
     let mut outcomes = Vec::new();
     let needs_catalogs = context.coverage.choice.namespace.is_none()
-        || context.chosen_extensions().any(|extension| !extension.is_done);
-    for catalog in context.objects.cluster_catalogs.values() {
+        || context.chosen_extensions().any(|install| !install.extension.is_done);
+    for catalog in context.cluster.cluster_catalogs().seen() {
         let (code, kind) = (codes::CATALOG_NOT_SERVING, "ClusterCatalog");
         if needs_catalogs && !catalog.is_done && is_overdue(context, catalog) {
-            let finding = finding(context, code, kind, catalog, "does not serve");
+            let finding = finding(code, kind, catalog, "does not serve");
             outcomes.push(Cause::fault(finding).into());
         }
     }
-    for extension in context.chosen_extensions().filter(|chosen| is_overdue(context, chosen)) {
+    for install in context.chosen_extensions().filter(|own| is_overdue(context, own.extension)) {
+        let extension = install.extension;
         let (code, kind) = (codes::EXTENSION_NOT_INSTALLED, "ClusterExtension");
         let state = if extension.is_done {
             "cannot be brought to the version that it asks for"
         } else {
             "is not installed"
         };
-        let finding = finding(context, code, kind, extension, state);
-        outcomes.push(Cause::explaining([Install::Extension(extension)], finding).into());
+        let finding = finding(code, kind, extension, state);
+        outcomes.push(Cause::explaining([Install::Extension(install)], finding).into());
+    }
+    outcomes
+}
+
+fn pods<'s>(context: &'s Context) -> Vec<Outcome<'s>> {
+    let mut outcomes = Vec::new();
+    for install in context.chosen_extensions() {
+        let mut down = install.deployments.iter().filter(|own| !is_rolled_out(own));
+        let finding = down.find_map(|deployment| {
+            let rollout = Rollout {
+                owner: Owner::Extension,
+                deployment: deployment.id.clone(),
+                selector: deployment.selector.clone(),
+                started: deployment.created,
+                unhealthy_since: deployment.created,
+            };
+            let last_resort = || rollout::last_resort(context, &deployment.id);
+            rollout::finding(context, &rollout).or_else(last_resort)
+        });
+        outcomes.extend(
+            finding.map(|own| Cause::explaining([Install::Extension(install)], own).into()),
+        );
     }
     outcomes
 }
@@ -57,9 +81,12 @@ fn is_overdue(context: &Context, object: &Extension) -> bool {
     }
 }
 
-fn finding(context: &Context, code: Code, kind: &str, object: &Extension, state: &str) -> Finding {
+fn finding(code: Code, kind: &str, object: &Extension, state: &str) -> Finding {
     let name = &object.id.name;
-    let describe = context.kubectl.run(&format!("describe {}", kind.to_lowercase()), &[name]);
+    let describe = look::describe(
+        if kind == "ClusterCatalog" { "clustercatalog" } else { "clusterextension" },
+        &Id::new("", name),
+    );
     let message = format!("the {kind} {name} {state}");
     let reason = object.obstacle.clone().or_else(|| object.reason.clone()).unwrap_or_default();
     let has_error = !reason.message.is_empty();

@@ -13,7 +13,7 @@ use serde_json::{Value as Json, json};
 use super::adoption::unpack_pods;
 use super::fix::Kubectl;
 use super::summary::{Report, diagnose};
-use crate::cluster::{DumpItem, Kind, Part, Snapshot};
+use crate::cluster::{Choice, DumpItem, Kind, Part, Snapshot};
 use readable::Readable;
 
 /// Each trial is a diagnosis. What is undecided after the last one is kept.
@@ -25,7 +25,13 @@ pub fn saved_dump(snapshot: &Snapshot) -> String {
     coverage.unpack_pods = Some(unpack_pods(snapshot));
     coverage.namespaces.retain(|name| coverage.choice.has_namespace(name));
 
-    let Readable { own, outside, .. } = Readable::new(snapshot);
+    let Readable { own, outside, absent, .. } = Readable::new(snapshot);
+    // Of such a kind the dump has only what was asked for, so it cannot vouch for the rest.
+    coverage.listed.retain(|kind, _| !kind.is_on_demand());
+    coverage.absent.clear();
+    for (kind, id) in &absent {
+        coverage.add_absent(*kind, id);
+    }
     let mut doubtful = Vec::from_iter(outside.difference(&own));
     let mut kept: BTreeSet<_> = own.union(&outside).collect();
     doubtful.sort_by_key(|(part, _)| (trial_order(*part), *part));
@@ -73,10 +79,10 @@ fn drop_needless<'i>(
 fn reports(mut snapshot: Snapshot) -> [Json; 2] {
     let chosen = report(&snapshot);
     let choice = &mut snapshot.coverage.choice;
-    if choice.subscriptions.is_empty() {
+    if !choice.has_names() {
         return [chosen, Json::Null];
     }
-    choice.subscriptions.clear();
+    *choice = Choice { namespace: choice.namespace.take(), ..Choice::default() };
     [chosen, report(&snapshot)]
 }
 

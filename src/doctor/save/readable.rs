@@ -3,44 +3,51 @@
 
 use std::collections::BTreeSet;
 
-use crate::cluster::objects::{About, Id, Labels, Pod, PodRole};
-use crate::cluster::{DumpItem, Kind, Objects, Part, Snapshot};
+use crate::cluster::objects::{About, Id, Labels, Manager, Pod, PodRole};
+use crate::cluster::{DumpItem, Kind, Part, Request, Snapshot};
 use crate::doctor::context::Context;
 use crate::doctor::fix::Kubectl;
 use crate::doctor::unpack::{self, Unpack};
-use crate::doctor::{adoption, rules};
+use crate::doctor::{operator, rules, summary};
 
-/// Of these, only what belongs to an install is saved. Any other kind that a rule reads is whole.
-const SAVED_IN_PART: [Kind; 7] = [
-    Kind::Job,
-    Kind::Pod,
-    Kind::Event,
-    Kind::Node,
-    Kind::ConfigMap,
-    Kind::NetworkPolicy,
-    Kind::ClusterExtension,
+/// All of these are read. Of any other kind, only what belongs to an install is.
+const OF_OLM: [Kind; 6] = [
+    Kind::Subscription,
+    Kind::InstallPlan,
+    Kind::ClusterServiceVersion,
+    Kind::OperatorGroup,
+    Kind::CatalogSource,
+    Kind::ClusterCatalog,
+];
+const CPB_POLICIES: [Kind; 4] = [
+    Kind::MutatingAdmissionPolicy,
+    Kind::MutatingAdmissionPolicyBinding,
+    Kind::ClusterPolicy,
+    Kind::MutatingPolicy,
 ];
 
 pub struct Readable<'s> {
     snapshot: &'s Snapshot,
-    objects: &'s Objects,
     /// What is in the chosen namespace, what the report names, and OLM itself.
     pub own: BTreeSet<DumpItem>,
     /// The rest, which may or may not bear on the verdict.
     pub outside: BTreeSet<DumpItem>,
+    /// What a rule has asked for by name, and is known not to exist.
+    pub absent: BTreeSet<(Kind, Id)>,
 }
 
 impl<'s> Readable<'s> {
     pub fn new(snapshot: &'s Snapshot) -> Self {
-        let (objects, own, outside) = (&snapshot.objects, BTreeSet::new(), BTreeSet::new());
-        let mut readable = Self { snapshot, objects, own, outside };
+        let (own, outside, absent) = Default::default();
+        let mut readable = Self { snapshot, own, outside, absent };
         readable.add_installs();
         readable.add_pods();
-        for unpack in unpack::gather(objects) {
+        readable.add_requested();
+        for unpack in unpack::gather(snapshot) {
             readable.add_unpack(&unpack, readable.is_chosen(unpack.namespace));
         }
         // It tells which way of adopting cpb suits the cluster.
-        let newest = objects.nodes.values().max_by_key(|node| node.minor_version);
+        let newest = snapshot.nodes().seen().max_by_key(|node| node.minor_version);
         readable.add_node(newest.map(|node| node.name.as_str()), readable.is_chosen(""));
         if snapshot.coverage.choice.namespace.is_some() {
             readable.add_what_is_reported();
@@ -63,56 +70,89 @@ impl<'s> Readable<'s> {
 
     fn add_installs(&mut self) {
         let snapshot = self.snapshot;
-        for kind in rules::kinds_read().into_iter().filter(|kind| !SAVED_IN_PART.contains(kind)) {
+        for kind in OF_OLM.into_iter().chain(CPB_POLICIES) {
             for id in snapshot.recorded(kind) {
-                let is_own = adoption::KINDS.contains(&kind) || self.is_chosen(&id.namespace);
-                self.add(kind, id, is_own);
+                self.add(kind, id, CPB_POLICIES.contains(&kind) || self.is_chosen(&id.namespace));
             }
         }
-        for (id, extension) in &self.objects.extensions {
-            self.add(Kind::ClusterExtension, id, self.is_chosen(&extension.id.namespace));
+        for extension in snapshot.extensions().seen() {
+            let Id { namespace, name } = &extension.id;
+            self.add(Kind::ClusterExtension, &Id::new("", name), self.is_chosen(namespace));
         }
-        for (id, subscription) in &self.objects.subscriptions {
-            self.add(Kind::CatalogSource, &subscription.catalog, self.is_chosen(&id.namespace));
+        for subscription in snapshot.subscriptions().seen() {
+            let is_chosen = self.is_chosen(&subscription.id.namespace);
+            self.add(Kind::CatalogSource, &subscription.catalog, is_chosen);
         }
-        for (id, deployment) in &self.objects.deployments {
-            if deployment.template.olm_component().is_some() {
-                self.add(Kind::Deployment, id, true);
+        for namespace in snapshot.namespaces().seen() {
+            let is_going = namespace.deletion.is_some() && self.is_chosen(&namespace.name);
+            if is_going || namespace.has_opted_out_of_cpb {
+                self.add(Kind::Namespace, &Id::new("", &namespace.name), true);
             }
         }
         for id in snapshot.check_findings.keys() {
             self.add_part(Part::Check, id, self.is_chosen(&id.namespace));
         }
-        for event in self.objects.events.all().filter(|event| event.kind == About::Namespace) {
+        for event in snapshot.events().seen().filter(|event| event.kind == About::Namespace) {
             self.add(Kind::Event, &event.id, self.is_chosen(&event.about.namespace));
         }
     }
 
-    /// Those of OLM, of catalogs and of operators.
+    /// The objects that a diagnosis asks for. Of a list, trials tell which are needed.
+    fn add_requested(&mut self) {
+        let snapshot = self.snapshot;
+        snapshot.take_requests();
+        summary::diagnose(snapshot, &Kubectl::default());
+        for Request { kind, id } in snapshot.take_requests() {
+            if id.name.is_empty() {
+                for id in snapshot.recorded(kind) {
+                    self.add(kind, id, false);
+                }
+            } else if snapshot.is_recorded(kind, &id) {
+                self.add(kind, &id, true);
+            } else if snapshot.coverage.proves_absent(kind, &id) {
+                self.absent.insert((kind, id));
+            }
+        }
+    }
+
+    /// Those of OLM, of catalogs and of operators, with their Deployments.
     fn add_pods(&mut self) {
-        for pod in self.objects.pods.values() {
+        let snapshot = self.snapshot;
+        for pod in snapshot.pods().seen() {
             let is_chosen = self.is_chosen(&pod.id.namespace);
             if pod.template.olm_component().is_some() {
                 self.add(Kind::Pod, &pod.id, true);
-                self.add_pod(pod, is_chosen);
-            } else if pod.role == PodRole::Catalog {
-                self.add_pod(pod, is_chosen);
-                self.add_policies(&pod.id.namespace, &pod.template.labels, is_chosen);
-            }
-        }
-        for csv in self.objects.csvs.values() {
-            if !self.is_chosen(&csv.id.namespace) {
+            } else if pod.role != PodRole::Catalog {
                 continue;
             }
-            for (name, selector) in csv.selectors() {
-                let deployment = Id::new(&csv.id.namespace, name);
-                for pod in rules::pods_of_deployment(self.objects, &deployment, &selector) {
-                    self.add_pod(pod, true);
-                }
-                for event in rules::events_of_replica_sets(self.objects, &deployment) {
-                    self.add(Kind::Event, &event.id, true);
-                }
+            self.add_pod(pod, is_chosen);
+            self.add_policies(&pod.id.namespace, &pod.template.labels, is_chosen);
+        }
+        for deployment in snapshot.deployments().seen() {
+            if deployment.template.olm_component().is_some() {
+                self.add(Kind::Deployment, &deployment.id, true);
+            } else if deployment.manager.as_ref().is_some_and(Manager::is_olm) {
+                self.add_deployment(&deployment.id, &deployment.selector);
             }
+        }
+        for csv in snapshot.csvs().seen() {
+            for (name, selector) in csv.selectors() {
+                self.add_deployment(&Id::new(&csv.id.namespace, name), &selector);
+            }
+        }
+    }
+
+    fn add_deployment(&mut self, id: &Id, selector: &Labels) {
+        let is_chosen = self.is_chosen(&id.namespace);
+        self.add(Kind::Deployment, id, is_chosen);
+        if !is_chosen {
+            return;
+        }
+        for pod in operator::pods_of_deployment(self.snapshot, id, selector) {
+            self.add_pod(pod, true);
+        }
+        for event in rules::events_of_replica_sets(self.snapshot, id) {
+            self.add(Kind::Event, &event.id, true);
         }
     }
 
@@ -122,7 +162,7 @@ impl<'s> Readable<'s> {
             self.add_part(Part::Log, &pod.id, is_own);
         }
         self.add_node(pod.node.as_deref(), is_own);
-        for event in self.objects.events.about_pod(&pod.id) {
+        for event in self.snapshot.events().about_pod(&pod.id) {
             self.add(Kind::Event, &event.id, is_own);
         }
     }
@@ -134,7 +174,7 @@ impl<'s> Readable<'s> {
     }
 
     fn add_policies(&mut self, namespace: &str, pod: &Labels, is_own: bool) {
-        for policy in self.objects.policies_of(namespace, pod) {
+        for policy in self.snapshot.policies_of(namespace, pod) {
             self.add(Kind::NetworkPolicy, &policy.id, is_own);
         }
     }
@@ -158,7 +198,7 @@ impl<'s> Readable<'s> {
             self.add(Kind::Event, &event.id, is_own);
             self.add_node(event.node.as_deref(), is_own);
             // Without the pod, its events would pass for those of an attempt that is gone.
-            if self.objects.pods.contains_key(&event.about) {
+            if self.snapshot.pods().get(&event.about).found().is_some() {
                 self.add(Kind::Pod, &event.about, is_own);
             }
         }
@@ -166,8 +206,7 @@ impl<'s> Readable<'s> {
 
     /// This spares the trials that would find each of these to be needed.
     fn add_what_is_reported(&mut self) {
-        let kubectl = Kubectl::default();
-        let context = Context::new(self.snapshot, &kubectl);
+        let context = Context::new(self.snapshot);
         for unpack in &context.unpacks {
             self.add_unpack(unpack, true);
             for subscription in &unpack.owners.subscriptions {
@@ -175,7 +214,9 @@ impl<'s> Readable<'s> {
             }
         }
         for finding in rules::evaluate(&context).findings {
-            for pod in finding.facts.pods.iter().filter_map(|id| self.objects.pods.get(id)) {
+            for pod in
+                finding.facts.pods.iter().filter_map(|id| context.cluster.pods().get(id).found())
+            {
                 self.add_pod(pod, true);
             }
         }

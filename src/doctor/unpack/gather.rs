@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Unpack;
-use crate::cluster::Objects;
+use crate::cluster::Snapshot;
 use crate::cluster::objects::{About, Id, is_hashed, stem};
 
 #[derive(Default)]
@@ -13,22 +13,22 @@ struct Groups<'s> {
     indexes: BTreeMap<Id, usize>,
 }
 
-pub fn gather(objects: &Objects) -> Vec<Unpack<'_>> {
+pub fn gather(cluster: &Snapshot) -> Vec<Unpack<'_>> {
     let mut groups = Groups::default();
-    for configmap in objects.configmaps.values() {
+    for configmap in cluster.configmaps().seen() {
         groups.join(&configmap.id, &configmap.id.name).configmap = Some(configmap);
     }
-    for job in objects.jobs.values() {
+    for job in cluster.jobs().seen() {
         groups.join(&job.id, &job.configmap).jobs.push(job);
     }
-    for pod in objects.pods.values() {
+    for pod in cluster.pods().seen() {
         if let Some(configmap) = &pod.template.configmap {
             groups.join(&pod.id, configmap).pods.push(pod);
         }
     }
     // Those about Jobs go first, since a Job's name is whole.
     for kind in [About::Job, About::Pod] {
-        for event in objects.events.all().filter(|event| event.kind == kind) {
+        for event in cluster.events().seen().filter(|event| event.kind == kind) {
             if let Some(unpack) = groups.find(&event.about) {
                 unpack.events.push(event);
             }

@@ -62,14 +62,14 @@ pub struct Owners<'s> {
 /// Those that are in the chosen namespace, or are waited on by a chosen Subscription.
 pub fn chosen<'s>(snapshot: &'s Snapshot, installs: &[Subscribed<'s>]) -> Vec<Unpack<'s>> {
     let choice = &snapshot.coverage.choice;
-    let mut unpacks = gather(&snapshot.objects);
+    let mut unpacks = gather(snapshot);
     unpacks.retain(|unpack| !unpack.is_idle());
     for unpack in &mut unpacks {
         unpack.settle(&snapshot.coverage);
     }
-    owners::assign(&mut unpacks, installs);
+    owners::assign(&mut unpacks, installs, &snapshot.coverage);
     unpacks.retain(|unpack| {
-        (choice.subscriptions.is_empty() && choice.has_namespace(unpack.namespace))
+        (!choice.has_names() && choice.has_namespace(unpack.namespace))
             || unpack.waiting().any(|id| choice.has_subscription(id))
     });
     unpacks

@@ -5,8 +5,10 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use super::Unpack;
+use crate::cluster::Coverage;
 use crate::cluster::objects::Id;
 use crate::doctor::finding::Progress;
 use crate::doctor::install::Subscribed;
@@ -16,6 +18,8 @@ use crate::doctor::install::Subscribed;
 const MAX_GUESSES: usize = 8;
 /// A package's name has no more words than this, and an image's name is read no further.
 const MAX_WORDS: usize = 12;
+/// Until a Subscription has waited this long, it is not taken to wait for a Job from before it.
+const TIME_TO_UNPACK: Duration = Duration::from_secs(120);
 
 /// Installs by their catalog's namespace, and by a name within it.
 #[derive(Default)]
@@ -55,7 +59,7 @@ impl<'i, 's> Index<'i, 's> {
     }
 }
 
-pub fn assign<'s>(unpacks: &mut [Unpack<'s>], installs: &[Subscribed<'s>]) {
+pub fn assign<'s>(unpacks: &mut [Unpack<'s>], installs: &[Subscribed<'s>], coverage: &Coverage) {
     let (mut planned, mut waiting, mut all) = <(Index, Index, Index)>::default();
     for install in installs {
         all.add(&install.subscription.package, install);
@@ -98,23 +102,28 @@ pub fn assign<'s>(unpacks: &mut [Unpack<'s>], installs: &[Subscribed<'s>]) {
             nameless.push(unpack);
         }
     }
-    guess(nameless, &claimed, installs);
+    guess(nameless, &claimed, installs, coverage);
 }
 
 /// The install's own among the bundles that its plan waits for, or else all of them.
 fn planned_images<'i>(install: &'i Subscribed) -> Vec<&'i str> {
     let Some(plan) = install.plan.as_deref() else { return Vec::new() };
-    if plan.is_complete() || plan.steps.len() > plan.lookups.len() {
+    if plan.is_complete() || plan.steps.len() > plan.bundles.len() {
         return Vec::new();
     }
-    match plan.lookups.iter().find(|lookup| install.subscription.target() == Some(&lookup.csv)) {
-        Some(own) => vec![&own.bundle_image],
-        None => plan.lookups.iter().map(|lookup| lookup.bundle_image.as_str()).collect(),
+    match plan.bundles.iter().find(|bundle| install.subscription.target() == Some(&bundle.csv)) {
+        Some(own) => vec![&own.image],
+        None => plan.bundles.iter().map(|bundle| bundle.image.as_str()).collect(),
     }
 }
 
 /// For the bundles whose image names no package that waits: dependencies, and renamed images.
-fn guess<'s>(nameless: Vec<&mut Unpack<'s>>, claimed: &BTreeSet<&Id>, all: &[Subscribed<'s>]) {
+fn guess<'s>(
+    nameless: Vec<&mut Unpack<'s>>,
+    claimed: &BTreeSet<&Id>,
+    all: &[Subscribed<'s>],
+    coverage: &Coverage,
+) {
     const WAITING: &str = "waiting";
     const TOLD_OF_FAILURE: &str = "failed";
     // The likeliest first: one that has no bundle yet, one that has, one that is installed.
@@ -134,7 +143,12 @@ fn guess<'s>(nameless: Vec<&mut Unpack<'s>>, claimed: &BTreeSet<&Id>, all: &[Sub
         // What is left of a deleted Job is never taken to be of an install that has a Job.
         let likely = &mut pools[..if unpack.is_only_events() { 1 } else { 3 }];
         let mut guesses = likely.iter_mut().map(|pool| pool.take(unpack, name));
-        let owners = guesses.find(|owners| !owners.is_empty()).unwrap_or_default();
+        let mut owners = guesses.find(|owners| !owners.is_empty()).unwrap_or_default();
+        owners.retain(|install| {
+            let asked = install.subscription.created;
+            let is_older = unpack.first_start.is_some() && unpack.first_start < asked;
+            has_ended || !is_older || coverage.min_age(asked) >= TIME_TO_UNPACK
+        });
         set_owners(unpack, &owners, is_alone);
     }
 }
@@ -146,9 +160,9 @@ fn set_owners<'s>(unpack: &mut Unpack<'s>, installs: &[&Subscribed<'s>], is_cert
     owners.subscriptions = installs.iter().map(|install| install.subscription).collect();
     let plans = installs.iter().filter_map(|install| install.plan.as_deref());
     for plan in plans.filter(|plan| plan.waits_for_bundle()) {
-        let lookup = plan.lookups.iter().find(|lookup| image == Some(&lookup.bundle_image));
-        if let Some(lookup) = lookup.filter(|lookup| !lookup.csv.is_empty()) {
-            owners.csv.get_or_insert_with(|| lookup.csv.clone());
+        let bundle = plan.bundles.iter().find(|bundle| image == Some(&bundle.image));
+        if let Some(bundle) = bundle.filter(|bundle| !bundle.csv.is_empty()) {
+            owners.csv.get_or_insert_with(|| bundle.csv.clone());
         }
         if plan.has_failed() {
             owners.failed_plans.push(plan.id.clone());

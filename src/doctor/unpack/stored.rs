@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use super::Unpack;
 use super::owners::packages_in;
-use crate::cluster::Objects;
+use crate::cluster::Snapshot;
 use crate::cluster::objects::Id;
 use crate::doctor::finding::{Progress, Stage};
 use crate::doctor::install::Subscribed;
@@ -43,16 +43,16 @@ pub struct UnpackedBundles<'s> {
 }
 
 impl<'s> UnpackedBundles<'s> {
-    pub fn new(objects: &'s Objects, unpacks: &[Unpack<'s>]) -> Self {
+    pub fn new(cluster: &'s Snapshot, unpacks: &[Unpack<'s>]) -> Self {
         let mut stored = Self::default();
-        for (id, plan) in &objects.plans {
-            for lookup in &plan.lookups {
-                stored.planned.entry(&lookup.bundle_image).or_default().insert(&id.namespace);
+        for plan in cluster.plans().seen() {
+            for bundle in &plan.bundles {
+                stored.planned.entry(&bundle.image).or_default().insert(&plan.id.namespace);
             }
         }
         let mut bundles = BTreeMap::new();
-        for (id, found) in &objects.configmaps {
-            let (namespace, configmap) = (id.namespace.as_str(), id.name.as_str());
+        for found in cluster.configmaps().seen() {
+            let (namespace, configmap) = (found.id.namespace.as_str(), found.id.name.as_str());
             let (image, package) = (found.bundle_image.as_deref(), found.package.as_deref());
             let (job, since) = (None, found.created);
             if package.is_some() {

@@ -341,9 +341,46 @@ codes! {
     /// The finding quotes its condition, in which OLM v1 gives the reason.
     Error CATALOG_NOT_SERVING = "catalog-not-serving";
 
+    /// An operator that OLM calls installed has no ready pod.
+    ///
+    /// Its Deployment is scaled to 0, paused or gone, or its pod is not ready for no known cause.
+    /// Unless somebody has stopped it on purpose, start it again.
+    Error OPERATOR_NOT_RUNNING = "operator-not-running";
+
+    /// An InstallPlan, or its status, is not there.
+    ///
+    /// OLM waits for it for ever. Make the Subscription forget it, or delete what is left of it.
+    Error PLAN_LOST = "plan-lost";
+
+    /// The resolver and the package server disagree on what a catalog has.
+    ///
+    /// Each keeps a copy of the catalog. Restart the catalog's pod, so that both read it again.
+    Error CATALOG_STALE = "catalog-stale";
+
+    /// Something has been deleted, and does not go.
+    ///
+    /// A finalizer, a webhook or an APIService holds it. Bring back the controller that is named,
+    /// or else remove what it has left.
+    Error DELETION_BLOCKED = "deletion-blocked";
+
+    /// The catalog has deprecated an operator's package, channel or version.
+    ///
+    /// It still runs. The evidence has the maintainer's notice.
+    Warning DEPRECATED = "deprecated";
+
+    /// An operator runs with no Subscription.
+    ///
+    /// It gets no update. Subscribe again, or delete its CSV if that is a leftover.
+    Warning NO_SUBSCRIPTION = "no-subscription";
+
+    /// An operator holds OpenShift at its minor version.
+    ///
+    /// Its `olm.maxOpenShiftVersion` is the cluster's version, or older. Upgrade or remove it.
+    Warning BLOCKS_CLUSTER_UPGRADE = "blocks-cluster-upgrade";
+
     /// Something that the verdict depends on could not be read.
     ///
-    /// The server failed, rights are lacking, or what was chosen is not there. Fix that, and run
-    /// `cpb doctor` again. A kind that a dump lacks gives a warning.
+    /// The server failed, rights are lacking, a dump is damaged or lacks a kind, or what was chosen
+    /// is not there. Fix that, and run `cpb doctor` again.
     Error NOT_SEEN = "not-seen";
 }

@@ -68,7 +68,8 @@ fn a_new_cluster_is_offered_the_policy_and_a_pod_that_runs_cpb_nothing() {
     };
     let install = Install::new("etcd");
     let checkout = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let script = format!("kubectl() {{ [ $1 != apply ] || cat; }}\n{}", fix(&install));
+    let chosen = fix(&install).replace("#   policy=", "policy=");
+    let script = format!("kubectl() {{ [ $1 != apply ] || cat; }}\n{chosen}");
     let mut shell = Command::new("sh");
     let applied = shell
         .args(["-ec", &script])

@@ -57,8 +57,8 @@ fn a_replaced_csv_has_to_go() {
     old["metadata"]["deletionTimestamp"] = old["status"]["lastTransitionTime"].clone();
     assert_healthy(&objects);
     an_hour_later(&mut objects);
-    let finding = diagnosis(&objects, "unknown-cause");
-    assert_contains(&finding["message"], "a finalizer holds it");
+    let finding = diagnosis(&objects, "deletion-blocked");
+    assert_contains(&finding["message"], "selector.v1.0.0 has been deleted");
     assert_eq!(finding["subscriptions"], json!(["selector/selector"]));
 }
 
@@ -88,7 +88,9 @@ fn a_saved_dump_gives_no_verdict_on_other_namespaces() {
 fn the_fix_for_a_deleted_csv_leaves_no_orphan_and_frees_a_dependency() {
     let mut objects = recorded("csv-failed.selector");
     remove(&mut objects, "selector.v2.0.0");
-    find(&mut objects, "Subscription", "selector")["status"]["state"] = "UpgradePending".into();
+    let subscription = find(&mut objects, "Subscription", "selector");
+    subscription["status"]["state"] = "UpgradePending".into();
+    subscription["metadata"]["annotations"] = json!({"olm.generated-by": "install-1"});
     let finding = diagnosis(&objects, "csv-missing");
     assert_contains(&finding["fix"], r#""installedCSV":"selector.v1.0.0""#);
     assert_contains(&finding["fix"], r#""olm.generated-by":null"#);
@@ -102,7 +104,7 @@ fn a_dead_conversion_webhook_is_no_fault_of_the_resources() {
     for plan in objects.iter_mut().filter(|object| object["status"]["phase"] == "Failed") {
         plan["status"]["message"] = message.into();
     }
-    assert_contains(&diagnosis(&objects, "crd-conflict")["fix"], "Delete no resource");
+    assert_contains(&diagnosis(&objects, "crd-conflict")["fix"], "delete none");
 }
 
 #[test]

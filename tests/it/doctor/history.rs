@@ -209,7 +209,9 @@ fn a_subscription_that_waits_on_no_job_is_still_reported() {
     );
 
     let waits = [install.subscription("BundleUnpacking", "UnpackingInProgress", "")];
-    examine(&waits, "").succeeds().prints("warning[no-unpack-job]");
-    examine(&waits, "--strict").exits(1);
+    diagnosis(&waits, "not-seen");
+    let with_jobs = [&waits[..], &[install.object("batch/v1", "Job", "backup")]].concat();
+    examine(&with_jobs, "").succeeds().prints("warning[no-unpack-job]").prints("in progress");
+    examine(&with_jobs, "--strict").exits(1);
     assert_healthy(&[&waits[..], &[install.running_job(5)]].concat());
 }

@@ -64,7 +64,10 @@ fn a_pod_is_found_by_olms_label_alone() {
     let mut pod = install.pod(0, "util", exited(1, "exec /bin/cp: exec format error"));
     pod["metadata"]["labels"].as_object_mut().unwrap().remove("job-name");
     load(&install, &[pod]);
-    sole_finding(doctor(&format!("-n {} -o json", install.namespace)), "wrong-architecture");
+    let report = doctor(&format!("-n {} -o json --strict", install.namespace));
+    let finding = sole_finding(report, "wrong-architecture");
+    assert_eq!(finding["severity"], "warning");
+    assert_eq!(finding["related"], json!(["no Subscription waits for it"]));
 }
 
 #[test]

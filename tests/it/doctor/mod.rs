@@ -1,5 +1,6 @@
 //! `cpb doctor`, on states that are written here as OLM and the kubelet would leave them.
 
+mod ablation;
 mod absence;
 mod adoption;
 mod annotation;

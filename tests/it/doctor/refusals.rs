@@ -102,7 +102,9 @@ fn the_fix_for_a_missing_token_keeps_the_account_that_it_patches() {
     let pod =
         with(install.pod(0, "extract", exited(6, &message)), "spec.serviceAccountName", &*name);
     load(&install, &[vec![account, pod, install.configmap()], waiting_install(&install)].concat());
-    apply_fix(&live_finding(&install, "token-missing"));
+    let finding = live_finding(&install, "token-missing");
+    apply_choice(&finding, "patch serviceaccount");
+    apply_fix(&finding);
     let left = get(&format!("serviceaccounts,configmaps,jobs -n {namespace}"))["items"].take();
     assert_eq!(left[0]["automountServiceAccountToken"], true);
     // The Job is still running, and its next pod gets the token.
@@ -137,9 +139,13 @@ fn an_unreachable_server_comes_with_the_policies_that_select_the_pod() {
     let finding = live_finding(&install, "api-unreachable");
     assert_eq!(finding["networkPolicies"], json!(["default-deny", "jobs", "not-backups"]));
 
-    apply_fix(&finding);
+    assert_contains(&finding["message"], "limits its egress");
+
+    apply_choice(&finding, "NetworkPolicy");
     let selecting = json!(["bundle-unpack-egress", "default-deny", "jobs", "not-backups"]);
-    assert_eq!(live_finding(&install, "api-unreachable")["networkPolicies"], selecting);
+    let admitted = live_finding(&install, "api-unreachable");
+    assert_eq!(admitted["networkPolicies"], selecting);
+    assert_eq!(admitted["message"], "the pod cannot reach the API server");
 }
 
 #[test]
@@ -153,7 +159,7 @@ fn a_failed_csv_is_not_blamed_on_unpacking() {
         &[install.complete_job(), csv, install.subscription("CatalogSourcesUnhealthy", "", "")],
     );
     let finding = live_finding(&install, "csv-failed");
-    assert_contains(&finding["message"], "unpacking went well");
+    assert_contains(&finding["message"], "failed with UnsupportedOperatorGroup");
     assert_contains(&finding["evidence"]["text"], reason);
     assert_eq!(finding["subscriptions"], json!([format!("{}/{}", install.home, install.package)]));
 }

@@ -8,7 +8,7 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use serde_json::{Value, json};
 
-use super::load::{apply_fix, doctor, get, load};
+use super::load::{apply_choice, apply_fix, doctor, get, load};
 use super::state::{Install, exited, waiting, with};
 use super::{assert_contains, codes, diagnosis, examine, sole_finding};
 use crate::support::cluster::{self, kubectl};
@@ -104,6 +104,7 @@ fn check_report(install: &Install, objects: Vec<Value>, code: &str, needs_log: b
         }
     }
 
+    apply_choice(&live, "patch deployment");
     apply_fix(&live);
     let deployment = get(&format!("deployment catalog-operator -n {namespace}"));
     let version = env!("CARGO_PKG_VERSION");

@@ -102,9 +102,16 @@ fn a_dump_of_an_earlier_release_opens_whole() {
     sandbox.write("dump", read("dump.json"));
     let then: Value = serde_json::from_slice(&read("report.json")).unwrap();
     let now = sandbox.run("cpb doctor --from dump -o json").exits(1).json();
-    for field in ["namespace", "subscriptions", "unseen", "cpb"] {
+    for field in ["namespace", "unseen", "cpb"] {
         assert_eq!(now[field], then[field], "{field}");
     }
+    // Its `version` was the one that is wanted.
+    let installs = |report: &Value, version| {
+        let fields = ["namespace", "name", "operator", "csv", "state", "stage", "code", version];
+        let lines = report["subscriptions"].as_array().unwrap().iter();
+        Vec::from_iter(lines.map(|line| fields.map(|field| line[field].clone())))
+    };
+    assert_eq!(installs(&now, "wanted"), installs(&then, "version"));
     for (kind, count) in then["examined"].as_object().unwrap() {
         assert_eq!(&now["examined"][kind], count, "{kind}");
     }

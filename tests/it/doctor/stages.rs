@@ -241,7 +241,8 @@ fn what_olm_has_not_noticed_is_not_in_progress() {
     let status =
         json!({"state": "AtLatestKnown", "currentCSV": install.csv_name(), "lastUpdated": ago(90)});
     let other = install.beside("other").csv("Succeeded", "InstallSucceeded", "");
-    diagnosis(&[subscribed(&install, 90, status), vec![other]].concat(), "csv-missing");
+    let objects = [subscribed(&install, 90, status), vec![other]].concat();
+    assert_eq!(codes(&examine(&objects, "-o json")), ["csv-missing", "no-subscription"]);
 }
 
 #[test]
@@ -270,8 +271,9 @@ fn olm_v1_is_quoted() {
             &diagnosis(&[object(kind, goal, "False", "Retrying")], code)["evidence"]["text"],
             "no bundles found",
         );
-        assert_healthy(&[object(kind, goal, "True", "Succeeded")]);
     }
+    assert_healthy(&[object("ClusterCatalog", "Serving", "True", "Succeeded")]);
+    diagnosis(&[object("ClusterExtension", "Installed", "True", "Succeeded")], "not-seen");
 }
 
 #[test]
@@ -285,7 +287,7 @@ fn each_subscription_has_one_line_and_may_be_chosen() {
     let objects = installing(&install, 20, crashing, &Vec::from_iter((0..100).flat_map(well)));
     let shown = examine(&objects, "")
         .exits(1)
-        .prints("etcd      1.0.0    stuck: pods (pod-crashing)\n")
+        .prints("etcd      - (wants 1.0.0)  stuck: pods (pod-crashing)\n")
         .stdout;
     assert_eq!(shown.matches("installed\n").count(), 100);
     assert!(shown.lines().count() < 125);

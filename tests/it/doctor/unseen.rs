@@ -60,7 +60,7 @@ fn kyvernos_policy_is_offered_only_where_kyverno_serves_its_kind() {
 
 #[test]
 fn waiting_for_nothing_is_no_success() {
-    against_fault(&[], 200, "--wait 1s").fails(1, &["after 1s", "a Subscription to be seen"]);
+    against_fault(&[], 200, "--wait 1s").fails(1, &["after 1s", "a ClusterExtension to be seen"]);
     against_fault(&[], 200, "--wait 5").fails(2, &["90s or 5m"]);
 }
 

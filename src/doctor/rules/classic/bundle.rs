@@ -3,10 +3,10 @@
 use std::time::{Duration, SystemTime};
 
 use super::stalled::without_job;
+use crate::cluster::CheckFinding;
 use crate::cluster::objects::{Id, Reason};
-use crate::cluster::{CheckFinding, Kind};
 use crate::doctor::finding::{Finding, Stage};
-use crate::doctor::fix::{comment, commented_out, docker_uri};
+use crate::doctor::fix::{self, choice, comment, docker_uri};
 use crate::doctor::install::Subscribed;
 use crate::doctor::namespace::Namespace;
 use crate::doctor::rule::{Cause, Outcome, Precedence, Rule, Scope};
@@ -14,7 +14,6 @@ use crate::doctor::unpack::{UnpackedBundle, the_bundle};
 use crate::report::codes::doctor as codes;
 
 pub const UNPACKED: Rule = Rule {
-    reads: &[Kind::ConfigMap, Kind::Job, Kind::Pod, Kind::Event, Kind::OperatorGroup],
     scope: Scope::Subscription(unpacked),
     precedence: Precedence::Unpacked,
     yields_to: &[Precedence::JobRunning],
@@ -25,14 +24,12 @@ pub const BAD_BUNDLE: Rule = Rule {
     scope: Scope::Subscription(bad_bundle),
     precedence: Precedence::BadBundle,
     yields_to: &[Precedence::JobRunning, Precedence::BadBundle],
-    ..UNPACKED
 };
 
 pub const NO_PLAN: Rule = Rule {
     scope: Scope::Subscription(no_plan),
     precedence: Precedence::NoPlan,
     yields_to: &[Precedence::JobRunning, Precedence::BadBundle, Precedence::NoPlan],
-    ..UNPACKED
 };
 
 /// OLM looks at a Job every 5 seconds.
@@ -56,7 +53,7 @@ fn unpacked<'s>(namespace: &Namespace<'s>, install: &'s Subscribed<'s>) -> Optio
 fn bad_bundle<'s>(namespace: &Namespace<'s>, install: &'s Subscribed<'s>) -> Option<Outcome<'s>> {
     let overdue = Overdue::find(namespace, install)?;
     let finding = overdue.candidates.iter().find_map(|bundle| {
-        let errors = namespace.context.snapshot.check_findings.get(&bundle.configmap())?;
+        let errors = namespace.context.cluster.check_findings.get(&bundle.configmap())?;
         (!errors.is_empty()).then(|| overdue.refused(bundle, errors))
     })?;
     Some(Cause::explaining([install], finding).holding_up(namespace.installs_without_plan()).into())
@@ -83,7 +80,7 @@ fn candidates<'s>(namespace: &Namespace<'s>, install: &Subscribed<'s>) -> Vec<Un
         && subscription.has_status
         && subscription.condition("ResolutionFailed").is_none();
     let awaits_plan = was_resolved || install.may_wait_for_bundle();
-    if !awaits_plan || bundles.has_failed_upgrade(install) {
+    if !awaits_plan || install.is_unseen() || bundles.has_failed_upgrade(install) {
         return Vec::new();
     }
     bundles.candidates(install)
@@ -112,13 +109,10 @@ impl<'n, 's> Overdue<'n, 's> {
     }
 
     fn refused(&self, bundle: &UnpackedBundle, errors: &[CheckFinding]) -> Finding {
-        let kubectl = self.namespace.kubectl;
         let mut fix = vec![comment(REPUBLISH)];
-        if let Some(job) = bundle.job {
-            fix.push(commented_out(kubectl.run_in(bundle.namespace, "delete job", &[job])));
-        }
-        fix.push(commented_out(kubectl.run_on("delete configmap", &bundle.configmap())));
-        fix.extend(kubectl.wake([self.install.id()]).into_iter().map(commented_out));
+        fix.extend(bundle.job.map(|job| choice::delete("job", &Id::new(bundle.namespace, job))));
+        fix.push(choice::delete("configmap", &bundle.configmap()));
+        fix.extend(choice::offer(fix::wake([self.install.id()])));
         let why = errors.first().map_or_else(String::new, |error| format!(": {}", error.message));
         let name = the_bundle(bundle.image);
         let message = format!("{name} was unpacked, but OLM makes no plan of it{why}");
@@ -136,17 +130,16 @@ impl<'n, 's> Overdue<'n, 's> {
         if !is_sure && (context.coverage.is_live() || !self.install.may_wait_for_bundle()) {
             return None;
         }
-        let mut fix =
-            vec![comment(READ_LOG), commented_out(context.catalog_operator_logs(bundle.namespace))];
+        let mut fix = vec![comment(READ_LOG), context.catalog_operator_logs(bundle.namespace)];
         if let Some(image) = bundle.image {
-            fix.push(commented_out(format!("cpb check {}", docker_uri(image))));
+            fix.push(choice::other(format!("cpb check {}", docker_uri(image))));
         }
         let name = the_bundle(bundle.image);
         let mut message = format!("{name} was unpacked, and OLM has made no InstallPlan of it");
         if !is_sure {
             message += "; that takes seconds, and the dump does not tell how long it had";
         }
-        let fix = self.namespace.then_wake(fix);
+        let fix = choice::offer(self.namespace.then_wake(fix));
         let finding = Finding::new(codes::NO_INSTALL_PLAN, Stage::Bundle, message, fix);
         let finding = finding.only_warning_if(!is_sure).may_pass(self.error.is_none());
         Some(self.with_facts(finding, bundle))

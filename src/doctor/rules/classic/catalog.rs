@@ -6,32 +6,28 @@ use std::time::Duration;
 
 use serde_json::{Value as Json, json};
 
-use super::resolver_error::ResolverError;
-use crate::base::text::listed;
-use crate::cluster::objects::{CatalogSource, Id, NetworkPolicy, Pod, Reason};
-use crate::cluster::{Kind, within};
+use crate::cluster::objects::{CatalogSource, Direction, Id, Peer, Pod, Reason, Traffic};
 use crate::doctor::context::Context;
 use crate::doctor::finding::{Finding, Stage};
-use crate::doctor::fix::{comment, commented_out};
+use crate::doctor::fix::{self, Step, choice, comment, look};
 use crate::doctor::install::{STUCK_AFTER, Subscribed};
+use crate::doctor::resolver_error::ResolverError;
 use crate::doctor::rule::{Cause, Outcome, Precedence, Rule, Scope};
+use crate::doctor::rules::network;
 use crate::doctor::rules::pod::{self, Origin, Owner, Workload};
+use crate::olm::unpacker::CATALOG_OPERATOR;
 use crate::report::codes::doctor as codes;
 
-pub const NOT_SERVING: Rule = Rule {
-    reads: &[Kind::CatalogSource, Kind::Pod, Kind::Event, Kind::Node, Kind::NetworkPolicy],
-    scope: Scope::Cluster(evaluate),
-    precedence: Precedence::Catalog,
-    yields_to: &[],
-};
+pub const NOT_SERVING: Rule =
+    Rule { scope: Scope::Cluster(evaluate), precedence: Precedence::Catalog, yields_to: &[] };
 
 /// gRPC waits ever longer between its tries, so a catalog that took a while is noticed late.
 const TIME_TO_CONNECT: Duration = Duration::from_secs(120);
 
-const CHECK_NETWORK: &str = "Check cluster DNS, the Service, any proxy setting of the catalog \
-    operator, and any policy on its egress:";
-const ALLOW_INGRESS: &str =
-    "Let OLM reach it. If the catalog operator is under a policy too, let that out to port 50051.";
+const GRPC_PORT: u64 = 50051;
+
+const CHECK_NETWORK: &str =
+    "Check cluster DNS, the Service, and any proxy setting of the catalog operator:";
 
 /// What was seen around one catalog.
 #[derive(Default)]
@@ -58,8 +54,8 @@ fn evaluate<'s>(context: &'s Context) -> Vec<Outcome<'s>> {
 
 fn catalogs<'s>(context: &'s Context) -> BTreeMap<Id, Catalog<'s>> {
     let mut catalogs: BTreeMap<_, _> =
-        context.objects.catalogs.keys().map(|id| (id.clone(), Catalog::default())).collect();
-    for pod in context.objects.pods.values().filter(|pod| !pod.is_deleted && !pod.has_ended()) {
+        context.cluster.catalogs().seen().map(|own| (own.id.clone(), Catalog::default())).collect();
+    for pod in context.cluster.pods().seen().filter(|pod| !pod.is_deleted && !pod.has_ended()) {
         if let Some(id) = pod.catalog() {
             catalogs.entry(id).or_default().pods.push(pod);
         }
@@ -111,7 +107,7 @@ fn not_served(catalog: &Id, about_pod: Finding) -> Finding {
 
 /// OLM cannot make its pod, or cannot talk to it.
 fn no_connection(context: &Context, id: &Id, catalog: &Catalog) -> Option<Finding> {
-    let Some(source) = context.objects.catalogs.get(id) else {
+    let Some(source) = context.cluster.catalogs().get(id).found() else {
         return unseen_source(context, id, catalog);
     };
     if source.is_ready() {
@@ -143,10 +139,8 @@ fn no_connection(context: &Context, id: &Id, catalog: &Catalog) -> Option<Findin
 }
 
 fn unseen_source(context: &Context, id: &Id, catalog: &Catalog) -> Option<Finding> {
-    let has_neighbours = within(&context.objects.catalogs, &id.namespace, "").next().is_some();
     // One that is gone is for the rules of resolution.
-    let is_gone = context.coverage.has_all(Kind::CatalogSource, &id.namespace)
-        && (context.coverage.is_live() || has_neighbours);
+    let is_gone = context.cluster.catalogs().get(id).is_absent();
     let is_starting = |pod: &&Pod| !pod.is_ready && !context.has_lasted(pod.created, STUCK_AFTER);
     if catalog.blocked.is_empty() || is_gone || catalog.pods.iter().any(is_starting) {
         return None;
@@ -157,7 +151,9 @@ fn unseen_source(context: &Context, id: &Id, catalog: &Catalog) -> Option<Findin
 /// What OLM writes into the status when it cannot set a catalog up.
 fn set_up_error(context: &Context, source: &CatalogSource, catalog: &Catalog) -> Option<Finding> {
     let CatalogSource { id, error, created, .. } = source;
-    if error.mentions(&["is forbidden", "denied the request"]) && catalog.pods.is_empty() {
+    if error.mentions(&["is forbidden", "denied the request", "failed calling webhook"])
+        && catalog.pods.is_empty()
+    {
         let owner = Owner::Catalog(&id.name);
         let workload = Workload { owner, kind: "CatalogSource", id, since: *created };
         return Some(not_served(id, workload.refusal(context, Origin::Status, error)?));
@@ -168,7 +164,7 @@ fn set_up_error(context: &Context, source: &CatalogSource, catalog: &Catalog) ->
             if catalog.pods.is_empty() && context.has_lasted(*created, TIME_TO_CONNECT) => {}
         _ => return None,
     }
-    let edit = commented_out(context.kubectl.run_on("edit catalogsource", id));
+    let edit = choice::edit("catalogsource", id);
     let fix = [comment("Fix the error quoted above:"), edit];
     let message = format!("OLM cannot set up the catalog {id}");
     let finding = Finding::new(codes::CATALOG_INVALID, Stage::Catalog, message, fix);
@@ -176,33 +172,28 @@ fn set_up_error(context: &Context, source: &CatalogSource, catalog: &Catalog) ->
 }
 
 fn unreachable(context: &Context, id: &Id, catalog: &Catalog) -> Finding {
-    let kubectl = context.kubectl;
     let ready = catalog.pods.iter().find(|pod| pod.is_ready);
-    let policies =
-        ready.map(|pod| context.objects.policies_of(&id.namespace, &pod.template.labels));
-    let though = if ready.is_some() { ", though its pod is ready" } else { "" };
-    let mut message = format!("OLM cannot reach the catalog {id}{though}");
-    let mut fix = match policies.as_deref().map(blocking_policies).as_deref() {
-        Some([]) => {
-            let list = "get services,endpointslices,networkpolicies";
-            vec![comment(CHECK_NETWORK), kubectl.run_in(&id.namespace, list, &[])]
+    let mut message = format!("OLM cannot reach the catalog {id}");
+    let mut fix = vec![
+        comment("Bring its server back, or correct its address or image:"),
+        choice::edit("catalogsource", id),
+        comment("Or, if nobody needs it, delete it:"),
+        choice::delete("catalogsource", id),
+    ];
+    let mut policies = None;
+    if let Some(pod) = ready {
+        message += ", though its pod is ready";
+        fix = vec![comment(CHECK_NETWORK), look::get("services,endpointslices", &id.namespace)];
+        if let Some((why, allow)) = blocking_policy(context, id, pod) {
+            message += &format!(": {why}");
+            fix = vec![comment("Let OLM reach it:"), allow];
         }
-        Some(names) => {
-            let names = listed(names, 3);
-            message += &format!(": the NetworkPolicy {names} limits what reaches it");
-            vec![comment(ALLOW_INGRESS), kubectl.create(&ingress_policy(id))]
-        }
-        None => vec![
-            comment("Bring its server back, or correct its address or image:"),
-            commented_out(kubectl.run_on("edit catalogsource", id)),
-            comment("Or, if nobody needs it, delete it:"),
-            commented_out(kubectl.run_on("delete catalogsource", id)),
-        ],
-    };
-    fix.extend(kubectl.then_wake(catalog.blocked.iter().map(|&(blocked, _)| blocked)));
+        let selecting = context.cluster.policies_of(&id.namespace, &pod.template.labels);
+        policies = Some(selecting.iter().map(|policy| policy.id.name.clone()).collect());
+    }
+    fix.extend(fix::then_wake(catalog.blocked.iter().map(|&(blocked, _)| blocked)));
     let mut finding = Finding::new(codes::CATALOG_UNREACHABLE, Stage::Catalog, message, fix);
-    finding.facts.network_policies =
-        policies.map(|all| all.iter().map(|policy| policy.id.name.clone()).collect());
+    finding.facts.network_policies = policies;
     finding.facts.pods.extend(catalog.pods.iter().map(|pod| pod.id.clone()));
     match catalog.blocked.first() {
         Some((subscription, reason)) => finding.quoting("Subscription", subscription, reason),
@@ -210,22 +201,37 @@ fn unreachable(context: &Context, id: &Id, catalog: &Catalog) -> Finding {
     }
 }
 
-/// The names of those of a pod's policies that may shut OLM out.
-fn blocking_policies<'p>(policies: &[&'p NetworkPolicy]) -> Vec<&'p str> {
-    let is_open = policies.iter().any(|policy| policy.admits_all_to_catalogs);
-    let blocking = policies.iter().filter(|policy| policy.limits_ingress && !is_open);
-    blocking.map(|policy| policy.id.name.as_str()).collect()
+/// At either end of the connection, with a policy that would let it pass.
+fn blocking_policy(context: &Context, catalog: &Id, pod: &Pod) -> Option<(String, Step)> {
+    let (namespace, labels) = (catalog.namespace.as_str(), &pod.template.labels);
+    let olm = context.olm.component(CATALOG_OPERATOR);
+    let olm = olm.and_then(|olm| Some((olm.namespace, &olm.template?.labels)));
+    let traffic =
+        |direction, peer| Traffic { direction, peer, ports: &[GRPC_PORT], port_name: "grpc" };
+    let client = olm.map_or(Peer::AnyPod, |(namespace, labels)| Peer::Pod { namespace, labels });
+    let inward = traffic(Direction::Ingress, client);
+    if let Some(limits) = network::obstruction(context, namespace, labels, &inward) {
+        let id = Id::new(namespace, &format!("{}-grpc-ingress", catalog.name));
+        let allow = grpc_policy(&id, json!({"olm.catalogSource": catalog.name}), "Ingress");
+        return Some((format!("{limits} what reaches it"), allow));
+    }
+    let outward = traffic(Direction::Egress, Peer::Pod { namespace, labels });
+    let (own_namespace, own_labels) = olm?;
+    let limits = network::obstruction(context, own_namespace, own_labels, &outward)?;
+    let id = Id::new(own_namespace, "catalog-operator-grpc-egress");
+    let allow = grpc_policy(&id, json!({"app": CATALOG_OPERATOR}), "Egress");
+    Some((format!("{limits} the egress of the catalog operator"), allow))
 }
 
-fn ingress_policy(Id { namespace, name }: &Id) -> Json {
-    json!({
+fn grpc_policy(Id { namespace, name }: &Id, labels: Json, direction: &str) -> Step {
+    choice::apply(&json!({
         "apiVersion": "networking.k8s.io/v1",
         "kind": "NetworkPolicy",
-        "metadata": {"name": format!("{name}-grpc-ingress"), "namespace": namespace},
+        "metadata": {"name": name, "namespace": namespace},
         "spec": {
-            "podSelector": {"matchLabels": {"olm.catalogSource": name}},
-            "policyTypes": ["Ingress"],
-            "ingress": [{"ports": [{"protocol": "TCP", "port": 50051}]}],
+            "podSelector": {"matchLabels": labels},
+            "policyTypes": [direction],
+            direction.to_lowercase(): [{"ports": [{"protocol": "TCP", "port": GRPC_PORT}]}],
         },
-    })
+    }))
 }

@@ -5,17 +5,15 @@ use std::cmp::Reverse;
 use serde_json::json;
 
 use crate::base::text::listed;
-use crate::cluster::Kind;
-use crate::cluster::objects::{InstalledCsv, OperatorGroup};
+use crate::cluster::objects::{Id, InstalledCsv, OperatorGroup};
 use crate::doctor::finding::{Finding, Stage};
-use crate::doctor::fix::{comment, commented_out};
+use crate::doctor::fix::{CSV, Change, Command, Step, Watched, choice, comment, look};
 use crate::doctor::install::Subscribed;
 use crate::doctor::namespace::Namespace;
 use crate::doctor::rule::{Cause, Outcome, Precedence, Rule, Scope};
 use crate::report::codes::doctor as codes;
 
 pub const FAULTY: Rule = Rule {
-    reads: &[Kind::OperatorGroup, Kind::PackageManifest],
     scope: Scope::Namespace(evaluate),
     precedence: Precedence::OperatorGroup,
     yields_to: &[],
@@ -24,8 +22,10 @@ pub const FAULTY: Rule = Rule {
 /// Where OLM and OpenShift put the operators that watch all namespaces.
 const GLOBAL_NAMESPACES: [&str; 2] = ["operators", "openshift-operators"];
 
-const CREATE_FOR_OWN: &str = "Create one, with which its operators watch this namespace (with an \
-    empty spec, they watch all):";
+const CHOOSE_MODE: &str = "Create one that suits the install modes of its operators. To watch this \
+    namespace alone:";
+const CHECK_FIRST: &str = "The dump holds no OperatorGroup for it, and may lack them. Make sure \
+    that this lists none, since a second one stops every operator there:";
 const KEEP_ONE: &str =
     "Keep one, which is usually the oldest, and delete the rest. The newest comes first:";
 const CREATE_ACCOUNT: &str = "Create it and give it the rights to install, or take \
@@ -38,51 +38,84 @@ fn evaluate<'s>(namespace: &Namespace<'s>) -> Option<Outcome<'s>> {
     if waiting.is_empty() {
         return None;
     }
-    Some(Cause::explaining(waiting, fault(namespace, false)?).into())
+    let fault = fault(namespace, is_suspected(namespace, &waiting))?;
+    Some(Cause::explaining(waiting, fault).into())
 }
 
-/// `is_suspected` where OLM has said that it finds none, so that not seeing one is enough.
+/// kubectl's dump of a cluster with no OperatorGroup looks like one that leaves them out. But the
+/// catalog operator gives a Subscription its status and then stops only for lack of one.
+fn is_suspected(namespace: &Namespace, waiting: &[&Subscribed]) -> bool {
+    let (cluster, coverage) = (namespace.context.cluster, namespace.context.coverage);
+    let is_silent = |install: &&Subscribed| {
+        let subscription = install.subscription;
+        let error = subscription.condition("ResolutionFailed");
+        subscription.has_status
+            && error.is_none_or(|error| error.mentions(&["peratorGroup"]))
+            && cluster.catalogs().get(&subscription.catalog).found().is_some()
+    };
+    let has_none_running = namespace.csvs().all(|csv| !csv.has_succeeded());
+    let is_whole_dump = !coverage.is_live() && coverage.failures.is_empty();
+    is_whole_dump && has_none_running && waiting.iter().any(is_silent)
+}
+
+/// `is_suspected` where OLM behaves as if it found none, so that not seeing one is enough.
 pub fn fault(namespace: &Namespace, is_suspected: bool) -> Option<Finding> {
-    let saw_all = namespace.context.coverage.has_all(Kind::OperatorGroup, namespace.name);
+    let is_known = namespace.context.cluster.groups().gap(namespace.name).is_none();
     match namespace.groups()[..] {
-        [] => (is_suspected || saw_all).then(|| none(namespace)),
+        [] => (is_suspected || is_known).then(|| none(namespace, is_known)),
         [group] => invalid(namespace, group),
         _ => Some(several(namespace)),
     }
 }
 
-fn none(namespace: &Namespace) -> Finding {
+fn none(namespace: &Namespace, is_known: bool) -> Finding {
     let name = namespace.name;
-    let in_catalog = namespace.installs.iter().filter_map(|install| modes(namespace, install));
-    let modes: Vec<_> =
-        namespace.csvs().map(|csv| &csv.spec.install_modes).chain(in_catalog).collect();
-    let all_support = |mode: &str| modes.iter().all(|modes| modes.iter().any(|own| own == mode));
-    let watches_all = all_support("AllNamespaces")
-        && (GLOBAL_NAMESPACES.contains(&name) || !all_support("OwnNamespace"));
-    let (advice, spec) = if watches_all {
-        ("Create one, with which its operators watch all namespaces:", json!({}))
-    } else {
-        (CREATE_FOR_OWN, json!({"targetNamespaces": [name]}))
-    };
-    let group = json!({
-        "apiVersion": "operators.coreos.com/v1",
-        "kind": "OperatorGroup",
-        "metadata": {"name": name, "namespace": name},
-        "spec": spec,
+    let create = |watched| Step::Change(Change::CreateGroup { namespace: name.into(), watched });
+    let (own, all) = (create(Watched::OwnNamespace), create(Watched::AllNamespaces));
+    let mut fix = Vec::new();
+    if !is_known {
+        fix.extend([comment(CHECK_FIRST), look::get("operatorgroups", name)]);
+    }
+    fix.extend(match suitable_mode(namespace) {
+        Some(Watched::OwnNamespace) => {
+            vec![comment("Create one, with which its operators watch this namespace:"), own]
+        }
+        Some(Watched::AllNamespaces) => {
+            vec![comment("Create one, with which its operators watch all namespaces:"), all]
+        }
+        None => choice::offer([comment(CHOOSE_MODE), own, comment("Or to watch all:"), all]),
     });
-    let fix = namespace.then_wake([comment(advice), namespace.kubectl.create(&group)]);
+    let fix = namespace.then_wake(fix);
     let message =
         format!("namespace {name} has no OperatorGroup, and OLM installs nothing without one");
+    let fix = if is_known { fix } else { choice::offer(fix) };
     Finding::new(codes::NO_OPERATOR_GROUP, Stage::OperatorGroup, message, fix)
 }
 
-/// The install modes of the head of its channel.
-fn modes<'s>(namespace: &Namespace<'s>, install: &Subscribed) -> Option<&'s Vec<String>> {
+/// One that every operator of the namespace was seen to support.
+fn suitable_mode(namespace: &Namespace) -> Option<Watched> {
+    let mut modes: Vec<_> = namespace.csvs().map(|csv| &csv.spec.install_modes).collect();
+    for install in namespace.installs.iter().filter(|install| install.csv.is_none()) {
+        modes.push(modes_in_catalog(namespace, install)?);
+    }
+    let all_support = |mode: &str| modes.iter().all(|modes| modes.iter().any(|own| own == mode));
+    match (all_support("OwnNamespace"), all_support("AllNamespaces")) {
+        (_, true) if GLOBAL_NAMESPACES.contains(&namespace.name) => Some(Watched::AllNamespaces),
+        (true, _) => Some(Watched::OwnNamespace),
+        (_, true) => Some(Watched::AllNamespaces),
+        _ => None,
+    }
+}
+
+/// The package server has only those of the head of a channel.
+fn modes_in_catalog<'s>(
+    namespace: &Namespace<'s>,
+    install: &Subscribed,
+) -> Option<&'s Vec<String>> {
     let subscription = install.subscription;
-    let package = namespace.context.objects.packages.get(&namespace.id(&subscription.package))?;
-    let named =
-        package.channels.iter().find(|own| subscription.channel.as_ref() == Some(&own.name));
-    Some(&named.or(package.channels.first())?.install_modes)
+    let channel = namespace.context.offer(install)?.channel(subscription.channel.as_deref())?;
+    let is_head = subscription.starting_csv.as_ref().is_none_or(|name| *name == channel.head);
+    is_head.then_some(&channel.install_modes)
 }
 
 fn several(namespace: &Namespace) -> Finding {
@@ -94,16 +127,16 @@ fn several(namespace: &Namespace) -> Finding {
     let mut fix = vec![comment(KEEP_ONE)];
     groups.sort_by_key(|group| Reverse(group.created));
     for group in groups {
-        fix.push(commented_out(namespace.kubectl.run_on("delete operatorgroup", &group.id)));
+        fix.push(choice::delete("operatorgroup", &group.id));
     }
     let fix = namespace.then_wake(fix);
     Finding::new(codes::SEVERAL_OPERATOR_GROUPS, Stage::OperatorGroup, message, fix)
 }
 
 fn invalid(namespace: &Namespace, group: &OperatorGroup) -> Option<Finding> {
-    let (id, kubectl) = (&group.id, namespace.kubectl);
-    let finding = |code, message, mut fix: Vec<String>| {
-        fix.push(commented_out(kubectl.run_on("edit operatorgroup", id)));
+    let id = &group.id;
+    let finding = |code, message, mut fix: Vec<Step>| {
+        fix.push(choice::edit("operatorgroup", id));
         Some(Finding::new(code, Stage::OperatorGroup, message, namespace.then_wake(fix)))
     };
     if let Some((name, value)) = group.durations.iter().find(|(_, value)| !is_go_duration(value)) {
@@ -124,7 +157,8 @@ fn invalid(namespace: &Namespace, group: &OperatorGroup) -> Option<Finding> {
     let message = format!(
         "the OperatorGroup {id} installs as service account {account}, which does not exist"
     );
-    let create = commented_out(kubectl.run_in(&id.namespace, "create serviceaccount", &[account]));
+    let create =
+        choice::run(Command::on("create", "serviceaccount", &Id::new(&id.namespace, account)));
     finding(codes::OPERATOR_GROUP_ACCOUNT, message, vec![comment(CREATE_ACCOUNT), create])
 }
 
@@ -140,25 +174,22 @@ fn is_go_duration(text: &str) -> bool {
 }
 
 /// The ways out for an operator that does not support what its OperatorGroup selects.
-pub fn other_mode(namespace: &Namespace, csv: &InstalledCsv) -> Vec<String> {
-    let kubectl = namespace.kubectl;
-    let (selection, targets) = if csv.supports("OwnNamespace") {
-        ("its own namespace", json!([namespace.name]))
+pub fn other_mode(namespace: &Namespace, csv: &InstalledCsv) -> Vec<Step> {
+    let (advice, targets) = if csv.supports("OwnNamespace") {
+        ("Or make the OperatorGroup select its own namespace:", json!([namespace.name]))
     } else if csv.supports("AllNamespaces") {
-        ("all namespaces", json!(null))
+        ("Or make the OperatorGroup select all namespaces:", json!(null))
     } else {
-        ("another namespace", json!(["NAMESPACE"]))
+        ("Or make the OperatorGroup select another namespace:", json!(["NAMESPACE"]))
     };
-    let mut fix = Vec::new();
-    // A change would reach every operator that shares the group.
-    if let ([group], 1) = (&namespace.groups()[..], namespace.csvs().count()) {
+    let mut fix = vec![comment(SUBSCRIBE_ELSEWHERE), choice::delete(CSV, &csv.id)];
+    // A change reaches every operator that shares the group.
+    let mode = if csv.supports("OwnNamespace") { "OwnNamespace" } else { "AllNamespaces" };
+    let suits_others = namespace.csvs().all(|other| other.id == csv.id || other.supports(mode));
+    if let ([group], true) = (&namespace.groups()[..], suits_others) {
         let change = json!({"spec": {"targetNamespaces": targets, "selector": null}});
-        let advice = comment("Choose. No other operator is installed here, so you may");
-        fix.push(format!("{advice} make the OperatorGroup select {selection}:"));
-        fix.push(commented_out(kubectl.patch("operatorgroup", &group.id, &change)));
+        fix.extend([comment(advice), choice::patch("operatorgroup", &group.id, &change)]);
     }
-    fix.push(comment(SUBSCRIBE_ELSEWHERE));
-    fix.push(commented_out(kubectl.run_on("delete clusterserviceversion", &csv.id)));
     fix
 }
 

@@ -2,14 +2,11 @@
 
 use std::time::{Duration, SystemTime};
 
-use serde_json::json;
-
 use super::resolution::{absent_catalog, called_missing};
-use super::{group, olm};
-use crate::cluster::Kind;
+use super::{group, leave, olm};
 use crate::cluster::objects::{InstalledCsv, Reason};
 use crate::doctor::finding::{Finding, Stage};
-use crate::doctor::fix::{FIX_QUOTED_ERROR, FOR_THE_AUTHOR, SUBSCRIPTION, comment, commented_out};
+use crate::doctor::fix::{self, FIX_QUOTED_ERROR, FOR_THE_AUTHOR, choice, comment};
 use crate::doctor::install::{STUCK_AFTER, Subscribed};
 use crate::doctor::namespace::Namespace;
 use crate::doctor::rule::{Cause, Outcome, Precedence, Rule, Scope};
@@ -17,7 +14,6 @@ use crate::olm::unpacker::CATALOG_OPERATOR;
 use crate::report::codes::{Severity, doctor as codes};
 
 pub const UNRESOLVED: Rule = Rule {
-    reads: &[Kind::CatalogSource, Kind::OperatorGroup, Kind::Pod],
     scope: Scope::Namespace(|namespace| {
         Some(unresolved(namespace)?.holding_up(namespace.installs_without_plan()).into())
     }),
@@ -25,15 +21,10 @@ pub const UNRESOLVED: Rule = Rule {
     yields_to: ON_ITS_WAY,
 };
 
-pub const NO_JOB: Rule = Rule {
-    reads: &[Kind::CatalogSource, Kind::OperatorGroup, Kind::PackageManifest, Kind::Pod],
-    scope: Scope::Namespace(no_job),
-    precedence: Precedence::NoJob,
-    yields_to: ON_ITS_WAY,
-};
+pub const NO_JOB: Rule =
+    Rule { scope: Scope::Namespace(no_job), precedence: Precedence::NoJob, yields_to: ON_ITS_WAY };
 
 pub const UNWRITTEN_PLAN: Rule = Rule {
-    reads: &[],
     scope: Scope::Namespace(unwritten_plan),
     precedence: Precedence::UnwrittenPlan,
     // All that can have something to say of an operator that runs.
@@ -48,14 +39,12 @@ pub const UNWRITTEN_PLAN: Rule = Rule {
 };
 
 pub const PLAN: Rule = Rule {
-    reads: &[Kind::Pod],
     scope: Scope::Subscription(stalled_plan),
     precedence: Precedence::StalledPlan,
     yields_to: &[],
 };
 
 pub const CSV: Rule = Rule {
-    reads: &[Kind::Pod],
     scope: Scope::Subscription(stalled_csv),
     precedence: Precedence::StalledCsv,
     yields_to: &[],
@@ -111,10 +100,8 @@ fn no_job<'s>(namespace: &Namespace<'s>) -> Option<Outcome<'s>> {
         return None;
     }
     // OLM stops at a fault of the OperatorGroup before it looks at any Job.
-    let mut finding = match group::fault(namespace, false) {
-        Some(fault) if context.coverage.count(Kind::CatalogSource) > 0 => fault,
-        _ => without_job(namespace, failed.unwrap_or(first)),
-    };
+    let fault = group::fault(namespace, false);
+    let mut finding = fault.unwrap_or_else(|| without_job(namespace, failed.unwrap_or(first)));
     if since.is_some() && context.has_lasted(since, STUCK_AFTER) {
         finding.severity = Severity::Error;
     }
@@ -130,15 +117,15 @@ pub fn without_job(namespace: &Namespace, install: &Subscribed) -> Finding {
         let finding = unknown(namespace, install, Stage::Unpack, "");
         return Finding { code, severity: code.severity, message, ..finding };
     };
-    let mut retry = context.kubectl.wake([install.id()]);
+    let mut retry = fix::wake([install.id()]);
     retry.insert(0, comment("To make OLM try again:"));
     let finding = if subscription.bundle_refusal().is_some() {
         let message = "the bundle was unpacked, but OLM cannot install what it holds";
         Finding::new(codes::BAD_BUNDLE, Stage::Unpack, message, [comment(FOR_THE_AUTHOR)])
     } else if let Some(plan) = install.plan.as_deref().filter(|plan| plan.has_failed()) {
-        retry.insert(1, context.kubectl.run_on("delete installplan", &plan.id));
+        retry.splice(1..1, leave::delete_plan(context, &plan.id));
         Finding::new(codes::STALE_FAILURE, Stage::Unpack, FAILED_PLAN, retry)
-    } else if context.coverage.has_all(Kind::Job, &subscription.catalog.namespace) {
+    } else if context.cluster.jobs().gap(&subscription.catalog.namespace).is_none() {
         Finding::new(codes::STALE_FAILURE, Stage::Unpack, JOB_DELETED, retry).may_pass(true)
     } else {
         let what = "OLM says that unpacking has failed, but no failed Job was seen";
@@ -196,7 +183,7 @@ fn stalled_plan<'s>(namespace: &Namespace<'s>, install: &'s Subscribed<'s>) -> O
 
 /// The plan is complete, and no rule for CSVs speaks of the one that it made.
 fn stalled_csv<'s>(namespace: &Namespace<'s>, install: &'s Subscribed<'s>) -> Option<Outcome<'s>> {
-    let finding = match (install.stage?, install.csv) {
+    let finding = match (install.standing.stage()?, install.csv) {
         (Stage::Csv, Some(csv)) => old_csv(namespace, install, csv)?,
         (Stage::Csv, None) => missing_csv(namespace, install)?,
         _ => return None,
@@ -208,32 +195,17 @@ fn stalled_csv<'s>(namespace: &Namespace<'s>, install: &'s Subscribed<'s>) -> Op
 fn missing_csv(namespace: &Namespace, install: &Subscribed) -> Option<Finding> {
     let (context, subscription) = (namespace.context, install.subscription);
     let (id, plan) = (namespace.id(subscription.target()?), install.plan.as_deref());
-    let has_noticed = subscription.state == "UpgradePending"
-        && subscription.installed_csv == subscription.current_csv;
     let moved = subscription.updated.max(subscription.woken).max(plan.and_then(|plan| plan.moved));
-    let is_absent = context.coverage.has_all(Kind::ClusterServiceVersion, namespace.name)
-        && context.has_lasted(moved, MOMENT);
-    if !has_noticed && !is_absent {
+    if !subscription.misses_csv() && !context.has_lasted(moved, MOMENT) {
         return None;
     }
     // In an upgrade it goes back to the version before, which would otherwise be an orphan.
     let package = id.name.split('.').next();
     let mut replaced = namespace.csvs().filter(|csv| csv.phase == "Replacing");
     let before = replaced.find(|csv| csv.id.name.split('.').next() == package);
-    let before = before.map(|csv| &csv.id.name);
-    let forgotten = json!({"status": {
-        "installPlanRef": null, "installplan": null, "state": null,
-        "currentCSV": before, "installedCSV": before,
-    }});
-    // OLM ties a dependency to the plan that this names, and then resolves nothing beside it.
-    let untied = json!({"metadata": {"annotations": {"olm.generated-by": null}}});
-    let status = format!("{SUBSCRIPTION} --subresource=status");
-    let mut fix = vec![
-        comment("Make the Subscription forget it, so that OLM plans it again:"),
-        context.kubectl.patch(SUBSCRIPTION, install.id(), &untied),
-        context.kubectl.patch(&status, install.id(), &forgotten),
-    ];
-    fix.extend(context.kubectl.wake([install.id()]));
+    let mut fix = vec![comment("Make the Subscription forget it, so that OLM plans it again:")];
+    fix.extend(leave::rewind(install, before.map(|csv| &csv.id)));
+    fix.extend(fix::wake([install.id()]));
     let message = format!("the CSV {id} is gone, and OLM waits for it, as its plan is complete");
     let mut finding = Finding::new(codes::CSV_MISSING, Stage::Csv, message, fix);
     finding.facts.install_plan = plan.map(|plan| plan.id.clone());
@@ -244,7 +216,7 @@ fn missing_csv(namespace: &Namespace, install: &Subscribed) -> Option<Finding> {
 fn old_csv(namespace: &Namespace, install: &Subscribed, csv: &InstalledCsv) -> Option<Finding> {
     let context = namespace.context;
     let is_old = |csv: &InstalledCsv| context.has_lasted(csv.changed.max(csv.created), STUCK_AFTER);
-    if csv.is_running() || !namespace.csvs().all(is_old) {
+    if csv.has_succeeded() || !namespace.csvs().all(is_old) {
         return None;
     }
     let what = format!("the CSV {} has been {} for minutes", csv.id, csv.phase);
@@ -255,10 +227,10 @@ fn unknown(namespace: &Namespace, install: &Subscribed, stage: Stage, what: &str
     let (context, subscription) = (namespace.context, install.subscription);
     let mut fix = vec![
         comment("See what the catalog operator says of it:"),
-        commented_out(context.catalog_operator_logs(&subscription.catalog.namespace)),
+        context.catalog_operator_logs(&subscription.catalog.namespace),
         comment("To make OLM try again:"),
     ];
-    fix.extend(context.kubectl.wake([install.id()]));
+    fix.extend(choice::offer(fix::wake([install.id()])));
     let telling = subscription.conditions.iter().filter(|(kind, _)| !kind.ends_with("Deprecated"));
     let longest = telling.map(|(_, reason)| reason).max_by_key(|reason| reason.message.len());
     let state = Reason { code: subscription.state.clone(), message: String::new() };
@@ -275,9 +247,9 @@ fn last_asked(namespace: &Namespace, installs: &[&Subscribed]) -> Option<SystemT
     for group in namespace.groups() {
         latest = latest.max(group.created);
     }
-    let catalogs = &namespace.context.objects.catalogs;
+    let catalogs = namespace.context.cluster.catalogs();
     for install in installs {
-        let Some(catalog) = catalogs.get(&install.subscription.catalog) else { continue };
+        let Some(catalog) = catalogs.get(&install.subscription.catalog).found() else { continue };
         let connected = if catalog.is_ready() { catalog.connected } else { None };
         latest = latest.max(catalog.created).max(connected);
     }

@@ -4,9 +4,9 @@ use serde_json::json;
 
 use super::case::{Case, OlmRelease, Owner};
 use super::clue::Clue;
-use crate::cluster::objects::Id;
 use crate::doctor::finding::Finding;
-use crate::doctor::fix::{comment, commented_out};
+use crate::doctor::fix::{Command, Step, choice, comment};
+use crate::doctor::rules::obstacle;
 use crate::report::codes::doctor as codes;
 
 const ADD_DEFAULTS: &str = "The pod lacks what the quota counts. Give the namespace a LimitRange \
@@ -17,6 +17,8 @@ const RESTRICT_CATALOG: &str =
     "If the catalog image can run without root, which all but old SQLite ones can:";
 const ASK_AUTHOR: &str =
     "Ask its author for a version with the securityContext that the evidence names.";
+const CREATE_ACCOUNT: &str = "Create the service account that the evidence names. If the bundle \
+    should have brought it, tell its author.";
 const EXEMPT: &str =
     "Fix the error quoted above, or exempt the pod from that webhook, policy or LimitRange.";
 
@@ -30,7 +32,7 @@ pub fn quota(case: &Case, clue: &Clue) -> Option<Finding> {
     let lacks_requests = clue.mentions(&["must specify"]);
     let advice = if lacks_requests { ADD_DEFAULTS } else { "Raise the quota, or free some of it:" };
     let message = format!("the ResourceQuota {}/{name} refuses {}", case.namespace, case.the_pod());
-    let fix = [comment(advice), commented_out(case.command("edit resourcequota", &[name]))];
+    let fix = [comment(advice), choice::edit("resourcequota", &case.beside(name))];
     Some(case.cause(codes::POD_QUOTA, message, fix))
 }
 
@@ -43,8 +45,9 @@ pub fn pod_security(case: &Case, clue: &Clue) -> Option<Finding> {
     } else if clue.mentions(&["violates podsecurity"]) {
         let level =
             if clue.mentions(&["podsecurity \"baseline"]) { "privileged" } else { "baseline" };
-        let label = case.context.kubectl.run("label --overwrite namespace", &[namespace]);
-        let relax = commented_out(format!("{label} pod-security.kubernetes.io/enforce={level}"));
+        let label = Command::kubectl("", "label --overwrite namespace").value(namespace);
+        let relax =
+            choice::run(label.words(&format!("pod-security.kubernetes.io/enforce={level}")));
         [make_it_comply(case), vec![comment("Or admit the pod as it is:"), relax]].concat()
     } else if clue.mentions(&OTHER_RULES) {
         vec![comment("Allow what the evidence names for the service account of the pod.")]
@@ -58,7 +61,7 @@ pub fn pod_security(case: &Case, clue: &Clue) -> Option<Finding> {
     Some(case.cause(codes::POD_SECURITY, message, fix))
 }
 
-fn make_it_comply(case: &Case) -> Vec<String> {
+fn make_it_comply(case: &Case) -> Vec<Step> {
     match case.owner {
         Owner::Unpack(_, OlmRelease::Later) => vec![comment(SET_USER)],
         Owner::Unpack(..) => {
@@ -67,11 +70,10 @@ fn make_it_comply(case: &Case) -> Vec<String> {
         Owner::Catalog(name) => {
             let change =
                 json!({"spec": {"grpcPodConfig": {"securityContextConfig": "restricted"}}});
-            let catalog = Id::new(case.namespace, name);
-            let patch = case.context.kubectl.patch("catalogsource", &catalog, &change);
-            vec![comment(RESTRICT_CATALOG), commented_out(patch)]
+            let patch = choice::patch("catalogsource", &case.beside(name), &change);
+            vec![comment(RESTRICT_CATALOG), patch]
         }
-        Owner::Operator | Owner::Olm => vec![comment(ASK_AUTHOR)],
+        Owner::Operator | Owner::Extension | Owner::Olm => vec![comment(ASK_AUTHOR)],
     }
 }
 
@@ -82,5 +84,13 @@ pub fn other(case: &Case, clue: &Clue) -> Option<Finding> {
     }
     let (pod, namespace) = (case.the_pod(), case.namespace);
     let message = format!("the API server refuses to create {pod} in {namespace}");
-    Some(case.cause(codes::POD_REFUSED, message, [comment(EXEMPT)]))
+    if let Some(obstacle) = obstacle::find(case.context, clue.text) {
+        return Some(case.cause(
+            codes::POD_REFUSED,
+            format!("{message}: {}", obstacle.why),
+            obstacle.fix,
+        ));
+    }
+    let advice = if clue.mentions(&["service account"]) { CREATE_ACCOUNT } else { EXEMPT };
+    Some(case.cause(codes::POD_REFUSED, message, [comment(advice)]))
 }

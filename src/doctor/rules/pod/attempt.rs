@@ -23,7 +23,7 @@ impl<'s> Attempt<'s> {
     pub fn from_pod(pod: &'s Pod, events: &[&'s Event], snapshot: &'s Snapshot) -> Self {
         let mut clues = Vec::new();
         let node = pod.node.as_deref();
-        if let Some(node) = node.and_then(|name| snapshot.objects.node(name)) {
+        if let Some(node) = node.and_then(|name| snapshot.nodes().named(name).found()) {
             clues.extend(node.foreign_os.iter().map(|os| Clue::new(Origin::Node, os)));
             if !pod.has_ended()
                 && let Some(reason) = &node.not_ready

@@ -8,6 +8,7 @@ use super::clue::Clue;
 use crate::cluster::objects::{Id, Node, PodTemplate};
 use crate::doctor::context::Context;
 use crate::doctor::finding::{Finding, Stage};
+use crate::doctor::fix::Step;
 use crate::doctor::install::STUCK_AFTER;
 use crate::report::codes::Code;
 
@@ -19,7 +20,10 @@ pub enum Owner<'a> {
     /// With the name of its CatalogSource.
     Unpack(Option<&'a str>, OlmRelease),
     Catalog(&'a str),
+    /// Of classic OLM.
     Operator,
+    /// An operator of OLM v1, which has no Subscription to configure it.
+    Extension,
     Olm,
 }
 
@@ -51,11 +55,11 @@ pub type Explanation<'a> = (Finding, Option<&'a Clue<'a>>);
 
 impl<'a> Case<'a> {
     /// Attempts that give the same message have failed alike, so it names no pod or Job.
-    pub fn cause(&self, code: Code, message: impl Display, fix: impl Into<Vec<String>>) -> Finding {
+    pub fn cause(&self, code: Code, message: impl Display, fix: impl Into<Vec<Step>>) -> Finding {
         let stage = match self.owner {
             Owner::Unpack(..) => Stage::Unpack,
             Owner::Catalog(_) => Stage::Catalog,
-            Owner::Operator => Stage::Pods,
+            Owner::Operator | Owner::Extension => Stage::Pods,
             Owner::Olm => Stage::Olm,
         };
         Finding::new(code, stage, message, fix)
@@ -85,7 +89,7 @@ impl<'a> Case<'a> {
     }
 
     pub fn node(&self) -> Option<&'a Node> {
-        self.context.objects.node(self.attempt.node?)
+        self.context.cluster.nodes().named(self.attempt.node?).found()
     }
 
     pub fn architecture(&self) -> Option<&'a str> {
@@ -104,7 +108,7 @@ impl<'a> Case<'a> {
     pub fn the_pod(&self) -> &'static str {
         match self.owner {
             Owner::Unpack(..) => "the Job's pod",
-            Owner::Operator => "the operator's pod",
+            Owner::Operator | Owner::Extension => "the operator's pod",
             Owner::Catalog(_) | Owner::Olm => "its pod",
         }
     }
@@ -117,7 +121,8 @@ impl<'a> Case<'a> {
         self.age >= STUCK_AFTER
     }
 
-    pub fn command(&self, verb: &str, names: &[&str]) -> String {
-        self.context.kubectl.run_in(self.namespace, verb, names)
+    /// An object in the pod's namespace.
+    pub fn beside(&self, name: &str) -> Id {
+        Id::new(self.namespace, name)
     }
 }

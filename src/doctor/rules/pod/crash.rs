@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
+use serde_json::json;
+
 use super::case::{Case, Owner};
 use super::clue::{Clue, Origin};
 use crate::doctor::finding::Finding;
-use crate::doctor::fix::comment;
+use crate::doctor::fix::{Step, choice, comment, look};
 use crate::report::codes::doctor as codes;
 
 /// An operator may have to win an election and fill its caches.
@@ -15,12 +17,14 @@ const CREATE_SETTING: &str =
     "Create the Secret or ConfigMap that the evidence names. The pod then starts by itself.";
 const SPEED_UP_CATALOG: &str = "It answers too slowly. Give it more CPU and memory, or a catalog \
     image with a prebuilt cache:";
+const REBUILD_CACHE: &str = "Its maintainer has to build the image again, with opm serve \
+    --cache-only as the last step. Until then, OLM 0.26 and later can serve the files without it:";
 
-fn look_closer(case: &Case, clue: &Clue, advice: &'static str) -> Vec<String> {
+fn look_closer(case: &Case, clue: &Clue, advice: &'static str) -> Vec<Step> {
     let mut fix = vec![comment(advice)];
     if let Some(pod) = case.pod() {
-        fix.push(case.context.kubectl.run_on("describe pod", &pod));
-        fix.extend(clue.container.map(|container| case.context.kubectl.logs(&pod, container)));
+        fix.push(look::describe("pod", &pod));
+        fix.extend(clue.container.map(|container| look::logs(&pod, container)));
     }
     fix
 }
@@ -36,6 +40,18 @@ pub fn missing_setting(case: &Case, clue: &Clue) -> Option<Finding> {
     let message = format!("{} needs a Secret or a ConfigMap that is not there", case.the_pod());
     let cause = case.cause(codes::POD_CANNOT_START, message, [comment(CREATE_SETTING)]);
     Some(cause.may_pass(!case.has_waited()))
+}
+
+/// `opm serve` refuses a cache that was built of other files, or by another release of it.
+pub fn stale_cache(case: &Case, clue: &Clue) -> Option<Finding> {
+    let Owner::Catalog(name) = case.owner else { return None };
+    if !clue.mentions(&["integrity check failed", "cache directory has unexpected contents"]) {
+        return None;
+    }
+    let content = json!({"catalogDir": "/configs", "cacheDir": null});
+    let change = json!({"spec": {"grpcPodConfig": {"extractContent": content}}});
+    let fix = [comment(REBUILD_CACHE), choice::patch("catalogsource", &case.beside(name), &change)];
+    Some(case.cause(codes::POD_CRASHING, "the cache in its image does not match its files", fix))
 }
 
 pub fn killed_by_probe(case: &Case, clue: &Clue) -> Option<Finding> {

@@ -54,6 +54,7 @@ const RULES: &[PodRule] = &[
     crash::missing_setting,
     node::cannot_start_the_pod,
     pull::never_finished,
+    crash::stale_cache,
     crash::killed_by_probe,
     crash::keeps_failing,
     crash::never_ready,
@@ -70,9 +71,9 @@ pub fn stated_cause<'a>(case: &Case<'a>) -> Option<Explanation<'a>> {
 /// What is wrong with the first of these long-running pods of which something can be said.
 pub fn finding(context: &Context, owner: Owner, pods: &[&Pod]) -> Option<Finding> {
     pods.iter().find_map(|pod| {
-        let mut events: Vec<_> = context.objects.events.about_pod(&pod.id).collect();
+        let mut events = context.cluster.events().about_pod(&pod.id);
         events.sort_by_key(|event| Reverse(event.last_seen));
-        let attempt = Attempt::from_pod(pod, &events, context.snapshot);
+        let attempt = Attempt::from_pod(pod, &events, context.cluster);
         let since = pod.created.max(pod.ready_changed);
         let workload = Workload { owner, kind: "pod", id: &pod.id, since };
         let mut finding = workload.evaluate(context, &attempt)?;
@@ -109,7 +110,7 @@ impl Workload<'_> {
         let case = Case { context, attempt, owner, namespace, template, age };
         let (mut finding, clue) = stated_cause(&case)?;
         let facts = &mut finding.facts;
-        facts.nodes.extend(attempt.node.map(|name| NodeFacts::new(name, context.objects)));
+        facts.nodes.extend(attempt.node.map(|name| NodeFacts::new(name, context.cluster)));
         if let Some(clue) = clue {
             facts.container = case.container(clue).map(str::to_owned);
             facts.image = case.image(clue).map(str::to_owned);
@@ -137,7 +138,7 @@ pub fn evidence(clue: &Clue, attempt: &Attempt, object: String) -> Evidence {
 fn last_lines(pod: &Pod, context: &Context) -> Vec<String> {
     let state = pod.unhealthy_container().map(|container| &container.state);
     let Some(ContainerState::Failed { reason, .. }) = state else { return Vec::new() };
-    let output = context.snapshot.logs.get(&pod.id).unwrap_or(&reason.message);
+    let output = context.cluster.logs.get(&pod.id).unwrap_or(&reason.message);
     let lines: Vec<_> = output.lines().filter(|line| !line.trim().is_empty()).collect();
     // Go prints why it died, and then a long trace.
     let is_reason = |line: &&str| line.starts_with("panic: ") || line.starts_with("fatal error: ");
@@ -153,14 +154,13 @@ mod tests {
 
     use super::*;
     use crate::cluster::Snapshot;
-    use crate::doctor::fix::Kubectl;
 
     /// The code for an operator's pod of this age, of which an event says this.
     fn code_for(seconds: u64, reason: &str, message: &str) -> &'static str {
-        let (snapshot, kubectl) = (Snapshot::default(), Kubectl::default());
+        let snapshot = Snapshot::default();
         let reason = Reason { code: reason.to_owned(), message: message.to_owned() };
         let case = Case {
-            context: &Context::new(&snapshot, &kubectl),
+            context: &Context::new(&snapshot),
             attempt: &Attempt::from_clues(vec![Clue::new(Origin::Event, &reason)]),
             owner: Owner::Operator,
             namespace: "apps",

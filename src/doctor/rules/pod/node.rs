@@ -2,8 +2,9 @@
 
 use super::case::{Case, Owner};
 use super::clue::{Clue, Origin};
+use crate::cluster::objects::Id;
 use crate::doctor::finding::Finding;
-use crate::doctor::fix::{FIX_QUOTED_ERROR, comment, commented_out};
+use crate::doctor::fix::{Command, FIX_QUOTED_ERROR, choice, comment, look};
 use crate::report::codes::doctor as codes;
 
 const ROOM_FOR_JOB: &str = "Make room on a Linux node, or lift a taint that the evidence names. \
@@ -27,9 +28,11 @@ pub fn unschedulable(case: &Case, clue: &Clue) -> Option<Finding> {
         Owner::Unpack(..) => ROOM_FOR_JOB,
         Owner::Catalog(_) => ROOM_FOR_CATALOG,
         Owner::Operator => ROOM_FOR_OPERATOR,
-        Owner::Olm => "Make room on a node, or lift a taint that the evidence names.",
+        Owner::Extension | Owner::Olm => {
+            "Make room on a node, or lift a taint that the evidence names."
+        }
     };
-    let fix = [comment(advice), case.context.kubectl.run("describe nodes", &[])];
+    let fix = [comment(advice), look::describe_all("nodes", "")];
     let message = format!("{} cannot be scheduled: no node can take it", case.the_pod());
     Some(case.cause(codes::POD_UNSCHEDULABLE, message, fix).may_pass(true))
 }
@@ -38,9 +41,9 @@ pub fn unschedulable(case: &Case, clue: &Clue) -> Option<Finding> {
 pub fn not_linux(case: &Case, _: &Clue) -> Option<Finding> {
     let node = case.node()?;
     let (name, os) = (&node.name, &node.foreign_os.as_ref()?.message);
-    let taint =
-        case.context.kubectl.run("taint --overwrite node", &[name]) + " os=other:NoSchedule";
-    let fix = [comment("To keep Linux pods off that node:"), commented_out(taint)];
+    let taint = Command::kubectl("", "taint --overwrite node").value(name);
+    let taint = choice::run(taint.words("os=other:NoSchedule"));
+    let fix = [comment("To keep Linux pods off that node:"), taint];
     let message = format!("the pod was placed on node {name}, which runs {os} and not Linux");
     Some(case.cause(codes::NODE_CANNOT_RUN_POD, message, fix))
 }
@@ -75,7 +78,7 @@ pub fn no_pause_image(case: &Case, clue: &Clue) -> Option<Finding> {
     let image = case.image(clue).map_or_else(String::new, |image| format!(" {image}"));
     let problem = format!("cannot pull its pause image{image}, which every pod needs");
     let mut cause = node_fault(case, &problem);
-    cause.fix.insert(0, comment(SET_PAUSE_IMAGE));
+    cause.facts.steps.insert(0, comment(SET_PAUSE_IMAGE));
     Some(cause)
 }
 
@@ -86,16 +89,15 @@ pub fn cannot_start_the_pod(case: &Case, clue: &Clue) -> Option<Finding> {
 }
 
 fn node_fault(case: &Case, problem: &str) -> Finding {
-    let kubectl = case.context.kubectl;
     let Some(node) = case.attempt.node else {
-        let fix = [comment(FIX_QUOTED_ERROR), kubectl.run("describe nodes", &[])];
+        let fix = [comment(FIX_QUOTED_ERROR), look::describe_all("nodes", "")];
         return case.cause(codes::NODE_CANNOT_RUN_POD, format!("the pod's node {problem}"), fix);
     };
     let fix = [
         comment("Fix the node:"),
-        kubectl.run("describe node", &[node]),
+        look::describe("node", &Id::new("", node)),
         comment("If other nodes are healthy, you may keep pods off this one until then:"),
-        commented_out(kubectl.run("cordon", &[node])),
+        choice::run(Command::kubectl("", "cordon").value(node)),
     ];
     case.cause(codes::NODE_CANNOT_RUN_POD, format!("node {node} {problem}"), fix)
 }

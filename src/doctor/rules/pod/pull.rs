@@ -4,7 +4,7 @@ use super::case::{Case, OlmRelease, Owner};
 use super::clue::{Clue, Origin};
 use super::switch;
 use crate::doctor::finding::Finding;
-use crate::doctor::fix::{comment, commented_out, docker_uri, quoted};
+use crate::doctor::fix::{Command, Step, choice, comment, docker_uri, quoted};
 use crate::report::codes::doctor as codes;
 
 /// The kubelet's reasons for a container that waits.
@@ -75,12 +75,12 @@ fn failed_with<'a>(case: &Case<'a>, clue: &Clue<'a>, phrases: &[&str]) -> Option
     if clue.mentions(phrases) { unpulled(case, clue) } else { None }
 }
 
-fn inspect(image: &str) -> String {
-    commented_out(format!("skopeo inspect --raw {}", docker_uri(image)))
+fn inspect(image: &str) -> Step {
+    choice::other(format!("skopeo inspect --raw {}", docker_uri(image)))
 }
 
-fn pull_on_node(image: &str) -> String {
-    commented_out(format!("crictl pull {}", quoted(image)))
+fn pull_on_node(image: &str) -> Step {
+    choice::other(format!("crictl pull {}", quoted(image)))
 }
 
 pub fn no_variant(case: &Case, clue: &Clue) -> Option<Finding> {
@@ -109,7 +109,11 @@ pub fn mirror(case: &Case, clue: &Clue) -> Option<Finding> {
     let source = docker_uri(image);
     let copy = format!(r#"skopeo copy --all --preserve-digests {source} "docker://${{MIRROR:?}}""#);
     let message = format!("the node's mirror does not serve the image {image}");
-    Some(case.cause(codes::IMAGE_NOT_MIRRORED, message, [comment(COPY_TO_MIRROR), copy]))
+    Some(case.cause(
+        codes::IMAGE_NOT_MIRRORED,
+        message,
+        [comment(COPY_TO_MIRROR), choice::other(copy)],
+    ))
 }
 
 pub fn certificate(case: &Case, clue: &Clue) -> Option<Finding> {
@@ -126,14 +130,14 @@ pub fn unauthorized(case: &Case, clue: &Clue) -> Option<Finding> {
     let mut fix = vec![
         comment("Check the name: some registries answer so for an image that does not exist."),
         comment("If it is right, make a Secret of a Docker config.json for the registry:"),
-        commented_out(case.command(create, &[])),
+        choice::run(Command::kubectl(case.namespace, create)),
         comment(match case.owner {
-            Owner::Operator | Owner::Olm => SECRET_FOR_POD,
+            Owner::Operator | Owner::Extension | Owner::Olm => SECRET_FOR_POD,
             _ => "Then list it under spec.secrets of the CatalogSource.",
         }),
     ];
     if let Owner::Unpack(Some(catalog), _) | Owner::Catalog(catalog) = case.owner {
-        fix.push(commented_out(case.command("edit catalogsource", &[catalog])));
+        fix.push(choice::edit("catalogsource", &case.beside(catalog)));
     }
     let message = format!("the registry refuses to give {image} without the right credentials");
     Some(case.cause(codes::IMAGE_UNAUTHORIZED, message, fix))

@@ -4,7 +4,7 @@ use super::case::{Case, Owner};
 use super::clue::{Clue, Origin};
 use super::switch;
 use crate::doctor::finding::Finding;
-use crate::doctor::fix::{comment, commented_out, docker_uri, quoted};
+use crate::doctor::fix::{Step, choice, comment, docker_uri, look, quoted};
 use crate::report::codes::doctor as codes;
 
 /// A container, and the start of each image whose program for it is amd64 on every platform.
@@ -43,6 +43,8 @@ const RAISE_MEMORY: &str =
     "Raise the memory limit under spec.config.resources of the Subscription.";
 const RAISE_STORAGE: &str =
     "Raise the ephemeral-storage limit under spec.config.resources of the Subscription.";
+const RAISE_IN_BUNDLE: &str = "Its author has to raise the limit: OLM v1 reverts a change to the \
+    Deployment. With the gate DeploymentConfig, set spec.config.inline.deploymentConfig.resources.";
 const RAISE_DEFAULT: &str =
     "OLM sets no such limit. Raise the one that a LimitRange or a webhook gives the pod:";
 const REBUILD: &str = "The image has to be rebuilt, or replaced. To see what is wrong with it:";
@@ -147,16 +149,17 @@ pub fn storage_limit(case: &Case, clue: &Clue) -> Option<Finding> {
     Some(case.cause(codes::STORAGE_LIMIT, message, raise_limit(case, RAISE_STORAGE)))
 }
 
-fn raise_limit(case: &Case, for_operator: &'static str) -> Vec<String> {
+fn raise_limit(case: &Case, for_operator: &'static str) -> Vec<Step> {
     match case.owner {
         Owner::Operator => vec![comment(for_operator)],
+        Owner::Extension => vec![comment(RAISE_IN_BUNDLE)],
         Owner::Olm => vec![comment("Raise the limit in its Deployment.")],
-        _ => vec![comment(RAISE_DEFAULT), case.command("describe limitrange", &[])],
+        _ => vec![comment(RAISE_DEFAULT), look::describe_all("limitrange", case.namespace)],
     }
 }
 
 /// For an image that cannot run as it is.
-fn other_image(case: &Case, clue: &Clue) -> Vec<String> {
+fn other_image(case: &Case, clue: &Clue) -> Vec<Step> {
     switch::to_cpb(case).unwrap_or_else(|| match program_and_image(case, clue) {
         (_, Some(image)) => vec![comment(REBUILD), audit(case, image)],
         (_, None) => vec![comment(REBUILD)],
@@ -164,10 +167,10 @@ fn other_image(case: &Case, clue: &Clue) -> Vec<String> {
 }
 
 /// The command that audits an image for the pod's node.
-pub fn audit(case: &Case, image: &str) -> String {
+pub fn audit(case: &Case, image: &str) -> Step {
     let flag = |cpu| format!(" --platform {}", quoted(format_args!("linux/{cpu}")));
     let platform = case.architecture().map_or_else(String::new, flag);
-    commented_out(format!("cpb audit{platform} {}", docker_uri(image)))
+    choice::other(format!("cpb audit{platform} {}", docker_uri(image)))
 }
 
 /// A container's program, and the image that it comes from.

@@ -59,6 +59,33 @@ fn dumps_of_olm_v1_give_what_the_cluster_gave() {
     replay::<V1>(V1::release());
 }
 
+/// `cases.json` gives the arguments, the exit code, what has to be said, and what never.
+#[test]
+#[ignore = "needs a folder of cases in CPB_CASES"]
+fn outside_cases_get_their_known_verdicts() {
+    let top = PathBuf::from(env::var_os("CPB_CASES").unwrap());
+    for folder in ["doctor", "doctor-v1"].map(|name| top.join(name)) {
+        let cases: Value =
+            serde_json::from_slice(&fs::read(folder.join("cases.json")).unwrap()).unwrap();
+        for (name, case) in cases.as_object().unwrap() {
+            let dump = folder.join(case["args"][2].as_str().unwrap());
+            let outcome = Sandbox::new().run(&format!("cpb doctor --from {}", dump.display()));
+            assert_eq!(outcome.code.map(i64::from), case["exit"].as_i64(), "{name}");
+            assert_words(name, case, &outcome.stdout);
+            assert_saved_alike_for_each_choice(&fs::read(dump).unwrap());
+        }
+    }
+}
+
+fn assert_words(name: &str, case: &Value, report: &str) {
+    for (list, is_wanted) in [("words", true), ("never", false)] {
+        for word in case[list].as_array().unwrap() {
+            let has_it = report.to_lowercase().contains(word.as_str().unwrap());
+            assert_eq!(has_it, is_wanted, "{name}: {word}");
+        }
+    }
+}
+
 /// `cases.json` tells of each dump whether it is stuck, what has to be said, and what never.
 #[test]
 #[ignore = "needs a folder of dumps in CPB_STUCK"]
@@ -71,15 +98,6 @@ fn outside_dumps_get_their_known_verdicts() {
         let outcome = Sandbox::new().run(&line).exits((case["stuck"] == true).into());
         assert_eq!(codes(&outcome).len(), usize::from(case["stuck"] == true), "{name}");
         assert_saved_alike_for_each_choice(&fs::read(folder.join(format!("{name}.yaml"))).unwrap());
-        let findings = outcome.json()["findings"].to_string().to_lowercase();
-        for (list, is_wanted) in [("words", true), ("never", false)] {
-            for expected in case[list].as_array().unwrap() {
-                assert_eq!(
-                    findings.contains(expected.as_str().unwrap()),
-                    is_wanted,
-                    "{name}: {expected}"
-                );
-            }
-        }
+        assert_words(name, case, &outcome.json()["findings"].to_string());
     }
 }

@@ -2,32 +2,42 @@
 
 use super::{Meaning, TIME_TO_NOTICE};
 use crate::base::text::listed;
-use crate::cluster::Kind;
 use crate::doctor::finding::{Finding, Stage};
-use crate::doctor::fix::{SUBSCRIPTION, comment, commented_out};
+use crate::doctor::fix::{CSV, Change, SUBSCRIPTION, Step, choice, comment};
 use crate::doctor::install::Subscribed;
 use crate::doctor::namespace::Namespace;
-use crate::doctor::rules::classic::resolver_error::{Conflict, Shared};
+use crate::doctor::resolver_error::{Conflict, Shared};
 use crate::report::codes::doctor as codes;
 
 const CHOOSE: &str =
-    "Choose which to keep. Remove the other, or install it in a namespace of its own:";
+    "Choose which to keep. Remove the other and its CSV, or install it in a namespace of its own:";
 const DELETE_CSV: &str =
     "Delete the CSV. Its operator stops until OLM has reinstalled it; its CRDs and resources stay:";
 
 pub fn meaning<'s>(namespace: &Namespace<'s>, conflict: &Conflict) -> Option<Meaning<'s>> {
-    let (kubectl, Conflict { shared, bundles, unreferenced }) = (namespace.kubectl, conflict);
+    let Conflict { shared, bundles, unreferenced } = conflict;
     let mut fix = vec![comment(CHOOSE)];
+    let mut parties = Vec::new();
     if let Some(name) = unreferenced.iter().find(|name| bundles.contains(name)) {
+        // The rules for CSVs tell what holds it.
+        if namespace.csv(name).found().is_some_and(|csv| csv.deletion.is_some()) {
+            return None;
+        }
         // Another operator's CSV is not for us to remove.
         if let Some(install) = claimant(namespace.installs, shared, name) {
             return unreferenced_csv(namespace, install, name);
         }
-        let describe = kubectl.run_on("describe clusterserviceversion", &namespace.id(name));
-        fix.push(commented_out(describe));
+        parties.push(format!("the CSV {name}, which has no Subscription"));
+        fix.push(choice::delete(CSV, &namespace.id(name)));
     }
-    let list = format!("get {SUBSCRIPTION},clusterserviceversions");
-    fix.push(kubectl.run_in(namespace.name, &list, &[]));
+    for install in namespace.installs {
+        let package = &install.subscription.package;
+        let is_own = |bundle: &&str| bundle.split('.').next() == Some(package);
+        if *shared == Shared::Package(package) || bundles.iter().any(is_own) {
+            parties.push(format!("the Subscription {}", install.id().name));
+            fix.push(choice::delete(SUBSCRIPTION, install.id()));
+        }
+    }
     let shared = match shared {
         Shared::Package(name) => format!("are versions of the one package {name}"),
         Shared::Api(name) => format!("each provide the API {name}"),
@@ -35,7 +45,11 @@ pub fn meaning<'s>(namespace: &Namespace<'s>, conflict: &Conflict) -> Option<Mea
     let message =
         format!("{} cannot be together in {}: they {shared}", listed(bundles, 5), namespace.name);
     let fix = namespace.then_wake(fix);
-    Some(Finding::new(codes::PROVIDER_CONFLICT, Stage::Resolution, message, fix).into())
+    let mut finding = Finding::new(codes::PROVIDER_CONFLICT, Stage::Resolution, message, fix);
+    if !parties.is_empty() {
+        finding.facts.related.push(format!("they come with {}", listed(parties, 5)));
+    }
+    Some(finding.into())
 }
 
 /// The install of the operator that a CSV is a version of.
@@ -59,13 +73,15 @@ fn unreferenced_csv<'s>(
     name: &str,
 ) -> Option<Meaning<'s>> {
     let (context, subscription) = (namespace.context, install.subscription);
-    let (id, csv) = (namespace.id(name), namespace.csv(name));
-    if csv.is_none() && context.coverage.has_all(Kind::ClusterServiceVersion, namespace.name) {
+    let (id, lookup) = (namespace.id(name), namespace.csv(name));
+    if lookup.is_absent() {
         return Some(Meaning::Outdated(format!("the CSV {id}, which is gone"), None));
     }
+    let csv = lookup.found();
     // During an upgrade, OLM says the same of the version that runs. That one must stay.
-    let has_plan = install.stage >= Some(Stage::Plan) && install.plan.is_some();
+    let has_plan = install.standing.stage() >= Some(Stage::Plan) && install.plan.is_some();
     let is_upgrading = install.csv.is_some()
+        || install.is_unseen()
         || (has_plan && subscription.target().is_some())
         || (csv.is_none() && subscription.installed_csv.is_some());
     if is_upgrading && (!install.is_installed() || succeeds(install, name)) {
@@ -78,7 +94,7 @@ fn unreferenced_csv<'s>(
     {
         return None;
     }
-    let delete = context.kubectl.run_on("delete clusterserviceversion", &id);
+    let delete = Step::Change(Change::DeleteCsv(id.clone()));
     let fix = namespace.then_wake([comment(DELETE_CSV), delete]);
     let message = format!(
         "the CSV {id} belongs to no Subscription, and OLM will not install a second copy of its \

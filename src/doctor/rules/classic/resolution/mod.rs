@@ -9,24 +9,16 @@ use std::time::{Duration, SystemTime};
 
 pub use missing::{absent_catalog, called_missing};
 
-use super::resolver_error::{self, ResolverError};
-use crate::cluster::Kind;
 use crate::cluster::objects::{About, Id, Reason};
 use crate::doctor::finding::{Evidence, Finding, Stage};
-use crate::doctor::fix::{FIX_QUOTED_ERROR, comment};
+use crate::doctor::fix::{self, FIX_QUOTED_ERROR, comment};
 use crate::doctor::install::{Install, Subscribed};
 use crate::doctor::namespace::Namespace;
+use crate::doctor::resolver_error::{self, ResolverError};
 use crate::doctor::rule::{Cause, Outcome, Precedence, Rule, Scope};
 use crate::report::codes::doctor as codes;
 
 pub const KNOWN_ERROR: Rule = Rule {
-    reads: &[
-        Kind::CatalogSource,
-        Kind::OperatorGroup,
-        Kind::PackageManifest,
-        Kind::Event,
-        Kind::Pod,
-    ],
     scope: Scope::Namespace(|namespace| evaluate(namespace, known_error)),
     precedence: Precedence::Resolution,
     // A Job is made only after a resolution that went well.
@@ -34,7 +26,6 @@ pub const KNOWN_ERROR: Rule = Rule {
 };
 
 pub const OTHER_ERROR: Rule = Rule {
-    reads: &[Kind::Event],
     scope: Scope::Namespace(|namespace| evaluate(namespace, other_error)),
     precedence: Precedence::OtherResolverError,
     // Whatever the message, a catalog that is down is the cause.
@@ -43,11 +34,20 @@ pub const OTHER_ERROR: Rule = Rule {
 
 /// OLM makes no plan for a namespace while it cannot make one for all that is in it.
 pub const NEIGHBOUR: Rule = Rule {
-    reads: &[],
     scope: Scope::Namespace(|namespace| {
         held_up(namespace, namespace.installs_between_plans(), Stage::Bundle)
     }),
     precedence: Precedence::Neighbour,
+    yields_to: &[],
+};
+
+/// An operator that runs, while OLM tells of a later version that it has not planned.
+pub const UPGRADE_DUE: Rule = Rule {
+    scope: Scope::Subscription(|_, install| {
+        let is_due = install.is_installed() && install.offered_csv().is_some();
+        is_due.then_some(Outcome::OnItsWay(install.into(), Stage::Resolution))
+    }),
+    precedence: Precedence::UpgradeDue,
     yields_to: &[],
 };
 
@@ -161,12 +161,23 @@ fn fault<'s>(namespace: &Namespace<'s>, mut finding: Finding, reason: &Reason) -
 
 /// For an error about `what`, which was put right at this time.
 fn stale<'s>(namespace: &Namespace<'s>, what: &str, time: Option<SystemTime>) -> Option<Cause<'s>> {
-    if !namespace.context.has_lasted(time.max(namespace.woken()), TIME_TO_NOTICE) {
+    let mut waiting = namespace.installs_at(Stage::Resolution);
+    let mut message =
+        format!("resolution last failed on {what}, and OLM has not woken to try again");
+    let mut time = time.max(namespace.woken());
+    // It does so in the middle of each upgrade, and that matters if there is one more to come.
+    for install in namespace.installs.iter().filter(|install| install.is_installed()) {
+        if let Some((next, csv)) = install.offered_csv().zip(install.csv) {
+            message +=
+                &format!("; {} stays at {}, though {next} is next", install.id(), csv.id.name);
+            time = time.max(csv.changed).max(install.subscription.updated);
+            waiting.push(install);
+        }
+    }
+    if !namespace.context.has_lasted(time, TIME_TO_NOTICE) {
         return None;
     }
-    let waiting = namespace.installs_at(Stage::Resolution);
-    let message = format!("resolution last failed on {what}, and OLM has not woken to try again");
-    let fix = namespace.kubectl.wake([waiting.last()?.id()]);
+    let fix = fix::wake([waiting.last()?.id()]);
     let finding = Finding::new(codes::STALE_FAILURE, Stage::Resolution, message, fix);
     Some(Cause::explaining(waiting, finding.may_pass(true)))
 }
@@ -195,7 +206,7 @@ fn latest_error<'s>(namespace: &Namespace<'s>) -> Option<(&'s Reason, Evidence)>
     // Before 0.19, there was only an event.
     let waiting = namespace.installs_at(Stage::Resolution);
     let asked = waiting.iter().map(|install| install.subscription.asked()).max()?;
-    let events = namespace.context.objects.events.about(namespace.id(""));
+    let events = namespace.context.cluster.events().about(namespace.id(""));
     let events = events.take_while(|event| event.kind == About::Namespace);
     let event =
         events.filter(|event| event.last_seen >= asked).max_by_key(|event| event.last_seen)?;
@@ -205,13 +216,13 @@ fn latest_error<'s>(namespace: &Namespace<'s>) -> Option<(&'s Reason, Evidence)>
 
 /// One that is still down is for the rules of catalogs.
 fn unread_catalogs<'s>(namespace: &Namespace, named: &[Id], error: &Reason) -> Option<Meaning<'s>> {
-    let (context, catalogs) = (namespace.context, &namespace.context.objects.catalogs);
-    if named.iter().filter_map(|id| catalogs.get(id)).any(|catalog| !catalog.is_ready()) {
+    let (context, catalogs) = (namespace.context, namespace.context.cluster.catalogs());
+    if named.iter().filter_map(|id| catalogs.get(id).found()).any(|catalog| !catalog.is_ready()) {
         return None;
     }
     let id = named.first()?;
-    let Some(catalog) = catalogs.get(id) else {
-        let is_gone = !catalogs.is_empty() || context.coverage.is_live();
+    let Some(catalog) = catalogs.get(id).found() else {
+        let is_gone = catalogs.get(id).is_absent();
         let change = format!("the catalog {id}, which is gone");
         return is_gone.then_some(Meaning::Outdated(change, None));
     };

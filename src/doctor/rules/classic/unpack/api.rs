@@ -3,10 +3,11 @@
 use serde_json::{Value as Json, json};
 
 use crate::base::failure::Exit;
-use crate::cluster::objects::{Labels, UNPACK_LABEL};
+use crate::cluster::objects::{Direction, Id, Labels, Peer, Traffic, UNPACK_LABEL};
 use crate::doctor::finding::Finding;
-use crate::doctor::fix::{comment, commented_out, quoted};
+use crate::doctor::fix::{Command, FIX_QUOTED_ERROR, choice, comment, look};
 use crate::doctor::rules::pod::{Case, Clue};
+use crate::doctor::rules::{network, obstacle};
 use crate::doctor::unpack::{Unpack, the_bundle};
 use crate::report::codes::doctor as codes;
 
@@ -22,10 +23,11 @@ const PROXIED: [&str; 6] = [
     "in place of the api server",
 ];
 
+/// A policy sees the port of the server itself, and not the 443 of its Service.
+const API_PORTS: [u64; 3] = [6443, 443, 8443];
+
 const MOUNT_TOKEN: &str =
     "Let the service account mount its token, and exempt it from any policy that turns that off:";
-const RESTORE_WEBHOOK: &str = "Bring its service back, or exempt the ConfigMaps of this namespace \
-    from it. It is one of these:";
 const CHECK_CERTIFICATE: &str = "The certificate has to name the address of the kubernetes \
     Service, be valid by the clock of the node,";
 const BYPASS_PROXY: &str = "Add the service CIDR, or the address in the evidence, to NO_PROXY \
@@ -51,8 +53,8 @@ pub fn no_token(case: &Case, _: &Unpack, clue: &Clue) -> Option<Finding> {
         return None;
     }
     let (namespace, account) = (case.namespace, service_account(case));
-    let change = quoted(json!({"automountServiceAccountToken": true}));
-    let patch = format!("{} -p {change}", case.command("patch serviceaccount", &[account]));
+    let change = json!({"automountServiceAccountToken": true});
+    let patch = choice::patch("serviceaccount", &Id::new(namespace, account), &change);
     let message = format!(
         "the pod has no token: that of service account {namespace}/{account} is not mounted"
     );
@@ -60,15 +62,14 @@ pub fn no_token(case: &Case, _: &Unpack, clue: &Clue) -> Option<Finding> {
 }
 
 /// The connection that failed is the API server's here, and not the pod's.
-pub fn webhook_down(case: &Case, _: &Unpack, clue: &Clue) -> Option<Finding> {
+pub fn third_party(case: &Case, _: &Unpack, clue: &Clue) -> Option<Finding> {
     if !clue.is_output_of("extract") {
         return None;
     }
-    let name = clue.text_after("failed calling webhook \"")?.split('"').next()?;
-    let fix = [comment(RESTORE_WEBHOOK), case.context.kubectl.list_webhooks()];
-    let message =
-        format!("the admission webhook {name} is down, so the API server takes no ConfigMap");
-    Some(case.cause(codes::API_REFUSED, message, fix))
+    // Go's logger escapes the quotes.
+    let obstacle = obstacle::find(case.context, &clue.text.replace("\\\"", "\""))?;
+    let message = format!("the API server takes no ConfigMap: {}", obstacle.why);
+    Some(case.cause(codes::API_REFUSED, message, obstacle.fix))
 }
 
 pub fn untrusted(case: &Case, _: &Unpack, clue: &Clue) -> Option<Finding> {
@@ -79,7 +80,7 @@ pub fn untrusted(case: &Case, _: &Unpack, clue: &Clue) -> Option<Finding> {
     let fix = [
         comment(CHECK_CERTIFICATE),
         comment("and be signed by the authority in this ConfigMap:"),
-        case.command("get configmap kube-root-ca.crt -o yaml", &[]),
+        look::get("configmap kube-root-ca.crt -o yaml", case.namespace),
     ];
     let message = "the pod does not trust the API server's certificate";
     Some(case.cause(codes::API_CERTIFICATE, message, fix))
@@ -98,9 +99,10 @@ pub fn forbidden(case: &Case, unpack: &Unpack, clue: &Clue) -> Option<Finding> {
         return None;
     }
     let (namespace, account) = (case.namespace, service_account(case));
-    let user = quoted(format_args!("system:serviceaccount:{namespace}:{account}"));
-    let can_i = case.command("auth can-i update", &[&format!("configmap/{}", unpack.name)]);
-    let fix = [comment(CHECK_RIGHTS), commented_out(format!("{can_i} --as {user}"))];
+    let can_i = Command::kubectl(namespace, "auth can-i update");
+    let can_i = can_i.value(format_args!("configmap/{}", unpack.name)).words("--as");
+    let user = format!("system:serviceaccount:{namespace}:{account}");
+    let fix = [comment(CHECK_RIGHTS), choice::run(can_i.value(user))];
     let message = format!(
         "RBAC does not let service account {namespace}/{account} write the bundle's ConfigMap"
     );
@@ -113,15 +115,18 @@ pub fn unreachable(case: &Case, _: &Unpack, clue: &Clue) -> Option<Finding> {
     if !by_us && !extract_says(clue, &by_go) {
         return None;
     }
-    let (namespace, kubectl, no_labels) = (case.namespace, case.context.kubectl, Labels::default());
+    let (namespace, no_labels) = (case.namespace, Labels::default());
     let labels = case.template.map_or(&no_labels, |template| &template.labels);
-    let policies = case.context.objects.policies_of(namespace, labels);
+    let policies = case.context.cluster.policies_of(namespace, labels);
+    let (direction, peer) = (Direction::Egress, Peer::Host);
+    let traffic = Traffic { direction, peer, ports: &API_PORTS, port_name: "" };
     let mut message = "the pod cannot reach the API server".to_owned();
-    let fix = if policies.iter().any(|policy| policy.limits_egress) {
-        message += &format!(", and a NetworkPolicy in {namespace} limits its egress");
-        [comment(ALLOW_EGRESS), kubectl.create(&egress_policy(namespace, labels))]
+    let fix = if let Some(limits) = network::obstruction(case.context, namespace, labels, &traffic)
+    {
+        message += &format!(", and {limits} its egress");
+        [comment(ALLOW_EGRESS), choice::apply(&egress_policy(namespace, labels))]
     } else {
-        [comment(CHECK_NETWORK), kubectl.run_in("default", "get endpointslices kubernetes", &[])]
+        [comment(CHECK_NETWORK), look::get("endpointslices kubernetes", "default")]
     };
     let mut finding = case.cause(codes::API_UNREACHABLE, message, fix);
     let names = policies.iter().map(|policy| policy.id.name.clone());
@@ -149,7 +154,6 @@ pub fn refused(case: &Case, unpack: &Unpack, clue: &Clue) -> Option<Finding> {
     if !by_us && !extract_says(clue, &by_go) {
         return None;
     }
-    let advice = comment("Fix the error quoted above. These may refuse the update of a ConfigMap:");
     let message = format!("the API server did not take {}", the_bundle(unpack.bundle_image()));
-    Some(case.cause(codes::API_REFUSED, message, [advice, case.context.kubectl.list_webhooks()]))
+    Some(case.cause(codes::API_REFUSED, message, [comment(FIX_QUOTED_ERROR)]))
 }

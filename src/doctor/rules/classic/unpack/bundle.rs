@@ -2,7 +2,7 @@
 
 use crate::base::failure::Exit;
 use crate::doctor::finding::Finding;
-use crate::doctor::fix::{FOR_THE_AUTHOR, comment, commented_out, docker_uri};
+use crate::doctor::fix::{FOR_THE_AUTHOR, choice, comment, docker_uri};
 use crate::doctor::rules::pod::{Case, Clue, switch};
 use crate::doctor::unpack::{Unpack, the_bundle};
 use crate::report::codes::doctor as codes;
@@ -46,7 +46,7 @@ pub fn too_large(case: &Case, unpack: &Unpack, clue: &Clue) -> Option<Finding> {
     } else if clue.is_output_of("extract") && clue.mentions(&TOO_LARGE_FOR_OPM) {
         fix.push(comment(FIT));
         if let Some(image) = unpack.bundle_image() {
-            fix.push(commented_out(format!("cpb fit {} fitted", docker_uri(image))));
+            fix.push(choice::other(format!("cpb fit {} fitted", docker_uri(image))));
         }
         if let Some(steps) = switch::to_cpb(case) {
             fix.push(comment("Or unpack with cpb, which fits the bundle as it is."));
@@ -80,9 +80,7 @@ pub fn bad(case: &Case, unpack: &Unpack, clue: &Clue) -> Option<Finding> {
     let mut fix = vec![comment(FOR_THE_AUTHOR)];
     if !by_us && let Some(steps) = switch::to_cpb(case) {
         fix.push(comment(GO_TOOLS_TRIPPED));
-        for line in steps {
-            fix.push(if line.starts_with('#') { line } else { commented_out(line) });
-        }
+        fix.extend(steps);
     }
     let message = format!("{} cannot be read as a bundle", the_bundle(unpack.bundle_image()));
     Some(case.cause(codes::BAD_BUNDLE, message, fix))

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::{api, bundle, job, retry};
 use crate::base::text::counted;
+use crate::cluster::Kind;
 use crate::cluster::objects::{Id, JobState};
 use crate::doctor::context::Context;
 use crate::doctor::finding::{Evidence, Finding, NodeFacts, Progress};
@@ -21,7 +22,7 @@ const RULES: &[UnpackRule] = &[
     bundle::unwritable_volume,
     bundle::bad,
     api::no_token,
-    api::webhook_down,
+    api::third_party,
     api::untrusted,
     api::proxy,
     api::forbidden,
@@ -114,15 +115,20 @@ impl<'a> FailedAttempts<'a> {
 
     pub fn into_finding(self, context: &Context) -> Finding {
         let Self { mut finding, unpacks, nodes } = self;
-        finding.fix.extend(retry::steps(&unpacks, finding.code, context.kubectl));
+        finding.facts.steps.extend(retry::steps(context, &unpacks, finding.code));
         let mut jobs = unpacks.iter().filter_map(|unpack| unpack.job());
         let is_retried = jobs.all(|job| job.expires || !job.has_failed());
         let facts = &mut finding.facts;
         facts.may_pass &= is_retried;
         facts.jobs = unpacks.iter().map(|unpack| unpack.facts()).collect();
-        facts.nodes = nodes.iter().map(|name| NodeFacts::new(name, context.objects)).collect();
-        let finding = finding.waited_on_by(unpacks.iter().flat_map(|unpack| unpack.waiting()));
-        finding.only_warning_if(unpacks.iter().all(|unpack| unpack.owners.is_outdated))
+        facts.nodes = nodes.iter().map(|name| NodeFacts::new(name, context.cluster)).collect();
+        let mut finding = finding.waited_on_by(unpacks.iter().flat_map(|unpack| unpack.waiting()));
+        let has_seen_all = context.coverage.has_all(Kind::Subscription, "");
+        let is_abandoned = has_seen_all && finding.facts.subscriptions.is_empty();
+        if is_abandoned {
+            finding.facts.related.push("no Subscription waits for it".to_owned());
+        }
+        finding.only_warning_if(is_abandoned || unpacks.iter().all(|own| own.owners.is_outdated))
     }
 }
 
@@ -178,10 +184,10 @@ fn attempts_at<'s>(context: &Context<'s>, unpack: &Unpack<'s>) -> Vec<Attempt<'s
     let mut attempts = Vec::new();
     for pod in unpack.pods.iter().filter(|pod| pod.phase != "Succeeded") {
         let events = events_by_pod.get(&pod.id).map_or(&[][..], Vec::as_slice);
-        attempts.push(Attempt::from_pod(pod, events, context.snapshot));
+        attempts.push(Attempt::from_pod(pod, events, context.cluster));
     }
     for (pod, events) in &events_by_pod {
-        let is_gone = !context.objects.pods.contains_key(pod);
+        let is_gone = context.cluster.pods().get(pod).found().is_none();
         if is_gone && !unpack.predates_jobs(events[0].last_seen, None) {
             attempts.push(Attempt::from_events(pod, events));
         }

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use crate::cluster::objects::Id;
 use crate::doctor::finding::{Finding, Progress};
-use crate::doctor::fix::{comment, commented_out};
+use crate::doctor::fix::{Step, comment, look};
 use crate::doctor::rules::classic::stalled::JOB_DELETED;
 use crate::doctor::rules::pod::{self, Case, Explanation, Origin};
 use crate::doctor::unpack::{Unpack, the_bundle};
@@ -34,7 +35,7 @@ fn replaced_in_a_loop(case: &Case, unpack: &Unpack) -> Option<Finding> {
     let fix = [
         comment(JOB_MUTATED),
         comment("Exempt the Jobs of this namespace from the webhook that does so:"),
-        case.context.kubectl.run("get mutatingwebhookconfigurations", &[]),
+        look::get("mutatingwebhookconfigurations", ""),
     ];
     let namespace = case.namespace;
     let message =
@@ -59,10 +60,10 @@ fn unexplained_attempt<'a>(case: &Case<'a>, unpack: &Unpack) -> Option<Explanati
     let mut fix = Vec::new();
     if let Some(pod) = case.pod() {
         fix.push(comment("Read what the container says:"));
-        fix.push(commented_out(match clue.exit_code {
-            Some(_) => case.context.kubectl.logs(&pod, container),
-            None => case.context.kubectl.run_on("describe pod", &pod),
-        }));
+        fix.push(match clue.exit_code {
+            Some(_) => look::logs(&pod, container),
+            None => look::describe("pod", &pod),
+        });
     }
     let what = match (clue.exit_code, said) {
         (Some(code), None) => {
@@ -79,7 +80,7 @@ fn unexplained_attempt<'a>(case: &Case<'a>, unpack: &Unpack) -> Option<Explanati
     Some((case.cause(codes::UNKNOWN_CAUSE, message, fix).may_pass(true), Some(clue)))
 }
 
-fn rule_out_architecture(case: &Case, container: &str) -> Vec<String> {
+fn rule_out_architecture(case: &Case, container: &str) -> Vec<Step> {
     let home = if container == "pull" { "util" } else { container };
     match (case.architecture(), case.template.and_then(|template| template.image_of(home))) {
         (Some(cpu), Some(image)) if cpu != "amd64" => {
@@ -102,7 +103,7 @@ fn stale(case: &Case, unpack: &Unpack) -> Option<Finding> {
 
 fn unexplained(case: &Case, unpack: &Unpack) -> Option<Finding> {
     let again = comment("Run cpb doctor again during the next try, while its pod is there.");
-    let describe = case.command("describe job", &[unpack.job_name()]);
+    let describe = look::describe("job", &Id::new(case.namespace, unpack.job_name()));
     let (what, fix) = match unpack.progress {
         Progress::Failed => ("the Job has failed", again),
         Progress::Stuck => ("the Job should have ended by now", describe),

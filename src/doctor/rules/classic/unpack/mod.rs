@@ -10,25 +10,16 @@ use std::collections::btree_map::{BTreeMap, Entry};
 
 pub use failure::unexplained_pods;
 
-use crate::cluster::Kind;
 use crate::doctor::context::Context;
 use crate::doctor::finding::{Progress, Stage};
 use crate::doctor::rule::{Cause, Outcome, Precedence, Rule, Scope};
 use crate::doctor::unpack::Unpack;
 
-pub const RUNNING: Rule = Rule {
-    reads: &[Kind::Job, Kind::Pod, Kind::Event, Kind::ConfigMap],
-    scope: Scope::Cluster(running),
-    precedence: Precedence::JobRunning,
-    yields_to: &[],
-};
+pub const RUNNING: Rule =
+    Rule { scope: Scope::Cluster(running), precedence: Precedence::JobRunning, yields_to: &[] };
 
-pub const FAILED: Rule = Rule {
-    reads: &[Kind::Job, Kind::Pod, Kind::Event, Kind::ConfigMap, Kind::Node, Kind::NetworkPolicy],
-    scope: Scope::Cluster(failed),
-    precedence: Precedence::JobFailed,
-    yields_to: &[],
-};
+pub const FAILED: Rule =
+    Rule { scope: Scope::Cluster(failed), precedence: Precedence::JobFailed, yields_to: &[] };
 
 fn running<'s>(context: &'s Context) -> Vec<Outcome<'s>> {
     let running = context.unpacks.iter().filter(|unpack| unpack.progress == Progress::Running);

@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 
 use crate::cluster::objects::RETRY_ANNOTATION;
+use crate::doctor::context::Context;
 use crate::doctor::finding::Progress;
-use crate::doctor::fix::{Kubectl, comment, commented_out};
+use crate::doctor::fix::{self, Change, Command, Step, choice, comment};
+use crate::doctor::rules::classic::leave;
 use crate::doctor::unpack::Unpack;
 use crate::report::codes::Code;
 use crate::report::codes::doctor::API_FORBIDDEN;
@@ -20,7 +22,7 @@ const RETRY_BY_ITSELF: &str =
 
 /// `unpacks` are in one namespace. A running Job is left alone, and so is the ConfigMap, which
 /// holds the record of the failure.
-pub fn steps(unpacks: &[&Unpack], code: Code, kubectl: &Kubectl) -> Vec<String> {
+pub fn steps(context: &Context, unpacks: &[&Unpack], code: Code) -> Vec<Step> {
     let failed: Vec<_> =
         unpacks.iter().filter(|unpack| unpack.progress >= Progress::Failed).collect();
     let Some(first) = failed.first() else { return vec![comment(STILL_RUNNING)] };
@@ -39,32 +41,35 @@ pub fn steps(unpacks: &[&Unpack], code: Code, kubectl: &Kubectl) -> Vec<String> 
         plans.extend(&unpack.owners.failed_plans);
         waiting.extend(unpack.waiting());
     }
-    let delete = |kind: &str, names: Vec<&str>| {
-        kubectl.run_in(first.namespace, &format!("delete --ignore-not-found {kind}"), &names)
-    };
-    let mut fix = Vec::new();
+    let (namespace, mut fix) = (first.namespace.to_owned(), Vec::new());
     if !jobs.is_empty() {
-        fix.extend([comment(DELETE_JOBS), delete("job", jobs.into_iter().collect())]);
+        let names = jobs.into_iter().map(str::to_owned).collect();
+        fix.push(comment(DELETE_JOBS));
+        fix.push(Step::Change(Change::DeleteJobs { namespace: namespace.clone(), names }));
     }
     // OLM recreates the Role and its binding with the ConfigMap.
     if code == API_FORBIDDEN {
-        fix.push(delete("configmap", failed.iter().map(|unpack| unpack.name).collect()));
+        let names = failed.iter().map(|unpack| unpack.name.to_owned()).collect();
+        fix.push(Step::Change(Change::DeleteBundles { namespace, names }));
     }
-    fix.extend(plans.iter().map(|plan| kubectl.run_on("delete installplan", plan)));
+    for plan in plans {
+        fix.extend(leave::delete_plan(context, plan));
+    }
     if fix.is_empty() {
         fix.push(comment("To make OLM try again:"));
     }
     let namespaces: BTreeSet<_> = waiting.iter().map(|id| &id.namespace).collect();
-    fix.extend(kubectl.wake(waiting));
+    fix.extend(fix::wake(waiting));
     if namespaces.is_empty() {
         fix.push(comment(NOBODY_WAITS));
     }
     if can_retry {
         let verb = format!("annotate --overwrite operatorgroup --all {RETRY_ANNOTATION}=5m");
         fix.push(comment(RETRY_BY_ITSELF));
-        fix.extend(namespaces.iter().map(|name| commented_out(kubectl.run_in(name, &verb, &[]))));
+        let annotate = |namespace: &str| choice::run(Command::kubectl(namespace, &verb));
+        fix.extend(namespaces.iter().map(|name| annotate(name)));
         if namespaces.is_empty() {
-            fix.push(commented_out(kubectl.run(&verb, &[])));
+            fix.push(annotate(""));
         }
     }
     fix

@@ -58,6 +58,19 @@ pub fn subscriptions_in(message: &str) -> impl Iterator<Item = &str> {
     words_after(message, "subscription ")
 }
 
+/// The best version after `installed` that a Subscription may go to. Its candidates are listed
+/// best first, each as `CATALOG/NAMESPACE/CHANNEL/NAME`, and then what is installed.
+pub fn successor<'m>(message: &'m str, subscription: &str, installed: &str) -> Option<&'m str> {
+    let (_, rest) = message.split_once(&format!("subscription {subscription} requires "))?;
+    let words = rest.trim_start_matches("at least one of ").split([' ', ',']);
+    let listed = words.filter(|word| !matches!(*word, "" | "or"));
+    let candidates: Vec<_> = listed.take_while(|word| word.contains('/')).collect();
+    let name = |candidate: &'m str| candidate.rsplit('/').next();
+    let (&best, &last) = candidates.first().zip(candidates.last())?;
+    let is_current = last.starts_with("@existing/") && name(last) == Some(installed);
+    name(best).filter(|&best| is_current && best != installed)
+}
+
 /// The word after each place where `phrase` stands.
 fn words_after<'m>(message: &'m str, phrase: &'m str) -> impl Iterator<Item = &'m str> {
     message.split(phrase).skip(1).filter_map(|rest| rest.split([' ', ',', ':', ')', ']']).next())
@@ -153,6 +166,15 @@ mod tests {
             ResolverError::parse("failed to populate resolver cache from source @existing/a: csv"),
             ResolverError::Other
         );
+    }
+
+    #[test]
+    fn a_successor_counts_only_while_the_message_is_about_the_installed_version() {
+        let message = "subscription a requires at least one of h/o/s/a.v4, h/o/s/a.v3 or \
+            @existing/n//a.v2, subscription b requires @existing/n//b.v1, subscription c exists";
+        assert_eq!(successor(message, "a", "a.v2"), Some("a.v4"));
+        assert_eq!(successor(message, "a", "a.v4"), None);
+        assert_eq!(successor(message, "b", "b.v1"), None);
     }
 
     #[test]

@@ -1,0 +1,42 @@
+//! A plan awaits approval. It is one for a whole namespace, and may do more than was asked for.
+
+use crate::base::text::listed;
+use crate::cluster::objects::InstallPlan;
+use crate::doctor::finding::{Finding, Stage};
+use crate::doctor::fix::{Change, Step, comment};
+use crate::doctor::install::Subscribed;
+use crate::doctor::namespace::Namespace;
+use crate::report::codes::doctor as codes;
+
+const INSTALL_APART: &str = "OLM cannot carry out a part of a plan. To leave one operator as it \
+    is, install the other in a namespace of its own.";
+
+pub fn finding(namespace: &Namespace, plan: &InstallPlan) -> Option<Finding> {
+    if !plan.awaits_approval() {
+        return None;
+    }
+    let manual = namespace.installs.iter().filter(|install| install.subscription.is_manual);
+    let why = match listed(manual.map(Subscribed::id), 5).as_str() {
+        "" => "a Subscription was Manual when it was made".to_owned(),
+        ids => {
+            format!("the Subscription {ids} is Manual, which makes every plan of its namespace so")
+        }
+    };
+    let (mut changes, mut upgrades) = (Vec::new(), 0);
+    for csv in &plan.csvs {
+        match namespace.context.replaced_by(plan, csv) {
+            Some(running) => {
+                changes.insert(upgrades, format!("upgrades {running} to {csv}"));
+                upgrades += 1;
+            }
+            None => changes.push(format!("installs {csv}")),
+        }
+    }
+    let (id, changes) = (&plan.id, listed(changes, 10));
+    let message = format!("the InstallPlan {id} awaits approval, since {why}; it {changes}");
+    let mut fix = vec![comment("To approve it:"), Step::Change(Change::Approve(id.clone()))];
+    if upgrades > 0 && plan.csvs.len() > 1 {
+        fix.push(comment(INSTALL_APART));
+    }
+    Some(Finding::new(codes::APPROVAL_NEEDED, Stage::Plan, message, fix))
+}
