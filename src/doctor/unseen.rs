@@ -11,7 +11,7 @@ use crate::report::codes::doctor as codes;
 const INSTALL_OLM: &str = "Check that this is the cluster you mean. If it is, install OLM: \
     https://olm.operatorframework.io";
 pub const SAVE_WHOLE_DUMP: &str =
-    "Save the dump with cpb doctor --save, or with the line that cpb doctor --help shows.";
+    "Save the dump with cpb doctor --save, or with the lines that cpb doctor --help shows.";
 const ASK_FOR_ROLE: &str = "Name a namespace that you may read with -n, or ask for the view role.";
 
 pub fn findings(context: &Context) -> Vec<Finding> {

@@ -20,7 +20,13 @@ Where cpb cannot reach the cluster, this saves a dump for --from. It holds the e
 of every pod, so share only what `cpb doctor --from dump.yaml --save FILE` makes of it:
   kubectl get subscriptions.operators.coreos.com,installplans,clusterserviceversions,\
 operatorgroups,catalogsources,deployments,jobs,pods,events,nodes,networkpolicies \
--A -o yaml >dump.yaml";
+-A -o yaml >dump.yaml
+Add these, each where the cluster has them, for OLM v1 and for the causes behind an error:
+  kubectl get clusterextensions,clustercatalogs -o yaml >>dump.yaml
+  kubectl get namespaces,services,apiservices,customresourcedefinitions,\
+validatingwebhookconfigurations,mutatingwebhookconfigurations -A -o yaml >>dump.yaml
+  kubectl get configmaps -l olm.managed=true -A -o yaml >>dump.yaml
+  kubectl get packagemanifests -A -o yaml >>dump.yaml";
 
 const POLL_INTERVAL: Duration = Duration::from_secs(2);
 /// A cause is certain once it has lasted this long: objects that are applied together arrive one by

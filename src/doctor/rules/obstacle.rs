@@ -3,6 +3,7 @@
 
 use serde_json::json;
 
+use crate::base::text::listed;
 use crate::cluster::objects::{Id, Manager, WebhookConfiguration};
 use crate::doctor::context::Context;
 use crate::doctor::fix::{Command, Step, choice, comment, look};
@@ -20,6 +21,8 @@ const STOP_CONVERTING: &str = "Install again the version that served it. Or turn
     are read unconverted:";
 const EXEMPT: &str =
     "Meet the rule that the evidence quotes, or have its owner exempt the install:";
+const NAME_TAKEN: &str = "Another CRD of its group has one of its names. Its author has to choose \
+    another, or the other CRD has to go, and all its custom resources go with it.";
 const CRD_GOING: &str = "The CRD goes once its last resource has. These may wait for a finalizer \
     of an operator that no longer runs:";
 
@@ -210,13 +213,11 @@ pub fn unusable_crd(context: &Context, name: &str) -> Option<Obstacle> {
     let rivals =
         rivals.filter(|other| other.name != name && other.name.ends_with(&format!(".{group}")));
     let mut why = format!("the CRD {name} is not accepted ({}: {})", refusal.code, refusal.message);
-    let rivals = crate::base::text::listed(rivals.map(|other| &other.name), 3);
+    let rivals = listed(rivals.map(|other| &other.name), 3);
     if !rivals.is_empty() {
         why += &format!("; its group also has {rivals}");
     }
-    let advice = "Another CRD of its group has one of its names. Its author has to choose another, \
-        or the other CRD has to go, and all its custom resources go with it.";
-    Some(Obstacle { why, fix: vec![comment(advice)] })
+    Some(Obstacle { why, fix: vec![comment(NAME_TAKEN)] })
 }
 
 fn quota(_: &Context, message: &str) -> Option<Obstacle> {

@@ -64,12 +64,7 @@ fn cause<'n>(
     let mut finalizers = names_in(reason);
     finalizers.retain(|name| !finalizer::is_of_kubernetes(name));
     let mut resources = names_in(condition("NamespaceContentRemaining")?);
-    resources.retain(|resource| {
-        let crd = context.cluster.crds().named(resource);
-        let is_built_in = resource.ends_with('.') || crd.is_absent();
-        let is_olms = resource.ends_with(".operators.coreos.com");
-        is_olms || (!is_built_in && crd.found().is_none_or(|crd| crd.is_from_olm))
-    });
+    resources.retain(|resource| may_be_an_operators(context, resource));
     let is_operators = |name: &&str| finalizer::operator(context, name).is_some();
     if finalizers.is_empty() || (resources.is_empty() && !finalizers.iter().any(is_operators)) {
         return None;
@@ -87,6 +82,18 @@ fn cause<'n>(
         if resources.is_empty() { "its content".into() } else { listed(resources, MAX_SHOWN) };
     let why = format!("{held} is held by the finalizer {}", Vec::from_iter(holders).join("; and "));
     Some((why, fix, reason))
+}
+
+/// `resource` is `PLURAL.GROUP`.
+fn may_be_an_operators(context: &Context, resource: &str) -> bool {
+    let (_, group) = resource.split_once('.').unwrap_or_default();
+    if group == "operators.coreos.com" {
+        return true;
+    }
+    match context.cluster.crds().named(resource).found() {
+        Some(crd) => crd.is_from_olm,
+        None => group.contains('.') && !group.ends_with(".k8s.io"),
+    }
 }
 
 /// Of `Some resources are remaining: NAME has 1 resource instances, NAME has ...`, and the like.

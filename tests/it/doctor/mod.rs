@@ -15,6 +15,7 @@ mod limits;
 mod live;
 mod load;
 mod olm;
+mod parties;
 mod refusals;
 mod reports;
 mod saving;

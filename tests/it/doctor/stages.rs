@@ -6,12 +6,12 @@ use super::state::{Install, ago, exited, waiting, with};
 use super::{assert_contains, assert_healthy, codes, diagnosis, examine};
 use crate::support::{PREFIX, Sandbox, example_bundle, files_in};
 
-fn at_home(install: &Install, object: Value) -> Value {
+pub fn at_home(install: &Install, object: Value) -> Value {
     with(object, "metadata.namespace", &*install.home)
 }
 
 /// What every dump has: the time, a catalog that is well, and an OperatorGroup.
-fn surroundings(install: &Install) -> Vec<Value> {
+pub fn surroundings(install: &Install) -> Vec<Value> {
     let catalog = install.object("operators.coreos.com/v1alpha1", "CatalogSource", "hub");
     let group = install.object("operators.coreos.com/v1", "OperatorGroup", "group");
     vec![
@@ -21,13 +21,13 @@ fn surroundings(install: &Install) -> Vec<Value> {
     ]
 }
 
-fn subscribed(install: &Install, age: u64, status: Value) -> Vec<Value> {
+pub fn subscribed(install: &Install, age: u64, status: Value) -> Vec<Value> {
     let subscription = with(install.subscription("", "", ""), "status", status);
     [surroundings(install), vec![with(subscription, "metadata.creationTimestamp", ago(age))]]
         .concat()
 }
 
-fn unresolved(install: &Install, message: &str) -> Vec<Value> {
+pub fn unresolved(install: &Install, message: &str) -> Vec<Value> {
     subscribed(
         install,
         600,

@@ -1,5 +1,7 @@
 //! Another install owns an API of the CSV. OLM never says which.
 
+use std::collections::BTreeSet;
+
 use super::case::CsvCase;
 use crate::base::text::listed;
 use crate::cluster::objects::{Id, InstalledCsv, Manager, OwnedApi};
@@ -31,7 +33,7 @@ pub fn finding(case: &CsvCase) -> Option<Finding> {
 fn shared_namespaces(one: (&str, &[String]), other: (&str, &[String])) -> Option<String> {
     let [one, other] = [one, other].map(|(own, targets)| {
         let names = targets.iter().map(String::as_str).chain([own]);
-        std::collections::BTreeSet::from_iter(names)
+        BTreeSet::from_iter(names)
     });
     let shared = match (one.contains(""), other.contains("")) {
         (true, true) => return Some("all namespaces".to_owned()),
@@ -62,12 +64,11 @@ fn in_other_namespace(case: &CsvCase) -> Option<(String, Vec<Step>)> {
     rivals.sort_by_key(|other| other.failure.is_some());
     rivals.into_iter().find_map(|other| {
         let api = own.apis.iter().find(|api| other.apis.contains(api))?;
-        let targets = |csv: &'_ InstalledCsv| (csv.id.namespace.clone(), csv.targets.clone());
-        let ((own_name, own_targets), (name, other_targets)) = (targets(own), targets(other));
-        let shared = shared_namespaces((&own_name, &own_targets), (&name, &other_targets))?;
+        let theirs = (other.id.namespace.as_str(), &other.targets[..]);
+        let shared = shared_namespaces((&own.id.namespace, &own.targets), theirs)?;
         let why =
             format!("the CSV {} owns {} too, and both watch {shared}", other.id, describe(api));
-        Some((why, edit_groups(case, &name)))
+        Some((why, edit_groups(case, &other.id.namespace)))
     })
 }
 

@@ -30,6 +30,8 @@ const CORRECT_RESOURCES: &str = "Correct or delete the resource that the evidenc
     like it. The running version stays until then.";
 const MIGRATE_STORAGE: &str = "Rewrite each resource in the current version, then take the old one \
     out of status.storedVersions of the CRD.";
+const SHARED_CRD: &str = "Another install uses that CRD, and may need the version or the schema \
+    that it has now. If so, install a version that agrees with it, and skip the rest.";
 const REPLACE_OBJECT: &str = "An object of that name exists, and the field cannot be changed. If \
     nothing else needs it, delete it, and OLM makes the new one:";
 
@@ -217,10 +219,8 @@ fn crd_conflict(case: &PlanCase) -> Option<Finding> {
     let mut finding = case.finding(codes::CRD_CONFLICT, &why, case.then_retry([comment(advice)]));
     let others = name.and_then(|name| sharing::other_owners(context, name, case.namespace.name));
     if others.is_some() {
-        let warning = "Another install uses that CRD, and may need the version or the schema that \
-            it has now. If so, install a version that agrees with it, and skip the rest.";
         finding.facts.steps =
-            choice::offer([comment(warning)].into_iter().chain(finding.facts.steps));
+            choice::offer([comment(SHARED_CRD)].into_iter().chain(finding.facts.steps));
     }
     finding.facts.related.extend(others);
     Some(finding)
