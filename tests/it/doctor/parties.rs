@@ -60,7 +60,8 @@ fn a_policy_is_blamed_for_a_catalog_only_if_it_blocks_olm() {
     let own = |name, spec| policy(&install.namespace, name, spec);
     let from = |namespace: &str| {
         let selector = json!({"matchLabels": {"kubernetes.io/metadata.name": namespace}});
-        json!({"ingress": [{"from": [{"namespaceSelector": selector}], "ports": [{"port": "grpc"}]}]})
+        let rule = json!({"from": [{"namespaceSelector": selector}], "ports": [{"port": "grpc"}]});
+        json!({"ingress": [rule]})
     };
     let no_egress = policy("olm", "shut-in", json!({"policyTypes": ["Egress"]}));
     for (policies, ending) in [
@@ -79,7 +80,8 @@ fn a_policy_is_blamed_for_a_catalog_only_if_it_blocks_olm() {
 fn a_catalog_whose_cache_is_stale_can_be_served_without_it() {
     let install = Install::new("etcd");
     let error = "level=fatal msg=\"integrity check failed: cache requires rebuild\"";
-    let container = json!({"name": "a", "state": waiting("CrashLoopBackOff", ""), "lastState": exited(1, error)});
+    let looping = waiting("CrashLoopBackOff", "");
+    let container = json!({"name": "a", "state": looping, "lastState": exited(1, error)});
     let objects = unreached_catalog(&install, json!({"containerStatuses": [container]}));
     let finding = diagnosis(&objects, "catalog-pod-failed");
     assert_contains(&finding["message"], "the cache in its image does not match its files");
