@@ -2,9 +2,10 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::sync::Mutex;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
-use std::{env, thread};
+use std::{env, iter, thread};
 
 use serde_json::json;
 
@@ -18,6 +19,8 @@ use crate::support::Sandbox;
 pub const BYSTANDER: &str = "bystander";
 
 const NODE_PAUSE: Duration = Duration::from_millis(700);
+/// OLM throttles its own requests, so each further case makes every step of the others slower.
+const MAX_AT_ONCE: usize = 20;
 
 pub type Case<O> = (&'static str, fn(&Install<O>));
 
@@ -96,21 +99,31 @@ fn run_together<O: Olm>(
     api: &Api,
     images: &Sandbox,
 ) -> Vec<&'static str> {
+    let waiting = Mutex::new(cases.iter());
+    let next = || waiting.lock().unwrap().next().copied();
+    let work = || {
+        let failed = iter::from_fn(next).filter(|&case| !passes(case, olm, api, images));
+        Vec::from_iter(failed.map(|(name, _)| name))
+    };
     thread::scope(|scope| {
-        let mut running = Vec::new();
-        for &(name, case) in cases {
-            let thread = thread::Builder::new().name(name.into()).spawn_scoped(scope, move || {
-                let (start, notes) = (Instant::now(), RefCell::new(Notes::new(name)));
-                let (namespace, notes) = (name.to_owned(), &notes);
-                let install = Install { name: name.to_owned(), namespace, api, images, olm, notes };
-                install.create_namespace();
-                case(&install);
-                notes.borrow().assert_each_fix_was_tested();
-                eprintln!("{name} passed in {} s", start.elapsed().as_secs());
-            });
-            running.push((name, thread.unwrap()));
-        }
-        running.into_iter().filter_map(|(name, thread)| thread.join().err().map(|_| name)).collect()
+        let workers = Vec::from_iter((0..MAX_AT_ONCE).map(|_| scope.spawn(work)));
+        workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
+    })
+}
+
+/// On a thread of the case's name, which a panic then gives.
+fn passes<O: Olm>((name, case): Case<O>, olm: &O, api: &Api, images: &Sandbox) -> bool {
+    let run = || {
+        let (start, notes) = (Instant::now(), RefCell::new(Notes::new(name)));
+        let (namespace, notes) = (name.to_owned(), &notes);
+        let install = Install { name: name.to_owned(), namespace, api, images, olm, notes };
+        install.create_namespace();
+        case(&install);
+        notes.borrow().assert_each_fix_was_tested();
+        eprintln!("{name} passed in {} s", start.elapsed().as_secs());
+    };
+    thread::scope(|scope| {
+        thread::Builder::new().name(name.into()).spawn_scoped(scope, run).unwrap().join().is_ok()
     })
 }
 

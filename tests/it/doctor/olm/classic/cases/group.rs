@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::Case;
+use crate::doctor::olm::classic::is_old;
 
 pub const CASES: &[Case] = &[
     ("no-group", |operator| {
@@ -23,8 +24,23 @@ pub const CASES: &[Case] = &[
     }),
     ("account", |operator| {
         operator.kubectl("create serviceaccount weak");
+        if is_old() {
+            // It acts as the account by a token in a Secret, which Kubernetes no longer makes.
+            let secret = json!({
+                "metadata": {"annotations": {"kubernetes.io/service-account.name": "weak"}},
+                "type": "kubernetes.io/service-account-token",
+            });
+            operator.api.create("Secret", &operator.namespace, "weak-token", secret);
+        }
         operator.change_group(json!({"spec": {"serviceAccountName": "weak"}}));
         operator.subscribe(json!({}));
-        operator.is_stuck_on("operator-group-account", "forbidden");
+        if is_old() {
+            operator.await_failed_plan();
+        }
+        let finding = operator.is_stuck_on("operator-group-account", "forbidden");
+        operator.kubectl(
+            "create rolebinding strong --clusterrole cluster-admin --serviceaccount account:weak",
+        );
+        operator.is_fixed_by(&finding, 1);
     }),
 ];

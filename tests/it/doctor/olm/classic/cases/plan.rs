@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Case;
+use crate::doctor::olm::classic::is_old;
 use crate::doctor::state::with;
 
 pub const CASES: &[Case] = &[
@@ -36,7 +37,23 @@ pub const CASES: &[Case] = &[
             ],
         );
         operator.subscribe(json!({}));
+        operator.await_failed_plan();
         operator.is_stuck_on("plan-failed", "Service portless");
+    }),
+    ("quota", |operator| {
+        operator.kubectl("create quota none --hard services=0");
+        operator.await_value("resourcequotas", "none", "/status/hard/services", "0");
+        let service = json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "web"}});
+        let service = with(service, "spec.ports", [json!({"port": 80})]);
+        operator.publish(1, &[operator.csv(1), service]);
+        operator.subscribe(json!({}));
+        // Later releases never give up on a step that is forbidden.
+        if is_old() {
+            operator.await_failed_plan();
+        }
+        let finding = operator.is_stuck_on("plan-failed", "exceeded quota");
+        operator.delete("resourcequotas", "none");
+        operator.is_fixed_by(&finding, 1);
     }),
     ("kind", |operator| {
         operator.publish(
