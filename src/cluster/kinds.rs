@@ -8,9 +8,10 @@ use serde_json::Value as Json;
 
 use super::Snapshot;
 use super::objects::{
-    ApiService, CatalogSource, ClusterOperator, ClusterVersion, ConfigMap, CpbPolicy, Deployment,
-    Events, Extension, Fields, Holder, Id, InstallPlan, InstalledCrd, InstalledCsv, Job, Namespace,
-    NetworkPolicy, Node, OperatorGroup, Package, Pod, Service, Subscription, WebhookConfiguration,
+    ApiService, CatalogSource, ClusterCatalog, ClusterOperator, ClusterVersion, ConfigMap,
+    CpbPolicy, Deployment, Events, Extension, Fields, Holder, Id, InstallPlan, InstalledCrd,
+    InstalledCsv, Job, Managed, Namespace, NetworkPolicy, Node, OperatorGroup, Package, Pod,
+    Subscription, WebhookConfiguration,
 };
 
 pub struct KindRow {
@@ -102,8 +103,8 @@ kinds! {
         network_policies: ById<NetworkPolicy>,
         "spec.podSelector spec.policyTypes spec.ingress spec.egress";
     Deployment, "apis/apps/v1", "deployments", ESSENTIAL, deployments: ById<Deployment>,
-        "spec.replicas spec.paused spec.selector spec.template.metadata.labels \
-         spec.template.spec:pod status";
+        "metadata.generation spec.replicas spec.paused spec.selector \
+         spec.template.metadata.labels spec.template.spec:pod status";
     CatalogSource, OLM, "catalogsources", ESSENTIAL, catalogs: ById<CatalogSource>,
         "spec.image spec.address spec.priority spec.updateStrategy status";
     OperatorGroup, "apis/operators.coreos.com/v1", "operatorgroups", ESSENTIAL,
@@ -137,9 +138,11 @@ kinds! {
          status.channels.name status.channels.currentCSV status.channels.entries.name \
          status.channels.currentCSVDesc.installModes";
     ClusterExtension, OLM_V1, "clusterextensions", OPTIONAL, extensions: ById<Extension>,
-        "spec.namespace spec.source.catalog.packageName spec.packageName status";
-    ClusterCatalog, OLM_V1, "clustercatalogs", OPTIONAL, cluster_catalogs: ById<Extension>,
-        "spec.availabilityMode status";
+        "metadata.generation metadata.managedFields.time metadata.managedFields.subresource \
+         spec.namespace spec.serviceAccount.name spec.source.catalog spec.packageName status";
+    ClusterCatalog, OLM_V1, "clustercatalogs", OPTIONAL, cluster_catalogs: ById<ClusterCatalog>,
+        "metadata.generation metadata.managedFields.time metadata.managedFields.subresource \
+         metadata.labels spec.availabilityMode spec.priority spec.source.image status";
     MutatingAdmissionPolicy, ADMISSION, "mutatingadmissionpolicies", OPTIONAL,
         admission_policies: ById<CpbPolicy>, "spec.variables";
     MutatingAdmissionPolicyBinding, ADMISSION, "mutatingadmissionpolicybindings", OPTIONAL,
@@ -160,7 +163,10 @@ kinds! {
         "webhooks.name webhooks.clientConfig.service";
     APIService, "apis/apiregistration.k8s.io/v1", "apiservices", OPTIONAL,
         api_services: ById<ApiService>, "spec.service status";
-    Service, "api/v1", "services", OPTIONAL, services: ById<Service>, "";
+    Service, "api/v1", "services", OPTIONAL, services: ById<Managed>, "";
+    ServiceAccount, "api/v1", "serviceaccounts", OPTIONAL, service_accounts: ById<Managed>, "";
+    ClusterRole, "apis/rbac.authorization.k8s.io/v1", "clusterroles", OPTIONAL,
+        cluster_roles: ById<Managed>, "";
     ClusterVersion, OPENSHIFT, "clusterversions", OPTIONAL,
         cluster_versions: ById<ClusterVersion>, "status.desired.version";
     ClusterOperator, OPENSHIFT, "clusteroperators", OPTIONAL,
@@ -179,6 +185,8 @@ impl Kind {
                 | Self::MutatingWebhookConfiguration
                 | Self::APIService
                 | Self::Service
+                | Self::ServiceAccount
+                | Self::ClusterRole
                 | Self::ClusterVersion
                 | Self::ClusterOperator
         )

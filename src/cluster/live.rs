@@ -189,7 +189,9 @@ impl<'a> LiveReader<'a> {
 
     /// A list in a namespace that does not exist is empty, and no error.
     fn require_namespace(&mut self, name: &str) -> Result<(), Failure> {
-        if self.read_one(Kind::Namespace, &Id::new("", name)) != Some(404) {
+        let is_missing = self.read_one(Kind::Namespace, &Id::new("", name)) == Some(404);
+        // For an extension that names it, that is the finding.
+        if !is_missing || self.snapshot.extensions().seen().any(|own| own.id.namespace == name) {
             return Ok(());
         }
         let cause = format!("the cluster at {} has no namespace {name}", self.snapshot.source);

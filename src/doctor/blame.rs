@@ -76,7 +76,7 @@ impl<'s> Assignment<'s> {
             return;
         }
         let precedence = rule.precedence;
-        let is_v1 = precedence == Precedence::OlmV1;
+        let is_v1 = precedence.is_of_v1();
         let key = FindingKey { is_v1, namespace, precedence, serial: self.findings.len() };
         match outcome {
             Outcome::Cause(cause) => self.add_cause(context, key, *cause),

@@ -187,6 +187,8 @@ impl InstallLine {
             Stage::OperatorGroup => ": OperatorGroup",
             Stage::Resolution => ": resolution",
             Stage::Unpack => ": unpack",
+            Stage::Bundle if self.is_extension => ": bundle",
+            Stage::Plan if self.is_extension => ": apply",
             Stage::Bundle => ": unpacked, no plan",
             Stage::Plan => ": plan",
             Stage::Csv => ": CSV",

@@ -111,6 +111,7 @@ impl Wanted {
             if install.deployments.iter().any(|own| !operator::is_rolled_out(own)) {
                 wanted.pods_in.insert(install.extension.id.namespace.clone());
             }
+            wanted.deployments.extend(install.deployment_in_the_way().cloned());
         }
 
         let mut troubled: BTreeSet<&str> = wanted.pods_in.iter().map(String::as_str).collect();

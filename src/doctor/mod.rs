@@ -10,6 +10,7 @@ mod context;
 mod dependency;
 mod describe;
 mod examine;
+mod extension_error;
 mod finding;
 mod fix;
 mod install;

@@ -33,13 +33,17 @@ pub enum Precedence {
     Terminating,
     Plan,
     Csv,
+    ExtensionDeletion,
     ExtensionPods,
+    ClusterCatalog,
+    ExtensionError,
     OperatorGroup,
     // What the resolver says, which may be left over from any of those.
     Resolution,
     OtherResolverError,
     // What stops an install that has no fault of its own.
     OlmDown,
+    OlmV1Down,
     Neighbour,
     // Every rule after this concludes from what is not there, and from the time that has passed.
     NotSeen,
@@ -53,11 +57,27 @@ pub enum Precedence {
     StalledPlan,
     StalledCsv,
     UpgradeDue,
-    OlmV1,
+    StalledExtension,
     // What is amiss with an install that runs.
     Deprecated,
     NoSubscription,
     ClusterUpgrade,
+    ExtensionRemark,
+}
+
+impl Precedence {
+    pub fn is_of_v1(self) -> bool {
+        matches!(
+            self,
+            Self::ExtensionDeletion
+                | Self::ExtensionPods
+                | Self::ClusterCatalog
+                | Self::ExtensionError
+                | Self::OlmV1Down
+                | Self::StalledExtension
+                | Self::ExtensionRemark
+        )
+    }
 }
 
 pub enum Outcome<'s> {

@@ -5,7 +5,7 @@
 
 use super::context::Context;
 use super::finding::Facts;
-use super::fix::{Change, Kubectl, Step};
+use super::fix::{Change, Command, Kubectl, Step};
 use super::install::Standing;
 use crate::cluster::objects::{Id, InstallPlan, Manager};
 
@@ -27,6 +27,10 @@ const BUNDLE_UNSEEN: Objection = "The plan needs the ConfigMap of its bundle, wh
 const PARTLY_INSTALLED: Objection =
     "A CSV of the plan may exist already, and OLM makes no new plan for one that does.";
 
+const EXTENSION_TAKES_DATA: &str = "Careful: unless it is orphaned, to delete an extension deletes \
+    every CRD that it has applied, and all their custom resources go too.";
+const CRD_TAKES_DATA: &str = "Careful: with a CRD, all its custom resources go too.";
+
 pub fn lines(context: &Context, facts: &Facts, kubectl: &Kubectl) -> Vec<String> {
     let objection = facts.steps.iter().find_map(|step| match step {
         Step::Change(change) => check(context, facts, change).err(),
@@ -37,7 +41,10 @@ pub fn lines(context: &Context, facts: &Facts, kubectl: &Kubectl) -> Vec<String>
         match step {
             Step::Comment(text) => lines.push(format!("# {text}")),
             Step::Look(look) => lines.push(look.command().line(kubectl)),
-            Step::Choice(command) => lines.push(format!("#   {}", command.line(kubectl))),
+            Step::Choice(command) => {
+                lines.extend(loss(command).map(|warning| format!("# {warning}")));
+                lines.push(format!("#   {}", command.line(kubectl)));
+            }
             Step::Change(change) if objection.is_some() => {
                 lines.extend(unsaid.take().map(|text| format!("# {text}")));
                 lines.push(format!("#   {}", change.command().line(kubectl)));
@@ -46,6 +53,15 @@ pub fn lines(context: &Context, facts: &Facts, kubectl: &Kubectl) -> Vec<String>
         }
     }
     lines
+}
+
+/// Said here, so that no rule can leave it out. No [`Change`] deletes either.
+fn loss(command: &Command) -> Option<&'static str> {
+    match command.deleted_resource()?.split('.').next()?.trim_end_matches('s') {
+        "clusterextension" => Some(EXTENSION_TAKES_DATA),
+        "customresourcedefinition" | "crd" => Some(CRD_TAKES_DATA),
+        _ => None,
+    }
 }
 
 fn require(holds: bool, objection: Objection) -> Result<(), Objection> {
@@ -58,7 +74,7 @@ fn check(context: &Context, facts: &Facts, change: &Change) -> Result<(), Object
     let is_seen = installs.all(|install| !matches!(install.standing, Standing::Unseen(_)));
     require(is_seen && context.coverage.failures.is_empty(), PARTLY_SEEN)?;
     match change {
-        Change::Wake(_) | Change::Untie(_) => Ok(()),
+        Change::Wake(_) | Change::WakeExtension(_) | Change::Untie(_) => Ok(()),
         Change::Rewind(subscription, _) => {
             require(cluster.csvs().gap(&subscription.namespace).is_none(), PARTLY_SEEN)
         }

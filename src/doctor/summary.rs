@@ -51,6 +51,8 @@ pub struct InstallLine {
     pub stage: Option<Stage>,
     /// That of the finding which explains it.
     pub code: Option<Code>,
+    #[serde(skip)]
+    pub is_extension: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -133,11 +135,9 @@ fn line(cluster: &Snapshot, install: Install, blame: &Blame) -> InstallLine {
             (&*subscription.package, running, wanted(install), subscription.target())
         }
         Install::Extension(install) => {
-            let (extension, mut deployments) = (install.extension, install.deployments.iter());
-            let runs = !matches!(install.standing, Standing::Unseen(_))
-                && deployments.all(|own| own.is_available && !own.is_scaled_to_zero);
-            let running = if runs { extension.version.clone() } else { None };
-            (&*extension.package, running, extension.version.clone(), None)
+            let [running, wanted] = [install.running(), install.wanted()];
+            let package = &*install.extension.package;
+            (package, running.map(str::to_owned), wanted.map(str::to_owned), None)
         }
         Install::Csv(install) => {
             let csv = install.csv;
@@ -154,6 +154,7 @@ fn line(cluster: &Snapshot, install: Install, blame: &Blame) -> InstallLine {
         state,
         stage,
         code,
+        is_extension: matches!(install, Install::Extension(_)),
     }
 }
 

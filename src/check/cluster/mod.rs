@@ -74,7 +74,7 @@ impl Cluster {
         let (api_version, kind) = (text(&object["apiVersion"]), text(&object["kind"]));
         let Some(resource) = self.resource(api_version, kind)? else {
             // Any other API that is not served is reported for the bundle as a whole.
-            return Ok(if kind == CSV { vec![no_olm(manifest)] } else { Vec::new() });
+            return Ok(if kind == CSV { vec![self.no_classic_olm(manifest)?] } else { Vec::new() });
         };
         let namespace = resource.is_namespaced.then_some(self.namespace.as_str());
         let collection = Collection { api_version, plural: &resource.plural, namespace };
@@ -138,13 +138,19 @@ impl Cluster {
         }
         Ok((DryRun::Outdated, None))
     }
-}
 
-fn no_olm(manifest: &Field) -> Finding {
-    let message =
-        "this cluster has no OLM, so it could not validate the ClusterServiceVersion itself";
-    let fix = "use a cluster with OLM's CRDs for a complete check";
-    manifest.place().finding(codes::NO_OLM, message, fix)
+    fn no_classic_olm(&self, manifest: &Field) -> Result<Finding, Failure> {
+        let (message, fix) = if self.serves("olm.operatorframework.io/v1", "ClusterExtension")? {
+            let message = "this cluster has only OLM v1, which stores no ClusterServiceVersion, so \
+                it could not validate that itself";
+            (message, "use a cluster with classic OLM's CRDs for a complete check")
+        } else {
+            let message = "this cluster has no OLM, so it could not validate the \
+                ClusterServiceVersion itself";
+            (message, "use a cluster with OLM's CRDs for a complete check")
+        };
+        Ok(manifest.place().finding(codes::NO_OLM, message, fix))
+    }
 }
 
 /// Pod Security has a finding of its own. OLM drops unknown fields before it sends an object, and

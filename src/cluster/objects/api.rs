@@ -101,13 +101,14 @@ impl FromJson for ApiService {
     }
 }
 
-pub struct Service {
+/// An object of which it only matters that it exists, and whose it is.
+pub struct Managed {
     pub manager: Option<Manager>,
 }
 
-impl FromJson for Service {
-    fn from_json(service: &Json) -> Option<Self> {
-        Some(Self { manager: Manager::of(service) })
+impl FromJson for Managed {
+    fn from_json(object: &Json) -> Option<Self> {
+        Some(Self { manager: Manager::of(object) })
     }
 }
 

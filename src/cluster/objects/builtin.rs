@@ -13,10 +13,14 @@ pub struct Deployment {
     pub selector: Labels,
     pub template: PodTemplate,
     pub is_scaled_to_zero: bool,
+    /// Whether it was made with 0 replicas, and has not been changed.
+    pub is_idle: bool,
     pub is_paused: bool,
     pub is_available: bool,
     /// Whether a pod of an earlier template still stands in for one that is not ready.
     pub is_rolling_out: bool,
+    /// Whether its status is of an earlier `spec`.
+    pub is_behind: bool,
     pub created: Option<SystemTime>,
     /// When its conditions last changed.
     pub changed: Option<SystemTime>,
@@ -29,12 +33,16 @@ impl FromJson for Deployment {
         let count = |field: &str| deployment["status"][field].as_u64().unwrap_or(0);
         let conditions = deployment.list("/status/conditions").iter();
         let changes = conditions.map(|condition| condition.time("/lastUpdateTime"));
+        let generation = deployment["metadata"]["generation"].as_u64();
+        let observed = deployment["status"]["observedGeneration"].as_u64();
         Some(Self {
             id: Id::from_metadata(deployment),
             manager: Manager::of(deployment),
             selector: deployment.labels("/spec/selector/matchLabels"),
             template: PodTemplate::new(deployment.at("/spec/template")),
             is_scaled_to_zero: deployment["spec"]["replicas"] == 0,
+            is_idle: deployment["spec"]["replicas"] == 0 && generation == Some(1),
+            is_behind: observed.is_some() && observed < generation,
             is_paused: deployment["spec"]["paused"] == true,
             is_available: count("availableReplicas") > 0,
             is_rolling_out: count("unavailableReplicas") > 0

@@ -90,6 +90,11 @@ impl Labels {
         self.get(key).is_some()
     }
 
+    /// Each as `KEY=VALUE`.
+    pub fn terms(&self) -> Vec<String> {
+        self.0.iter().map(|(key, value)| masked(&format!("{key}={value}")).into_owned()).collect()
+    }
+
     pub fn match_all(&self, wanted: &Self) -> bool {
         wanted.0.iter().all(|(key, value)| self.get(key) == Some(value))
     }

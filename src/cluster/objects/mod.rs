@@ -26,13 +26,13 @@ use serde::{Serialize, Serializer};
 use serde_json::Value as Json;
 
 pub use api::{
-    ALONGSIDE_PREFIX, ApiService, COMPONENT_PREFIX, InstalledCrd, Service, WebhookConfiguration,
+    ALONGSIDE_PREFIX, ApiService, COMPONENT_PREFIX, InstalledCrd, Managed, WebhookConfiguration,
 };
 pub use builtin::{Deployment, Namespace, Node};
 pub use catalog::{CatalogSource, Offer, Package};
 pub use csv::{InstalledCsv, OwnedApi, Requirement};
 pub use event::{About, Event, Events};
-pub use extension::Extension;
+pub use extension::{CATALOG_NAME_LABEL, ClusterCatalog, Extension, Reconciliation};
 pub use fields::{Fields, Labels};
 pub use manager::{EXTENSION_LABEL, MANAGER_ANNOTATIONS, MANAGER_LABELS, Manager};
 pub use network::{Direction, NetworkPolicy, Passes, Peer, Traffic};
@@ -41,7 +41,7 @@ pub use plan::{InstallPlan, PlanStep};
 pub use pod::{ContainerState, Pod, PodRole};
 pub use properties::{PROPERTIES_ANNOTATION, Properties};
 pub use subscription::{OperatorGroup, Subscription};
-pub use template::{OLM_OPERATOR, PodTemplate, saved_args};
+pub use template::{CATALOGD, OLM_OPERATOR, OPERATOR_CONTROLLER, PodTemplate, saved_args};
 pub use unpack::{ConfigMap, CpbPolicy, Job, JobState, is_hashed, stem};
 
 use crate::olm::configmap::SOURCE_IMAGE;

@@ -17,6 +17,7 @@ const HOSTED_LABELS: [&str; 2] = [
 const EXTRACT: [&str; 3] = ["alpha", "bundle", "extract"];
 /// The flags of the catalog operator that a diagnosis reads.
 const FLAGS: [&str; 3] = ["namespace", "util-image", "kubeconfig"];
+const GATES_FLAG: &str = "--feature-gates=";
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct PodTemplate {
@@ -38,6 +39,8 @@ pub struct PodTemplate {
     pub util_image: Option<String>,
     /// Whether it is part of the control plane of another cluster, which this one hosts.
     pub is_hosted: bool,
+    /// Each as `NAME=VALUE`.
+    feature_gates: Vec<String>,
 }
 
 impl PodTemplate {
@@ -67,8 +70,14 @@ impl PodTemplate {
             util_image,
             is_hosted: kubeconfig.is_some_and(|path| !path.is_empty())
                 || HOSTED_LABELS.iter().any(|label| labels.contains_key(label)),
+            feature_gates: commands.iter().flat_map(|words| feature_gates(words)).collect(),
             labels,
         }
+    }
+
+    /// The last one wins.
+    pub fn feature_gate(&self, name: &str) -> Option<&str> {
+        self.feature_gates.iter().rev().find_map(|gate| gate.strip_prefix(name)?.strip_prefix('='))
     }
 
     pub fn image_of(&self, container: &str) -> Option<&str> {
@@ -96,12 +105,20 @@ fn flag(words: &[&str], name: &str) -> Option<String> {
     unpacker::flag(words, name).map(|value| masked(value).into_owned())
 }
 
+fn feature_gates(words: &[&str]) -> Vec<String> {
+    let lists = words.iter().filter_map(|word| word.strip_prefix(GATES_FLAG));
+    let gates = lists.flat_map(|list| list.split(',')).map(str::trim);
+    let is_switch = |gate: &&str| gate.ends_with("=true") || gate.ends_with("=false");
+    gates.filter(is_switch).map(|gate| masked(gate).into_owned()).collect()
+}
+
 /// A container's command line, cut down to what [`PodTemplate::new`] reads. The rest may be secret.
 pub fn saved_args(container: &Json) -> Vec<String> {
     let words = command(container);
     let joined = |name: &str| Some(format!("--{name}={}", flag(&words, name)?));
     if !words.get(1..).is_some_and(|rest| rest.starts_with(&EXTRACT)) {
-        return FLAGS.into_iter().filter_map(joined).collect();
+        let gates = feature_gates(&words).into_iter().map(|gate| format!("{GATES_FLAG}{gate}"));
+        return FLAGS.into_iter().filter_map(joined).chain(gates).collect();
     }
     let mut saved: Vec<_> = ["opm"].into_iter().chain(EXTRACT).map(str::to_owned).collect();
     if let Some(configmap) = flag(&words, "c") {

@@ -12,6 +12,8 @@ const PLAN_STATUS: &str = "installplan --subresource=status";
 pub enum Change {
     /// Annotates a Subscription, so that OLM resolves its namespace now.
     Wake(Id),
+    /// Annotates the ClusterExtension of this name, so that OLM v1 tries again now.
+    WakeExtension(String),
     /// Takes from a dependency's Subscription the name of the plan that has made it.
     Untie(Id),
     /// Clears a Subscription's status, so that OLM plans again from the CSV of this name.
@@ -48,10 +50,8 @@ pub enum Watched {
 impl Change {
     pub fn command(&self) -> Command {
         match self {
-            Self::Wake(subscription) => {
-                let annotate = Command::on("annotate --overwrite", SUBSCRIPTION, subscription);
-                annotate.words(&format!(r#"{WAKE_ANNOTATION}="$(date -u +%FT%TZ)""#))
-            }
+            Self::Wake(subscription) => wake(SUBSCRIPTION, subscription),
+            Self::WakeExtension(name) => wake("clusterextension", &Id::new("", name)),
             Self::Untie(subscription) => {
                 let untied = json!({"metadata": {"annotations": {GENERATED_ANNOTATION: null}}});
                 Command::patch(SUBSCRIPTION, subscription, &untied)
@@ -90,6 +90,11 @@ impl Change {
             })),
         }
     }
+}
+
+fn wake(resource: &str, object: &Id) -> Command {
+    let annotate = Command::on("annotate --overwrite", resource, object);
+    annotate.words(&format!(r#"{WAKE_ANNOTATION}="$(date -u +%FT%TZ)""#))
 }
 
 /// OLM skips the steps that are done, and gives up a minute after the start time.

@@ -11,7 +11,7 @@ use crate::cluster::objects::Id;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Command {
     /// What is piped into it.
-    input: Option<String>,
+    input: Option<Box<Command>>,
     is_kubectl: bool,
     arguments: String,
 }
@@ -59,7 +59,21 @@ impl Command {
     }
 
     pub fn piped_from(self, line: String) -> Self {
-        Self { input: Some(line), ..self }
+        self.piped_from_command(Self::other(line))
+    }
+
+    pub fn piped_from_command(self, source: Self) -> Self {
+        Self { input: Some(Box::new(source)), ..self }
+    }
+
+    /// The resource that it deletes, as it spells that.
+    pub fn deleted_resource(&self) -> Option<&str> {
+        let words = self.arguments.split(' ');
+        let mut words = words.skip(if self.arguments.starts_with("-n ") { 2 } else { 0 });
+        if !self.is_kubectl || words.next()? != "delete" {
+            return None;
+        }
+        words.find(|word| !word.starts_with('-'))
     }
 
     /// Appends words of our own.
@@ -72,8 +86,8 @@ impl Command {
         self.words(&quoted(text))
     }
 
-    pub fn line(&self, Kubectl { flags }: &Kubectl) -> String {
-        let input = self.input.as_ref().map_or_else(String::new, |line| format!("{line} | "));
+    pub fn line(&self, kubectl @ Kubectl { flags }: &Kubectl) -> String {
+        let input = self.input.as_ref().map_or_else(String::new, |own| own.line(kubectl) + " | ");
         let program = if self.is_kubectl { format!("kubectl{flags} ") } else { String::new() };
         format!("{input}{program}{}", self.arguments)
     }

@@ -49,8 +49,13 @@ const RULES: &[&Rule] = &[
     &classic::unpack::RUNNING,
     &terminating::NAMESPACE,
     &unseen::NOT_SEEN,
-    &v1::NOT_INSTALLED,
-    &v1::PODS,
+    &v1::catalog::NOT_SERVING,
+    &v1::controllers::DOWN,
+    &v1::deletion::BLOCKED,
+    &v1::error::STATED,
+    &v1::pods::NOT_RUNNING,
+    &v1::remarks::ON_INSTALLED,
+    &v1::stalled::EXTENSION_STALLED,
 ];
 
 pub fn evaluate<'s>(context: &'s Context) -> Blame<'s> {

@@ -7,6 +7,7 @@ use crate::cluster::objects::{About, Id, Labels, Manager, Pod, PodRole};
 use crate::cluster::{DumpItem, Kind, Part, Request, Snapshot};
 use crate::doctor::context::Context;
 use crate::doctor::fix::Kubectl;
+use crate::doctor::install::Extended;
 use crate::doctor::unpack::{self, Unpack};
 use crate::doctor::{operator, rules, summary};
 
@@ -75,9 +76,12 @@ impl<'s> Readable<'s> {
                 self.add(kind, id, CPB_POLICIES.contains(&kind) || self.is_chosen(&id.namespace));
             }
         }
-        for extension in snapshot.extensions().seen() {
-            let Id { namespace, name } = &extension.id;
-            self.add(Kind::ClusterExtension, &Id::new("", name), self.is_chosen(namespace));
+        for install in Extended::all(snapshot) {
+            let is_chosen = self.is_chosen(&install.extension.id.namespace);
+            self.add(Kind::ClusterExtension, &Id::new("", install.name()), is_chosen);
+            if let Some(id) = install.deployment_in_the_way() {
+                self.add(Kind::Deployment, id, is_chosen);
+            }
         }
         for subscription in snapshot.subscriptions().seen() {
             let is_chosen = self.is_chosen(&subscription.id.namespace);

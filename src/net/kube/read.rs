@@ -24,6 +24,7 @@ pub struct List<'a> {
     pub labels: &'a str,
     pub fields: &'a str,
     pub metadata_only: bool,
+    pub with_managed_fields: bool,
     /// Lets the server answer from its cache, many times faster but perhaps in one page.
     pub matches_few: bool,
     pub page_size: usize,
@@ -116,8 +117,11 @@ impl Client {
         let deadline = Instant::now() + retry.timeout;
         for _ in 0..MAX_LIST_PAGES {
             let get = |timeouts| self.get(&path, accept, timeouts);
-            let text =
-                without_managed_fields(&String::from_utf8_lossy(&retry.run_until(deadline, get)?));
+            let text = {
+                let body = retry.run_until(deadline, get)?;
+                let text = String::from_utf8_lossy(&body);
+                if list.with_managed_fields { text.into() } else { without_managed_fields(&text) }
+            };
             let page: Json = serde_json::from_str(&text).unwrap_or_default();
             let items = page.get("items").ok_or_else(|| self.unexpected("a list"))?;
             for item in items.as_array().into_iter().flatten() {

@@ -425,7 +425,7 @@ codes! {
     /// The cluster does not serve ClusterServiceVersions.
     ///
     /// Everything else got a dry run, but the ClusterServiceVersion itself was checked only
-    /// offline. Use a cluster that has OLM's CRDs.
+    /// offline. The cluster has no OLM, or only OLM v1. Use one that has classic OLM's CRDs.
     Warning NO_OLM = "no-olm";
 
     /// `spec.replaces` names no other bundle of the package.

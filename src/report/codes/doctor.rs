@@ -151,16 +151,17 @@ codes! {
     /// install OLM.
     Error OLM_NOT_INSTALLED = "olm-not-installed";
 
-    /// OLM's catalog operator or OLM operator does not run.
+    /// A controller of OLM does not run.
     ///
-    /// The catalog operator resolves, unpacks and plans; the OLM operator installs each CSV. Scale
-    /// its Deployment up, or fix what keeps its pod from running.
+    /// The catalog operator resolves, unpacks and plans; the OLM operator installs each CSV. OLM
+    /// v1 has catalogd and operator-controller. Scale its Deployment up, or fix what keeps its pod
+    /// from running.
     Error OLM_NOT_RUNNING = "olm-not-running";
 
-    /// A Subscription names a CatalogSource that does not exist.
+    /// The catalog that a Subscription names, or that a ClusterExtension selects, does not exist.
     ///
-    /// Nothing in its namespace resolves. Create the catalog, or correct `source` and
-    /// `sourceNamespace`.
+    /// Create the catalog, or correct `source` and `sourceNamespace`, or the selector. It is a
+    /// warning for an extension that is installed and only gets no update.
     Error CATALOG_MISSING = "catalog-missing";
 
     /// A Subscription names a catalog that its namespace cannot see.
@@ -204,7 +205,8 @@ codes! {
 
     /// The catalog does not have the package.
     ///
-    /// Nothing in the namespace resolves. Correct the Subscription, or delete it.
+    /// Correct or delete the Subscription, whose whole namespace waits. A ClusterExtension has to
+    /// be made again.
     Error NO_SUCH_PACKAGE = "no-such-package";
 
     /// The package does not have the channel.
@@ -212,7 +214,7 @@ codes! {
     /// Nothing in the namespace resolves. Name one of its channels.
     Error NO_SUCH_CHANNEL = "no-such-channel";
 
-    /// The channel does not have the `startingCSV`.
+    /// The channel does not have the `startingCSV`, or the `version` of a ClusterExtension.
     ///
     /// Catalogs drop old versions. Name one that is there, or leave `startingCSV` out.
     Error NO_SUCH_VERSION = "no-such-version";
@@ -264,10 +266,10 @@ codes! {
     /// Existing resources or stored versions forbid a CRD's update.
     ///
     /// Correct the resources, or migrate them off the dropped version, and let the plan go on.
-    /// Leave the running CSV alone.
+    /// Leave the running CSV alone. OLM v1 refuses any change to the schema that may be unsafe.
     Error CRD_CONFLICT = "crd-conflict";
 
-    /// An InstallPlan fails at a step for another reason.
+    /// An InstallPlan fails at a step, or OLM v1 at an object, for another reason.
     ///
     /// Fix the error that the evidence quotes, and let the plan go on.
     Error PLAN_FAILED = "plan-failed";
@@ -331,15 +333,58 @@ codes! {
     /// authority in `kube-root-ca.crt`.
     Error API_CERTIFICATE = "api-certificate";
 
-    /// A ClusterExtension of OLM v1 is not installed, or cannot be upgraded.
+    /// A ClusterExtension of OLM v1 is not installed or upgraded, for no cause that has a code.
     ///
-    /// The finding quotes its condition, in which OLM v1 gives the reason.
+    /// The finding quotes its condition. Read the log of operator-controller.
     Error EXTENSION_NOT_INSTALLED = "extension-not-installed";
 
-    /// A ClusterCatalog of OLM v1 does not serve.
+    /// A ClusterCatalog of OLM v1 is turned off, or its image holds no catalog that can be read.
     ///
-    /// The finding quotes its condition, in which OLM v1 gives the reason.
+    /// One that is broken stops every extension that selects it. Correct its image, or turn it off.
+    /// It is a warning while it serves its earlier content.
     Error CATALOG_NOT_SERVING = "catalog-not-serving";
+
+    /// Several ClusterCatalogs of the same priority have a package.
+    ///
+    /// OLM v1 does not choose. Give the extension a selector, or one catalog a higher priority.
+    Error CATALOG_AMBIGUOUS = "catalog-ambiguous";
+
+    /// No upgrade edge leads from the installed version to what a ClusterExtension asks for.
+    ///
+    /// Ask for a range, so that OLM goes through the versions between, or stay at this one.
+    Error NO_UPGRADE_PATH = "no-upgrade-path";
+
+    /// OLM v1 does not support something that the bundle has.
+    ///
+    /// That is a dependency, an APIService, or the lack of the mode AllNamespaces, for some. Use
+    /// classic OLM, or another version.
+    Error BUNDLE_UNSUPPORTED = "bundle-unsupported";
+
+    /// The version, the selector or the `config` of a ClusterExtension is not valid.
+    ///
+    /// Correct the field that the finding names.
+    Error EXTENSION_INVALID = "extension-invalid";
+
+    /// The namespace of a ClusterExtension does not exist.
+    ///
+    /// OLM v1 makes none, and blames the service account. Create both.
+    Error NAMESPACE_MISSING = "namespace-missing";
+
+    /// The service account of a ClusterExtension is missing, or lacks a right.
+    ///
+    /// Let it make all that the bundle holds, and grant all that the operator gets.
+    Error INSTALLER_ACCOUNT = "installer-account";
+
+    /// An object of a ClusterExtension's bundle exists, and is somebody else's.
+    ///
+    /// Keep one owner, and hand the object over. Do not delete a CRD: its custom resources go too.
+    Error OBJECT_CONFLICT = "object-conflict";
+
+    /// A package is installed by both OLMs, or by two ClusterExtensions.
+    ///
+    /// Both operators may work on the same resources. Keep one, and mind that an extension takes
+    /// its CRDs and their custom resources with it.
+    Warning INSTALLED_TWICE = "installed-twice";
 
     /// An operator that OLM calls installed has no ready pod.
     ///

@@ -239,4 +239,23 @@ fn a_server_without_olm_is_no_full_answer() {
     sandbox.write("config", cluster::kubeconfig(json!({"server": mock.url()}), json!({})));
     let report = check_with(&sandbox, "image --cluster --kubeconfig config", &["warning no-olm"]);
     assert_eq!(report["kube_version"], "1.30");
+    assert!(report["findings"][0]["message"].as_str().unwrap().contains("has no OLM"));
+}
+
+#[test]
+fn a_server_with_only_olm_v1_has_olm() {
+    let sandbox = Sandbox::with_bundle();
+    let mock = Mock::answering(TcpListener::bind("127.0.0.1:0").unwrap(), |turn, request| {
+        let extensions = json!({"name": "clusterextensions", "kind": "ClusterExtension"});
+        if turn == 0 {
+            Reply::ok(&json!({"gitVersion": "v1.34.0"}))
+        } else if request.head.contains("/apis/olm%2Eoperatorframework%2Eio/v1 ") {
+            Reply::ok(&json!({"resources": [extensions]}))
+        } else {
+            Reply::status(404, "not found")
+        }
+    });
+    sandbox.write("config", cluster::kubeconfig(json!({"server": mock.url()}), json!({})));
+    let report = check_with(&sandbox, "image --cluster --kubeconfig config", &["warning no-olm"]);
+    assert!(report["findings"][0]["message"].as_str().unwrap().contains("has only OLM v1"));
 }

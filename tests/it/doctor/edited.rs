@@ -7,13 +7,13 @@ use serde_json::{Value, json};
 
 use super::{assert_contains, assert_healthy, diagnosis, examine, sole_finding};
 
-fn recorded(name: &str) -> Vec<Value> {
+pub fn recorded(name: &str) -> Vec<Value> {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/recorded/{name}.json"));
     let dump: Value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
     dump["items"].as_array().unwrap().clone()
 }
 
-fn find<'o>(objects: &'o mut [Value], kind: &str, name: &str) -> &'o mut Value {
+pub fn find<'o>(objects: &'o mut [Value], kind: &str, name: &str) -> &'o mut Value {
     objects
         .iter_mut()
         .find(|object| object["kind"] == kind && object["metadata"]["name"] == name)
@@ -24,7 +24,7 @@ fn remove(objects: &mut Vec<Value>, name: &str) {
     objects.retain(|object| object["metadata"]["name"] != name);
 }
 
-fn an_hour_later(objects: &mut [Value]) {
+pub fn an_hour_later(objects: &mut [Value]) {
     let time = &mut find(objects, "Coverage", "doctor")["content"]["readAt"]["secs_since_epoch"];
     *time = json!(time.as_u64().unwrap() + 3600);
 }

@@ -9,6 +9,7 @@ mod credentials;
 mod damage;
 mod dumps;
 mod edited;
+mod extensions;
 mod history;
 mod in_pod;
 mod limits;

@@ -252,7 +252,7 @@ fn olm_v1_is_quoted() {
             "type": "Progressing",
             "status": "True",
             "reason": reason,
-            "message": "no bundles found",
+            "message": "of no known kind",
             "lastTransitionTime": ago(90),
         });
         let conditions = json!([{"type": goal, "status": holds}, progress]);
@@ -269,7 +269,7 @@ fn olm_v1_is_quoted() {
     ] {
         assert_contains(
             &diagnosis(&[object(kind, goal, "False", "Retrying")], code)["evidence"]["text"],
-            "no bundles found",
+            "of no known kind",
         );
     }
     assert_healthy(&[object("ClusterCatalog", "Serving", "True", "Succeeded")]);

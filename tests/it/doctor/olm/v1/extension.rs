@@ -102,6 +102,27 @@ impl Extension<'_> {
         self.patch("clusterextensions", &self.name, json!({"spec": settings}));
     }
 
+    /// Uncomments the choices that contain these phrases, in this order, and pastes them with the
+    /// lines that were not commented out.
+    #[track_caller]
+    pub fn choose(&self, finding: &Value, phrases: &[&str]) {
+        let fix = text(finding, "/fix");
+        let mut script = Vec::new();
+        for phrase in phrases {
+            let choices = fix.lines().filter_map(|line| line.strip_prefix("#   "));
+            let chosen = Vec::from_iter(choices.filter(|choice| choice.contains(phrase)));
+            assert!(!chosen.is_empty(), "no {phrase:?} in {fix}");
+            script.extend(chosen);
+        }
+        script.extend(fix.lines().filter(|line| !line.starts_with('#')));
+        self.paste(&script.join("\n"));
+    }
+
+    #[track_caller]
+    pub fn await_removal(&self) {
+        self.await_value("clusterextensions", &self.name, "/reason", "NotFound");
+    }
+
     /// Pushes these as version 2, and moves to the channel that has it.
     pub fn upgrade_to(&self, manifests: &[Value]) {
         self.push_bundle(&self.publish(2, manifests));
@@ -112,6 +133,12 @@ impl Extension<'_> {
 /// Settings for `spec.source.catalog`: `packageName`, `version`, `channels`, `selector` and so on.
 pub fn asking_for(catalog: Value) -> Value {
     json!({"source": {"catalog": catalog}})
+}
+
+/// Settings that select the catalogs of these names.
+pub fn selecting(catalogs: &[&str]) -> Value {
+    let named = json!({"key": NAME_LABEL, "operator": "In", "values": catalogs});
+    asking_for(json!({"selector": {"matchLabels": null, "matchExpressions": [named]}}))
 }
 
 fn push(image: &str, files: &Files, labels: Value) {

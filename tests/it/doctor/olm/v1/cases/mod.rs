@@ -1,7 +1,12 @@
 //! The ways in which a ClusterExtension is broken, by the stage at which it stops.
 
+mod account;
+mod apply;
+mod bundle;
+mod catalog;
 mod olm;
 mod resolution;
+mod running;
 
 use serde_json::json;
 
@@ -10,7 +15,14 @@ use crate::doctor::olm::suite;
 
 type Case = suite::Case<V1>;
 
-pub const TOGETHER: &[&[Case]] = &[resolution::CASES];
+pub const TOGETHER: &[&[Case]] = &[
+    account::CASES,
+    apply::CASES,
+    bundle::CASES,
+    catalog::CASES,
+    resolution::CASES,
+    running::CASES,
+];
 
 pub const ALONE: &[Case] = olm::CASES;
 

@@ -22,4 +22,22 @@ pub const CASES: &[Case] = &[
         extension.succeeds(1);
         extension.stays_healthy_until(1);
     }),
+    ("controller-down", |extension| {
+        extension.install();
+        extension.in_namespace(NAMESPACE).scale(CONTROLLERS[1], 0);
+        extension.upgrade_to(&[extension.csv(2)]);
+        let finding = extension.is_stuck_on("olm-not-running", "operator-controller");
+        extension.doctor("--extension controller-down --wait 1s").exits(1);
+        extension.choose(&finding, &["scale --replicas=1"]);
+        extension.succeeds(2);
+    }),
+    ("catalogd-down", |extension| {
+        extension.in_namespace(NAMESPACE).scale(CONTROLLERS[0], 0);
+        let image = extension.push_catalog(&extension.name, &[extension.package()]);
+        extension.set_catalog(&extension.name, &image);
+        extension.create_extension(json!({}));
+        let finding = extension.is_stuck_on("olm-not-running", r#""extensions":["catalogd-down"]"#);
+        extension.choose(&finding, &["scale --replicas=1"]);
+        extension.succeeds(1);
+    }),
 ];

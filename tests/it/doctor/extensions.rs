@@ -1,0 +1,369 @@
+//! OLM v1 in states that the live cases do not reach: a recorded extension, with the conditions
+//! that the source of some release gives it.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::edited::{an_hour_later, find, recorded};
+use super::saving::assert_saved_alike_for_each_choice;
+use super::{assert_contains, assert_healthy, codes, diagnosis, examine, list};
+use crate::support::{Sandbox, files_in};
+
+const NAME: &str = "edge";
+const CONTROLLER: &str = "operator-controller-controller-manager";
+const RESOLVED: &str = r#"error for resolved bundle "edge.v2.0.0" with version "2.0.0": "#;
+const ACCOUNT: &str = "system:serviceaccount:edge:installer";
+
+/// One error a line: the code, a phrase of the finding, and OLM's message. `@` stands for
+/// `RESOLVED`, and `~` for a new line.
+const ERRORS: &str = r#"
+extension-invalid | catalog.version cannot | desired version range "1..2" is invalid: improper constraint
+extension-invalid | catalog.selector cannot | desired catalog selector is invalid: "Has" is not a valid label selector operator
+extension-invalid | names no watchNamespace | @invalid ClusterExtension configuration: invalid configuration: required field "watchNamespace" is missing
+extension-invalid | only its own namespace, edge | @invalid ClusterExtension configuration: invalid value "a": must be "edge" (the namespace where the operator is installed) because this operator only supports OwnNamespace install mode
+extension-invalid | sets deploymentConfig | @invalid ClusterExtension configuration: invalid configuration: unknown field "deploymentConfig"
+catalog-invalid | OLM cannot read | error walking catalogs: error finding upgrade edges: getting successorsPredicate: bad
+catalog-invalid | content is malformed | error walking catalogs: error getting package "edge" from catalog "edge": error loading package "edge": parse bundle
+catalog-unreachable | certificate of catalogd | error walking catalogs: error getting package "edge" from catalog "edge": error retrieving cache for catalog "edge": error performing request: x509: certificate has expired
+catalog-unreachable | does not deliver it | error walking catalogs: error getting package "edge" from catalog "edge": cache for catalog "edge" not found
+no-upgrade-path | neither 1.0.0 nor an upgrade | error upgrading from currently installed version "1.0.0": no bundles found for package "edge" in channels [fast]
+no-upgrade-path | to a version >=3 | error upgrading from currently installed version "1.0.0": no bundles found for package "edge" matching version ">=3"
+image-not-found | r.example/b:2: it is not in | @error creating image source: reading manifest 2 in r.example/b: manifest unknown
+image-not-found | no valid name | error parsing image reference "b": repository name must be canonical for resolved bundle "edge.v2.0.0" with version "2.0.0"
+image-unauthorized | --global-pull-secret | @error copying image: initializing source docker://r.example/b@sha256:0: unauthorized: access to the requested resource is not authorized
+image-certificate | --pull-cas-dir | @error creating image source: pinging container registry r.example: tls: failed to verify certificate: x509: certificate signed by unknown authority
+image-signature | policy.json | @error copying image: Source image rejected: A signature was required, but no signature exists
+image-not-mirrored | its mirror | @error creating image source: (Mirrors also failed: [m.example/b: manifest unknown]): r.example/b: dial tcp: i/o timeout
+image-lacks-platform | no variant | @error copying image: choosing an image from manifest list docker://r.example/b:2: no image found in image index for architecture "arm64"
+image-pull-failed | does not reach | @error creating image source: pinging container registry r.example: dial tcp: lookup r.example: no such host
+bundle-unsupported | owns an APIService | @unsupported bundle: apiServiceDefintions are not supported
+bundle-unsupported | WebhookProviderCertManager | webhookDefinitions are not supported for resolved bundle "edge.v2.0.0" with version "2.0.0"
+bundle-unsupported | mode AllNamespaces | @error rendering bundle: invalid option(s): invalid target namespaces []: supported install modes [OwnNamespace] do not support targeting all namespaces
+bundle-unsupported | conversion webhook | @bundle contains conversion webhook "c" and supports install modes [AllNamespaces OwnNamespace] - conversion webhooks are only supported for bundles that only support AllNamespaces install mode
+bundle-unsupported | kind of object | @unsupported resource "a" with kind "Ingress"
+bad-bundle | cpb check | @subdirectories are not allowed within the "manifests" directory of the bundle image filesystem: found "manifests/a"
+bad-bundle | cpb check | @webhook of type 'ValidatingAdmissionWebhook' with name 'a' references non-existent deployment 'b'
+namespace-missing | create namespace watched | @create: failed to create: namespaces "watched" not found
+installer-account | lacks rights that | @pre-authorization failed: service account requires the following permissions to manage cluster extension:~  Namespace:"" Resources:[services] Verbs:[list]
+installer-account | --verb=update | @deployments.apps "edge" is forbidden: cannot set blockOwnerDeletion if an ownerReference refers to a resource you can't set finalizers on
+installer-account | Restore the roles | @secrets is forbidden: User "system:serviceaccount:olmv1-system:controller" cannot list resource "secrets" in API group "" in the namespace "olmv1-system"
+installer-account | deleted and made again | @failed to get release state using server-side dry-run: Kubernetes cluster unreachable: the server has asked for the client to provide credentials
+crd-conflict | the change of spec.size | validating upgrade for CRD "a.example.com" failed: CustomResourceDefinition a.example.com failed upgrade safety validation. "ChangeValidator" validation failed: version "v1", field "^.spec.size": type changed from "integer" to "string"
+crd-conflict | storedVersions | @validating upgrade for CRD "a.example.com": storedVersionRemoval: stored versions removed : [v1alpha1]
+crd-conflict | storedVersions | @cannot patch "a.example.com" with kind CustomResourceDefinition: CustomResourceDefinition.apiextensions.k8s.io "a.example.com" is invalid: status.storedVersions[0]: Invalid value: "v1alpha1": must appear in spec.versions
+crd-conflict | cannot change the scope | @validating upgrade for CRD "a.example.com": scope: scope changed : "Namespaced" -> "Cluster"
+object-conflict | Helm release apps/old | @failed to get release state using server-side dry-run: Unable to continue with update: ConfigMap "a" in namespace "edge" exists and cannot be imported into the current release: invalid ownership metadata; annotation validation error: key "meta.helm.sh/release-name" must equal "edge": current value is "old"; annotation validation error: key "meta.helm.sh/release-namespace" must equal "edge": current value is "apps"
+object-conflict | the ClusterExtension other | revision object collisions in phase 2~Object ClusterRole.rbac.authorization.k8s.io/v1 /reader~Action: "Collision"~Conflicting Owner: &OwnerReference{Kind:ClusterObjectSet,Name:other-3,UID:1,}
+plan-api-absent | Prometheus operator | @resource mapping not found for name: "a" namespace: "edge" from "": no matches for kind "ServiceMonitor" in version "monitoring.coreos.com/v1"
+plan-failed | ports[0].port of the Service a | @failed to create resource: Service "a" is invalid: [spec.ports[0].port: Invalid value: 0]
+plan-failed | webhook deny.example.com refuses | @admission webhook "deny.example.com" denied the request: unsupported resource
+plan-failed | ResourceQuota few | @services "a" is forbidden: exceeded quota: few, requested: services=1
+plan-failed | may be of 2.0.0 already | @etcdserver: request is too large
+stale-failure | pending-upgrade | @failed to get release state using server-side dry-run: another operation (install/upgrade/rollback) is in progress
+extension-not-installed | logs --tail | something new
+"#;
+
+/// Version 1.0.0 is installed and runs, and has done so for an hour.
+fn installed() -> Vec<Value> {
+    let mut objects = recorded("v1/no-upgrade-path.edge");
+    extension(&mut objects)["spec"]["source"]["catalog"]["version"] = Value::Null;
+    tell(&mut objects, "Succeeded", "Desired state reached");
+    an_hour_later(&mut objects);
+    objects
+}
+
+fn extension(objects: &mut [Value]) -> &mut Value {
+    find(objects, "ClusterExtension", NAME)
+}
+
+fn tell(objects: &mut [Value], reason: &str, message: &str) {
+    let metadata = extension(objects)["metadata"].clone();
+    let condition = |kind, reason, message| {
+        json!({
+            "type": kind,
+            "status": "True",
+            "reason": reason,
+            "message": message,
+            "observedGeneration": metadata["generation"],
+            "lastTransitionTime": metadata["creationTimestamp"],
+        })
+    };
+    extension(objects)["status"]["conditions"] =
+        json!([condition("Installed", "Succeeded", ""), condition("Progressing", reason, message)]);
+}
+
+fn failing(message: &str) -> Vec<Value> {
+    let mut objects = installed();
+    tell(
+        &mut objects,
+        "Retrying",
+        &message.replacen('@', RESOLVED, usize::from(message.starts_with('@'))).replace('~', "\n"),
+    );
+    objects
+}
+
+fn errors() -> impl Iterator<Item = [&'static str; 3]> {
+    ERRORS.trim().lines().map(|line| Vec::from_iter(line.split(" | ")).try_into().unwrap())
+}
+
+fn coverage(objects: &mut [Value]) -> &mut Value {
+    &mut find(objects, "Coverage", "doctor")["content"]
+}
+
+/// When the cluster was read.
+fn now(objects: &mut [Value]) -> String {
+    let seconds = coverage(objects)["readAt"]["secs_since_epoch"].as_u64().unwrap();
+    let time = std::time::UNIX_EPOCH + std::time::Duration::from_secs(seconds);
+    humantime::format_rfc3339_seconds(time).to_string()
+}
+
+fn line(objects: &[Value]) -> Value {
+    examine(objects, "-o json").json()["extensions"][0].take()
+}
+
+fn without(mut objects: Vec<Value>, is_taken: impl Fn(&Value) -> bool) -> Vec<Value> {
+    objects.retain(|object| !is_taken(object));
+    objects
+}
+
+fn without_controllers(objects: Vec<Value>) -> Vec<Value> {
+    without(objects, |object| object["metadata"]["namespace"] == "olmv1-system")
+}
+
+#[test]
+fn each_error_has_a_cause_and_a_fix_of_its_own() {
+    for [code, phrase, message] in errors() {
+        let finding = diagnosis(&failing(message), code);
+        assert!(finding.to_string().contains(phrase), "no {phrase:?} in {finding:#}");
+        assert!(!finding["fix"].as_str().unwrap().contains("Fix the error quoted above"));
+        assert_eq!(finding["extensions"], json!([NAME]));
+    }
+}
+
+#[test]
+fn no_fix_deletes_an_extension_or_a_crd_without_saying_what_goes_with_it() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/recorded/v1");
+    let edited = errors().map(|[_, _, message]| list(&failing(message)).into_bytes());
+    let (sandbox, mut deletions) = (Sandbox::new(), 0);
+    for dump in files_in(&folder).into_values().chain(edited) {
+        sandbox.write("dump", dump);
+        let report = sandbox.run("cpb doctor --from dump -o json").json();
+        let fix = report["findings"][0]["fix"].as_str().unwrap().to_lowercase();
+        let lines = Vec::from_iter(fix.lines());
+        for (place, line) in lines.iter().enumerate() {
+            let Some((_, deleted)) = line.split_once("delete ") else { continue };
+            let doomed =
+                ["clusterextension", "customresourcedefinition", "crd", "the extension", "the crd"];
+            if doomed.iter().any(|name| deleted.starts_with(name)) {
+                deletions += 1;
+                let mut around = lines.iter().skip(place.saturating_sub(1)).take(3);
+                assert!(line.starts_with('#'), "{fix}");
+                assert!(around.any(|near| near.contains("their custom resources")), "{fix}");
+            }
+        }
+    }
+    assert!(deletions > 3);
+}
+
+#[test]
+fn an_error_that_may_only_be_early_gets_a_moment_and_a_lasting_one_none() {
+    let young = |message: &str| {
+        let mut objects = failing(message);
+        extension(&mut objects)["metadata"]["managedFields"][0]["time"] = now(&mut objects).into();
+        objects
+    };
+    let denied =
+        format!(r#"@forbidden: x is forbidden: User "{ACCOUNT}" cannot get resource "pods""#);
+    for message in [r#"no bundles found for package "edge""#, &denied] {
+        assert_healthy(&young(message));
+        assert_eq!(line(&young(message))["state"], "in progress");
+    }
+    diagnosis(&young("@apiServiceDefintions are not supported"), "bundle-unsupported");
+}
+
+#[test]
+fn conditions_of_an_older_generation_prove_nothing() {
+    let changed = |mut objects: Vec<Value>, time: Value| {
+        let own = extension(&mut objects);
+        own["metadata"]["generation"] = 9.into();
+        own["metadata"]["managedFields"][0]["time"] = time;
+        own["spec"]["source"]["catalog"]["version"] = "2.x".into();
+        objects
+    };
+    let just_now = json!(now(&mut installed()));
+    for objects in [installed(), failing("something new"), without_controllers(installed())] {
+        let objects = changed(objects, just_now.clone());
+        assert_healthy(&objects);
+        let line = line(&objects);
+        assert_eq!(
+            [&line["state"], &line["version"], &line["wanted"]],
+            ["in progress", "1.0.0", "2.x"]
+        );
+    }
+    for (objects, phrase) in
+        [(installed(), "does not do its work"), (without_controllers(installed()), "no pod of it")]
+    {
+        let mut objects = changed(objects, just_now.clone());
+        an_hour_later(&mut objects);
+        assert_contains(&diagnosis(&objects, "olm-not-running")["message"], phrase);
+    }
+    // Nothing tells when it was changed, and the controller runs.
+    let mut objects = changed(installed(), Value::Null);
+    extension(&mut objects)["metadata"]["managedFields"] = Value::Null;
+    assert_healthy(&objects);
+}
+
+#[test]
+fn a_deployment_that_has_just_been_changed_does_not_run_the_new_version_yet() {
+    let mut objects = installed();
+    assert_eq!(line(&objects)["state"], "installed");
+    find(&mut objects, "Deployment", NAME)["metadata"]["generation"] = 9.into();
+    assert_healthy(&objects);
+    assert_eq!(line(&objects)["stage"], "pods");
+}
+
+#[test]
+fn only_a_deployment_that_somebody_has_scaled_down_is_stopped() {
+    let mut objects = installed();
+    let deployment = find(&mut objects, "Deployment", NAME);
+    (deployment["spec"]["replicas"], deployment["status"]) = (0.into(), json!({}));
+    assert_healthy(&objects);
+    find(&mut objects, "Deployment", NAME)["metadata"]["generation"] = 2.into();
+    diagnosis(&objects, "operator-not-running");
+}
+
+#[test]
+fn a_missing_account_may_be_a_missing_namespace() {
+    let mut objects = failing("retrying to get installed bundle");
+    let goal = &mut extension(&mut objects)["status"]["conditions"][0];
+    goal["status"] = "Unknown".into();
+    goal["message"] = r#"list: failed to get token: serviceaccounts "installer" not found"#.into();
+    let finding = diagnosis(&objects, "installer-account");
+    assert_contains(&finding["message"], "or the whole namespace edge does not");
+}
+
+#[test]
+fn a_deleted_extension_waits_for_whoever_has_a_finalizer() {
+    let deleted = |finalizers: Value| {
+        let mut objects = installed();
+        let metadata = &mut extension(&mut objects)["metadata"];
+        metadata["deletionTimestamp"] = metadata["creationTimestamp"].clone();
+        metadata["finalizers"] = finalizers;
+        objects
+    };
+    let finding = diagnosis(&deleted(json!(["backup.example.com/hold"])), "deletion-blocked");
+    assert_contains(&finding["message"], "backup.example.com/hold, which is not that of any");
+    assert_contains(&finding["fix"], "all their custom resources go too");
+    let finding = diagnosis(&deleted(json!(["orphan"])), "deletion-blocked");
+    assert!(!finding["fix"].as_str().unwrap().contains("patch"));
+
+    let mut objects = deleted(json!(["olm.operatorframework.io/cleanup-unpack-cache"]));
+    assert_eq!(diagnosis(&objects, "olm-not-running")["extensions"], json!([NAME]));
+    extension(&mut objects)["metadata"]["deletionTimestamp"] = now(&mut objects).into();
+    assert_healthy(&objects);
+    assert_eq!(line(&objects)["stage"], "deletion");
+}
+
+#[test]
+fn catalogs_that_were_not_seen_are_not_taken_to_be_missing() {
+    let objects = failing(r#"no bundles found for package "edge""#);
+    let mut objects = without(objects, |object| object["kind"] == "ClusterCatalog");
+    let finding = diagnosis(&objects, "no-such-package");
+    assert_contains(&finding["related"][0], "ClusterCatalogs were not seen");
+    coverage(&mut objects)["examined"]["ClusterCatalog"] = 0.into();
+    assert_contains(&diagnosis(&objects, "catalog-missing")["message"], "has no ClusterCatalog");
+}
+
+#[test]
+fn a_catalog_whose_update_fails_still_serves() {
+    let mut objects = without(installed(), |object| {
+        object["kind"] == "ClusterCatalog" && object["metadata"]["name"] != NAME
+    });
+    coverage(&mut objects)["choice"]["namespace"] = Value::Null;
+    let conditions = &mut find(&mut objects, "ClusterCatalog", NAME)["status"]["conditions"];
+    conditions[0]["reason"] = "Retrying".into();
+    conditions[0]["message"] = "error storing fbc: error walking FBC root: bad".into();
+    let outcome = examine(&objects, "-o json").succeeds();
+    assert_eq!(codes(&outcome), ["catalog-not-serving"]);
+    assert_contains(&outcome.json()["findings"][0]["message"], "serves its old content");
+}
+
+#[test]
+fn boxcutter_is_not_done_until_its_revision_has_rolled_out() {
+    let mut objects = installed();
+    tell(&mut objects, "RollingOut", "Revision 2.0.0 is rolling out.");
+    let probe = json!({"type": "Available", "status": "False", "message": "Object Certificate"});
+    extension(&mut objects)["status"]["activeRevisions"] = json!([{}, {"conditions": [probe]}]);
+    let finding = diagnosis(&objects, "extension-not-installed");
+    assert_contains(&finding["evidence"]["text"], "Object Certificate");
+    assert_eq!(line(&objects)["wanted"], "2.0.0");
+    find(&mut objects, "Deployment", NAME)["status"]["conditions"][0]["lastUpdateTime"] =
+        now(&mut objects).into();
+    assert_healthy(&objects);
+    let message = "Revision has not rolled out for 10 minute(s). \
+        Last status: Revision 2.0.0 is rolling out.";
+    tell(&mut objects, "ProgressDeadlineExceeded", message);
+    assert_eq!(diagnosis(&objects, "extension-not-installed")["mayPass"], false);
+}
+
+#[test]
+fn a_gate_is_read_from_the_arguments_of_the_controller() {
+    let mut objects =
+        failing("@unsupported bundle: bundle does not support AllNamespaces install mode");
+    let pod = &mut find(&mut objects, "Deployment", CONTROLLER)["spec"]["template"]["spec"];
+    pod["containers"][0]["args"] =
+        json!(["--feature-gates=A=true,SingleOwnNamespaceInstallSupport=false"]);
+    let finding = diagnosis(&objects, "bundle-unsupported");
+    assert_contains(&finding["related"][0], "SingleOwnNamespaceInstallSupport=false");
+    assert_saved_alike_for_each_choice(list(&objects).as_bytes());
+}
+
+#[test]
+fn an_extension_may_hold_openshift_back() {
+    let holding = |name: &str| {
+        let message =
+            format!(r#"Found ClusterExtensions: bundle "a" for ClusterExtension "{name}"."#);
+        let operator = json!({
+            "apiVersion": "config.openshift.io/v1",
+            "kind": "ClusterOperator",
+            "metadata": {"name": "olm"},
+            "status": {"conditions": [{"type": "Upgradeable", "status": "False", "message": message}]},
+        });
+        [vec![operator], installed()].concat()
+    };
+    assert_eq!(codes(&examine(&holding(NAME), "-o json").succeeds()), ["blocks-cluster-upgrade"]);
+    assert_healthy(&holding("edge-2"));
+}
+
+#[test]
+fn a_subscription_of_the_same_package_is_named() {
+    let subscription = json!({
+        "apiVersion": "operators.coreos.com/v1alpha1",
+        "kind": "Subscription",
+        "metadata": {"namespace": "classic", "name": "old"},
+        "spec": {"name": NAME},
+        "status": {"state": "AtLatestKnown", "installedCSV": "edge.v1.0.0"},
+    });
+    let mut objects = [vec![subscription], installed()].concat();
+    let outcome = examine(&objects, "-o json").succeeds();
+    assert_eq!(codes(&outcome), ["installed-twice"]);
+    assert_eq!(outcome.json()["findings"][0]["subscriptions"], json!(["classic/old"]));
+
+    let taken = "CustomResourceDefinition 'a.example.com' already exists in namespace '' and \
+        cannot be managed by operator-controller";
+    tell(&mut objects, "Retrying", taken);
+    extension(&mut objects)["status"]["install"] = Value::Null;
+    let finding = diagnosis(&objects, "object-conflict");
+    assert_contains(&finding["message"], "the Subscription classic/old");
+    assert_contains(&finding["fix"], "-n classic delete clusterserviceversion edge.v1.0.0");
+}
+
+#[test]
+fn one_extension_can_be_chosen() {
+    let objects = recorded("v1/image-not-found.broken");
+    let report = examine(&objects, "--extension broken-beside -o json").exits(1).json();
+    assert_eq!(report["extensions"].as_array().unwrap().len(), 1);
+    assert_eq!(report["findings"][0]["extensions"], json!(["broken-beside"]));
+    examine(&objects, "--extension absent").exits(1).prints("error[not-seen]");
+}
