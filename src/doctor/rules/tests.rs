@@ -2,19 +2,25 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::{Value as Json, json};
 
 use super::*;
 use crate::cluster::Snapshot;
 
-/// Each dump on its own, and all of them as one cluster.
+/// Each dump on its own, and all of one release as one cluster.
 fn snapshots() -> Vec<Snapshot> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/recorded");
-    let dumps = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path());
-    let read = |path: PathBuf| Snapshot::default().with_dumps(&[path]).unwrap();
-    dumps.chain([folder]).map(read).collect()
+    let top = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/recorded");
+    let mut snapshots = Vec::new();
+    for folder in ["", "0.25", "v1"] {
+        let entries = fs::read_dir(top.join(folder)).unwrap().map(|entry| entry.unwrap().path());
+        let dumps: Vec<_> = entries.filter(|path| path.is_file()).collect();
+        for paths in dumps.chunks(1).chain([&dumps[..]]) {
+            snapshots.push(Snapshot::default().with_dumps(paths).unwrap());
+        }
+    }
+    snapshots
 }
 
 fn timeless(mut finding: crate::doctor::finding::Finding) -> Json {

@@ -46,6 +46,7 @@ struct PlanCase<'a> {
 const RULES: &[fn(&PlanCase) -> Option<Finding>] = &[
     operator_group,
     account_rights,
+    account_token,
     deleted_bundle,
     unsupported_kind,
     third_party,
@@ -106,6 +107,12 @@ impl PlanCase<'_> {
         finding
     }
 
+    fn fault_of_account(&self, why: &str, fix: Vec<Step>) -> Finding {
+        let mut finding = self.finding(codes::OPERATOR_GROUP_ACCOUNT, why, self.then_retry(fix));
+        finding.facts.stage = Stage::OperatorGroup;
+        finding
+    }
+
     fn failed_csv(&self) -> &str {
         self.plan.next_step().map_or("", |step| &step.csv)
     }
@@ -137,9 +144,29 @@ fn account_rights(case: &PlanCase) -> Option<Finding> {
     let why = format!(
         "that is forbidden to service account {account}, as which the OperatorGroup installs"
     );
-    let mut finding = case.finding(codes::OPERATOR_GROUP_ACCOUNT, &why, case.then_retry(fix));
-    finding.facts.stage = Stage::OperatorGroup;
-    Some(finding)
+    Some(case.fault_of_account(&why, fix))
+}
+
+/// Old releases act as the account by a token in a Secret, which Kubernetes no longer makes.
+fn account_token(case: &PlanCase) -> Option<Finding> {
+    let (_, rest) = case.error.message.split_once("does not have any API secret sa=")?;
+    let (namespace, account) = rest.split([' ', ',']).next()?.split_once('/')?;
+    let secret = json!({
+        "apiVersion": "v1",
+        "kind": "Secret",
+        "type": "kubernetes.io/service-account-token",
+        "metadata": {
+            "name": format!("{account}-token"),
+            "namespace": namespace,
+            "annotations": {"kubernetes.io/service-account.name": account},
+        },
+    });
+    let advice = comment("Update OLM, or give the account a token, which never expires:");
+    let why = format!(
+        "service account {account}, as which the OperatorGroup installs, has no token Secret"
+    );
+    let fix = vec![advice, choice::apply(&secret)];
+    Some(case.fault_of_account(&why, fix))
 }
 
 /// A step names a ConfigMap, which goes with its CatalogSource. Only a new plan unpacks again.

@@ -3,7 +3,9 @@
 use serde_json::json;
 
 use super::Case;
+use crate::doctor::load::apply_choice;
 use crate::doctor::olm::classic::is_old;
+use crate::support::{EACH_SECOND, eventually};
 
 pub const CASES: &[Case] = &[
     ("no-group", |operator| {
@@ -24,17 +26,17 @@ pub const CASES: &[Case] = &[
     }),
     ("account", |operator| {
         operator.kubectl("create serviceaccount weak");
-        if is_old() {
-            // It acts as the account by a token in a Secret, which Kubernetes no longer makes.
-            let secret = json!({
-                "metadata": {"annotations": {"kubernetes.io/service-account.name": "weak"}},
-                "type": "kubernetes.io/service-account-token",
-            });
-            operator.api.create("Secret", &operator.namespace, "weak-token", secret);
-        }
         operator.change_group(json!({"spec": {"serviceAccountName": "weak"}}));
         operator.subscribe(json!({}));
         if is_old() {
+            operator.await_failed_plan();
+            let finding = operator.is_stuck_on("operator-group-account", "no token Secret");
+            apply_choice(&finding, "Secret");
+            eventually(EACH_SECOND, || {
+                let secret = operator.get("secrets", "weak-token");
+                if secret["data"]["token"].is_string() { Ok(()) } else { Err(secret.to_string()) }
+            });
+            operator.apply_fix(&finding);
             operator.await_failed_plan();
         }
         let finding = operator.is_stuck_on("operator-group-account", "forbidden");
