@@ -131,6 +131,20 @@ impl Describe for Summary {
             let more = self.unseen.len() - MAX_UNSEEN_SHOWN;
             lines.push(format!("Not seen: {more} more, which -o json lists"));
         }
+        let seen = |kind, noun| counted(self.examined[&kind], noun);
+        // OLM v1 has no unpack Job, and so no use for cpb in one.
+        let has_classic = !self.jobs.is_empty() || self.examined[&Kind::Subscription] > 0;
+        if !has_classic && !self.extensions.is_empty() {
+            lines.push(format!(
+                "Examined {}, {}, {} and {} of {}",
+                seen(Kind::ClusterExtension, "ClusterExtension"),
+                seen(Kind::ClusterCatalog, "ClusterCatalog"),
+                seen(Kind::Pod, "pod"),
+                seen(Kind::Event, "event"),
+                self.source,
+            ));
+            return lines;
+        }
         let mut states: Vec<_> = self.jobs.iter().map(|job| job.state).collect();
         states.sort_unstable();
         let alike = states.chunk_by(Progress::eq);
@@ -139,7 +153,6 @@ impl Describe for Summary {
         if let Some(namespace) = &self.namespace {
             jobs += &format!(" for namespace {namespace}");
         }
-        let seen = |kind, noun| counted(self.examined[&kind], noun);
         lines.push(format!(
             "Examined {jobs}, from {}, {}, {} and {} of {}",
             seen(Kind::Pod, "pod"),

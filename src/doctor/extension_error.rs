@@ -46,7 +46,9 @@ const UNSUPPORTED: [(&str, Feature); 9] = [
     ("contains forbidden rule", Feature::WebhookRule),
     ("unsupported resource", Feature::Kind),
 ];
-const MALFORMED: [&str; 17] = [
+const MALFORMED: [&str; 19] = [
+    "error converting YAML to JSON",
+    "error unmarshaling JSON",
     "subdirectories are not allowed",
     "error parsing objects in",
     "no ClusterServiceVersion found",
@@ -74,6 +76,8 @@ pub enum Fault<'m> {
     /// The controller has kept the token of an earlier account of the same name.
     StaleToken,
     InvalidSource,
+    /// Helm takes its name for that of a release.
+    LongName,
     /// The catalog of this name could not be read.
     Catalog(&'m str),
     BadEntry,
@@ -137,6 +141,8 @@ impl<'m> Fault<'m> {
             Self::NoBundle
         } else if reason.mentions(&INVALID_SOURCE) {
             Self::InvalidSource
+        } else if reason.mentions(&["release name is invalid", "invalid release name"]) {
+            Self::LongName
         } else if reason.mentions(&BAD_ENTRY) {
             Self::BadEntry
         } else if NO_ACCOUNT.iter().any(is_missing) {
@@ -213,7 +219,7 @@ impl<'m> Fault<'m> {
             | Self::Interrupted
             | Self::Refused => Stage::Plan,
             Self::Deadline => Stage::Pods,
-            Self::NoAccount | Self::StaleToken | Self::Unknown => Stage::OlmV1,
+            Self::NoAccount | Self::StaleToken | Self::LongName | Self::Unknown => Stage::OlmV1,
         }
     }
 }

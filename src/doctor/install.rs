@@ -206,8 +206,6 @@ pub struct Extended<'s> {
     pub fault: Option<Fault<'s>>,
     /// Those that are meant to have a pod.
     pub deployments: Vec<&'s Deployment>,
-    /// Whether they are known to be all.
-    has_all_deployments: bool,
     pub standing: Standing,
 }
 
@@ -247,7 +245,7 @@ impl<'s> Extended<'s> {
             None if has_all_deployments => Standing::Installed,
             None => Standing::Unseen(Gap { kind: Kind::Deployment, namespace: namespace.clone() }),
         };
-        Self { extension, fault, deployments, has_all_deployments, standing }
+        Self { extension, fault, deployments, standing }
     }
 
     pub fn name(&self) -> &'s str {
@@ -265,7 +263,8 @@ impl<'s> Extended<'s> {
     /// While an earlier pod stands in for a new one, nothing tells of which version that is.
     pub fn running(&self) -> Option<&'s str> {
         let runs = |own: &&Deployment| operator::is_rolled_out(own) && !own.is_behind;
-        let is_seen_to_run = self.has_all_deployments && self.deployments.iter().all(runs);
+        let is_seen_to_run = self.standing == Standing::Installed
+            || (!self.deployments.is_empty() && self.deployments.iter().all(runs));
         self.extension.version.as_deref().filter(|_| is_seen_to_run)
     }
 

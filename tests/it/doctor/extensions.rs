@@ -61,6 +61,8 @@ plan-failed | webhook deny.example.com refuses | @admission webhook "deny.exampl
 plan-failed | ResourceQuota few | @services "a" is forbidden: exceeded quota: few, requested: services=1
 plan-failed | may be of 2.0.0 already | @etcdserver: request is too large
 stale-failure | pending-upgrade | @failed to get release state using server-side dry-run: another operation (install/upgrade/rollback) is in progress
+extension-invalid | 53 characters | release name is invalid: edge
+bad-bundle | cpb check | @error converting YAML to JSON: yaml: line 2: did not find expected key
 extension-not-installed | logs --tail | something new
 "#;
 
@@ -215,6 +217,15 @@ fn conditions_of_an_older_generation_prove_nothing() {
 }
 
 #[test]
+fn a_controller_is_missed_only_where_the_other_was_seen() {
+    assert_healthy(&without_controllers(installed()));
+    let objects = without(installed(), |object| {
+        object["metadata"]["name"].as_str().unwrap().starts_with(CONTROLLER)
+    });
+    assert_contains(&diagnosis(&objects, "olm-not-running")["message"], "does not exist");
+}
+
+#[test]
 fn a_deployment_that_has_just_been_changed_does_not_run_the_new_version_yet() {
     let mut objects = installed();
     assert_eq!(line(&objects)["state"], "installed");
@@ -257,6 +268,19 @@ fn a_deleted_extension_waits_for_whoever_has_a_finalizer() {
     assert_contains(&finding["fix"], "all their custom resources go too");
     let finding = diagnosis(&deleted(json!(["orphan"])), "deletion-blocked");
     assert!(!finding["fix"].as_str().unwrap().contains("patch"));
+
+    let crd = json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {
+            "name": "lamps.example.com",
+            "labels": {"olm.operatorframework.io/owner-name": NAME},
+        },
+    });
+    let objects = [vec![crd], deleted(json!(["foregroundDeletion", "example.com/hold"]))].concat();
+    let finding = diagnosis(&objects, "deletion-blocked");
+    assert_contains(&finding["message"], "that of the operator of the ClusterExtension edge");
+    assert_contains(&finding["fix"], "kubectl get -A lamps.example.com");
 
     let mut objects = deleted(json!(["olm.operatorframework.io/cleanup-unpack-cache"]));
     assert_eq!(diagnosis(&objects, "olm-not-running")["extensions"], json!([NAME]));
@@ -322,13 +346,13 @@ fn a_gate_is_read_from_the_arguments_of_the_controller() {
 #[test]
 fn an_extension_may_hold_openshift_back() {
     let holding = |name: &str| {
-        let message =
-            format!(r#"Found ClusterExtensions: bundle "a" for ClusterExtension "{name}"."#);
+        let message = format!(r#"Found: bundle "a" for ClusterExtension "{name}"."#);
+        let verdict = json!({"type": "Upgradeable", "status": "False", "message": message});
         let operator = json!({
             "apiVersion": "config.openshift.io/v1",
             "kind": "ClusterOperator",
             "metadata": {"name": "olm"},
-            "status": {"conditions": [{"type": "Upgradeable", "status": "False", "message": message}]},
+            "status": {"conditions": [verdict]},
         });
         [vec![operator], installed()].concat()
     };

@@ -47,6 +47,12 @@ pub fn unserved(case: &Case, kind: &str, api: &str) -> Finding {
     )
 }
 
+pub fn long_name(case: &Case) -> Finding {
+    let why = "its name has more than the 53 characters that Helm allows a release";
+    let fix = [comment("Create it again under a shorter name:"), case.delete()];
+    case.finding(codes::EXTENSION_INVALID, why, fix)
+}
+
 pub fn interrupted(case: &Case) -> Finding {
     let namespace = controllers::deployment(case.context, OPERATOR_CONTROLLER).namespace;
     let pending = format!(

@@ -16,7 +16,6 @@ use crate::doctor::finding::{Finding, Stage};
 use crate::doctor::fix::{Step, choice, comment, look};
 use crate::doctor::install::Extended;
 use crate::doctor::rule::{Outcome, Precedence, Rule, Scope};
-use crate::doctor::rules::controller;
 use crate::report::codes::doctor as codes;
 
 pub const NOT_SERVING: Rule = Rule {
@@ -33,8 +32,7 @@ const STOPS_ALL: &str = "an extension that selects it is not installed, upgraded
 const TURN_OFF: &str = "Or turn the catalog off, which lets extensions use the others:";
 const ADD_LABEL: &str = "Name a catalog image, not a bundle or an SQLite index. It needs the label \
     operators.operatorframework.io.index.configs.v1, which opm generate dockerfile sets.";
-const VALIDATE: &str = "Its publisher has to correct the file that the evidence names: opm \
-    validate finds it.";
+const VALIDATE: &str = "Its publisher has to correct its content: opm validate finds the error.";
 const TRUST_CATALOGD: &str = "Renew catalogd's certificate, or put its authority into the \
     --catalogd-cas-dir of operator-controller.";
 const REACH_CATALOGD: &str = "See whether catalogd has a ready pod behind its Service, and whether \
@@ -123,7 +121,7 @@ fn unreachable(context: &Context, catalog: &ClusterCatalog, install: &Extended) 
     if !catalog.status.has_result
         || error.mentions(&["is not being served"])
         || !context.may_have_lasted(since, TIME_TO_COPY)
-        || controller::outage(context, CATALOGD).is_some()
+        || controllers::outage(context, CATALOGD).is_some()
     {
         return None;
     }
@@ -158,7 +156,7 @@ fn unseen(context: &Context, name: &str, install: &Extended) -> Option<Finding> 
         return None;
     }
     if !error.mentions(&["is not being served"]) {
-        let is_down = controller::outage(context, CATALOGD).is_some();
+        let is_down = controllers::outage(context, CATALOGD).is_some();
         return (!is_down).then(|| not_copied(context, name, install, error));
     }
     let message = format!("the ClusterCatalog {name} does not serve, and was not seen itself");

@@ -21,11 +21,16 @@ pub const DOWN: Rule =
 /// For a controller of which nothing was seen. It writes no status until it has pulled the image.
 const TIME_TO_ANSWER: Duration = Duration::from_secs(120);
 
+/// The start of the names of its namespaces, and of its own catalogs.
+const ON_OPENSHIFT: &str = "openshift-";
+
 const WITHOUT_CONTROLLER: &str = "operators that are installed run on, but no ClusterExtension is \
     installed, upgraded, repaired or removed, and their conditions are out of date";
 const WITHOUT_CATALOGD: &str = "operators that are installed run on, but no ClusterCatalog can be \
     created or updated, and each still says Serving; once operator-controller restarts, it has no \
     catalog at all";
+const REINSTALL: &str = "Apply the manifests of your release of OLM v1 again. Do not uninstall it \
+    first: with its CRDs go all extensions, their CRDs and their custom resources.";
 const SEE_LOG: &str = "It works on one object at a time. Its log tells whether it hangs on a pull, \
     waits for its lease or cannot reach the API server:";
 
@@ -36,7 +41,7 @@ fn evaluate<'s>(context: &'s Context) -> Vec<Outcome<'s>> {
     }
     for (name, effect) in [(OPERATOR_CONTROLLER, WITHOUT_CONTROLLER), (CATALOGD, WITHOUT_CATALOGD)]
     {
-        let outage = controller::outage(context, name).or_else(|| silence(context, name));
+        let outage = outage(context, name).or_else(|| silence(context, name));
         let Some(mut finding) = outage else { continue };
         finding.facts.related.push(effect.to_owned());
         let waiting = context.chosen_extensions().filter(|install| waits_for(install, name));
@@ -44,6 +49,27 @@ fn evaluate<'s>(context: &'s Context) -> Vec<Outcome<'s>> {
         outcomes.push(Cause { may_hold_up, ..Cause::fault(finding) }.into());
     }
     outcomes
+}
+
+pub fn outage(context: &Context, name: &str) -> Option<Finding> {
+    controller::outage(context, name).or_else(|| removal(context, name))
+}
+
+/// The two are installed together, so a list that has the other would have had this one.
+fn removal(context: &Context, name: &str) -> Option<Finding> {
+    let other = if name == CATALOGD { OPERATOR_CONTROLLER } else { CATALOGD };
+    let sibling = context.olm.component(other)?.deployment?;
+    let id = deployment(context, name);
+    let was_listed =
+        context.coverage.is_live() || context.cluster.deployments().get(&id).is_absent();
+    if context.olm.component(name).is_some()
+        || !was_listed
+        || !context.may_have_lasted(sibling.created, TIME_TO_ANSWER)
+    {
+        return None;
+    }
+    let message = format!("OLM's {name} is not running: the Deployment {id} does not exist");
+    Some(Finding::new(OLM_NOT_RUNNING, Stage::Olm, message, [comment(REINSTALL)]))
 }
 
 fn waits_for(install: &Extended, controller: &str) -> bool {
@@ -130,13 +156,12 @@ pub fn deployment(context: &Context, name: &str) -> Id {
     if let Some(deployment) = component.and_then(|component| component.deployment) {
         return deployment.id.clone();
     }
+    let seen = [OPERATOR_CONTROLLER, CATALOGD].iter().find_map(|own| context.olm.component(own));
     let mut catalogs = context.cluster.cluster_catalogs().seen();
-    let namespace = match component {
-        Some(component) => component.namespace.to_owned(),
-        None if catalogs.any(|own| own.name.starts_with("openshift-")) => {
-            format!("openshift-{name}")
-        }
-        None => "olmv1-system".to_owned(),
+    let namespace = match component.or(seen).map(|component| component.namespace) {
+        Some(namespace) if !namespace.starts_with(ON_OPENSHIFT) => namespace.to_owned(),
+        None if !catalogs.any(|own| own.name.starts_with(ON_OPENSHIFT)) => "olmv1-system".into(),
+        _ => format!("{ON_OPENSHIFT}{name}"),
     };
     Id { namespace, name: format!("{name}-controller-manager") }
 }

@@ -29,7 +29,7 @@ const RELEASE: &str = "Bring back the controller that removes it. If that is gon
 const DATA_GOES: &str =
     "Once the extension is gone, its CRDs and all their custom resources go too.";
 const SEE_RESOURCES: &str = "A CRD goes once its last custom resource has. Those may wait for a \
-    finalizer of the operator, which was deleted beside them. Remove it from each by hand:";
+    finalizer of the operator, which was deleted beside them. Removing that skips its clean-up:";
 
 fn evaluate<'s>(context: &'s Context) -> Vec<Outcome<'s>> {
     let installs = context.chosen_extensions();
@@ -55,6 +55,9 @@ fn of_extension(context: &Context, install: &Extended) -> Option<Finding> {
         facts.steps.push(comment(SEE_RESOURCES));
         for crd in crds.iter().copied().take(MAX_SHOWN).chain(crds.is_empty().then_some("CRD")) {
             facts.steps.push(choice::run(Command::kubectl("", "get -A").value(crd)));
+            let patch = Command::kubectl("NAMESPACE", "patch").value(crd).words("NAME");
+            let release = json!({"metadata": {"finalizers": null}});
+            facts.steps.push(choice::run(patch.words("--type=merge -p").value(release)));
         }
     }
     facts.steps.insert(0, comment(DATA_GOES));
@@ -94,7 +97,8 @@ fn blocked(
             fix.push(choice::patch(resource, &global(name), &patch));
         }
     }
-    let advice = if fix.is_empty() { "Kubernetes' garbage collector removes it." } else { RELEASE };
+    let advice =
+        if fix.is_empty() { "Only Kubernetes should remove that finalizer." } else { RELEASE };
     fix.insert(0, comment(advice));
     let holders =
         if holders.is_empty() { "that was not seen".into() } else { holders.join("; and ") };

@@ -68,6 +68,7 @@ fn finding(case: &Case, fault: &Fault) -> Option<Finding> {
         Fault::CrdChange(name) => crd::unsafe_change(case, name),
         Fault::Taken(object) => ownership::taken(case, object),
         Fault::Unserved { kind, api } => apply::unserved(case, kind, api),
+        Fault::LongName => apply::long_name(case),
         Fault::Interrupted => apply::interrupted(case),
         Fault::Refused | Fault::Unknown => apply::refused(case),
     })

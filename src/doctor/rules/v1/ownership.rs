@@ -24,10 +24,10 @@ const LEAVE_TOOL: &str =
     "To move to OLM v1, first have its owner let go of it without deleting it.";
 const SEE_OWNER: &str = "See whose it is by its labels and annotations, and go on only if nothing \
     else manages it any more:";
-const HAND_OVER: &str = "Hand over what is still there; OLM names one object at a time. From then \
-    on, deleting the extension deletes its CRDs and all their custom resources:";
-const NO_ADOPTION: &str = "The Boxcutter runtime adopts no object. It has to go, or to stay with \
-    its owner; with a CRD, all its custom resources would go too.";
+const HAND_OVER: &str = "Hand over each object that stays; OLM names one at a time. From then on, \
+    deleting the extension deletes its CRDs and all their custom resources:";
+const NO_ADOPTION: &str = "The Boxcutter runtime adopts no object, so its owner has to remove it \
+    first. With a CRD, or an extension that has one, all its custom resources go too.";
 const KEEP_OTHER: &str = "Or keep what is there, and give this extension up:";
 
 enum Owner {
@@ -158,12 +158,25 @@ fn namesake(case: &Case, object: &Object) -> Option<Owner> {
 }
 
 fn fix(case: &Case, object: &Object, owner: &Owner) -> Vec<Step> {
+    let mut fix = case.then_wake(take_over(case, object, owner));
+    if case.extension.version.is_some() {
+        fix.extend(case.other_version());
+    } else {
+        fix.extend([comment(KEEP_OTHER), case.delete()]);
+    }
+    fix
+}
+
+fn take_over(case: &Case, object: &Object, owner: &Owner) -> Vec<Step> {
+    if case.error.mentions(&["object collisions"]) {
+        return vec![comment(NO_ADOPTION)];
+    }
     let mut fix = match owner {
         Owner::Extension(name) if name == case.install.name() || is_gone(case, name) => Vec::new(),
         Owner::Extension(name) => {
             let other = case.context.cluster.extensions().named(name).found();
             if other.is_some_and(|other| other.package != case.extension.package) {
-                return case.or_other_version(case.then_wake([comment(ONLY_ONE)]));
+                return vec![comment(ONLY_ONE)];
             }
             vec![comment(LEAVE_EXTENSION), orphan(name)]
         }
@@ -184,26 +197,18 @@ fn fix(case: &Case, object: &Object, owner: &Owner) -> Vec<Step> {
             vec![comment(SEE_OWNER), choice::run(on("describe", object))]
         }
     };
-    if case.error.mentions(&["object collisions"]) {
-        fix.push(comment(NO_ADOPTION));
-    } else {
-        fix.push(comment(HAND_OVER));
-        fix.extend(left_behind(case, object, owner).iter().flat_map(|own| hand_over(case, own)));
-    }
-    let mut fix = case.then_wake(fix);
-    if case.extension.version.is_some() {
-        fix.extend(case.other_version());
-    } else {
-        fix.extend([comment(KEEP_OTHER), case.delete()]);
-    }
+    fix.push(comment(HAND_OVER));
+    fix.extend(left_behind(case, object, owner).iter().flat_map(|own| hand_over(case, own)));
     fix
 }
 
 /// The object, and the CRDs that are known to be in the way after it.
 fn left_behind<'m>(case: &Case, object: &Object<'m>, owner: &Owner) -> Vec<Object<'m>> {
     let mut objects = vec![Object { kind: object.kind, id: object.id.clone() }];
-    if let Owner::Classic { csv: Some(csv), .. } = owner
-        && let Some(csv) = case.context.cluster.csvs().get(csv).found()
+    let Owner::Classic { csv: Some(csv), .. } = owner else { return objects };
+    // What is in the CSV's namespace goes with it.
+    objects.retain(|object| object.id.namespace != csv.namespace);
+    if let Some(csv) = case.context.cluster.csvs().get(csv).found()
         && csv.package() == case.extension.package
     {
         for api in csv.apis.iter().filter(|api| api.is_crd) {

@@ -15,13 +15,20 @@ pub const NOT_RUNNING: Rule =
 
 const NO_CERTIFICATE: &str = "that Secret is for a webhook, and cert-manager or OpenShift's \
     service CA has to fill it: see whether that runs";
+const NO_CONDITION: &str =
+    "the operator asks for an OperatorCondition, which only classic OLM makes";
+const NO_OTHER_VERSION: &str =
+    "OLM takes no other version until this one has rolled out, whatever the spec asks for";
 
 fn evaluate<'s>(context: &'s Context) -> Vec<Outcome<'s>> {
     let mut outcomes = Vec::new();
     for install in context.chosen_extensions().filter(|install| should_run(install)) {
         let mut down = install.deployments.iter().filter(|own| !is_rolled_out(own));
-        let finding = down.find_map(|deployment| finding(context, deployment));
-        outcomes.extend(finding.map(|finding| stopping(&[install], finding)));
+        if let Some(mut finding) = down.find_map(|deployment| finding(context, deployment)) {
+            let is_rolling_out = install.extension.rollout.is_some();
+            finding.facts.related.extend(is_rolling_out.then(|| NO_OTHER_VERSION.to_owned()));
+            outcomes.push(stopping(&[install], finding));
+        }
     }
     outcomes
 }
@@ -46,6 +53,9 @@ fn finding(context: &Context, deployment: &Deployment) -> Option<Finding> {
     let facts = &mut finding.facts;
     if facts.evidence.as_ref().is_some_and(|own| own.text.contains("-service-cert\" not found")) {
         facts.related.push(NO_CERTIFICATE.to_owned());
+    }
+    if facts.log.iter().any(|line| line.contains("OPERATOR_CONDITION_NAME")) {
+        facts.related.push(NO_CONDITION.to_owned());
     }
     if deployment.is_available && !deployment.is_scaled_to_zero {
         facts.related.push(format!("an earlier pod of {} runs on meanwhile", deployment.id));

@@ -25,7 +25,7 @@ const UPGRADE_OPERATOR: &str = "Upgrade the operator first, perhaps through anot
     range of versions. Patch releases of the cluster are not held back:";
 const END_CLASSIC: &str = "Unless each watches namespaces of its own, keep one. To keep the \
     extension, end the classic install, which leaves CRDs and custom resources in place:";
-const END_EXTENSION: &str = "To end an extension instead, orphan its objects, and then delete its \
+const END_EXTENSION: &str = "To end an extension, orphan its objects, and then delete its \
     Deployment by hand:";
 
 fn evaluate<'s>(context: &'s Context) -> Vec<Outcome<'s>> {

@@ -21,8 +21,8 @@ const STEP_BY_STEP: &str = "OLM takes only a version that directly replaces or s
     one. With a range, it goes through those between, as far as the catalog's edges lead:";
 const FOLLOW_EDGES: &str = "Ask for a channel and a version that the installed one leads to, or \
     let OLM follow any edge that there is:";
-const SELF_CERTIFY: &str = "Or ignore the edges, if the version exists and you know that the \
-    operator can take that step. Back its resources up first:";
+const SELF_CERTIFY: &str = "Or ignore the edges, if the version exists and the operator can take \
+    that step. Back up first: a CRD that it lacks is deleted, and its custom resources go too.";
 const PREFER: &str =
     "Or raise the priority of one. Every extension then prefers it, and may be upgraded from it:";
 const CORRECT_SOURCE: &str =
@@ -73,8 +73,17 @@ pub fn no_bundle(case: &Case) -> Finding {
         Some(installed) => no_upgrade(case, &request, installed),
         None => not_offered(case, &request),
     };
-    add_other_catalogs(&mut finding, case, selection.as_ref());
+    if !is_downgrade(case) {
+        add_other_catalogs(&mut finding, case, selection.as_ref());
+    }
     finding
+}
+
+/// No catalog has an edge for that.
+fn is_downgrade(&Case { extension, .. }: &Case) -> bool {
+    let [wanted, installed] =
+        [&extension.range, &extension.version].map(|own| own.as_deref().and_then(exact_version));
+    !extension.is_self_certified && wanted.is_some() && wanted < installed
 }
 
 fn not_offered(case: &Case, request: &Request) -> Finding {

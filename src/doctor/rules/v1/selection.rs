@@ -68,15 +68,15 @@ impl<'s> Selection<'s> {
                 fix: create_catalog(self.extension),
             });
         }
-        let labelled = self.unselected.iter().map(|catalog| {
-            format!("{} ({})", catalog.name, listed(catalog.labels.terms(), MAX_SHOWN))
-        });
+        let labelled = self.unselected.iter().map(|catalog| labelled(catalog));
         let why = format!(
             "its selector {} matches no ClusterCatalog; the cluster has {}",
             self.extension.selector,
-            listed(labelled, MAX_SHOWN)
+            listed(labelled, 2 * MAX_SHOWN)
         );
-        Some(Lack { code: codes::CATALOG_MISSING, why, fix: self.select_another() })
+        let mut fix = self.select_another();
+        fix.extend([comment("Or create a catalog that it selects:"), new_catalog(self.extension)]);
+        Some(Lack { code: codes::CATALOG_MISSING, why, fix })
     }
 
     pub fn turn_on(&self) -> Vec<Step> {
@@ -93,7 +93,7 @@ impl<'s> Selection<'s> {
         let only = others().next().filter(|_| self.unselected.len() == 1);
         let everywhere = json!({"spec": {"source": {"catalog": {"selector": null}}}});
         vec![
-            comment("Select a catalog that has the package:"),
+            comment("If another catalog has it, select that:"),
             select(self.extension, meant.or(only).unwrap_or("CATALOG")),
             comment(DROP_SELECTOR),
             choice::patch(EXTENSION, &global(&self.extension.id.name), &everywhere),
@@ -105,6 +105,17 @@ pub fn names(catalogs: &[&ClusterCatalog]) -> String {
     listed(catalogs.iter().map(|catalog| &catalog.name), MAX_SHOWN)
 }
 
+/// Without the label that only repeats its name.
+fn labelled(ClusterCatalog { name, labels, .. }: &ClusterCatalog) -> String {
+    let mut terms = labels.terms();
+    terms.retain(|term| *term != format!("{CATALOG_NAME_LABEL}={name}"));
+    match &terms[..] {
+        [] if labels.contains_key(CATALOG_NAME_LABEL) => name.clone(),
+        [] => format!("{name} (with no label)"),
+        terms => format!("{name} ({})", listed(terms, MAX_SHOWN)),
+    }
+}
+
 /// A merge would keep the other terms of the selector.
 pub fn select(extension: &Extension, catalog: &str) -> Step {
     let selector = json!({"matchLabels": {CATALOG_NAME_LABEL: catalog}});
@@ -113,13 +124,17 @@ pub fn select(extension: &Extension, catalog: &str) -> Step {
 }
 
 pub fn create_catalog(extension: &Extension) -> Vec<Step> {
+    vec![comment(CREATE_CATALOG), new_catalog(extension)]
+}
+
+fn new_catalog(extension: &Extension) -> Step {
     let catalog = json!({
         "apiVersion": "olm.operatorframework.io/v1",
         "kind": "ClusterCatalog",
         "metadata": {"name": extension.selector.name().unwrap_or("NAME")},
         "spec": {"source": {"type": "Image", "image": {"ref": "IMAGE"}}},
     });
-    vec![comment(CREATE_CATALOG), choice::apply(&catalog)]
+    choice::apply(&catalog)
 }
 
 /// For where the catalogs were not seen.

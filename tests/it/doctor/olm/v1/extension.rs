@@ -38,6 +38,11 @@ impl Extension<'_> {
         for bundle in entries.iter().filter(|entry| entry["schema"] == "olm.bundle") {
             self.push_bundle(text(bundle, "/image"));
         }
+        self.push_entries(name, &entries)
+    }
+
+    /// Pushes only the catalog.
+    pub fn push_entries(&self, name: &str, entries: &[Value]) -> String {
         let content: String = entries.iter().map(|entry| format!("{entry}\n")).collect();
         let hash = digest(content.as_bytes());
         let tag = &hash.trim_start_matches("sha256:")[..12];

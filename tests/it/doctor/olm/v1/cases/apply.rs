@@ -74,6 +74,17 @@ pub const CASES: &[Case] = &[
         extension.choose(&finding, &["delete deployment"]);
         extension.succeeds(2);
     }),
+    ("stored", |extension| {
+        extension.publish(1, &extension.with_api(1, json!({})));
+        extension.install();
+        extension.create_widget("kept", json!({}));
+        let [csv, crd] = extension.with_api(2, json!({}));
+        let csv = with(csv, "spec.customresourcedefinitions.owned.0.version", "v2");
+        extension.upgrade_to(&[csv, with(crd, "spec.versions.0.name", "v2")]);
+        let finding = extension.is_stuck_on("crd-conflict", "has stored resources");
+        extension.choose(&finding, &[r#""version":"1.0.0""#]);
+        extension.succeeds(1);
+    }),
     ("dead-webhook", |extension| {
         let own = json!({"matchLabels": {"kubernetes.io/metadata.name": "dead-webhook"}});
         let webhook = json!({

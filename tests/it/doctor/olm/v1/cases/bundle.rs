@@ -21,6 +21,15 @@ pub const CASES: &[Case] = &[
         let finding = extension.is_stuck_on("bundle-unsupported", "do not turn on the gate");
         assert_eq!(finding["stage"], "bundle");
     }),
+    ("unpushed", |extension| {
+        let entries = extension.render(&[extension.package()]);
+        extension.set_catalog("unpushed", &extension.push_entries("unpushed", &entries));
+        extension.create_extension(json!({}));
+        let finding = extension.is_stuck_on("image-not-found", &extension.image(1));
+        extension.push_bundle(&extension.image(1));
+        extension.choose(&finding, &[]);
+        extension.succeeds(1);
+    }),
     ("malformed", |extension| {
         let [csv, _crd] = extension.with_api(1, json!({}));
         extension.publish(1, &[csv]);
