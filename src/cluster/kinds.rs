@@ -95,7 +95,8 @@ kinds! {
         "involvedObject regarding type reason message note source deprecatedSource series count \
          deprecatedCount lastTimestamp deprecatedLastTimestamp eventTime";
     Node, "api/v1", "nodes", ESSENTIAL, nodes: ById<Node>,
-        "status.conditions status.nodeInfo.operatingSystem status.nodeInfo.architecture \
+        "spec.unschedulable status.conditions status.nodeInfo.operatingSystem \
+         status.nodeInfo.architecture \
          status.nodeInfo.kernelVersion status.nodeInfo.containerRuntimeVersion \
          status.nodeInfo.kubeletVersion";
     ConfigMap, "api/v1", "configmaps", ESSENTIAL, configmaps: ById<ConfigMap>, "";
@@ -106,13 +107,13 @@ kinds! {
         "metadata.generation spec.replicas spec.paused spec.selector \
          spec.template.metadata.labels spec.template.spec:pod status";
     CatalogSource, OLM, "catalogsources", ESSENTIAL, catalogs: ById<CatalogSource>,
-        "spec.image spec.address spec.priority spec.updateStrategy status";
+        "spec.image spec.address spec.priority spec.secrets spec.updateStrategy status";
     OperatorGroup, "apis/operators.coreos.com/v1", "operatorgroups", ESSENTIAL,
         groups: ById<OperatorGroup>,
         "spec.serviceAccountName spec.selector spec.targetNamespaces status";
     Subscription, OLM, "subscriptions", ESSENTIAL, subscriptions: ById<Subscription>,
         "spec.name spec.channel spec.source spec.sourceNamespace spec.startingCSV \
-         spec.installPlanApproval spec.config.resources:key spec.config.nodeSelector:key \
+         spec.installPlanApproval spec.config.resources:key spec.config.nodeSelector \
          spec.config.tolerations:key spec.config.affinity:key spec.config.annotations:key \
          spec.config.volumeMounts:key spec.config.env.valueFrom spec.config.envFrom \
          spec.config.volumes.secret.secretName spec.config.volumes.configMap.name \

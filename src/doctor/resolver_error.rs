@@ -24,6 +24,16 @@ pub struct Conflict<'m> {
     pub bundles: Vec<&'m str>,
     /// The CSVs that no Subscription refers to.
     pub unreferenced: Vec<&'m str>,
+    /// Set where a dependency on the shared package has a part in it.
+    pub need: Option<Need<'m>>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Need<'m> {
+    pub bundle: &'m str,
+    pub range: &'m str,
+    /// The channel and the name of each version in the conflict that is not installed.
+    pub offers: Vec<(&'m str, &'m str)>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -130,20 +140,38 @@ fn conflict(message: &str) -> Option<ResolverError<'_>> {
         }
     };
     // `A, B and C`, each as CATALOG/NAMESPACE/CHANNEL/NAME, up to the end of the clause before.
-    let mut bundles = Vec::new();
+    let (mut bundles, mut offers) = (Vec::new(), Vec::new());
     for item in before.rsplit([',', ':']).map(str::trim) {
         let words: Vec<_> = item.split(" and ").collect();
         if words.iter().any(|word| word.contains(' ') || !word.contains('/')) {
             break;
         }
         bundles.extend(words.iter().filter_map(|word| word.rsplit('/').next()));
+        for word in words {
+            if let [_, _, channel, name] = word.split('/').collect::<Vec<_>>()[..]
+                && !channel.is_empty()
+            {
+                offers.push((channel, name));
+            }
+        }
     }
     bundles.sort_unstable();
     bundles.dedup();
     let clauses = message.split("clusterserviceversion ").skip(1);
     let clauses = clauses.filter_map(|clause| clause.split_once(" exists and is not referenced"));
     let unreferenced = clauses.map(|(name, _)| name).collect();
-    Some(ResolverError::Conflict(Conflict { shared, bundles, unreferenced }))
+    let need = match shared {
+        Shared::Package(package) => need(message, package, offers),
+        Shared::Api(_) => None,
+    };
+    Some(ResolverError::Conflict(Conflict { shared, bundles, unreferenced, need }))
+}
+
+fn need<'m>(message: &'m str, package: &str, offers: Vec<(&'m str, &'m str)>) -> Option<Need<'m>> {
+    let phrase =
+        format!(" requires an operator with package: {package} and with version in range: ");
+    let (before, after) = message.split_once(&phrase)?;
+    Some(Need { bundle: before.rsplit(' ').next()?, range: after.split(',').next()?, offers })
 }
 
 #[cfg(test)]
@@ -194,7 +222,12 @@ mod tests {
         let (shared, bundles) = (Shared::Api("K (g/v1)"), vec!["a.v1", "a.v2", "b.v1"]);
         assert_eq!(
             ResolverError::parse(message),
-            ResolverError::Conflict(Conflict { shared, bundles, unreferenced: vec!["b.v1"] })
+            ResolverError::Conflict(Conflict {
+                shared,
+                bundles,
+                unreferenced: vec!["b.v1"],
+                need: None
+            })
         );
     }
 }

@@ -62,6 +62,7 @@ pub struct Node {
     pub kernel: Option<String>,
     pub runtime: Option<String>,
     pub not_ready: Option<Reason>,
+    pub is_cordoned: bool,
     /// The 34 of Kubernetes 1.34.
     pub minor_version: Option<u32>,
 }
@@ -83,6 +84,7 @@ impl FromJson for Node {
             kernel: info.optional("/kernelVersion"),
             runtime: info.optional("/containerRuntimeVersion"),
             not_ready: ready.filter(|ready| ready["status"] != "True").map(Reason::new),
+            is_cordoned: node["spec"]["unschedulable"] == true,
             minor_version: minor_version.and_then(|minor| minor.parse().ok()),
         })
     }

@@ -11,6 +11,7 @@ pub struct CatalogSource {
     /// Whether somebody else runs its server, so that OLM makes no pod.
     pub has_own_server: bool,
     pub priority: i64,
+    pub pull_secrets: Vec<String>,
     /// Its image, if a new one can be pushed under that name and OLM does not poll for it.
     pub unpolled_image: Option<String>,
     pub created: Option<SystemTime>,
@@ -31,6 +32,7 @@ impl FromJson for CatalogSource {
         Some(Self {
             id: Id::from_metadata(catalog),
             priority: catalog["spec"]["priority"].as_i64().unwrap_or(0),
+            pull_secrets: catalog.texts("/spec/secrets"),
             unpolled_image: image.filter(|image| !is_polled && !image.contains('@')),
             has_own_server: has_address && catalog.str("/spec/image").is_empty(),
             created: catalog.created(),

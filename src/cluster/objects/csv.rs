@@ -46,6 +46,13 @@ pub struct OwnedApi {
     pub kind: String,
 }
 
+impl OwnedApi {
+    /// As an OperatorGroup lists it.
+    pub fn key(&self) -> String {
+        format!("{}.{}.{}", self.kind, self.version, self.group)
+    }
+}
+
 pub struct Requirement {
     pub kind: String,
     pub name: String,

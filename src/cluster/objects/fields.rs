@@ -1,5 +1,6 @@
 //! Reads the fields of a JSON object by their pointers.
 
+use std::fmt;
 use std::time::SystemTime;
 
 use serde_json::Value as Json;
@@ -80,6 +81,14 @@ impl Fields for Json {
 
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Labels(pub(super) Vec<(String, String)>);
+
+/// As kubectl's `-l` takes them.
+impl fmt::Display for Labels {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let pairs: Vec<_> = self.0.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        f.write_str(&pairs.join(","))
+    }
+}
 
 impl Labels {
     pub fn get(&self, key: &str) -> Option<&String> {

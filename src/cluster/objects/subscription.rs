@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use serde_json::Value as Json;
 
 use super::{
-    Fields, FromJson, GENERATED_ANNOTATION, Id, NO_GLOBAL_ANNOTATION, PROVIDED_ANNOTATION,
+    Fields, FromJson, GENERATED_ANNOTATION, Id, Labels, NO_GLOBAL_ANNOTATION, PROVIDED_ANNOTATION,
     RETRY_ANNOTATION, Reason, TIMEOUT_ANNOTATION, WAKE_ANNOTATION,
 };
 use crate::base::clock;
@@ -26,6 +26,7 @@ pub struct Subscription {
     pub is_manual: bool,
     /// The fields of `spec.config` that are set. Each overrides the bundle's Deployments.
     pub config_fields: Vec<String>,
+    pub node_selector: Labels,
     /// The Secrets, ConfigMaps and claims that `spec.config` names.
     pub config_references: Vec<String>,
     /// The plan that has made it, for a dependency.
@@ -60,6 +61,7 @@ impl FromJson for Subscription {
         Some(Self {
             id: Id::from_metadata(subscription),
             config_fields: config.map(|(field, _)| field.clone()).collect(),
+            node_selector: spec.labels("/config/nodeSelector"),
             config_references: references(&spec["config"]),
             generated_by: subscription.annotation(GENERATED_ANNOTATION),
             uid: subscription.optional("/metadata/uid"),
@@ -156,7 +158,8 @@ pub struct OperatorGroup {
     pub account: Option<String>,
     pub has_status: bool,
     pub has_found_account: bool,
-    pub selects_nothing: bool,
+    /// Its selector as JSON, if that matches no namespace.
+    pub idle_selector: Option<String>,
     pub excludes_global_catalogs: bool,
     /// The namespaces that it selects. One with no name stands for all.
     pub targets: Vec<String>,
@@ -170,6 +173,9 @@ impl FromJson for OperatorGroup {
     fn from_json(group: &Json) -> Option<Self> {
         let annotations = group.at("/metadata/annotations");
         let durations = [TIMEOUT_ANNOTATION, RETRY_ANNOTATION].into_iter();
+        let selects_nothing = group.has("/spec/selector")
+            && group.list("/spec/targetNamespaces").is_empty()
+            && group.list("/status/namespaces").is_empty();
         let provided = group.annotation(PROVIDED_ANNOTATION).unwrap_or_default();
         Some(Self {
             id: Id::from_metadata(group),
@@ -180,9 +186,7 @@ impl FromJson for OperatorGroup {
             has_status: group["status"].is_object(),
             has_found_account: group.has("/status/serviceAccountRef")
                 && group.condition("OperatorGroupServiceAccount", "True").is_none(),
-            selects_nothing: group.has("/spec/selector")
-                && group.list("/spec/targetNamespaces").is_empty()
-                && group.list("/status/namespaces").is_empty(),
+            idle_selector: selects_nothing.then(|| group.at("/spec/selector").to_string()),
             excludes_global_catalogs: annotations[NO_GLOBAL_ANNOTATION] == "true",
             durations: durations.filter_map(|name| Some((name, group.annotation(name)?))).collect(),
         })

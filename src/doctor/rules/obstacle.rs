@@ -19,6 +19,8 @@ const RESTORE_SERVER: &str = "Bring back the pods behind that Service, or renew 
 const STOP_CONVERTING: &str = "Install again the version that served it. Or turn conversion off \
     until the operator runs; back the resources up first, and change none meanwhile, since they \
     are read unconverted:";
+const LET_OWN_POD_IN: &str = "Its author has to exempt the operator's own pod. Until then, set the \
+    webhook's failurePolicy to Ignore, which admits any pod while it is down:";
 const EXEMPT: &str =
     "Meet the rule that the evidence quotes, or have its owner exempt the install:";
 const NAME_TAKEN: &str = "Another CRD of its group has one of its names. Its author has to choose \
@@ -130,6 +132,30 @@ fn webhook_down(context: &Context, message: &str) -> Option<Obstacle> {
         ],
         None => server.look,
     };
+    Some(Obstacle { why, fix })
+}
+
+/// A webhook that fails closed on pods, and is served by the very Deployment whose pod it refuses.
+/// Both OLMs name its Service after that Deployment.
+pub fn deadlock(context: &Context, message: &str, deployment: &Id) -> Option<Obstacle> {
+    let name = word_after(message, "failed calling webhook ")?;
+    let service =
+        format!("{}-service.{}.svc", deployment.name.replace('.', "-"), deployment.namespace);
+    if word_after(message, "https://")? != service {
+        return None;
+    }
+    let found = configuration(context, name);
+    let why = format!(
+        "{} has to admit it, and only that pod would serve the webhook",
+        describe_webhook(name, found)
+    );
+    let mut fix = vec![comment(LET_OWN_POD_IN)];
+    if let Some((resource, own)) = found {
+        let place = own.webhooks.iter().position(|webhook| webhook.name == name)?;
+        let path = format!("/webhooks/{place}/failurePolicy");
+        let patch = json!([{"op": "replace", "path": path, "value": "Ignore"}]);
+        fix.push(choice::patch(resource, &Id::new("", &own.name), &patch));
+    }
     Some(Obstacle { why, fix })
 }
 

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::time::{Duration, SystemTime};
 
+use super::obstacle;
 use super::pod::{self, Origin, Owner, Workload};
 use crate::cluster::Snapshot;
 use crate::cluster::objects::{About, Deployment, Event, Id, Labels, Pod};
@@ -99,13 +100,30 @@ pub fn events_of_replica_sets<'s>(
 
 fn refusal(context: &Context, rollout: &Rollout) -> Option<Finding> {
     let (id, since) = (&rollout.deployment, rollout.unhealthy_since);
-    let workload = Workload { owner: rollout.owner, kind: "Deployment", id, since };
-    if let Some(deployment) = context.cluster.deployments().get(id).found() {
-        return workload.refusal(context, Origin::Status, deployment.refusal.as_ref()?);
+    let mut workload = Workload { owner: rollout.owner, kind: "Deployment", id, since };
+    let (origin, reason) = match context.cluster.deployments().get(id).found() {
+        Some(deployment) => (Origin::Status, deployment.refusal.as_ref()?),
+        None => {
+            let events = events_of_replica_sets(context.cluster, id);
+            let recent = events.filter(|event| event.last_seen >= since);
+            let event = recent.max_by_key(|event| event.last_seen)?;
+            workload = Workload { kind: "ReplicaSet", id: &event.about, ..workload };
+            (Origin::Event, &event.reason)
+        }
+    };
+    let mut finding = workload.refusal(context, origin, reason)?;
+    if let Some(obstacle) = obstacle::deadlock(context, &reason.message, id) {
+        finding.message = format!("the operator's pod can never be made: {}", obstacle.why);
+        finding.facts.steps = obstacle.fix;
+        // A ReplicaSet tries ever more rarely, in the end every 17 minutes.
+        let labels = rollout.selector.to_string();
+        if !labels.is_empty() {
+            let delete = Command::kubectl(&id.namespace, "delete replicaset -l").value(labels);
+            finding
+                .facts
+                .steps
+                .extend([comment("Then have it tried at once:"), choice::run(delete)]);
+        }
     }
-    let events =
-        events_of_replica_sets(context.cluster, id).filter(|event| event.last_seen >= since);
-    let event = events.max_by_key(|event| event.last_seen)?;
-    let replica_set = Workload { kind: "ReplicaSet", id: &event.about, ..workload };
-    replica_set.refusal(context, Origin::Event, &event.reason)
+    Some(finding)
 }

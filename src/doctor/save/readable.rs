@@ -50,6 +50,9 @@ impl<'s> Readable<'s> {
         // It tells which way of adopting cpb suits the cluster.
         let newest = snapshot.nodes().seen().max_by_key(|node| node.minor_version);
         readable.add_node(newest.map(|node| node.name.as_str()), readable.is_chosen(""));
+        for node in snapshot.nodes().seen().filter(|node| node.is_cordoned) {
+            readable.add_node(Some(&node.name), false);
+        }
         if snapshot.coverage.choice.namespace.is_some() {
             readable.add_what_is_reported();
         }

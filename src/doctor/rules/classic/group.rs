@@ -5,12 +5,13 @@ use std::cmp::Reverse;
 use serde_json::json;
 
 use crate::base::text::listed;
-use crate::cluster::objects::{Id, InstalledCsv, OperatorGroup};
+use crate::cluster::objects::{Id, InstalledCsv, OLM_OPERATOR, OperatorGroup};
 use crate::doctor::finding::{Finding, Stage};
 use crate::doctor::fix::{CSV, Change, Command, Step, Watched, choice, comment, look};
 use crate::doctor::install::Subscribed;
 use crate::doctor::namespace::Namespace;
 use crate::doctor::rule::{Cause, Outcome, Precedence, Rule, Scope};
+use crate::doctor::rules::controller;
 use crate::report::codes::doctor as codes;
 
 pub const FAULTY: Rule = Rule {
@@ -55,7 +56,10 @@ fn is_suspected(namespace: &Namespace, waiting: &[&Subscribed]) -> bool {
     };
     let has_none_running = namespace.csvs().all(|csv| !csv.has_succeeded());
     let is_whole_dump = !coverage.is_live() && coverage.failures.is_empty();
-    is_whole_dump && has_none_running && waiting.iter().any(is_silent)
+    is_whole_dump
+        && namespace.groups().is_empty()
+        && has_none_running
+        && waiting.iter().any(is_silent)
 }
 
 /// `is_suspected` where OLM behaves as if it found none, so that not seeing one is enough.
@@ -63,7 +67,7 @@ pub fn fault(namespace: &Namespace, is_suspected: bool) -> Option<Finding> {
     let is_known = namespace.context.cluster.groups().gap(namespace.name).is_none();
     match namespace.groups()[..] {
         [] => (is_suspected || is_known).then(|| none(namespace, is_known)),
-        [group] => invalid(namespace, group),
+        [group] => invalid(namespace, group, is_suspected),
         _ => Some(several(namespace)),
     }
 }
@@ -133,7 +137,7 @@ fn several(namespace: &Namespace) -> Finding {
     Finding::new(codes::SEVERAL_OPERATOR_GROUPS, Stage::OperatorGroup, message, fix)
 }
 
-fn invalid(namespace: &Namespace, group: &OperatorGroup) -> Option<Finding> {
+fn invalid(namespace: &Namespace, group: &OperatorGroup, is_suspected: bool) -> Option<Finding> {
     let id = &group.id;
     let finding = |code, message, mut fix: Vec<Step>| {
         fix.push(choice::edit("operatorgroup", id));
@@ -145,13 +149,17 @@ fn invalid(namespace: &Namespace, group: &OperatorGroup) -> Option<Finding> {
         let advice = comment("Give it a value such as 10m:");
         return finding(codes::OPERATOR_GROUP_INVALID, message, vec![advice]);
     }
-    if group.has_status && group.selects_nothing {
-        let message = format!("the selector of the OperatorGroup {id} matches no namespace");
+    // OLM writes no status where there would be nothing in it.
+    let was_examined = group.has_status
+        || (is_suspected && controller::outage(namespace.context, OLM_OPERATOR).is_none());
+    if let Some(selector) = group.idle_selector.as_ref().filter(|_| was_examined) {
+        let message =
+            format!("the selector {selector} of the OperatorGroup {id} matches no namespace");
         let advice = comment("Label a namespace for it, or change the selector:");
         return finding(codes::OPERATOR_GROUP_INVALID, message, vec![advice]);
     }
     let account = group.account.as_ref()?;
-    if !group.has_status || group.has_found_account {
+    if !was_examined || group.has_found_account {
         return None;
     }
     let message = format!(

@@ -2,6 +2,7 @@
 
 use super::case::{Case, Owner};
 use super::clue::{Clue, Origin};
+use crate::base::text::listed;
 use crate::cluster::objects::Id;
 use crate::doctor::finding::Finding;
 use crate::doctor::fix::{Command, FIX_QUOTED_ERROR, choice, comment, look};
@@ -32,8 +33,21 @@ pub fn unschedulable(case: &Case, clue: &Clue) -> Option<Finding> {
             "Make room on a node, or lift a taint that the evidence names."
         }
     };
-    let fix = [comment(advice), look::describe_all("nodes", "")];
-    let message = format!("{} cannot be scheduled: no node can take it", case.the_pod());
+    let mut fix = vec![comment(advice), look::describe_all("nodes", "")];
+    let mut message = format!("{} cannot be scheduled: no node can take it", case.the_pod());
+    if clue.mentions(&["were unschedulable"]) {
+        let cordoned: Vec<_> =
+            case.context.cluster.nodes().seen().filter(|node| node.is_cordoned).collect();
+        if let Some(node) = cordoned.first() {
+            message +=
+                &format!("; cordoned: {}", listed(cordoned.iter().map(|node| &node.name), 3));
+            let uncordon = choice::run(Command::kubectl("", "uncordon").value(&node.name));
+            fix.extend([
+                comment("Or, if its maintenance is over, let a node take pods again:"),
+                uncordon,
+            ]);
+        }
+    }
     Some(case.cause(codes::POD_UNSCHEDULABLE, message, fix).may_pass(true))
 }
 

@@ -3,6 +3,7 @@
 use super::case::{Case, OlmRelease, Owner};
 use super::clue::{Clue, Origin};
 use super::switch;
+use crate::base::text::listed;
 use crate::doctor::finding::Finding;
 use crate::doctor::fix::{Command, Step, choice, comment, docker_uri, quoted};
 use crate::report::codes::doctor as codes;
@@ -139,7 +140,19 @@ pub fn unauthorized(case: &Case, clue: &Clue) -> Option<Finding> {
     if let Owner::Unpack(Some(catalog), _) | Owner::Catalog(catalog) = case.owner {
         fix.push(choice::edit("catalogsource", &case.beside(catalog)));
     }
-    let message = format!("the registry refuses to give {image} without the right credentials");
+    let mut message = format!("the registry refuses to give {image} without the right credentials");
+    let mut clues = case.attempt.clues.iter();
+    let lacking =
+        clues.find_map(|other| other.text_after("some image pull secrets (")?.split(')').next());
+    if let Some(names) = lacking {
+        message += &format!(": the pull Secret {names} does not exist");
+    } else if let Owner::Unpack(Some(catalog), _) | Owner::Catalog(catalog) = case.owner
+        && let Some(source) = case.context.cluster.catalogs().get(&case.beside(catalog)).found()
+        && !source.pull_secrets.is_empty()
+    {
+        let names = listed(&source.pull_secrets, 5);
+        message += &format!(": the Secret {names} of its spec.secrets is missing, or lacks them");
+    }
     Some(case.cause(codes::IMAGE_UNAUTHORIZED, message, fix))
 }
 

@@ -23,14 +23,18 @@ const PATHS: [(&str, &str); 10] = [
 ];
 
 fn correct(subscription: &Subscription) -> Vec<Step> {
-    let advice = comment("Correct it there. OLM then updates the Deployment by itself:");
+    let advice = comment("Correct it there:");
     vec![advice, choice::edit(SUBSCRIPTION, &subscription.id)]
 }
 
 /// "spec.config.FIELD", of those that the Subscription sets.
 fn set_fields(subscription: &Subscription, suspects: &[&str]) -> Option<String> {
     let fields = subscription.config_fields.iter().filter(|own| suspects.contains(&own.as_str()));
-    let names = listed(fields.map(|field| format!("spec.config.{field}")), PATHS.len());
+    let describe = |field: &String| match field.as_str() {
+        "nodeSelector" => format!("spec.config.{field} ({})", subscription.node_selector),
+        _ => format!("spec.config.{field}"),
+    };
+    let names = listed(fields.map(describe), PATHS.len());
     if names.is_empty() { None } else { Some(names) }
 }
 

@@ -76,9 +76,7 @@ fn in_other_namespace(case: &CsvCase) -> Option<(String, Vec<Step>)> {
 fn by_group(case: &CsvCase) -> Option<(String, Vec<Step>)> {
     let (own, groups) = (case.csv, case.namespace.context.cluster.groups().search());
     groups.filter(|group| group.id.namespace != own.id.namespace).find_map(|group| {
-        let is_claimed = |api: &&OwnedApi| {
-            group.provided_apis.contains(&format!("{}.{}.{}", api.kind, api.version, api.group))
-        };
+        let is_claimed = |api: &&OwnedApi| group.provided_apis.contains(&api.key());
         let api = describe(own.apis.iter().find(is_claimed)?);
         let theirs = (group.id.namespace.as_str(), &group.targets[..]);
         let shared = shared_namespaces((&own.id.namespace, &own.targets), theirs)?;

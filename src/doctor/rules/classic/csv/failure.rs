@@ -1,15 +1,18 @@
 //! The failures of a CSV that OLM's own message explains, or leads to.
 
+use serde_json::json;
+
 use super::case::CsvCase;
 use super::config;
-use crate::cluster::objects::{Manager, Reason};
+use crate::base::text::listed;
+use crate::cluster::objects::{Manager, OwnedApi, Reason};
 use crate::doctor::finding::{Finding, Stage};
 use crate::doctor::fix::{Change, FOR_THE_AUTHOR, Step, choice, comment, look};
 use crate::doctor::rules::classic::{group, leave};
 use crate::doctor::rules::obstacle;
 
-const ADD_APIS: &str = "Add its APIs to the annotation olm.providedAPIs of the OperatorGroup, or \
-    install it under another.";
+const ADD_APIS: &str = "Add the APIs to that annotation, or install under another OperatorGroup. \
+    Or let OLM keep the list:";
 const DELETE_DEPLOYMENT: &str =
     "Delete the Deployment. OLM recreates it, and the operator is down until then:";
 const FOREIGN_DEPLOYMENT: &str = "Install the operator in another namespace. Or, if OLM is to take \
@@ -35,10 +38,17 @@ pub fn lasting(case: &CsvCase) -> Option<Finding> {
             found(Stage::OperatorGroup, &format!(": {}", fault.message), fault.facts.steps)
         }
         "CannotModifyStaticOperatorGroupProvidedAPIs" => {
-            let why = ": its OperatorGroup has a fixed list of APIs";
-            let mut fix = vec![comment(ADD_APIS)];
-            fix.extend(namespace.groups().iter().map(|own| choice::edit("operatorgroup", &own.id)));
-            found(Stage::OperatorGroup, why, fix)
+            let apis = listed(csv.apis.iter().map(OwnedApi::key), 10);
+            let why = format!(
+                ": its OperatorGroup has spec.staticProvidedAPIs, and its annotation \
+                 olm.providedAPIs does not agree with the CSV's {apis}"
+            );
+            let (mut fix, free) =
+                (vec![comment(ADD_APIS)], json!({"spec": {"staticProvidedAPIs": false}}));
+            fix.extend(
+                namespace.groups().iter().map(|own| choice::patch("operatorgroup", &own.id, &free)),
+            );
+            found(Stage::OperatorGroup, &why, fix)
         }
         _ if let Some(obstacle) = obstacle::find(namespace.context, &reason.message) => {
             let may_pass = reason.mentions(&["no endpoints", "dial tcp"]) && !case.has_settled();

@@ -14,7 +14,7 @@ use serde_json::json;
 use super::{leave, olm};
 use crate::cluster::objects::{InstalledCsv, OLM_OPERATOR};
 use crate::doctor::finding::{Finding, Stage};
-use crate::doctor::fix::{choice, comment};
+use crate::doctor::fix::{CSV, Command, choice, comment};
 use crate::doctor::install::{Install, STUCK_AFTER, Subscribed};
 use crate::doctor::namespace::Namespace;
 use crate::doctor::operator;
@@ -33,6 +33,9 @@ pub const NOT_SUCCEEDED: Rule = Rule {
 
 const OVERRULE: &str = "The upgrade goes on by itself once the operator allows it. To overrule the \
     operator, at your own risk:";
+const RECREATE: &str = "OLM brings no change of spec.config to a Deployment that is not ready. After \
+    one, have it make the Deployment again:";
+const TAKE_BACK: &str = "If the upgrade is not to be tried again, have OLM take the CSV up again:";
 
 type CsvRule = fn(&CsvCase) -> Option<Finding>;
 
@@ -46,6 +49,7 @@ const RULES: &[CsvRule] = &[
     pods,
     failure::api_service,
     failure::other,
+    abandoned,
     stalled,
 ];
 /// OLM does not look at the pods of a CSV that has succeeded.
@@ -121,15 +125,20 @@ fn pods(case: &CsvCase) -> Option<Finding> {
     let (context, csv) = (case.namespace.context, case.csv);
     let (started, unhealthy_since) = (csv.created, csv.unhealthy_since);
     let mut deployments = csv.selectors();
-    let mut finding = deployments.find_map(|(name, selector)| {
+    let (deployment, mut finding) = deployments.find_map(|(name, selector)| {
+        if csv.idle_deployments.iter().any(|idle| idle == name) {
+            return None;
+        }
         let (owner, deployment) = (Owner::Operator, case.namespace.id(name));
-        let is_idle = csv.idle_deployments.iter().any(|idle| idle == name);
         let rollout = Rollout { owner, deployment, selector, started, unhealthy_since };
-        if is_idle { None } else { rollout::finding(context, &rollout) }
+        let finding = rollout::finding(context, &rollout)?;
+        Some((rollout.deployment, finding))
     })?;
+    let needs_config = [codes::OUT_OF_MEMORY, codes::STORAGE_LIMIT, codes::POD_UNSCHEDULABLE];
     let is_of_image = [codes::POD_CRASHING, codes::IMAGE_NOT_FOUND, codes::PROBE_FAILED];
-    if !config::blame_for_pod(case, &mut finding)
-        && !csv.has_succeeded()
+    if config::blame_for_pod(case, &mut finding) || needs_config.contains(&finding.code) {
+        finding.facts.steps.extend([comment(RECREATE), choice::delete("deployment", &deployment)]);
+    } else if !csv.has_succeeded()
         && is_of_image.contains(&finding.code)
         && case.installs.iter().any(|install| leave::successor(context, install).is_some())
     {
@@ -163,9 +172,38 @@ fn held(case: &CsvCase) -> Option<Finding> {
     Some(finding.quoting("CSV", id, &csv.reason).may_pass(true))
 }
 
+/// OLM marks a CSV as being replaced, and never takes that back.
+fn abandoned(&CsvCase { namespace, csv, installs, .. }: &CsvCase) -> Option<Finding> {
+    let csvs = namespace.context.cluster.csvs().list(namespace.name).ok()?;
+    let has_successor = csvs.iter().any(|other| other.replaces() == Some(&csv.id.name));
+    let is_target = installs.iter().all(|own| own.subscription.target() == Some(&csv.id.name));
+    let asked = installs.iter().map(|own| own.subscription.updated.max(own.subscription.woken));
+    let since = asked.max().flatten().max(csv.changed);
+    if csv.phase != "Replacing"
+        || has_successor
+        || !is_target
+        || !namespace.context.has_lasted(since, TIME_TO_SETTLE)
+    {
+        return None;
+    }
+    let pending = json!({"status": {"phase": "Pending", "reason": "RequirementsUnknown"}});
+    let patch = Command::patch(&format!("{CSV} --subresource=status"), &csv.id, &pending);
+    let message = format!(
+        "the CSV {} stays Replacing, though its successor is gone, and OLM no longer looks after \
+         its operator",
+        csv.id
+    );
+    let fix = [comment(TAKE_BACK), choice::run(patch)];
+    Some(Finding::new(codes::CSV_MISSING, Stage::Csv, message, fix).may_pass(true))
+}
+
 fn stalled(case: &CsvCase) -> Option<Finding> {
     let &CsvCase { namespace, csv, before, .. } = case;
     let (context, id) = (namespace.context, &csv.id);
+    // The rule for a missing CSV speaks of the one that was to replace it.
+    if csv.is_being_replaced() && case.installs.iter().any(|install| install.csv.is_none()) {
+        return None;
+    }
     let has_inputs = context.cluster.pods().gap(namespace.name).is_none()
         && case.installs.iter().all(|install| !install.is_unseen());
     if csv.phase.is_empty()

@@ -1,7 +1,13 @@
 //! Two bundles cannot be in one namespace: they are of one package, or provide one API.
 
+use std::collections::BTreeMap;
+
+use serde_json::json;
+
+use super::missing::MOVE_DEPENDENCY;
 use super::{Meaning, TIME_TO_NOTICE};
 use crate::base::text::listed;
+use crate::cluster::objects::Subscription;
 use crate::doctor::finding::{Finding, Stage};
 use crate::doctor::fix::{CSV, Change, SUBSCRIPTION, Step, choice, comment};
 use crate::doctor::install::Subscribed;
@@ -15,7 +21,10 @@ const DELETE_CSV: &str =
     "Delete the CSV. Its operator stops until OLM has reinstalled it; its CRDs and resources stay:";
 
 pub fn meaning<'s>(namespace: &Namespace<'s>, conflict: &Conflict) -> Option<Meaning<'s>> {
-    let Conflict { shared, bundles, unreferenced } = conflict;
+    let Conflict { shared, bundles, unreferenced, .. } = conflict;
+    if let Some(finding) = held_dependency(namespace, conflict) {
+        return Some(finding.into());
+    }
     let mut fix = vec![comment(CHOOSE)];
     let mut parties = Vec::new();
     if let Some(name) = unreferenced.iter().find(|name| bundles.contains(name)) {
@@ -36,6 +45,10 @@ pub fn meaning<'s>(namespace: &Namespace<'s>, conflict: &Conflict) -> Option<Mea
         if *shared == Shared::Package(package) || bundles.iter().any(is_own) {
             parties.push(format!("the Subscription {}", install.id().name));
             fix.push(choice::delete(SUBSCRIPTION, install.id()));
+            // One of two Subscriptions to a package leaves its CSV to the other.
+            if matches!(shared, Shared::Api(_)) {
+                fix.extend(install.csv.map(|csv| choice::delete(CSV, &csv.id)));
+            }
         }
     }
     let shared = match shared {
@@ -50,6 +63,52 @@ pub fn meaning<'s>(namespace: &Namespace<'s>, conflict: &Conflict) -> Option<Mea
         finding.facts.related.push(format!("they come with {}", listed(parties, 5)));
     }
     Some(finding.into())
+}
+
+/// One operator needs a version of another that its Subscription does not lead to.
+fn held_dependency(namespace: &Namespace, conflict: &Conflict) -> Option<Finding> {
+    let (Shared::Package(package), Some(need)) = (&conflict.shared, &conflict.need) else {
+        return None;
+    };
+    let mut subscriptions = namespace.installs.iter().map(|install| install.subscription);
+    let holder = subscriptions.find(|subscription| subscription.package == *package)?;
+    let mut message = format!(
+        "{} needs {package} {}, and the Subscription {} holds that",
+        need.bundle, need.range, holder.id
+    );
+    message += &holder.target().map_or_else(String::new, |csv| format!(" at {csv}"));
+    message +=
+        &holder.channel.as_ref().map_or_else(String::new, |name| format!(" in channel {name}"));
+    let mut change = choice::edit(SUBSCRIPTION, &holder.id);
+    let own_channel = holder.channel.as_deref();
+    if let Some((channel, csv)) = need.offers.iter().find(|(name, _)| own_channel != Some(name)) {
+        message += &format!("; channel {channel} has {csv}");
+        change = choice::patch(SUBSCRIPTION, &holder.id, &json!({"spec": {"channel": channel}}));
+    }
+    let fix = namespace.then_wake([comment(MOVE_DEPENDENCY), change]);
+    Some(Finding::new(codes::PROVIDER_CONFLICT, Stage::Resolution, message, fix))
+}
+
+/// Two Subscriptions follow one package in different ways, and only one version can run.
+pub fn duplicates(namespace: &Namespace) -> Option<Finding> {
+    let mut first_of = BTreeMap::new();
+    for own in namespace.installs.iter().map(|install| install.subscription) {
+        let first: &Subscription = first_of.entry(&own.package).or_insert(own);
+        if (&first.channel, &first.catalog) == (&own.channel, &own.catalog) {
+            continue;
+        }
+        let message = format!(
+            "the Subscriptions {} and {} both follow the package {}, in different channels or \
+             catalogs, so neither upgrades",
+            first.id, own.id, own.package
+        );
+        let [one, other] = [first, own].map(|each| choice::delete(SUBSCRIPTION, &each.id));
+        let advice = comment("Delete one of the two, and keep the CSV:");
+        let fix = choice::offer(namespace.then_wake([advice, one, other]));
+        let finding = Finding::new(codes::PROVIDER_CONFLICT, Stage::Resolution, message, fix);
+        return Some(finding.waited_on_by([&first.id, &own.id]));
+    }
+    None
 }
 
 /// The install of the operator that a CSV is a version of.

@@ -9,6 +9,7 @@ use std::time::{Duration, SystemTime};
 
 pub use missing::{absent_catalog, called_missing};
 
+use super::leave;
 use crate::cluster::objects::{About, Id, Reason};
 use crate::doctor::finding::{Evidence, Finding, Stage};
 use crate::doctor::fix::{self, FIX_QUOTED_ERROR, comment};
@@ -43,8 +44,8 @@ pub const NEIGHBOUR: Rule = Rule {
 
 /// An operator that runs, while OLM tells of a later version that it has not planned.
 pub const UPGRADE_DUE: Rule = Rule {
-    scope: Scope::Subscription(|_, install| {
-        let is_due = install.is_installed() && install.offered_csv().is_some();
+    scope: Scope::Subscription(|namespace, install| {
+        let is_due = install.is_installed() && next_csv(namespace, install).is_some();
         is_due.then_some(Outcome::OnItsWay(install.into(), Stage::Resolution))
     }),
     precedence: Precedence::UpgradeDue,
@@ -99,6 +100,10 @@ fn evaluate<'s>(namespace: &Namespace<'s>, interpret: Interpret) -> Option<Outco
     let (reason, evidence) = latest_error(namespace)?;
     let mut cause = match interpret(namespace, reason)? {
         Meaning::Fault(finding) => fault(namespace, *finding, reason),
+        // To resolve again would only fail on that.
+        Meaning::Outdated(..) if let Some(finding) = conflict::duplicates(namespace) => {
+            Cause::fault(finding)
+        }
         Meaning::Outdated(change, since) => stale(namespace, &change, since)?,
         Meaning::TraceOf(install) => return held_up(namespace, [install], Stage::Pods),
     };
@@ -159,6 +164,12 @@ fn fault<'s>(namespace: &Namespace<'s>, mut finding: Finding, reason: &Reason) -
     Cause::fault(finding)
 }
 
+/// What a resolution that went well might bring, for an install whose last one failed.
+fn next_csv<'s>(namespace: &Namespace<'s>, install: &Subscribed<'s>) -> Option<&'s str> {
+    install.subscription.condition("ResolutionFailed")?;
+    leave::successor(namespace.context, install)
+}
+
 /// For an error about `what`, which was put right at this time.
 fn stale<'s>(namespace: &Namespace<'s>, what: &str, time: Option<SystemTime>) -> Option<Cause<'s>> {
     let mut waiting = namespace.installs_at(Stage::Resolution);
@@ -167,9 +178,12 @@ fn stale<'s>(namespace: &Namespace<'s>, what: &str, time: Option<SystemTime>) ->
     let mut time = time.max(namespace.woken());
     // It does so in the middle of each upgrade, and that matters if there is one more to come.
     for install in namespace.installs.iter().filter(|install| install.is_installed()) {
-        if let Some((next, csv)) = install.offered_csv().zip(install.csv) {
-            message +=
-                &format!("; {} stays at {}, though {next} is next", install.id(), csv.id.name);
+        if let Some((next, csv)) = next_csv(namespace, install).zip(install.csv) {
+            message += &format!(
+                "; {} stays at {}, though the catalog has {next}",
+                install.id(),
+                csv.id.name
+            );
             time = time.max(csv.changed).max(install.subscription.updated);
             waiting.push(install);
         }

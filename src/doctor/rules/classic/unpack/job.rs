@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use crate::cluster::objects::Id;
+use crate::cluster::objects::{Id, JobState};
 use crate::doctor::finding::{Finding, Progress};
-use crate::doctor::fix::{Step, comment, look};
+use crate::doctor::fix::{Step, choice, comment, docker_uri, look};
 use crate::doctor::rules::classic::stalled::JOB_DELETED;
 use crate::doctor::rules::pod::{self, Case, Explanation, Origin};
 use crate::doctor::unpack::{Unpack, the_bundle};
@@ -101,7 +101,26 @@ fn stale(case: &Case, unpack: &Unpack) -> Option<Finding> {
     (age > EVENT_TTL).then(|| case.cause(codes::STALE_FAILURE, OLD_JOB, []))
 }
 
+/// Kubernetes deletes the pod at the deadline, and with it the reason why that never ran.
+fn timed_out(case: &Case, unpack: &Unpack) -> Option<Finding> {
+    let (JobState::Failed(reason), image) = (&unpack.job()?.state, unpack.bundle_image()?) else {
+        return None;
+    };
+    if reason.code != "DeadlineExceeded" || !unpack.pods.is_empty() {
+        return None;
+    }
+    let message = "the cause is unknown: the Job's pod did not finish in time, and is gone; most \
+        often the bundle's image cannot be pulled, or else the pod finds no node";
+    let inspect = choice::other(format!("skopeo inspect --raw {}", docker_uri(image)));
+    let fix =
+        [comment("Check that the nodes can get the image, from their mirror if any:"), inspect];
+    Some(case.cause(codes::UNKNOWN_CAUSE, message, fix).may_pass(true))
+}
+
 fn unexplained(case: &Case, unpack: &Unpack) -> Option<Finding> {
+    if let Some(finding) = timed_out(case, unpack) {
+        return Some(finding);
+    }
     let again = comment("Run cpb doctor again during the next try, while its pod is there.");
     let describe = look::describe("job", &Id::new(case.namespace, unpack.job_name()));
     let (what, fix) = match unpack.progress {
