@@ -14,6 +14,8 @@ const LEAVE_LATER: &str = "Once the catalog has a fixed version, leave this one.
     stay, but the operator may be down until OLM has installed that:";
 const NO_EDGE: &str = "If OLM picks the failed version again, the catalog has no upgrade past it: \
     its maintainer has to add one.";
+const WRITTEN_BACK: &str =
+    "Then run cpb doctor again: OLM writes the old status back if it was resolving just then.";
 
 /// The CSV that the catalog now offers in place of the one that an install aims at.
 pub fn successor<'s>(context: &Context<'s>, install: &Subscribed<'s>) -> Option<&'s str> {
@@ -59,6 +61,7 @@ pub fn plan_again(installs: &[&Subscribed]) -> Vec<Step> {
         steps.extend(rewind(install, install.previous.map(|csv| &csv.id)));
     }
     steps.extend(fix::wake(installs.iter().map(|install| install.id())));
+    steps.push(comment(WRITTEN_BACK));
     choice::offer(steps)
 }
 

@@ -264,8 +264,10 @@ fn invalid_object(case: &PlanCase) -> Option<Finding> {
         let why = "the API server refuses what the bundle defines";
         return Some(case.fault_of_bundle(codes::PLAN_FAILED, why, FOR_THE_AUTHOR));
     };
-    let delete = Command::kubectl(case.namespace.name, "delete").value(step.kind.to_lowercase());
-    let fix = case.then_retry([comment(REPLACE_OBJECT), choice::run(delete.value(&step.name))]);
+    // It goes by itself if it belongs to the CSV that is being replaced.
+    let delete = Command::kubectl(case.namespace.name, "delete --ignore-not-found");
+    let delete = delete.value(step.kind.to_lowercase()).value(&step.name);
+    let fix = case.then_retry([comment(REPLACE_OBJECT), choice::run(delete)]);
     Some(case.finding(codes::PLAN_FAILED, "it changes a field that is immutable", fix))
 }
 

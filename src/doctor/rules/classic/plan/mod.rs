@@ -28,7 +28,12 @@ fn evaluate<'s>(namespace: &Namespace<'s>) -> Vec<Outcome<'s>> {
         }
     }
     let mut outcomes = Vec::new();
-    for (plan, installs) in by_plan.into_values() {
+    for (plan, mut installs) in by_plan.into_values() {
+        // A dependency does not refer to the plan that has made it until its CSV exists.
+        installs.extend(namespace.installs_without_plan().filter(|install| {
+            let subscription = install.subscription;
+            subscription.plan.is_none() && subscription.generated_by.as_ref() == Some(&plan.id.name)
+        }));
         let finding = approval::finding(namespace, plan)
             .or_else(|| failure::finding(namespace, plan, &installs))
             .or_else(|| lost::status(namespace, plan));
