@@ -15,6 +15,7 @@ use crate::cluster::objects::Id;
 /// Spelled out, since Knative and others have Subscriptions too.
 pub const SUBSCRIPTION: &str = "subscriptions.operators.coreos.com";
 pub const CSV: &str = "clusterserviceversion";
+pub const CSV_STATUS: &str = "clusterserviceversion --subresource=status";
 
 /// For a cause that has no remedy of its own.
 pub const FIX_QUOTED_ERROR: &str = "Fix the error quoted above.";

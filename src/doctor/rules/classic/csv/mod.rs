@@ -45,6 +45,7 @@ const RULES: &[CsvRule] = &[
     failure::lasting,
     held,
     requirements::unmet,
+    requirements::of_predecessor,
     failure::webhook,
     pods,
     failure::api_service,

@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
+use serde_json::json;
+
 use super::case::CsvCase;
 use crate::base::text::listed;
 use crate::cluster::objects::{Id, InstallPlan, PlanStep, Requirement};
 use crate::doctor::finding::{Finding, Stage};
-use crate::doctor::fix::{Change, FOR_THE_AUTHOR, Step, comment, look};
+use crate::doctor::fix::{CSV_STATUS, Change, FOR_THE_AUTHOR, Step, choice, comment, look};
 use crate::doctor::rules::classic::{leave, sharing};
 use crate::doctor::rules::obstacle;
 use crate::report::codes::doctor as codes;
@@ -30,6 +32,8 @@ const UPGRADE_CLUSTER: &str =
     "Upgrade the cluster, or subscribe to an older version of the operator.";
 const INSTALL_API: &str = "Install what serves that API, or subscribe to a version of the operator \
     that does without it.";
+const GIVE_WAY: &str = "To go on to the new version, which needs none of that, mark the old one as \
+    being replaced:";
 
 /// What is to be done about all the requirements of a CSV.
 #[derive(Default)]
@@ -80,6 +84,25 @@ pub fn unmet(case: &CsvCase) -> Option<Finding> {
     let mut finding = Finding::new(code, Stage::Csv, message, fix);
     finding.facts.related = related;
     Some(finding.quoting("CSV", &csv.id, &csv.reason))
+}
+
+/// OLM installs a CSV only once the one before it is `Replacing`, and a CSV that lacks something
+/// never gets there.
+pub fn of_predecessor(case: &CsvCase) -> Option<Finding> {
+    let (csv, old) = (case.csv, case.before?);
+    let is_stuck = old.phase == "Pending" && old.reason.code == "RequirementsNotMet";
+    if !is_stuck || csv.phase != "Pending" || !csv.unmet.is_empty() || !case.has_settled() {
+        return None;
+    }
+    let lacking = listed(old.unmet.iter().map(|own| format!("{} {}", own.kind, own.name)), 10);
+    let message = format!(
+        "the CSV {} waits to replace {}, which OLM keeps Pending, since it lacks: {lacking}",
+        csv.id, old.id.name
+    );
+    let replacing = json!({"status": {"phase": "Replacing"}});
+    let fix = [comment(GIVE_WAY), choice::patch(CSV_STATUS, &old.id, &replacing)];
+    let finding = Finding::new(codes::REQUIREMENT_UNMET, Stage::Csv, message, fix);
+    Some(finding.quoting("CSV", &old.id, &old.reason))
 }
 
 /// What no step of the plan makes will not come by waiting, nor will what has been there.
