@@ -68,7 +68,11 @@ impl<'a> Node<'a> {
                     self.start(name, container);
                 }
                 let is_unpack_pod = text(pod, "/spec/initContainers/1/name") == "pull";
-                let status = if is_unpack_pod { self.unpack(pod) } else { pretend(pod) };
+                let status = if is_unpack_pod {
+                    self.unpack(pod)
+                } else {
+                    pretend(pod, self.missing_secret(pod))
+                };
                 self.api.send("PATCH", &format!("{path}/status"), &json!({"status": status}));
             }
         }
@@ -93,6 +97,13 @@ impl<'a> Node<'a> {
             eprintln!("{name} ended with {status}:\n{}", cluster::text(&format!("{name}.log")));
             false
         });
+    }
+
+    fn missing_secret<'p>(&self, pod: &'p Value) -> Option<&'p str> {
+        let name = pod.pointer("/spec/containers/0/envFrom/0/secretRef/name")?.as_str()?;
+        let path =
+            format!("/api/v1/namespaces/{}/secrets/{name}", text(pod, "/metadata/namespace"));
+        (self.api.get(&path)["kind"] != "Secret").then_some(name)
     }
 
     fn unpack(&self, pod: &Value) -> Value {
@@ -142,10 +153,14 @@ fn local_flags(program: &str) -> Vec<String> {
     files.iter().map(|(flag, file)| format!("--{flag}={}", cluster::file(file).display())).collect()
 }
 
-fn pretend(pod: &Value) -> Value {
+fn pretend(pod: &Value, missing_secret: Option<&str>) -> Value {
     let own = &pod["spec"]["containers"][0];
     let with_state = |state| container(own["name"].as_str().unwrap(), state);
     let (phase, status) = match own["image"].as_str().unwrap() {
+        _ if let Some(name) = missing_secret => {
+            let message = format!("secret {name:?} not found");
+            ("Pending", with_state(waiting("CreateContainerConfigError", &message)))
+        }
         GONE => (
             "Pending",
             with_state(waiting(

@@ -37,7 +37,9 @@ fn replay<O: Olm>(release: &str) {
         assert_eq!(codes(&outcome), [code], "{name}: {}", outcome.stdout);
         let report = outcome.exits(1).json();
         let text = sandbox.run("cpb doctor --from dump").prints(&format!("[{code}]"));
-        if text.code != Some(0) || lines(&report).any(|line| line["state"] != "installed") {
+        // A namespace that is being deleted may have no install left.
+        let stops_install = text.code != Some(0) && lines(&report).next().is_some();
+        if stops_install || lines(&report).any(|line| line["state"] != "installed") {
             assert!(lines(&report).any(|line| line["code"] == code), "{name}");
             text.prints(&format!("({code})\n"));
         }

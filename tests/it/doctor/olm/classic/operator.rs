@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::{Classic, PACKAGES, has_package_server};
-use crate::doctor::olm::api::{items, merged, text};
+use crate::doctor::olm::api::{items, merged};
 use crate::doctor::olm::install::Install;
 use crate::doctor::olm::node::program;
 use crate::doctor::olm::package::Package;
@@ -125,15 +125,6 @@ impl Operator<'_> {
 
     pub fn change_group(&self, change: Value) {
         self.patch("operatorgroups", "group", change);
-    }
-
-    /// OLM retries a step for some seconds before it gives up, and the fix differs until then.
-    pub fn await_failed_plan(&self) {
-        eventually(EACH_SECOND, || {
-            let subscription = self.get("subscriptions", &self.name);
-            let plan = text(&subscription, "/status/installPlanRef/name");
-            self.has("installplans", plan, "/status/phase", "Failed")
-        });
     }
 
     /// Publishes these as version 2, and moves to the channel that has it.

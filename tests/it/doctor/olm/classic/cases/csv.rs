@@ -43,4 +43,27 @@ pub const CASES: &[Case] = &[
         )]);
         operator.is_fixed_by(&operator.is_stuck_on("csv-failed", "immutable"), 2);
     }),
+    ("outgrown", |operator| {
+        operator.publish(1, &[with(operator.csv(1), "spec.minKubeVersion", "9.0.0")]);
+        operator.subscribe(json!({}));
+        operator.await_csv(1, "Pending");
+        operator.upgrade_to(&[operator.csv(2)]);
+        let cause = "waits to replace outgrown.v1.0.0";
+        operator.accept(&operator.is_stuck_on("requirement-unmet", cause));
+        operator.succeeds(2);
+    }),
+    ("old-cluster", |operator| {
+        operator.publish(1, &[with(operator.csv(1), "spec.minKubeVersion", "9.0.0")]);
+        operator.subscribe(json!({}));
+        operator.await_plan("Complete");
+        let csv = operator.csv_name(1);
+        operator.await_value(
+            "clusterserviceversions",
+            &csv,
+            "/status/reason",
+            "RequirementsNotMet",
+        );
+        operator.doctor("").exits(1).prints("Upgrade the cluster");
+        operator.is_stuck_on("requirement-unmet", "9.0.0");
+    }),
 ];

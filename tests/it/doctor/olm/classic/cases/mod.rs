@@ -1,16 +1,27 @@
 //! The ways in which a Subscription is broken, by the stage at which it stops.
 
+mod admin;
+mod approval;
 mod catalog;
+mod config;
 mod csv;
+mod deletion;
 mod group;
 mod harm;
+mod healthy;
+mod lost;
+mod obstacle;
 mod olm;
 mod plan;
 mod pods;
 mod resolution;
+mod rights;
+mod running;
+mod stale;
+mod superseded;
 mod unpack;
 
-use serde_json::json;
+pub use healthy::HEALTHY;
 
 use super::Classic;
 use crate::doctor::olm::suite;
@@ -25,16 +36,15 @@ pub const TOGETHER: &[&[Case]] = &[
     plan::CASES,
     csv::CASES,
     pods::CASES,
+    approval::CASES,
+    config::CASES,
+    lost::CASES,
+    obstacle::CASES,
+    superseded::CASES,
+    running::CASES,
+    deletion::CASES,
+    rights::CASES,
     harm::CASES,
 ];
 
-pub const ALONE: &[Case] = olm::CASES;
-
-/// No finding at any moment of an install and of an upgrade.
-pub const HEALTHY: Case = ("healthy", |operator| {
-    operator.subscribe(json!({}));
-    assert!(operator.stays_healthy_until(1));
-    operator.upgrade_to(&[operator.csv(2)]);
-    assert!(operator.stays_healthy_until(2));
-    operator.doctor("--wait 5m").succeeds().prints("cpb is in use, by the flags");
-});
+pub const ALONE: &[Case] = &[olm::OUTAGE, stale::CATALOG, deletion::DEAD_API];

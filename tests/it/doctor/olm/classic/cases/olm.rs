@@ -1,4 +1,4 @@
-//! OLM itself is down, or something else that all installs share. These run one at a time.
+//! OLM itself is down.
 
 use serde_json::json;
 
@@ -6,7 +6,7 @@ use super::Case;
 use crate::doctor::load::apply_choice;
 use crate::doctor::olm::classic::NAMESPACE;
 
-pub const CASES: &[Case] = &[("outage", |operator| {
+pub const OUTAGE: Case = ("outage", |operator| {
     operator.offer();
     operator.in_namespace(NAMESPACE).scale("catalog-operator", 0);
     operator.subscribe(json!({}));
@@ -14,4 +14,4 @@ pub const CASES: &[Case] = &[("outage", |operator| {
     operator.may_change("deployments", NAMESPACE, "catalog-operator");
     apply_choice(&finding, "scale");
     operator.is_fixed_by(&finding, 1);
-})];
+});

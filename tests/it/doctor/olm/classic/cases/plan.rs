@@ -37,7 +37,7 @@ pub const CASES: &[Case] = &[
             ],
         );
         operator.subscribe(json!({}));
-        operator.await_failed_plan();
+        operator.await_plan("Failed");
         operator.is_stuck_on("plan-failed", "Service portless");
     }),
     ("quota", |operator| {
@@ -49,7 +49,7 @@ pub const CASES: &[Case] = &[
         operator.subscribe(json!({}));
         // Later releases never give up on a step that is forbidden.
         if is_old() {
-            operator.await_failed_plan();
+            operator.await_plan("Failed");
         }
         let finding = operator.is_stuck_on("plan-failed", "exceeded quota");
         operator.delete("resourcequotas", "none");

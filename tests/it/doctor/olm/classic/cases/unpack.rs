@@ -22,4 +22,20 @@ pub const CASES: &[Case] = &[
         operator.subscribe(json!({}));
         assert_eq!(operator.is_stuck_on("bad-bundle", "no-csv")["stage"], "bundle");
     }),
+    ("abandoned", |operator| {
+        let broken = operator.neighbour("broken");
+        operator.serve("hub", &[operator.package(), broken.package()]);
+        operator.install();
+        let deadline = json!({"operatorframework.io/bundle-unpack-timeout": "25s"});
+        operator.change_group(json!({"metadata": {"annotations": deadline}}));
+        operator.images.write(&format!("{}/manifests/folder/a.yaml", broken.image(1)), "a: 1");
+        broken.subscribe(json!({}));
+        operator.doctor("--wait 5m").exits(1).prints("[bad-bundle]");
+        broken.delete("subscriptions", &broken.name);
+        let report = operator.reports("bad-bundle", "no Subscription waits for it");
+        assert_eq!(report["subscriptions"][0]["state"], "installed");
+        operator.doctor("--wait 5m").succeeds();
+        broken.apply_fix(&report["findings"][0]);
+        operator.succeeds(1);
+    }),
 ];
