@@ -23,8 +23,9 @@ operatorgroups,catalogsources,deployments,jobs,pods,events,nodes,networkpolicies
 -A -o yaml >dump.yaml
 Add these, each where the cluster has them, for OLM v1 and for the causes behind an error:
   kubectl get clusterextensions,clustercatalogs -o yaml >>dump.yaml
-  kubectl get namespaces,services,apiservices,customresourcedefinitions,\
-validatingwebhookconfigurations,mutatingwebhookconfigurations -A -o yaml >>dump.yaml
+  kubectl get namespaces,services,serviceaccounts,clusterroles,apiservices,\
+customresourcedefinitions,validatingwebhookconfigurations,mutatingwebhookconfigurations \
+-A -o yaml >>dump.yaml
   kubectl get configmaps -l olm.managed=true -A -o yaml >>dump.yaml
   kubectl get packagemanifests -A -o yaml >>dump.yaml";
 

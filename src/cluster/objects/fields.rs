@@ -85,8 +85,7 @@ pub struct Labels(pub(super) Vec<(String, String)>);
 /// As kubectl's `-l` takes them.
 impl fmt::Display for Labels {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let pairs: Vec<_> = self.0.iter().map(|(key, value)| format!("{key}={value}")).collect();
-        f.write_str(&pairs.join(","))
+        f.write_str(&self.terms().join(","))
     }
 }
 

@@ -17,54 +17,7 @@ const ACCOUNT: &str = "system:serviceaccount:edge:installer";
 
 /// One error a line: the code, a phrase of the finding, and OLM's message. `@` stands for
 /// `RESOLVED`, and `~` for a new line.
-const ERRORS: &str = r#"
-extension-invalid | catalog.version cannot | desired version range "1..2" is invalid: improper constraint
-extension-invalid | catalog.selector cannot | desired catalog selector is invalid: "Has" is not a valid label selector operator
-extension-invalid | names no watchNamespace | @invalid ClusterExtension configuration: invalid configuration: required field "watchNamespace" is missing
-extension-invalid | only its own namespace, edge | @invalid ClusterExtension configuration: invalid value "a": must be "edge" (the namespace where the operator is installed) because this operator only supports OwnNamespace install mode
-extension-invalid | sets deploymentConfig | @invalid ClusterExtension configuration: invalid configuration: unknown field "deploymentConfig"
-catalog-invalid | OLM cannot read | error walking catalogs: error finding upgrade edges: getting successorsPredicate: bad
-catalog-invalid | content is malformed | error walking catalogs: error getting package "edge" from catalog "edge": error loading package "edge": parse bundle
-catalog-unreachable | certificate of catalogd | error walking catalogs: error getting package "edge" from catalog "edge": error retrieving cache for catalog "edge": error performing request: x509: certificate has expired
-catalog-unreachable | does not deliver it | error walking catalogs: error getting package "edge" from catalog "edge": cache for catalog "edge" not found
-no-upgrade-path | neither 1.0.0 nor an upgrade | error upgrading from currently installed version "1.0.0": no bundles found for package "edge" in channels [fast]
-no-upgrade-path | to a version >=3 | error upgrading from currently installed version "1.0.0": no bundles found for package "edge" matching version ">=3"
-image-not-found | r.example/b:2: it is not in | @error creating image source: reading manifest 2 in r.example/b: manifest unknown
-image-not-found | no valid name | error parsing image reference "b": repository name must be canonical for resolved bundle "edge.v2.0.0" with version "2.0.0"
-image-unauthorized | --global-pull-secret | @error copying image: initializing source docker://r.example/b@sha256:0: unauthorized: access to the requested resource is not authorized
-image-certificate | --pull-cas-dir | @error creating image source: pinging container registry r.example: tls: failed to verify certificate: x509: certificate signed by unknown authority
-image-signature | policy.json | @error copying image: Source image rejected: A signature was required, but no signature exists
-image-not-mirrored | its mirror | @error creating image source: (Mirrors also failed: [m.example/b: manifest unknown]): r.example/b: dial tcp: i/o timeout
-image-lacks-platform | no variant | @error copying image: choosing an image from manifest list docker://r.example/b:2: no image found in image index for architecture "arm64"
-image-pull-failed | does not reach | @error creating image source: pinging container registry r.example: dial tcp: lookup r.example: no such host
-bundle-unsupported | owns an APIService | @unsupported bundle: apiServiceDefintions are not supported
-bundle-unsupported | WebhookProviderCertManager | webhookDefinitions are not supported for resolved bundle "edge.v2.0.0" with version "2.0.0"
-bundle-unsupported | mode AllNamespaces | @error rendering bundle: invalid option(s): invalid target namespaces []: supported install modes [OwnNamespace] do not support targeting all namespaces
-bundle-unsupported | conversion webhook | @bundle contains conversion webhook "c" and supports install modes [AllNamespaces OwnNamespace] - conversion webhooks are only supported for bundles that only support AllNamespaces install mode
-bundle-unsupported | kind of object | @unsupported resource "a" with kind "Ingress"
-bad-bundle | cpb check | @subdirectories are not allowed within the "manifests" directory of the bundle image filesystem: found "manifests/a"
-bad-bundle | cpb check | @webhook of type 'ValidatingAdmissionWebhook' with name 'a' references non-existent deployment 'b'
-namespace-missing | create namespace watched | @create: failed to create: namespaces "watched" not found
-installer-account | lacks rights that | @pre-authorization failed: service account requires the following permissions to manage cluster extension:~  Namespace:"" Resources:[services] Verbs:[list]
-installer-account | --verb=update | @deployments.apps "edge" is forbidden: cannot set blockOwnerDeletion if an ownerReference refers to a resource you can't set finalizers on
-installer-account | Restore the roles | @secrets is forbidden: User "system:serviceaccount:olmv1-system:controller" cannot list resource "secrets" in API group "" in the namespace "olmv1-system"
-installer-account | deleted and made again | @failed to get release state using server-side dry-run: Kubernetes cluster unreachable: the server has asked for the client to provide credentials
-crd-conflict | the change of spec.size | validating upgrade for CRD "a.example.com" failed: CustomResourceDefinition a.example.com failed upgrade safety validation. "ChangeValidator" validation failed: version "v1", field "^.spec.size": type changed from "integer" to "string"
-crd-conflict | storedVersions | @validating upgrade for CRD "a.example.com": storedVersionRemoval: stored versions removed : [v1alpha1]
-crd-conflict | storedVersions | @cannot patch "a.example.com" with kind CustomResourceDefinition: CustomResourceDefinition.apiextensions.k8s.io "a.example.com" is invalid: status.storedVersions[0]: Invalid value: "v1alpha1": must appear in spec.versions
-crd-conflict | cannot change the scope | @validating upgrade for CRD "a.example.com": scope: scope changed : "Namespaced" -> "Cluster"
-object-conflict | Helm release apps/old | @failed to get release state using server-side dry-run: Unable to continue with update: ConfigMap "a" in namespace "edge" exists and cannot be imported into the current release: invalid ownership metadata; annotation validation error: key "meta.helm.sh/release-name" must equal "edge": current value is "old"; annotation validation error: key "meta.helm.sh/release-namespace" must equal "edge": current value is "apps"
-object-conflict | the ClusterExtension other | revision object collisions in phase 2~Object ClusterRole.rbac.authorization.k8s.io/v1 /reader~Action: "Collision"~Conflicting Owner: &OwnerReference{Kind:ClusterObjectSet,Name:other-3,UID:1,}
-plan-api-absent | Prometheus operator | @resource mapping not found for name: "a" namespace: "edge" from "": no matches for kind "ServiceMonitor" in version "monitoring.coreos.com/v1"
-plan-failed | ports[0].port of the Service a | @failed to create resource: Service "a" is invalid: [spec.ports[0].port: Invalid value: 0]
-plan-failed | webhook deny.example.com refuses | @admission webhook "deny.example.com" denied the request: unsupported resource
-plan-failed | ResourceQuota few | @services "a" is forbidden: exceeded quota: few, requested: services=1
-plan-failed | may be of 2.0.0 already | @etcdserver: request is too large
-stale-failure | pending-upgrade | @failed to get release state using server-side dry-run: another operation (install/upgrade/rollback) is in progress
-extension-invalid | 53 characters | release name is invalid: edge
-bad-bundle | cpb check | @error converting YAML to JSON: yaml: line 2: did not find expected key
-extension-not-installed | logs --tail | something new
-"#;
+const ERRORS: &str = include_str!("extension-errors.txt");
 
 /// Version 1.0.0 is installed and runs, and has done so for an hour.
 fn installed() -> Vec<Value> {

@@ -16,10 +16,10 @@ const SYNTHETIC_PREFIX: &str = "olm:clusterextension";
 const ALL_VERBS: &str = "get,list,watch,create,update,patch,delete";
 
 const GRANT_ALL: &str = "It needs the rights to make all that the bundle holds, and to grant all \
-    that the operator gets. The simplest way gives it every right in the cluster:";
+    that the operator gets. The simplest way, and the widest, gives it every right in the cluster:";
 const GRANT_ONE: &str =
-    "Or grant only what the evidence names, in all namespaces. OLM then names the next right:";
-const GRANT_LISTED: &str = "Or give it a role with each rule that its condition lists:";
+    "Grant what the evidence names, in all namespaces. OLM then names the next right:";
+const GRANT_LISTED: &str = "Bind it to a ClusterRole with each rule that its condition lists:";
 const RESTORE_ROLE: &str = "That is not the extension's account. Restore the roles and bindings of \
     OLM v1 from the manifests of its release.";
 const NEW_TOKEN: &str = "It asks for a new one within minutes. To make it ask now:";
@@ -118,7 +118,7 @@ pub fn denied(case: &Case) -> Finding {
             case.then_wake([comment(RESTORE_ROLE)]),
         );
     }
-    let mut fix = vec![comment(GRANT_ALL), bind(case, "cluster-admin", user)];
+    let mut fix = Vec::new();
     if let Some(Right { verbs, resources }) = right {
         let noun = resources.split(['.', ',']).next().unwrap_or_default();
         let role = format!("{}-{noun}", case.install.name());
@@ -131,6 +131,7 @@ pub fn denied(case: &Case) -> Finding {
             look::describe(EXTENSION, &global(case.install.name())),
         ]);
     }
+    fix.extend([comment(GRANT_ALL), bind(case, "cluster-admin", user)]);
     case.finding(codes::INSTALLER_ACCOUNT, why, case.then_wake(fix))
 }
 

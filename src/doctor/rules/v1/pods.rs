@@ -1,9 +1,12 @@
 //! The operator of an extension does not run. With Helm, OLM never looks.
 
-use super::stopping;
+use serde_json::json;
+
+use super::{EXTENSION, global, stopping};
 use crate::cluster::objects::Deployment;
 use crate::doctor::context::Context;
 use crate::doctor::finding::{Finding, Stage};
+use crate::doctor::fix::{choice, comment};
 use crate::doctor::install::Extended;
 use crate::doctor::operator::is_rolled_out;
 use crate::doctor::rule::{Outcome, Precedence, Rule, Scope};
@@ -19,14 +22,23 @@ const NO_CONDITION: &str =
     "the operator asks for an OperatorCondition, which only classic OLM makes";
 const NO_OTHER_VERSION: &str =
     "OLM takes no other version until this one has rolled out, whatever the spec asks for";
+const GO_BACK: &str = "Or go back to the version before, to which no edge leads. Back up first: a \
+    CRD that it lacks is deleted, and its custom resources go too.";
 
 fn evaluate<'s>(context: &'s Context) -> Vec<Outcome<'s>> {
     let mut outcomes = Vec::new();
     for install in context.chosen_extensions().filter(|install| should_run(install)) {
         let mut down = install.deployments.iter().filter(|own| !is_rolled_out(own));
         if let Some(mut finding) = down.find_map(|deployment| finding(context, deployment)) {
-            let is_rolling_out = install.extension.rollout.is_some();
-            finding.facts.related.extend(is_rolling_out.then(|| NO_OTHER_VERSION.to_owned()));
+            if install.extension.rollout.is_some() {
+                finding.facts.related.push(NO_OTHER_VERSION.to_owned());
+            } else if install.deployments.iter().any(|own| own.is_available && own.is_rolling_out) {
+                let earlier =
+                    json!({"version": "VERSION", "upgradeConstraintPolicy": "SelfCertified"});
+                let change = json!({"spec": {"source": {"catalog": earlier}}});
+                let patch = choice::patch(EXTENSION, &global(install.name()), &change);
+                finding.facts.steps.extend([comment(GO_BACK), patch]);
+            }
             outcomes.push(stopping(&[install], finding));
         }
     }

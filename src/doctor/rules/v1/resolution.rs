@@ -23,6 +23,8 @@ const FOLLOW_EDGES: &str = "Ask for a channel and a version that the installed o
     let OLM follow any edge that there is:";
 const SELF_CERTIFY: &str = "Or ignore the edges, if the version exists and the operator can take \
     that step. Back up first: a CRD that it lacks is deleted, and its custom resources go too.";
+const UPDATE_CATALOG: &str =
+    "First fix the catalog, as its own finding says. The rest is for an error that outlasts that.";
 const PREFER: &str =
     "Or raise the priority of one. Every extension then prefers it, and may be upgraded from it:";
 const CORRECT_SOURCE: &str =
@@ -228,7 +230,9 @@ fn add_other_catalogs(finding: &mut Finding, case: &Case, selection: Option<&Sel
     for catalog in selection.searched.iter().take(MAX_SHOWN) {
         let (name, image) = (&catalog.name, catalog.image.as_deref().unwrap_or("@"));
         if catalog.status.obstacle.is_some() {
-            facts.related.push(format!("{name} serves old content, since its update fails"));
+            finding.message +=
+                &format!("; most likely because {name} fails to update, and serves old content");
+            facts.steps.insert(0, comment(UPDATE_CATALOG));
         } else if !catalog.is_polled && !image.contains('@') {
             facts.related.push(format!(
                 "{name} has no pollIntervalMinutes, and so misses a new push of its tag"

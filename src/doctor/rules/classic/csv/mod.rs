@@ -33,8 +33,8 @@ pub const NOT_SUCCEEDED: Rule = Rule {
 
 const OVERRULE: &str = "The upgrade goes on by itself once the operator allows it. To overrule the \
     operator, at your own risk:";
-const RECREATE: &str = "OLM brings no change of spec.config to a Deployment that is not ready. After \
-    one, have it make the Deployment again:";
+const RECREATE: &str = "OLM brings no change of spec.config to a Deployment that is not ready. \
+    After one, have it make the Deployment again:";
 const TAKE_BACK: &str = "If the upgrade is not to be tried again, have OLM take the CSV up again:";
 
 type CsvRule = fn(&CsvCase) -> Option<Finding>;

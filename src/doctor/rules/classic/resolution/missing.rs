@@ -16,8 +16,8 @@ use crate::report::codes::doctor as codes;
 
 const ADD_CATALOG: &str = "Add a catalog that has it, in this namespace or the global one. Or \
     subscribe to a version that does not need it.";
-pub const MOVE_DEPENDENCY: &str = "OLM moves an installed operator only along its own channel. Change \
-    that, or subscribe to a version that does with the installed one:";
+pub const MOVE_DEPENDENCY: &str = "OLM moves an installed operator only along its own channel. \
+    Change that, or subscribe to a version that does with the installed one:";
 const RECONNECT: &str = "OLM keeps its copy of a catalog for up to 30 minutes, unless it has to \
     connect again. To make it read the catalog now:";
 const PULL_AGAIN: &str = "If the catalog's image has been pushed again since, OLM does not know: \
