@@ -169,14 +169,18 @@ fn account_token(case: &PlanCase) -> Option<Finding> {
     Some(case.fault_of_account(&why, fix))
 }
 
-/// A step names a ConfigMap, which goes with its CatalogSource. Only a new plan unpacks again.
+/// A step names a ConfigMap, which goes with its CatalogSource. Only a resolution unpacks again.
 fn deleted_bundle(case: &PlanCase) -> Option<Finding> {
-    if !case.error.mentions(&["finding unpacked bundle configmap"])
-        || !case.error.mentions(&["not found"])
+    let says = |phrases: [&str; 2]| phrases.iter().all(|phrase| case.error.mentions(&[phrase]));
+    // It is empty for a moment when OLM makes it again.
+    if !says(["finding unpacked bundle configmap", "not found"])
+        && !says(["calculating steps for ref", "unexpected end of JSON input"])
     {
         return None;
     }
-    let fix = if case.installs.iter().all(|install| install.csv.is_none()) {
+    let fix = if has_all_bundles(case) {
+        case.then_retry([comment("OLM has unpacked it again since.")])
+    } else if case.installs.iter().all(|install| install.csv.is_none()) {
         let mut fix = vec![comment("Delete the plan, so that OLM unpacks and plans again:")];
         fix.extend(leave::delete_plan(case.namespace.context, &case.plan.id));
         case.namespace.then_wake(fix)
@@ -186,6 +190,17 @@ fn deleted_bundle(case: &PlanCase) -> Option<Finding> {
         [vec![advice], leave::plan_again(case.installs)].concat()
     };
     Some(case.finding(codes::PLAN_FAILED, "the ConfigMap of its bundle has been deleted", fix))
+}
+
+fn has_all_bundles(&PlanCase { namespace, plan, .. }: &PlanCase) -> bool {
+    !plan.bundles.is_empty()
+        && plan.bundles.iter().all(|bundle| {
+            let mut stored =
+                namespace.context.cluster.configmaps().seen_in(&bundle.catalog.namespace);
+            stored.any(|own| {
+                own.package.is_some() && own.bundle_image.as_ref() == Some(&bundle.image)
+            })
+        })
 }
 
 fn unsupported_kind(case: &PlanCase) -> Option<Finding> {

@@ -52,9 +52,13 @@ pub const CASES: &[Case] = &[
         let library = operator.with_library();
         let plan = await_unapproved_plan(operator);
         lose_bundles_from(operator, &plan, 1);
-        let finding = operator.is_stuck_on("plan-failed", "Have OLM unpack and plan again");
-        operator.may_change_dependency(&library, "hub");
-        operator.accept_new_plan(&finding);
+        // OLM takes them in any order, and resolves nothing while a dependency has no CSV.
+        if library.get("clusterserviceversions", &library.csv_name(1))["spec"].is_object() {
+            operator.apply_fix(&operator.is_stuck_on("plan-failed", "has unpacked it again"));
+        } else {
+            operator.may_change_dependency(&library, "hub");
+            operator.accept_new_plan(&operator.is_stuck_on("plan-failed", "unpack and plan again"));
+        }
         operator.succeeds(1);
         library.await_csv(1, "Succeeded");
         operator.doctor("--wait 3m").succeeds();

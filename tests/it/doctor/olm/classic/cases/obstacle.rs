@@ -45,16 +45,16 @@ pub const CASES: &[Case] = &[
     }),
     ("conversion", |operator| {
         let [csv, crd] = operator.with_api(1, json!({}));
-        let crd = with_second_version(crd);
-        operator.publish(1, &[csv, crd.clone()]);
+        operator.publish(1, &[csv, with_second_version(crd)]);
         operator.install();
         operator.create_widget("kept", json!({}));
         let webhook = json!({"conversionReviewVersions": ["v1"], "clientConfig": gone(operator)});
         let conversion =
             json!({"spec": {"conversion": {"strategy": "Webhook", "webhook": webhook}}});
         operator.patch("customresourcedefinitions", &operator.crd_name(), conversion);
-        let [csv, _] = operator.with_api(2, json!({}));
-        operator.upgrade_to(&[csv, crd]);
+        // OLM 0.25 reads the resources only if the schema changes.
+        let [csv, crd] = operator.with_api(2, json!({"properties": {"size": {"type": "string"}}}));
+        operator.upgrade_to(&[csv, with_second_version(crd)]);
         operator.await_plan("Failed");
         let finding = operator.is_stuck_on("crd-conflict", "conversion/gone, which does not exist");
         operator.may_change("customresourcedefinitions", "", &operator.crd_name());

@@ -45,6 +45,6 @@ pub const CASES: &[Case] = &[
         operator.patch("operatorconditions", "halfway.v1.0.0", overrides);
         operator.change_subscription(json!({"channel": "stable"}));
         operator.accept(&operator.is_stuck_on("upgrade-held", "wait"));
-        operator.is_fixed_by(&operator.is_stuck_on("stale-failure", "halfway.v3.0.0 is next"), 3);
+        operator.is_fixed_by(&operator.is_stuck_on("stale-failure", "has halfway.v3.0.0"), 3);
     }),
 ];
