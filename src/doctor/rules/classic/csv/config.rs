@@ -1,12 +1,10 @@
 //! A Subscription's `spec.config` overrides the bundle's Deployments, and may be what breaks them.
 
-use serde_json::json;
-
 use super::case::CsvCase;
 use crate::base::text::listed;
 use crate::cluster::objects::{Reason, Subscription};
 use crate::doctor::finding::{Finding, Stage};
-use crate::doctor::fix::{CSV_STATUS, SUBSCRIPTION, Step, choice, comment};
+use crate::doctor::fix::{SUBSCRIPTION, Step, choice, comment};
 use crate::report::codes::doctor as codes;
 
 /// Each field, and how the API server names the part of a Deployment that it ends up in.
@@ -23,8 +21,6 @@ const PATHS: [(&str, &str); 10] = [
     ("affinity", ".affinity."),
     ("annotations", "metadata.annotations"),
 ];
-
-const UPDATE_NOW: &str = "It first waits up to five minutes for the present pod. To end that wait, once it is corrected:";
 
 fn correct(subscription: &Subscription) -> Vec<Step> {
     let advice = comment("Correct it there:");
@@ -79,8 +75,6 @@ pub fn blame_for_pod(case: &CsvCase, finding: &mut Finding) -> bool {
     let Some(fields) = set_fields(subscription, suspects) else { return false };
     finding.message += &format!("; the Subscription {} sets that in {fields}", subscription.id);
     let others = std::mem::replace(&mut finding.facts.steps, correct(subscription));
-    let restart = choice::patch(CSV_STATUS, &case.csv.id, &json!({"status": {"phase": "Pending"}}));
-    finding.facts.steps.extend([comment(UPDATE_NOW), restart]);
     // They would send the admin to the same field, or to the author.
     if matches!(finding.code, codes::POD_CANNOT_START | codes::POD_QUOTA) {
         finding.facts.steps.push(comment("If it is right as it is:"));

@@ -14,7 +14,7 @@ use serde_json::json;
 use super::{leave, olm};
 use crate::cluster::objects::{InstalledCsv, OLM_OPERATOR};
 use crate::doctor::finding::{Finding, Stage};
-use crate::doctor::fix::{CSV, Command, choice, comment};
+use crate::doctor::fix::{CSV, CSV_STATUS, Command, choice, comment};
 use crate::doctor::install::{Install, STUCK_AFTER, Subscribed};
 use crate::doctor::namespace::Namespace;
 use crate::doctor::operator;
@@ -33,8 +33,8 @@ pub const NOT_SUCCEEDED: Rule = Rule {
 
 const OVERRULE: &str = "The upgrade goes on by itself once the operator allows it. To overrule the \
     operator, at your own risk:";
-const RECREATE: &str = "OLM brings no change of spec.config to a Deployment that is not ready. \
-    After one, have it make the Deployment again:";
+const REAPPLY: &str = "OLM waits up to five minutes before it brings a change of spec.config to a \
+    Deployment that is not ready. After one, to end that wait:";
 const TAKE_BACK: &str = "If the upgrade is not to be tried again, have OLM take the CSV up again:";
 
 type CsvRule = fn(&CsvCase) -> Option<Finding>;
@@ -126,19 +126,23 @@ fn pods(case: &CsvCase) -> Option<Finding> {
     let (context, csv) = (case.namespace.context, case.csv);
     let (started, unhealthy_since) = (csv.created, csv.unhealthy_since);
     let mut deployments = csv.selectors();
-    let (deployment, mut finding) = deployments.find_map(|(name, selector)| {
+    let mut finding = deployments.find_map(|(name, selector)| {
         if csv.idle_deployments.iter().any(|idle| idle == name) {
             return None;
         }
         let (owner, deployment) = (Owner::Operator, case.namespace.id(name));
         let rollout = Rollout { owner, deployment, selector, started, unhealthy_since };
-        let finding = rollout::finding(context, &rollout)?;
-        Some((rollout.deployment, finding))
+        rollout::finding(context, &rollout)
     })?;
     let needs_config = [codes::OUT_OF_MEMORY, codes::STORAGE_LIMIT, codes::POD_UNSCHEDULABLE];
     let is_of_image = [codes::POD_CRASHING, codes::IMAGE_NOT_FOUND, codes::PROBE_FAILED];
     if config::blame_for_pod(case, &mut finding) || needs_config.contains(&finding.code) {
-        finding.facts.steps.extend([comment(RECREATE), choice::delete("deployment", &deployment)]);
+        // To delete the Deployment would not do: OLM waits as long for one that is missing.
+        let pending = json!({"status": {"phase": "Pending"}});
+        finding
+            .facts
+            .steps
+            .extend([comment(REAPPLY), choice::patch(CSV_STATUS, &csv.id, &pending)]);
     } else if !csv.has_succeeded()
         && is_of_image.contains(&finding.code)
         && case.installs.iter().any(|install| leave::successor(context, install).is_some())

@@ -1,10 +1,14 @@
 //! OLM calls the operator installed, and all is not well.
 
+use std::time::Duration;
+
 use serde_json::json;
 
 use super::Case;
 use super::admin::assert_says;
-use crate::doctor::olm::classic::is_old;
+use crate::doctor::olm::classic::{Classic, is_old};
+use crate::doctor::olm::suite::Olm;
+use crate::support::eventually;
 
 pub const CASES: &[Case] = &[
     ("scaled", |operator| {
@@ -45,6 +49,14 @@ pub const CASES: &[Case] = &[
         operator.patch("operatorconditions", "halfway.v1.0.0", overrides);
         operator.change_subscription(json!({"channel": "stable"}));
         operator.accept(&operator.is_stuck_on("upgrade-held", "wait"));
-        operator.is_fixed_by(&operator.is_stuck_on("stale-failure", "has halfway.v3.0.0"), 3);
+        // An OLM that lags may resolve once more after the old CSV has gone, and then goes on.
+        let has_stalled = eventually(Duration::from_secs(4), || {
+            let has_stalled = operator.doctor("").stdout.contains("[stale-failure]");
+            if has_stalled { Ok(true) } else { Classic::has_installed(operator, 3).map(|()| false) }
+        });
+        if has_stalled {
+            operator.apply_fix(&operator.is_stuck_on("stale-failure", "has halfway.v3.0.0"));
+        }
+        operator.succeeds(3);
     }),
 ];
