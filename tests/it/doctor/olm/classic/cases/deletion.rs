@@ -9,11 +9,14 @@ use crate::support::{EACH_SECOND, eventually};
 
 pub const CASES: &[Case] = &[
     ("finalizer", |operator| {
-        operator.install();
+        // OLM may write the status of a deleted Subscription into a new one of its name.
+        operator.offer();
+        operator.create_subscription("earlier", json!({}));
+        operator.await_csv(1, "Succeeded");
         let csv = operator.csv_name(1);
         let held = json!({"metadata": {"finalizers": ["backup.example.org/hold"]}});
         operator.patch("clusterserviceversions", &csv, held);
-        operator.delete("subscriptions", &operator.name);
+        operator.delete("subscriptions", "earlier");
         operator.delete("clusterserviceversions", &csv);
         operator.subscribe(json!({}));
         operator.accept(&operator.is_stuck_on("deletion-blocked", "backup.example.org/hold"));

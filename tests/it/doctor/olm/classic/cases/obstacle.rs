@@ -9,7 +9,10 @@ use crate::doctor::state::with;
 
 pub const CASES: &[Case] = &[
     ("helm", |operator| {
-        let release = json!({"meta.helm.sh/release-name": "legacy", "meta.helm.sh/release-namespace": "helm"});
+        let release = json!({
+            "meta.helm.sh/release-name": "legacy",
+            "meta.helm.sh/release-namespace": "helm",
+        });
         let labels = json!({"chart": "legacy"});
         let pod = json!({"containers": [{"name": "manager", "image": "registry.example/old:1"}]});
         let template = json!({"metadata": {"labels": labels}, "spec": pod});
