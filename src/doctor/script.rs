@@ -74,7 +74,7 @@ fn check(context: &Context, facts: &Facts, change: &Change) -> Result<(), Object
     let is_seen = installs.all(|install| !matches!(install.standing, Standing::Unseen(_)));
     require(is_seen && context.coverage.failures.is_empty(), PARTLY_SEEN)?;
     match change {
-        Change::Wake(_) | Change::WakeExtension(_) | Change::Untie(_) => Ok(()),
+        Change::Wake(..) | Change::Untie(_) => Ok(()),
         Change::Rewind(subscription, _) => {
             require(cluster.csvs().gap(&subscription.namespace).is_none(), PARTLY_SEEN)
         }

@@ -10,10 +10,8 @@ const PLAN_STATUS: &str = "installplan --subresource=status";
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Change {
-    /// Annotates a Subscription, so that OLM resolves its namespace now.
-    Wake(Id),
-    /// Annotates the ClusterExtension of this name, so that OLM v1 tries again now.
-    WakeExtension(String),
+    /// Annotates an object of this resource, so that OLM looks at it now.
+    Wake(&'static str, Id),
     /// Takes from a dependency's Subscription the name of the plan that has made it.
     Untie(Id),
     /// Clears a Subscription's status, so that OLM plans again from the CSV of this name.
@@ -50,8 +48,7 @@ pub enum Watched {
 impl Change {
     pub fn command(&self) -> Command {
         match self {
-            Self::Wake(subscription) => wake(SUBSCRIPTION, subscription),
-            Self::WakeExtension(name) => wake("clusterextension", &Id::new("", name)),
+            Self::Wake(resource, object) => wake(resource, object),
             Self::Untie(subscription) => {
                 let untied = json!({"metadata": {"annotations": {GENERATED_ANNOTATION: null}}});
                 Command::patch(SUBSCRIPTION, subscription, &untied)

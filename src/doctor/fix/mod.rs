@@ -42,7 +42,8 @@ pub fn comment(text: &'static str) -> Step {
 /// to one Subscription makes it look at that whole namespace at once.
 pub fn wake<'a>(subscriptions: impl IntoIterator<Item = &'a Id>) -> Vec<Step> {
     let by_namespace = BTreeMap::from_iter(subscriptions.into_iter().map(|id| (&id.namespace, id)));
-    by_namespace.into_values().map(|id| Step::Change(Change::Wake(id.clone()))).collect()
+    let wake = |id: &Id| Step::Change(Change::Wake(SUBSCRIPTION, id.clone()));
+    by_namespace.into_values().map(wake).collect()
 }
 
 /// For after a step that is the admin's.

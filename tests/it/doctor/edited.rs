@@ -131,3 +131,30 @@ fn an_orphan_is_found_among_many_versions() {
     tell(&mut objects, "orphan", "ResolutionFailed", "ConstraintsNotSatisfiable", &message);
     diagnosis(&objects, "orphaned-csv");
 }
+
+#[test]
+fn a_csv_stays_replacing_when_its_successor_is_withdrawn() {
+    let mut objects = recorded("csv-failed.selector");
+    remove(&mut objects, "selector.v2.0.0");
+    objects.retain(|object| object["kind"] != "InstallPlan");
+    let old = "selector.v1.0.0";
+    find(&mut objects, "Subscription", "selector")["status"] =
+        json!({"state": "AtLatestKnown", "currentCSV": old, "installedCSV": old});
+    assert_healthy(&objects);
+    an_hour_later(&mut objects);
+    assert_contains(&diagnosis(&objects, "csv-missing")["message"], "stays Replacing");
+}
+
+#[test]
+fn an_outdated_error_does_not_hide_a_second_subscription() {
+    let mut objects = recorded("deprecated.deprecated");
+    let message = "constraints not satisfiable: no operators found in channel fast of package \
+        deprecated in the catalog referenced by subscription again, subscription again exists";
+    tell(&mut objects, "deprecated", "ResolutionFailed", "ConstraintsNotSatisfiable", message);
+    let mut second = find(&mut objects, "Subscription", "deprecated").clone();
+    second["metadata"]["name"] = "again".into();
+    second["spec"]["channel"] = "stable".into();
+    objects.push(second);
+    let finding = diagnosis(&objects, "provider-conflict");
+    assert_contains(&finding["message"], "both follow the package deprecated");
+}

@@ -24,6 +24,7 @@ fn a_deadline_with_one_event_names_the_image_and_with_none_guesses_nothing() {
 
     let finding = diagnosis(&[job], "unknown-cause");
     assert_contains(&finding["message"], "the cause is unknown");
+    assert_contains(&finding["fix"], &format!("skopeo inspect --raw docker://{image}"));
     assert_eq!(finding["evidence"]["text"], "DeadlineExceeded");
 }
 

@@ -81,6 +81,25 @@ fn a_tool_image_with_no_variant_for_the_node_is_named_with_its_container() {
 }
 
 #[test]
+fn a_refused_pull_names_the_secret_that_should_have_let_it_in() {
+    let install = Install::new("etcd");
+    let pod = install.pod(0, "pull", waiting("ErrImagePull", "401 Unauthorized"));
+    let catalog = install.object("operators.coreos.com/v1alpha1", "CatalogSource", "hub");
+    let missing = "Unable to retrieve some image pull secrets (hub-pull); \
+        attempting to pull the image may not succeed.";
+    for (witness, words) in [
+        (with(catalog, "spec.secrets", ["hub-pull"]), "hub-pull of its spec.secrets is missing"),
+        (
+            install.pod_event(None, "FailedToRetrieveImagePullSecret", missing),
+            "the pull Secret hub-pull does not exist",
+        ),
+    ] {
+        let objects = [install.running_job(30), install.configmap(), pod.clone(), witness];
+        assert_contains(&diagnosis(&objects, "image-unauthorized")["message"], words);
+    }
+}
+
+#[test]
 fn a_pod_with_no_node_or_a_bad_one() {
     let install = Install::new("etcd");
     let (job, node) = (install.running_job(400), install.node("amd64"));
@@ -93,8 +112,13 @@ fn a_pod_with_no_node_or_a_bad_one() {
         "message": taint,
     }]);
     let unscheduled = with(install.new_pod(0), "status.conditions", condition);
-    let finding = diagnosis(&[job.clone(), unscheduled, node.clone()], "pod-unschedulable");
+    let finding = diagnosis(&[job.clone(), unscheduled.clone(), node.clone()], "pod-unschedulable");
     assert_contains(&finding["evidence"]["text"], taint);
+    let cordon = "0/1 nodes are available: 1 node(s) were unschedulable.";
+    let unscheduled = with(unscheduled, "status.conditions.0.message", cordon);
+    let cordoned = with(node.clone(), "spec.unschedulable", true);
+    let finding = diagnosis(&[job.clone(), unscheduled, cordoned], "pod-unschedulable");
+    assert_contains(&finding["fix"], &format!("#   kubectl uncordon {}", install.node));
 
     let silent = json!([{
         "type": "Ready",

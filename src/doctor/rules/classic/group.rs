@@ -141,7 +141,10 @@ fn invalid(namespace: &Namespace, group: &OperatorGroup, is_suspected: bool) -> 
     let id = &group.id;
     let finding = |code, message, mut fix: Vec<Step>| {
         fix.push(choice::edit("operatorgroup", id));
-        Some(Finding::new(code, Stage::OperatorGroup, message, namespace.then_wake(fix)))
+        // OLM does not look at it again for a namespace's new label, or for a new account.
+        let mut fix = namespace.then_wake(fix);
+        fix.push(Step::Change(Change::Wake("operatorgroup", id.clone())));
+        Some(Finding::new(code, Stage::OperatorGroup, message, fix))
     };
     if let Some((name, value)) = group.durations.iter().find(|(_, value)| !is_go_duration(value)) {
         let message =

@@ -77,7 +77,7 @@ impl<'s> Case<'s> {
     /// For after a change to anything that OLM does not watch.
     pub fn then_wake(&self, steps: impl Into<Vec<Step>>) -> Vec<Step> {
         let mut steps = steps.into();
-        let wake = Change::WakeExtension(self.install.name().to_owned());
+        let wake = Change::Wake(EXTENSION, global(self.install.name()));
         steps.extend([comment(WAKE), Step::Change(wake)]);
         steps
     }

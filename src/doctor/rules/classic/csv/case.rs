@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use serde_json::json;
+
 use crate::cluster::objects::{InstallPlan, InstalledCsv, Reason};
 use crate::doctor::finding::{Finding, Stage};
-use crate::doctor::fix::{CSV, Step, comment, look};
+use crate::doctor::fix::{CSV, CSV_STATUS, Step, choice, comment, look};
 use crate::doctor::install::Subscribed;
 use crate::doctor::namespace::Namespace;
 use crate::report::codes::doctor as codes;
@@ -36,6 +38,12 @@ impl<'a> CsvCase<'a> {
         let (id, code) = (&self.csv.id, &reason.code);
         let message = format!("the CSV {id} failed with {code}{why}");
         Finding::new(codes::CSV_FAILED, stage, message, fix).quoting("CSV", id, reason)
+    }
+
+    /// OLM takes a `Pending` CSV through its whole install.
+    pub fn install_again(&self, advice: &'static str) -> [Step; 2] {
+        let pending = json!({"status": {"phase": "Pending"}});
+        [comment(advice), choice::patch(CSV_STATUS, &self.csv.id, &pending)]
     }
 
     pub fn look_closer(&self) -> Vec<Step> {

@@ -22,6 +22,9 @@ const PATHS: [(&str, &str); 10] = [
     ("annotations", "metadata.annotations"),
 ];
 
+pub const AFTER_CHANGE: &str = "OLM brings a change of spec.config to a Deployment that is not \
+    ready late, or never. After one, have it install the CSV again:";
+
 fn correct(subscription: &Subscription) -> Vec<Step> {
     let advice = comment("Correct it there:");
     vec![advice, choice::edit(SUBSCRIPTION, &subscription.id)]
@@ -75,6 +78,7 @@ pub fn blame_for_pod(case: &CsvCase, finding: &mut Finding) -> bool {
     let Some(fields) = set_fields(subscription, suspects) else { return false };
     finding.message += &format!("; the Subscription {} sets that in {fields}", subscription.id);
     let others = std::mem::replace(&mut finding.facts.steps, correct(subscription));
+    finding.facts.steps.extend(case.install_again(AFTER_CHANGE));
     // They would send the admin to the same field, or to the author.
     if matches!(finding.code, codes::POD_CANNOT_START | codes::POD_QUOTA) {
         finding.facts.steps.push(comment("If it is right as it is:"));

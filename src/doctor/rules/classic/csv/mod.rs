@@ -14,7 +14,7 @@ use serde_json::json;
 use super::{leave, olm};
 use crate::cluster::objects::{InstalledCsv, OLM_OPERATOR};
 use crate::doctor::finding::{Finding, Stage};
-use crate::doctor::fix::{CSV, CSV_STATUS, Command, choice, comment};
+use crate::doctor::fix::{choice, comment};
 use crate::doctor::install::{Install, STUCK_AFTER, Subscribed};
 use crate::doctor::namespace::Namespace;
 use crate::doctor::operator;
@@ -33,8 +33,6 @@ pub const NOT_SUCCEEDED: Rule = Rule {
 
 const OVERRULE: &str = "The upgrade goes on by itself once the operator allows it. To overrule the \
     operator, at your own risk:";
-const REAPPLY: &str = "OLM waits up to five minutes before it brings a change of spec.config to a \
-    Deployment that is not ready. After one, to end that wait:";
 const TAKE_BACK: &str = "If the upgrade is not to be tried again, have OLM take the CSV up again:";
 
 type CsvRule = fn(&CsvCase) -> Option<Finding>;
@@ -136,13 +134,11 @@ fn pods(case: &CsvCase) -> Option<Finding> {
     })?;
     let needs_config = [codes::OUT_OF_MEMORY, codes::STORAGE_LIMIT, codes::POD_UNSCHEDULABLE];
     let is_of_image = [codes::POD_CRASHING, codes::IMAGE_NOT_FOUND, codes::PROBE_FAILED];
-    if config::blame_for_pod(case, &mut finding) || needs_config.contains(&finding.code) {
-        // To delete the Deployment would not do: OLM waits as long for one that is missing.
-        let pending = json!({"status": {"phase": "Pending"}});
-        finding
-            .facts
-            .steps
-            .extend([comment(REAPPLY), choice::patch(CSV_STATUS, &csv.id, &pending)]);
+    if config::blame_for_pod(case, &mut finding) {
+        return Some(finding);
+    }
+    if needs_config.contains(&finding.code) {
+        finding.facts.steps.extend(case.install_again(config::AFTER_CHANGE));
     } else if !csv.has_succeeded()
         && is_of_image.contains(&finding.code)
         && case.installs.iter().any(|install| leave::successor(context, install).is_some())
@@ -178,7 +174,8 @@ fn held(case: &CsvCase) -> Option<Finding> {
 }
 
 /// OLM marks a CSV as being replaced, and never takes that back.
-fn abandoned(&CsvCase { namespace, csv, installs, .. }: &CsvCase) -> Option<Finding> {
+fn abandoned(case: &CsvCase) -> Option<Finding> {
+    let &CsvCase { namespace, csv, installs, .. } = case;
     let csvs = namespace.context.cluster.csvs().list(namespace.name).ok()?;
     let has_successor = csvs.iter().any(|other| other.replaces() == Some(&csv.id.name));
     let is_target = installs.iter().all(|own| own.subscription.target() == Some(&csv.id.name));
@@ -191,14 +188,12 @@ fn abandoned(&CsvCase { namespace, csv, installs, .. }: &CsvCase) -> Option<Find
     {
         return None;
     }
-    let pending = json!({"status": {"phase": "Pending", "reason": "RequirementsUnknown"}});
-    let patch = Command::patch(&format!("{CSV} --subresource=status"), &csv.id, &pending);
     let message = format!(
         "the CSV {} stays Replacing, though its successor is gone, and OLM no longer looks after \
          its operator",
         csv.id
     );
-    let fix = [comment(TAKE_BACK), choice::run(patch)];
+    let fix = case.install_again(TAKE_BACK);
     Some(Finding::new(codes::CSV_MISSING, Stage::Csv, message, fix).may_pass(true))
 }
 

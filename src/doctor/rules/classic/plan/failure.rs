@@ -126,6 +126,9 @@ fn operator_group(case: &PlanCase) -> Option<Finding> {
     let mut finding = group::fault(case.namespace, is_suspected)?;
     if case.plan.has_failed() {
         finding.facts.steps = case.then_retry(finding.facts.steps);
+    } else {
+        // OLM drops a plan from its queue after eight tries.
+        finding.facts.steps.push(Step::Change(Change::Wake("installplan", case.plan.id.clone())));
     }
     Some(finding)
 }

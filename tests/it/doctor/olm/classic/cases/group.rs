@@ -33,6 +33,39 @@ pub const CASES: &[Case] = &[
         operator.subscribe(json!({}));
         operator.is_stuck_on("operator-group-invalid", "10min");
     }),
+    ("no-target", |operator| {
+        let selector = json!({"matchLabels": {"team": "no-target"}});
+        operator.delete("operatorgroups", "group");
+        operator.create("OperatorGroup", "group", json!({"selector": selector}));
+        operator.subscribe(json!({}));
+        let finding = operator.is_stuck_on("operator-group-invalid", "matches no namespace");
+        operator.kubectl("label namespace no-target team=no-target");
+        operator.may_change("operatorgroups", "no-target", "group");
+        operator.is_fixed_by(&finding, 1);
+    }),
+    ("no-account", |operator| {
+        operator.change_group(json!({"spec": {"serviceAccountName": "late"}}));
+        operator.subscribe(json!({}));
+        let finding = operator.is_stuck_on("operator-group-account", "late, which does not exist");
+        operator.kubectl(
+            "create rolebinding strong --clusterrole cluster-admin --serviceaccount no-account:late",
+        );
+        apply_choice(&finding, "create serviceaccount");
+        operator.may_change("operatorgroups", "no-account", "group");
+        // 0.25 also needs a token Secret, as the next case shows.
+        if !is_old() {
+            operator.is_fixed_by(&finding, 1);
+        }
+    }),
+    ("static-apis", |operator| {
+        operator.change_group(json!({"spec": {"staticProvidedAPIs": true}}));
+        operator.publish(1, &operator.with_api(1, json!({})));
+        operator.subscribe(json!({}));
+        let finding = operator.is_stuck_on("csv-failed", "Widget.v1.static-apis.example.com");
+        operator.may_change("operatorgroups", "static-apis", "group");
+        operator.accept(&finding);
+        operator.succeeds(1);
+    }),
     ("account", |operator| {
         operator.kubectl("create serviceaccount weak");
         operator.change_group(json!({"spec": {"serviceAccountName": "weak"}}));

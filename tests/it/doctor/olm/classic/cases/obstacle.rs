@@ -3,9 +3,10 @@
 use serde_json::{Value, json};
 
 use super::Case;
-use super::admin::assert_says;
+use super::admin::{assert_says, paste_unchecked, uncommented};
 use crate::doctor::olm::classic::operator::Operator;
 use crate::doctor::state::with;
+use crate::support::{EACH_SECOND, eventually};
 
 pub const CASES: &[Case] = &[
     ("helm", |operator| {
@@ -44,6 +45,34 @@ pub const CASES: &[Case] = &[
         assert_says(&finding, "the Service hook-plan/gone, which does not exist");
         operator.accept(&finding);
         operator.await_plan("Complete");
+        operator.succeeds(1);
+    }),
+    ("own-hook", |operator| {
+        let rule = json!({
+            "apiGroups": [""], "apiVersions": ["v1"],
+            "operations": ["CREATE"], "resources": ["pods"],
+        });
+        let webhook = json!({
+            "type": "ValidatingAdmissionWebhook",
+            "generateName": "own-hook.example.com",
+            "deploymentName": operator.name,
+            "containerPort": 443,
+            "admissionReviewVersions": ["v1"],
+            "sideEffects": "None",
+            "failurePolicy": "Fail",
+            "timeoutSeconds": 1,
+            "rules": [rule],
+        });
+        operator.publish(1, &[with(operator.csv(1), "spec.webhookdefinitions", [webhook])]);
+        operator.subscribe(json!({}));
+        // The first pod may be made before the webhook.
+        eventually(EACH_SECOND, || {
+            let listed = operator.kubectl("get validatingwebhookconfigurations -o name").stdout;
+            if listed.contains("own-hook") { Ok(()) } else { Err(listed) }
+        });
+        operator.kubectl("delete pods -l app=own-hook");
+        let finding = operator.is_stuck_on("pod-refused", "only that pod would serve the webhook");
+        paste_unchecked(&uncommented(&finding));
         operator.succeeds(1);
     }),
     ("conversion", |operator| {

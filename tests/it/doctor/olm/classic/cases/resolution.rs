@@ -45,6 +45,20 @@ pub const CASES: &[Case] = &[
         operator.subscribe(json!({}));
         operator.is_stuck_on("dependency-missing", "package: absent");
     }),
+    ("held-back", |operator| {
+        let library = operator.neighbour("library");
+        let own = operator.package().requires(1, &library.name, ">=2.0.0");
+        operator.serve("hub", &[own, library.package()]);
+        library.install();
+        operator.subscribe(json!({}));
+        let finding = operator.is_stuck_on("provider-conflict", "in channel first");
+        operator.may_change("subscriptions", "held-back", &library.name);
+        operator.may_change("clusterserviceversions", "held-back", &library.csv_name(1));
+        operator.may_change("deployments", "held-back", &library.name);
+        operator.accept(&finding);
+        library.succeeds(2);
+        operator.succeeds(1);
+    }),
     ("orphan", |operator| {
         operator.install();
         operator.delete("subscriptions", &operator.name);
