@@ -96,9 +96,8 @@ kinds! {
          deprecatedCount lastTimestamp deprecatedLastTimestamp eventTime";
     Node, "api/v1", "nodes", ESSENTIAL, nodes: ById<Node>,
         "spec.unschedulable status.conditions status.nodeInfo.operatingSystem \
-         status.nodeInfo.architecture \
-         status.nodeInfo.kernelVersion status.nodeInfo.containerRuntimeVersion \
-         status.nodeInfo.kubeletVersion";
+         status.nodeInfo.architecture status.nodeInfo.kernelVersion \
+         status.nodeInfo.containerRuntimeVersion status.nodeInfo.kubeletVersion";
     ConfigMap, "api/v1", "configmaps", ESSENTIAL, configmaps: ById<ConfigMap>, "";
     NetworkPolicy, "apis/networking.k8s.io/v1", "networkpolicies", ESSENTIAL,
         network_policies: ById<NetworkPolicy>,
@@ -112,7 +111,8 @@ kinds! {
         groups: ById<OperatorGroup>,
         "spec.serviceAccountName spec.selector spec.targetNamespaces status";
     Subscription, OLM, "subscriptions", ESSENTIAL, subscriptions: ById<Subscription>,
-        "spec.name spec.channel spec.source spec.sourceNamespace spec.startingCSV \
+        "metadata.generation metadata.managedFields.time metadata.managedFields.fieldsV1.f:spec:key \
+         spec.name spec.channel spec.source spec.sourceNamespace spec.startingCSV \
          spec.installPlanApproval spec.config.resources:key spec.config.nodeSelector \
          spec.config.tolerations:key spec.config.affinity:key spec.config.annotations:key \
          spec.config.volumeMounts:key spec.config.env.valueFrom spec.config.envFrom \

@@ -27,7 +27,10 @@ impl<'a> Query<'a> {
             },
             metadata_only: kind == Kind::ConfigMap,
             // Nothing else tells when their `spec` was changed.
-            with_managed_fields: matches!(kind, Kind::ClusterExtension | Kind::ClusterCatalog),
+            with_managed_fields: matches!(
+                kind,
+                Kind::Subscription | Kind::ClusterExtension | Kind::ClusterCatalog
+            ),
             page_size: if is_large { 20 } else { 250 },
             ..List::default()
         };

@@ -92,7 +92,7 @@ fn copy(from: &Json, to: &mut Json, path: &str) {
         return;
     }
     let (step, rest) = path.split_once('.').unwrap_or((path, ""));
-    let key = step.split(':').next().unwrap_or_default();
+    let key = step.trim_end_matches(":pod").trim_end_matches(":key");
     let value = &from[key];
     match step {
         _ if value.is_null() => {}

@@ -15,6 +15,8 @@ use crate::olm::version::Version;
 
 /// Half of the time that OLM gives a Job or a Deployment. Either takes seconds.
 pub const STUCK_AFTER: Duration = Duration::from_secs(300);
+/// An operator may take a while to clean up.
+pub const TIME_TO_FINALIZE: Duration = Duration::from_secs(120);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Standing {
@@ -133,6 +135,8 @@ impl<'s> Subscribed<'s> {
             None if csv.is_none() => unclaimed.map(Cow::Borrowed),
             _ => None,
         };
+        let plan =
+            plan.map(|plan| later_plan(cluster, subscription, &plan).map_or(plan, Cow::Borrowed));
         let plan = plan.filter(|plan| !csv.is_some_and(|csv| is_for_another(plan, csv)));
         let standing = match (plan.as_deref(), unseen_plan) {
             (Some(plan), _) if plan.waits_for_bundle() => Standing::At(Stage::Unpack),
@@ -191,6 +195,20 @@ fn without_csv(cluster: &Snapshot, subscription: &Subscription, has_plan: bool) 
         _ if subscription.claims_to_wait_for_bundle() => Standing::At(Stage::Unpack),
         _ => Standing::At(Stage::Resolution),
     }
+}
+
+/// OLM may write a Subscription's old status back, with a failed plan that it has replaced.
+fn later_plan<'s>(
+    cluster: &'s Snapshot,
+    own: &Subscription,
+    plan: &InstallPlan,
+) -> Option<&'s InstallPlan> {
+    let target = own.target().filter(|_| plan.has_failed())?;
+    cluster.plans().seen_in(&plan.id.namespace).find(|later| {
+        later.is_complete()
+            && later.created > plan.created
+            && later.csvs.iter().any(|csv| csv == target)
+    })
 }
 
 /// Old releases point every Subscription of a namespace at its latest plan.

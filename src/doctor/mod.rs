@@ -17,6 +17,7 @@ mod install;
 mod namespace;
 mod olm;
 mod operator;
+mod overwrite;
 mod resolver_error;
 mod rule;
 mod rules;

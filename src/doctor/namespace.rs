@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use super::context::Context;
 use super::finding::Stage;
 use super::fix::{self, Step};
-use super::install::Subscribed;
+use super::install::{Subscribed, TIME_TO_FINALIZE};
 use crate::cluster::Lookup;
 use crate::cluster::objects::{Id, InstalledCsv, OperatorGroup};
 
@@ -17,12 +17,19 @@ pub struct Namespace<'s> {
 }
 
 impl<'s> Namespace<'s> {
-    /// Each that has a Subscription or a CSV.
+    /// Each that has a Subscription or a CSV. While one is deleted, all in it looks broken.
     pub fn chosen(context: &'s Context) -> Vec<Self> {
         let csvs = context.cluster.csvs().seen().map(|csv| &csv.id);
         let ids = csvs.chain(context.installs.iter().map(Subscribed::id));
         let mut names = BTreeSet::from_iter(ids.map(|id| id.namespace.as_str()));
         names.retain(|name| context.coverage.choice.has_namespace(name));
+        for namespace in context.cluster.namespaces().seen() {
+            if let Some(deletion) = &namespace.deletion
+                && !context.may_have_lasted(deletion.since, TIME_TO_FINALIZE)
+            {
+                names.remove(namespace.name.as_str());
+            }
+        }
         let namespace = |name| Self { context, name, installs: context.installs_in(name) };
         names.into_iter().map(namespace).collect()
     }

@@ -68,17 +68,25 @@ pub fn subscriptions_in(message: &str) -> impl Iterator<Item = &str> {
     words_after(message, "subscription ")
 }
 
-/// The best version after `installed` that a Subscription may go to. Its candidates are listed
-/// best first, each as `CATALOG/NAMESPACE/CHANNEL/NAME`, and then what is installed.
+/// The CSV that a Subscription would get if nothing were in its way.
+pub fn best_candidate<'m>(message: &'m str, subscription: &str) -> Option<&'m str> {
+    candidates(message, subscription).first()?.rsplit('/').next()
+}
+
+/// The best version after `installed` that a Subscription may go to.
 pub fn successor<'m>(message: &'m str, subscription: &str, installed: &str) -> Option<&'m str> {
-    let (_, rest) = message.split_once(&format!("subscription {subscription} requires "))?;
+    let last = candidates(message, subscription).pop()?;
+    let is_current = last.starts_with("@existing/") && last.rsplit('/').next() == Some(installed);
+    best_candidate(message, subscription).filter(|&best| is_current && best != installed)
+}
+
+/// Best first, each as `CATALOG/NAMESPACE/CHANNEL/NAME`, and then what is installed.
+fn candidates<'m>(message: &'m str, subscription: &str) -> Vec<&'m str> {
+    let phrase = format!("subscription {subscription} requires ");
+    let (_, rest) = message.split_once(&phrase).unwrap_or_default();
     let words = rest.trim_start_matches("at least one of ").split([' ', ',']);
     let listed = words.filter(|word| !matches!(*word, "" | "or"));
-    let candidates: Vec<_> = listed.take_while(|word| word.contains('/')).collect();
-    let name = |candidate: &'m str| candidate.rsplit('/').next();
-    let (&best, &last) = candidates.first().zip(candidates.last())?;
-    let is_current = last.starts_with("@existing/") && name(last) == Some(installed);
-    name(best).filter(|&best| is_current && best != installed)
+    listed.take_while(|word| word.contains('/')).collect()
 }
 
 /// The word after each place where `phrase` stands.
@@ -101,13 +109,15 @@ fn not_found(message: &str) -> Option<ResolverError<'_>> {
     let (_, rest) = message.split_once("no operators found ")?;
     let clause = rest.split(',').next()?;
     let after = |phrase| words_after(clause, phrase).next();
+    // What somebody has typed may have a space in it.
+    let typed = |start, end| clause.strip_prefix(start)?.split(end).next();
     let missing = match clause.split(' ').take(2).collect::<Vec<_>>()[..] {
         ["from", "catalog"] => {
             Missing::Catalog(Id::new(after("in namespace ")?, after("from catalog ")?))
         }
-        ["in", "package"] => Missing::Package(after("in package ")?),
-        ["in", "channel"] => Missing::Channel(after("in channel ")?),
-        ["with", "name"] => Missing::Version(after("with name ")?),
+        ["in", "package"] => Missing::Package(typed("in package ", " in the catalog ")?),
+        ["in", "channel"] => Missing::Channel(typed("in channel ", " of package ")?),
+        ["with", "name"] => Missing::Version(typed("with name ", " in channel ")?),
         _ => Missing::Candidate,
     };
     let (_, subscription) = clause.rsplit_once("subscription ")?;

@@ -38,6 +38,7 @@ pub enum Precedence {
     ClusterCatalog,
     ExtensionError,
     OperatorGroup,
+    OtherPackage,
     // What the resolver says, which may be left over from any of those.
     Resolution,
     OtherResolverError,
@@ -59,6 +60,7 @@ pub enum Precedence {
     UpgradeDue,
     StalledExtension,
     // What is amiss with an install that runs.
+    UnusableCrd,
     Deprecated,
     NoSubscription,
     ClusterUpgrade,

@@ -7,7 +7,9 @@ use super::context::Context;
 use super::finding::Facts;
 use super::fix::{Change, Command, Kubectl, Step};
 use super::install::Standing;
-use crate::cluster::objects::{Id, InstallPlan, Manager};
+use super::{overwrite, resolver_error};
+use crate::cluster::objects::{Id, InstallPlan, InstalledCsv, Manager, Subscription, version_in};
+use crate::olm::version::Version;
 
 /// Why a change is left to the admin.
 type Objection = &'static str;
@@ -16,6 +18,14 @@ const PARTLY_SEEN: Objection =
     "Not all that the next commands depend on was seen. Check that they still apply.";
 const UPGRADES: Objection = "It upgrades an operator that runs, so it is yours to decide.";
 const INSTALLS_OTHERS: Objection = "It installs more than one operator, so it is yours to decide.";
+const OVERWRITES: Objection = "OLM overwrites any object that has the name of one in the plan, \
+    and not all of those are known to be new. So it is yours to decide.";
+const OUTDATED_PLAN: Objection = "Its Subscription has been changed since it was made. Check that \
+    you still want that version; if not, delete the plan.";
+const ORPHANS: Objection =
+    "Another version of the operator is there, and would be left with no Subscription.";
+const MAY_DOWNGRADE: Objection = "OLM then installs what the Subscription asks for, which may be \
+    an older version. Check its channel and its startingCSV first.";
 const NOT_OLMS: Objection =
     "It is not known to be OLM's own, for this operator. Check whose it is before you delete it.";
 const CONVERTS: Objection = "Its webhook converts custom resources, and some cannot be read until \
@@ -75,8 +85,10 @@ fn check(context: &Context, facts: &Facts, change: &Change) -> Result<(), Object
     require(is_seen && context.coverage.failures.is_empty(), PARTLY_SEEN)?;
     match change {
         Change::Wake(..) | Change::Untie(_) => Ok(()),
-        Change::Rewind(subscription, _) => {
-            require(cluster.csvs().gap(&subscription.namespace).is_none(), PARTLY_SEEN)
+        Change::Rewind(id, previous) => {
+            let csvs = cluster.csvs().list(&id.namespace).or(Err(PARTLY_SEEN))?;
+            let package = &context.install(id).ok_or(PARTLY_SEEN)?.subscription.package;
+            require(previous.is_some() || csvs.iter().all(|csv| csv.package() != package), ORPHANS)
         }
         Change::Approve(id) => approval(context, plan(context, id)?),
         Change::Resume(id) => require(plan(context, id)?.has_failed(), PARTLY_SEEN),
@@ -128,12 +140,33 @@ fn approval(context: &Context, plan: &InstallPlan) -> Result<(), Objection> {
     for csv in &plan.csvs {
         require(context.replaced_by(plan, csv).is_none(), UPGRADES)?;
     }
-    require(plan.csvs.len() == 1, INSTALLS_OTHERS)
+    require(plan.csvs.len() == 1, INSTALLS_OTHERS)?;
+    for install in context.installs_in(&plan.id.namespace) {
+        let Subscription { edited, starting_csv, .. } = install.subscription;
+        if install.plan.as_ref().is_some_and(|own| own.id == plan.id) {
+            let is_start = starting_csv.as_ref().is_none_or(|name| plan.csvs.contains(name));
+            require(is_start && *edited <= plan.created, OUTDATED_PLAN)?;
+        }
+    }
+    require(!plan.steps.is_empty(), PARTLY_SEEN)?;
+    require(overwrite::of_plan(context, plan).is_empty(), OVERWRITES)
 }
 
 fn csv_deletion(context: &Context, id: &Id) -> Result<(), Objection> {
     let csv = context.cluster.csvs().get(id).found().ok_or(PARTLY_SEEN)?;
     let subscriptions = context.cluster.subscriptions().list(&id.namespace).or(Err(PARTLY_SEEN))?;
     require(!csv.has_conversion_webhook, CONVERTS)?;
-    require(subscriptions.iter().all(|subscription| !subscription.is_manual), AWAITS_APPROVAL)
+    require(subscriptions.iter().all(|subscription| !subscription.is_manual), AWAITS_APPROVAL)?;
+    require(subscriptions.iter().any(|subscription| brings_back(subscription, csv)), MAY_DOWNGRADE)
+}
+
+/// Whether the resolver has said that it would install this version of the operator, or a later.
+fn brings_back(subscription: &Subscription, csv: &InstalledCsv) -> bool {
+    let error = subscription.condition("ResolutionFailed");
+    let best =
+        error.and_then(|own| resolver_error::best_candidate(&own.message, &subscription.id.name));
+    let Some(best) = best else { return false };
+    let version = |name| version_in(name)?.parse::<Version>().ok();
+    let is_later = version(best).zip(version(&csv.id.name)).is_some_and(|(next, own)| next > own);
+    best == csv.id.name || (is_later && subscription.package == csv.package())
 }

@@ -7,12 +7,12 @@ use serde::Serialize;
 use super::adoption::Adoption;
 use super::blame::Blame;
 use super::context::Context;
-use super::finding::{Facts, JobFacts, Stage};
+use super::finding::{Facts, Finding, JobFacts, Stage};
 use super::fix::Kubectl;
 use super::install::{Install, Standing, Subscribed};
 use super::unpack::Unpack;
 use super::{dependency, operator, rules, script, unseen};
-use crate::cluster::objects::InstalledCsv;
+use crate::cluster::objects::{InstalledCsv, version_in};
 use crate::cluster::{Kind, Snapshot};
 use crate::report;
 use crate::report::codes::doctor::{APPROVAL_NEEDED, NOT_SEEN};
@@ -63,6 +63,9 @@ pub enum InstallState {
     InProgress,
     #[serde(rename = "waiting for approval")]
     WaitingForApproval,
+    /// It would be stuck, but the user has asked not to be told of the cause.
+    #[serde(rename = "ignored")]
+    Ignored,
     #[serde(rename = "not-seen")]
     NotSeen,
     #[serde(rename = "stuck")]
@@ -101,6 +104,18 @@ pub fn diagnose(cluster: &Snapshot, kubectl: &Kubectl) -> Report {
 }
 
 impl Summary {
+    /// For when the findings have been graded: an install is stuck only while an error says why.
+    pub fn drop_ignored(&mut self, findings: &[Finding]) {
+        let errors = findings.iter().filter(|finding| finding.severity == Severity::Error);
+        let codes = Vec::from_iter(errors.map(|finding| Some(finding.code)));
+        for line in self.subscriptions.iter_mut().chain(&mut self.extensions).chain(&mut self.csvs)
+        {
+            if line.state == InstallState::Stuck && !codes.contains(&line.code) {
+                line.state = InstallState::Ignored;
+            }
+        }
+    }
+
     /// Those that somebody has asked OLM for.
     pub fn installs(&self) -> impl Iterator<Item = &InstallLine> + Clone {
         self.subscriptions.iter().chain(&self.extensions)
@@ -164,17 +179,12 @@ fn running(cluster: &Snapshot, csv: &InstalledCsv) -> Option<String> {
 
 fn wanted(install: &Subscribed) -> Option<String> {
     match (install.offered_csv(), install.csv) {
-        (Some(name), _) if install.is_installed() => version_in(name),
+        (Some(name), _) if install.is_installed() => version_in(name).map(str::to_owned),
         (_, Some(csv)) => version(csv),
-        _ => version_in(install.subscription.target()?),
+        _ => version_in(install.subscription.target()?).map(str::to_owned),
     }
 }
 
 fn version(csv: &InstalledCsv) -> Option<String> {
-    csv.spec.version.clone().or_else(|| version_in(&csv.id.name))
-}
-
-/// By convention, a CSV is named `PACKAGE.vVERSION`.
-fn version_in(csv: &str) -> Option<String> {
-    Some(csv.split_once('.')?.1.trim_start_matches('v').to_owned())
+    csv.spec.version.clone().or_else(|| version_in(&csv.id.name).map(str::to_owned))
 }

@@ -60,6 +60,10 @@ fn absent_choice(context: &Context) -> Option<Finding> {
         format!("no Subscription named {name} was seen")
     } else {
         let name = choice.extensions.iter().find(|name| !is_extension(name))?;
+        if coverage.is_live() && context.cluster.extensions().gap("").is_some() {
+            let message = format!("the ClusterExtension {name} could not be read");
+            return Some(not_seen(message, "Ask for the right to list ClusterExtensions."));
+        }
         format!("no ClusterExtension named {name} was seen")
     };
     Some(not_seen(message, "Check the name, and where it is looked for.").may_pass(true))

@@ -77,7 +77,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
         (paths, _) => doctor::read_dumps(args.empty_snapshot(), paths)?,
     };
     args.save(&snapshot)?;
-    args.report.deliver(args.diagnose(&snapshot))
+    args.deliver(args.diagnose(&snapshot))
 }
 
 impl Args {
@@ -108,6 +108,12 @@ impl Args {
     fn diagnose(&self, snapshot: &Snapshot) -> Report {
         let cluster::Args { kubeconfig, context } = &self.cluster;
         doctor::diagnose(snapshot, &Kubectl::new(kubeconfig.as_deref(), context.as_deref()))
+    }
+
+    fn deliver(&self, mut report: Report) -> Result<(), Failure> {
+        self.report.grading().apply(&mut report.findings);
+        report.summary.drop_ignored(&report.findings);
+        self.report.deliver(report)
     }
 
     fn save(&self, snapshot: &Snapshot) -> Result<(), Failure> {
@@ -154,7 +160,7 @@ impl Args {
         };
         console::status("");
         self.save(&snapshot)?;
-        self.report.deliver(report)?;
+        self.deliver(report)?;
         awaited.map_or(Ok(()), |awaited| Err(time_is_up(limit, &awaited)))
     }
 

@@ -17,7 +17,7 @@ pub struct Deployment {
     pub is_idle: bool,
     pub is_paused: bool,
     pub is_available: bool,
-    /// Whether a pod of an earlier template still stands in for one that is not ready.
+    /// Whether a pod of an earlier template still stands in for one that is not ready, or not made.
     pub is_rolling_out: bool,
     /// Whether its status is of an earlier `spec`.
     pub is_behind: bool,
@@ -34,6 +34,7 @@ impl FromJson for Deployment {
         let conditions = deployment.list("/status/conditions").iter();
         let changes = conditions.map(|condition| condition.time("/lastUpdateTime"));
         let generation = deployment["metadata"]["generation"].as_u64();
+        let is_paused = deployment["spec"]["paused"] == true;
         let observed = deployment["status"]["observedGeneration"].as_u64();
         Some(Self {
             id: Id::from_metadata(deployment),
@@ -43,9 +44,9 @@ impl FromJson for Deployment {
             is_scaled_to_zero: deployment["spec"]["replicas"] == 0,
             is_idle: deployment["spec"]["replicas"] == 0 && generation == Some(1),
             is_behind: observed.is_some() && observed < generation,
-            is_paused: deployment["spec"]["paused"] == true,
+            is_paused,
             is_available: count("availableReplicas") > 0,
-            is_rolling_out: count("unavailableReplicas") > 0
+            is_rolling_out: (count("unavailableReplicas") > 0 || is_paused)
                 && count("replicas") > count("updatedReplicas"),
             created: deployment.created(),
             changed: changes.max().flatten().or(deployment.created()),

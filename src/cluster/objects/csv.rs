@@ -136,6 +136,11 @@ impl InstalledCsv {
     }
 }
 
+/// By convention, a CSV is named `PACKAGE.vVERSION`.
+pub fn version_in(name: &str) -> Option<&str> {
+    Some(name.split_once('.')?.1.trim_start_matches('v'))
+}
+
 /// The parts of the spec that a diagnosis reads, masked and shortened. A cluster may have thousands
 /// of CSVs, and their pod templates, descriptors and icons would take most of the time and memory.
 fn spec(csv: &Json) -> Csv {

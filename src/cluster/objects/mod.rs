@@ -30,7 +30,7 @@ pub use api::{
 };
 pub use builtin::{Deployment, Namespace, Node};
 pub use catalog::{CatalogSource, Offer, Package};
-pub use csv::{InstalledCsv, OwnedApi, Requirement};
+pub use csv::{InstalledCsv, OwnedApi, Requirement, version_in};
 pub use event::{About, Event, Events};
 pub use extension::{CATALOG_NAME_LABEL, ClusterCatalog, Extension, Reconciliation};
 pub use fields::{Fields, Labels};

@@ -32,6 +32,8 @@ pub struct Subscription {
     /// The plan that has made it, for a dependency.
     pub generated_by: Option<String>,
     pub created: Option<SystemTime>,
+    /// When its `spec` was last changed, at the latest. kubectl's output does not tell.
+    pub edited: Option<SystemTime>,
     /// When one of our fixes last woke OLM.
     pub woken: Option<SystemTime>,
     pub updated: Option<SystemTime>,
@@ -57,6 +59,9 @@ impl FromJson for Subscription {
         });
         let spec = &subscription["spec"];
         let plan = subscription.optional("/status/installPlanRef/name");
+        let writers = subscription.list("/metadata/managedFields").iter();
+        let editors = writers.filter(|writer| writer["fieldsV1"].get("f:spec").is_some());
+        let edited = editors.filter_map(|editor| editor.time("/time")).max();
         let config = spec["config"].as_object().into_iter().flatten();
         Some(Self {
             id: Id::from_metadata(subscription),
@@ -71,6 +76,7 @@ impl FromJson for Subscription {
             catalog: Id { namespace: spec.text("/sourceNamespace"), name: spec.text("/source") },
             is_manual: spec.str("/installPlanApproval") == "Manual",
             created: subscription.created(),
+            edited: edited.filter(|_| subscription["metadata"]["generation"] != 1),
             woken: subscription.annotation(WAKE_ANNOTATION).as_deref().and_then(clock::parse),
             updated: subscription.time("/status/lastUpdated"),
             has_status: subscription["status"].as_object().is_some_and(|status| !status.is_empty()),

@@ -2,6 +2,7 @@
 
 mod classic;
 mod controller;
+mod crd;
 mod finalizer;
 mod network;
 mod obstacle;
@@ -39,6 +40,7 @@ const RULES: &[&Rule] = &[
     &classic::resolution::KNOWN_ERROR,
     &classic::resolution::NEIGHBOUR,
     &classic::resolution::OTHER_ERROR,
+    &classic::resolution::OTHER_PACKAGE,
     &classic::resolution::UPGRADE_DUE,
     &classic::stalled::CSV,
     &classic::stalled::NO_JOB,
@@ -47,6 +49,7 @@ const RULES: &[&Rule] = &[
     &classic::stalled::UNWRITTEN_PLAN,
     &classic::unpack::FAILED,
     &classic::unpack::RUNNING,
+    &crd::UNUSABLE,
     &terminating::NAMESPACE,
     &unseen::NOT_SEEN,
     &v1::catalog::NOT_SERVING,

@@ -48,7 +48,8 @@ fn stopped(deployment: &Deployment) -> Option<Finding> {
     } else {
         return None;
     };
-    let message = format!("the operator does not run: its Deployment {id} {state}");
+    let what = if deployment.is_rolling_out { "the operator's new pod" } else { "the operator" };
+    let message = format!("{what} does not run: its Deployment {id} {state}");
     let fix = [comment("Unless somebody has stopped it on purpose, start it again:"), command];
     Some(Finding::new(codes::OPERATOR_NOT_RUNNING, Stage::Pods, message, fix))
 }

@@ -1,7 +1,5 @@
 //! A namespace stays Terminating on what an operator has left behind.
 
-use std::time::Duration;
-
 use serde_json::json;
 
 use super::{finalizer, obstacle};
@@ -10,15 +8,13 @@ use crate::cluster::objects::{Namespace, Reason};
 use crate::doctor::context::Context;
 use crate::doctor::finding::{Finding, Stage};
 use crate::doctor::fix::{Command, Step, choice, comment, look};
-use crate::doctor::install::Subscribed;
+use crate::doctor::install::{Install, Standing, Subscribed, TIME_TO_FINALIZE};
 use crate::doctor::rule::{Cause, Outcome, Precedence, Rule, Scope};
 use crate::report::codes::doctor as codes;
 
 pub const NAMESPACE: Rule =
     Rule { scope: Scope::Cluster(evaluate), precedence: Precedence::Terminating, yields_to: &[] };
 
-/// An operator may take a while to clean up.
-pub const TIME_TO_FINALIZE: Duration = Duration::from_secs(120);
 /// Of finalizers, and of kinds that remain.
 const MAX_SHOWN: usize = 5;
 
@@ -41,6 +37,12 @@ fn evaluate<'s>(context: &'s Context) -> Vec<Outcome<'s>> {
             let finding = finding.quoting("namespace", &namespace.name, reason);
             outcomes.push(Cause::fault(finding.waited_on_by(installs)).into());
         }
+        let is_going = |install: &Install| {
+            install.key().1.namespace == namespace.name
+                && *install.standing() == Standing::Installed
+        };
+        let going = context.all_chosen().filter(is_going);
+        outcomes.extend(going.map(|install| Outcome::OnItsWay(install, Stage::Deletion)));
     }
     outcomes
 }

@@ -158,3 +158,51 @@ fn an_outdated_error_does_not_hide_a_second_subscription() {
     let finding = diagnosis(&objects, "provider-conflict");
     assert_contains(&finding["message"], "both follow the package deprecated");
 }
+
+#[test]
+fn a_subscription_that_names_another_package_than_its_csvs_is_stuck() {
+    let mut objects = recorded("deprecated.deprecated");
+    let subscription = find(&mut objects, "Subscription", "deprecated");
+    subscription["status"]["conditions"] = json!([]);
+    subscription["spec"]["name"] = "other".into();
+    let finding = diagnosis(&objects, "resolution-failed");
+    assert_contains(&finding["fix"], r#"{"spec":{"name":"deprecated"}}"#);
+}
+
+#[test]
+fn a_name_with_a_space_in_it_is_quoted() {
+    let mut objects = recorded("no-such-channel.channel");
+    find(&mut objects, "Subscription", "channel")["spec"]["channel"] = "stable ".into();
+    let message = "constraints not satisfiable: no operators found in channel stable  of package \
+        channel in the catalog referenced by subscription channel, subscription channel exists";
+    tell(&mut objects, "channel", "ResolutionFailed", "ConstraintsNotSatisfiable", message);
+    assert_contains(&diagnosis(&objects, "no-such-channel")["message"], r#"channel "stable ","#);
+}
+
+#[test]
+fn a_plan_from_before_a_change_of_its_subscription_is_not_approved_unasked() {
+    let mut objects = recorded("approval-needed.approval");
+    find(&mut objects, "Subscription", "approval")["spec"]["startingCSV"] =
+        "approval.v0.1.0".into();
+    let report = examine(&objects, "-o json").succeeds().json();
+    assert_contains(&report["findings"][0]["fix"], "\n#   kubectl -n approval patch installplan");
+}
+
+#[test]
+fn what_is_in_a_namespace_that_is_being_deleted_is_neither_stuck_nor_installed() {
+    for (name, dump) in [("crash", "pod-crashing.crash"), ("deprecated", "deprecated.deprecated")] {
+        let mut objects = recorded(dump);
+        let since = find(&mut objects, "Subscription", name)["status"]["lastUpdated"].clone();
+        let metadata = json!({"name": name, "deletionTimestamp": since});
+        objects.push(json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}));
+        assert_healthy(&objects);
+        assert_eq!(examine(&objects, "-o json").json()["subscriptions"][0]["state"], "in progress");
+    }
+}
+
+#[test]
+fn an_install_whose_cause_is_ignored_is_not_called_stuck() {
+    let objects = recorded("pod-crashing.crash");
+    let report = examine(&objects, "--ignore pod-crashing -o json").succeeds().json();
+    assert_eq!(report["subscriptions"][0]["state"], "ignored");
+}

@@ -198,6 +198,34 @@ fn only_a_deployment_that_somebody_has_scaled_down_is_stopped() {
 }
 
 #[test]
+fn an_upgrade_of_a_paused_deployment_is_not_installed() {
+    let mut objects = installed();
+    find(&mut objects, "Deployment", NAME)["spec"]["paused"] = true.into();
+    assert_eq!(line(&objects)["state"], "installed");
+    find(&mut objects, "Deployment", NAME)["status"]["updatedReplicas"] = Value::Null;
+    assert_contains(&diagnosis(&objects, "operator-not-running")["message"], "is paused");
+}
+
+#[test]
+fn a_crd_that_is_being_deleted_is_told_of() {
+    let crd = json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {
+            "name": "lamps.example.com",
+            "labels": {"olm.operatorframework.io/owner-name": NAME},
+            "deletionTimestamp": "2020-01-01T00:00:00Z",
+        },
+    });
+    let outcome = examine(&[vec![crd.clone()], installed()].concat(), "-o json").succeeds();
+    assert_eq!(codes(&outcome), ["crd-conflict"]);
+    let refusal =
+        r#"@CustomResourceDefinition.apiextensions.k8s.io "lamps.example.com" is invalid: "#;
+    let finding = diagnosis(&[vec![crd], failing(refusal)].concat(), "crd-conflict");
+    assert_contains(&finding["message"], "lamps.example.com is being deleted");
+}
+
+#[test]
 fn a_missing_account_may_be_a_missing_namespace() {
     let mut objects = failing("retrying to get installed bundle");
     let goal = &mut extension(&mut objects)["status"]["conditions"][0];

@@ -30,7 +30,8 @@ fn without_age(line: &str) -> String {
     if let Some((key, _)) = line.split_once("\"ageSeconds\": ") {
         return format!("{key}\"ageSeconds\": AGE,");
     }
-    if let Some((start, end)) = line.split_once(" days ago")
+    let mut endings = [" seconds ago", " minutes ago", " hours ago", " days ago"].into_iter();
+    if let Some((start, end)) = endings.find_map(|ending| line.split_once(ending))
         && let Some((start, _)) = start.rsplit_once(' ')
     {
         return format!("{start} AGE ago{end}");

@@ -10,6 +10,7 @@ use crate::doctor::fix::{self, choice, comment, docker_uri};
 use crate::doctor::install::Subscribed;
 use crate::doctor::namespace::Namespace;
 use crate::doctor::rule::{Cause, Outcome, Precedence, Rule, Scope};
+use crate::doctor::rules::obstacle;
 use crate::doctor::unpack::{UnpackedBundle, the_bundle};
 use crate::report::codes::doctor as codes;
 
@@ -125,6 +126,12 @@ impl<'n, 's> Overdue<'n, 's> {
         let (context, bundle) = (self.namespace.context, self.candidates.first()?);
         if self.install.subscription.bundle_refusal().is_some() {
             return Some(self.refused(bundle, &[]));
+        }
+        if let Some(obstacle) = self.error.and_then(|own| obstacle::find(context, &own.message)) {
+            let (name, fix) = (the_bundle(bundle.image), self.namespace.then_wake(obstacle.fix));
+            let message = format!("OLM cannot write the InstallPlan of {name}: {}", obstacle.why);
+            let finding = Finding::new(codes::NO_INSTALL_PLAN, Stage::Bundle, message, fix);
+            return Some(self.with_facts(finding, bundle));
         }
         let is_sure = self.error.is_some() || context.has_lasted(self.since, MAX_TIME_TO_PLAN);
         if !is_sure && (context.coverage.is_live() || !self.install.may_wait_for_bundle()) {

@@ -25,6 +25,8 @@ const GLOBAL_NAMESPACES: [&str; 2] = ["operators", "openshift-operators"];
 
 const CHOOSE_MODE: &str = "Create one that suits the install modes of its operators. To watch this \
     namespace alone:";
+const NONE_SUITS: &str = "Neither of these suits all its operators: move those with another \
+    install mode to a namespace of their own.";
 const CHECK_FIRST: &str = "The dump holds no OperatorGroup for it, and may lack them. Make sure \
     that this lists none, since a second one stops every operator there:";
 const KEEP_ONE: &str =
@@ -80,7 +82,12 @@ fn none(namespace: &Namespace, is_known: bool) -> Finding {
     if !is_known {
         fix.extend([comment(CHECK_FIRST), look::get("operatorgroups", name)]);
     }
-    fix.extend(match suitable_mode(namespace) {
+    let modes = install_modes(namespace);
+    let suitable = modes.as_ref().and_then(|modes| suitable_mode(name, modes));
+    if modes.is_some_and(|modes| modes.len() > 1) && suitable.is_none() {
+        fix.push(comment(NONE_SUITS));
+    }
+    fix.extend(match suitable {
         Some(Watched::OwnNamespace) => {
             vec![comment("Create one, with which its operators watch this namespace:"), own]
         }
@@ -96,15 +103,19 @@ fn none(namespace: &Namespace, is_known: bool) -> Finding {
     Finding::new(codes::NO_OPERATOR_GROUP, Stage::OperatorGroup, message, fix)
 }
 
-/// One that every operator of the namespace was seen to support.
-fn suitable_mode(namespace: &Namespace) -> Option<Watched> {
+/// Of each operator of the namespace, if they were all seen.
+fn install_modes<'s>(namespace: &Namespace<'s>) -> Option<Vec<&'s Vec<String>>> {
     let mut modes: Vec<_> = namespace.csvs().map(|csv| &csv.spec.install_modes).collect();
     for install in namespace.installs.iter().filter(|install| install.csv.is_none()) {
         modes.push(modes_in_catalog(namespace, install)?);
     }
+    Some(modes)
+}
+
+fn suitable_mode(namespace: &str, modes: &[&Vec<String>]) -> Option<Watched> {
     let all_support = |mode: &str| modes.iter().all(|modes| modes.iter().any(|own| own == mode));
     match (all_support("OwnNamespace"), all_support("AllNamespaces")) {
-        (_, true) if GLOBAL_NAMESPACES.contains(&namespace.name) => Some(Watched::AllNamespaces),
+        (_, true) if GLOBAL_NAMESPACES.contains(&namespace) => Some(Watched::AllNamespaces),
         (true, _) => Some(Watched::OwnNamespace),
         (_, true) => Some(Watched::AllNamespaces),
         _ => None,
@@ -141,16 +152,17 @@ fn invalid(namespace: &Namespace, group: &OperatorGroup, is_suspected: bool) -> 
     let id = &group.id;
     let finding = |code, message, mut fix: Vec<Step>| {
         fix.push(choice::edit("operatorgroup", id));
-        // OLM does not look at it again for a namespace's new label, or for a new account.
         let mut fix = namespace.then_wake(fix);
+        // OLM does not look at it again for a namespace's new label, or for a new account.
         fix.push(Step::Change(Change::Wake("operatorgroup", id.clone())));
         Some(Finding::new(code, Stage::OperatorGroup, message, fix))
     };
     if let Some((name, value)) = group.durations.iter().find(|(_, value)| !is_go_duration(value)) {
         let message =
             format!("the OperatorGroup {id} has {value:?} for {name}, which is not a duration");
-        let advice = comment("Give it a value such as 10m:");
-        return finding(codes::OPERATOR_GROUP_INVALID, message, vec![advice]);
+        let fix = [comment("Give it a value such as 10m:"), choice::edit("operatorgroup", id)];
+        let (code, fix) = (codes::OPERATOR_GROUP_INVALID, namespace.then_wake(fix));
+        return Some(Finding::new(code, Stage::OperatorGroup, message, fix));
     }
     // OLM writes no status where there would be nothing in it.
     let was_examined = group.has_status
@@ -185,7 +197,11 @@ fn is_go_duration(text: &str) -> bool {
 }
 
 /// The ways out for an operator that does not support what its OperatorGroup selects.
-pub fn other_mode(namespace: &Namespace, csv: &InstalledCsv) -> Vec<Step> {
+pub fn other_mode(
+    namespace: &Namespace,
+    csv: &InstalledCsv,
+    before: Option<&InstalledCsv>,
+) -> Vec<Step> {
     let (advice, targets) = if csv.supports("OwnNamespace") {
         ("Or make the OperatorGroup select its own namespace:", json!([namespace.name]))
     } else if csv.supports("AllNamespaces") {
@@ -194,9 +210,13 @@ pub fn other_mode(namespace: &Namespace, csv: &InstalledCsv) -> Vec<Step> {
         ("Or make the OperatorGroup select another namespace:", json!(["NAMESPACE"]))
     };
     let mut fix = vec![comment(SUBSCRIBE_ELSEWHERE), choice::delete(CSV, &csv.id)];
+    // It would keep the operator's APIs from the other namespace.
+    fix.extend(before.map(|old| choice::delete(CSV, &old.id)));
     // A change reaches every operator that shares the group.
     let mode = if csv.supports("OwnNamespace") { "OwnNamespace" } else { "AllNamespaces" };
-    let suits_others = namespace.csvs().all(|other| other.id == csv.id || other.supports(mode));
+    let mut others =
+        namespace.csvs().filter(|other| other.id != csv.id && !other.is_being_replaced());
+    let suits_others = others.all(|other| other.supports(mode));
     if let ([group], true) = (&namespace.groups()[..], suits_others) {
         let change = json!({"spec": {"targetNamespaces": targets, "selector": null}});
         fix.extend([comment(advice), choice::patch("operatorgroup", &group.id, &change)]);

@@ -4,12 +4,13 @@ use std::time::{Duration, SystemTime};
 
 use super::resolution::{absent_catalog, called_missing};
 use super::{group, leave, olm};
-use crate::cluster::objects::{InstalledCsv, Reason};
+use crate::cluster::objects::{InstallPlan, InstalledCsv, Reason};
 use crate::doctor::finding::{Finding, Stage};
 use crate::doctor::fix::{self, FIX_QUOTED_ERROR, FOR_THE_AUTHOR, choice, comment};
 use crate::doctor::install::{STUCK_AFTER, Subscribed};
 use crate::doctor::namespace::Namespace;
 use crate::doctor::rule::{Cause, Outcome, Precedence, Rule, Scope};
+use crate::doctor::unpack::the_bundle;
 use crate::olm::unpacker::CATALOG_OPERATOR;
 use crate::report::codes::{Severity, doctor as codes};
 
@@ -56,6 +57,8 @@ const MOMENT: Duration = Duration::from_secs(30);
 /// No install is stalled before its plan while a bundle of its namespace is on its way.
 const ON_ITS_WAY: &[Precedence] = &[Precedence::JobRunning, Precedence::Unpacked];
 
+const CORRECT_CATALOG: &str = "The catalog's maintainer has to point that entry at the right \
+    image, under a new name. Then let the Subscription go on from the CSV that is there:";
 const FAILED_PLAN: &str = "a failed InstallPlan keeps OLM from trying again; its cause is unknown, \
     since no failed Job was seen";
 pub const JOB_DELETED: &str =
@@ -199,16 +202,40 @@ fn missing_csv(namespace: &Namespace, install: &Subscribed) -> Option<Finding> {
     if !subscription.misses_csv() && !context.has_lasted(moved, MOMENT) {
         return None;
     }
+    if let Some(finding) = plan.and_then(|plan| misnamed_bundle(namespace, install, plan)) {
+        return Some(finding);
+    }
     // In an upgrade it goes back to the version before, which would otherwise be an orphan.
     let package = id.name.split('.').next();
     let mut replaced = namespace.csvs().filter(|csv| csv.phase == "Replacing");
-    let before = replaced.find(|csv| csv.id.name.split('.').next() == package);
+    let before = replaced.find(|csv| csv.id.name.split('.').next() == package).or(install.previous);
     let mut fix = vec![comment("Make the Subscription forget it, so that OLM plans it again:")];
     fix.extend(leave::rewind(install, before.map(|csv| &csv.id)));
     fix.extend(fix::wake([install.id()]));
     let message = format!("the CSV {id} is gone, and OLM waits for it, as its plan is complete");
     let mut finding = Finding::new(codes::CSV_MISSING, Stage::Csv, message, fix);
     finding.facts.install_plan = plan.map(|plan| plan.id.clone());
+    Some(finding)
+}
+
+/// OLM waits for the name in the catalog, and has installed the one in the image.
+fn misnamed_bundle(
+    namespace: &Namespace,
+    install: &Subscribed,
+    plan: &InstallPlan,
+) -> Option<Finding> {
+    let target = install.subscription.target()?;
+    let bundle = plan.bundle(target).filter(|bundle| !plan.csvs.contains(&bundle.csv))?;
+    let made = plan.csvs.iter().find(|name| plan.bundle(name).is_none())?;
+    let message = format!(
+        "the catalog calls {} {target}, but its CSV is {made}, so OLM waits for ever",
+        the_bundle(Some(&bundle.image))
+    );
+    let mut fix = vec![comment(CORRECT_CATALOG)];
+    let kept = namespace.csv(made).found().or(install.previous).map(|csv| &csv.id);
+    fix.extend(choice::offer([leave::rewind(install, kept), fix::wake([install.id()])].concat()));
+    let mut finding = Finding::new(codes::BAD_BUNDLE, Stage::Csv, message, fix);
+    finding.facts.install_plan = Some(plan.id.clone());
     Some(finding)
 }
 

@@ -99,6 +99,12 @@ fn invalid(case: &Case, kind: &str, name: &str) -> Finding {
     if kind == "CustomResourceDefinition" && crd::is_known_refusal(case) {
         return crd::unsafe_change(case, name);
     }
+    if kind == "CustomResourceDefinition"
+        && let Some(obstacle) = obstacle::unusable_crd(case.context, name)
+    {
+        let why = format!("its bundle cannot be applied: {}", obstacle.why);
+        return case.finding(codes::CRD_CONFLICT, why, case.then_wake(obstacle.fix));
+    }
     let field = between(case.message(), " is invalid: ", ": ").unwrap_or("a field");
     let field = field.trim_start_matches('[');
     let is_fixed = case.error.mentions(&["is immutable", "cannot change", "may not change"]);

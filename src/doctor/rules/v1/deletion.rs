@@ -9,10 +9,9 @@ use crate::cluster::objects::{Deletion, Manager, OPERATOR_CONTROLLER};
 use crate::doctor::context::Context;
 use crate::doctor::finding::{Finding, Stage};
 use crate::doctor::fix::{Command, Step, choice, comment};
-use crate::doctor::install::Extended;
+use crate::doctor::install::{Extended, TIME_TO_FINALIZE};
 use crate::doctor::rule::{Outcome, Precedence, Rule, Scope};
 use crate::doctor::rules::finalizer;
-use crate::doctor::rules::terminating::TIME_TO_FINALIZE;
 use crate::report::codes::doctor as codes;
 
 pub const BLOCKED: Rule = Rule {

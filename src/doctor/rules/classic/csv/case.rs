@@ -40,9 +40,9 @@ impl<'a> CsvCase<'a> {
         Finding::new(codes::CSV_FAILED, stage, message, fix).quoting("CSV", id, reason)
     }
 
-    /// OLM takes a `Pending` CSV through its whole install.
+    /// OLM takes a `Pending` CSV through its whole install, unless the reason says not to retry.
     pub fn install_again(&self, advice: &'static str) -> [Step; 2] {
-        let pending = json!({"status": {"phase": "Pending"}});
+        let pending = json!({"status": {"phase": "Pending", "reason": "NeedsReinstall"}});
         [comment(advice), choice::patch(CSV_STATUS, &self.csv.id, &pending)]
     }
 

@@ -6,7 +6,7 @@ use super::case::CsvCase;
 use crate::cluster::objects::OLM_OPERATOR;
 use crate::doctor::finding::{Finding, Stage};
 use crate::doctor::fix::{CSV, choice, comment};
-use crate::doctor::rules::terminating::TIME_TO_FINALIZE;
+use crate::doctor::install::TIME_TO_FINALIZE;
 use crate::doctor::rules::{controller, finalizer};
 use crate::report::codes::doctor as codes;
 

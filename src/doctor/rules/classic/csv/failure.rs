@@ -17,8 +17,7 @@ const DELETE_DEPLOYMENT: &str =
     "Delete the Deployment. OLM recreates it, and the operator is down until then:";
 const FOREIGN_DEPLOYMENT: &str = "Install the operator in another namespace. Or, if OLM is to take \
     over, uninstall the other with its own tool, keeping its CRDs, or delete its Deployment:";
-const GRANT_RIGHT: &str = "Grant the right, or lift the rule, that the evidence names. If OLM then \
-    does not go on, subscribe again.";
+const GRANT_RIGHT: &str = "Grant the right, or lift the rule, that the evidence names.";
 const CHECK_WEBHOOKS: &str =
     "Fix the error quoted above. A webhook left by an earlier install may be in the way:";
 
@@ -31,7 +30,7 @@ pub fn lasting(case: &CsvCase) -> Option<Finding> {
         "UnsupportedOperatorGroup" => {
             let modes = csv.spec.install_modes.join(", ");
             let why = format!(", since its install modes are only: {modes}");
-            found(Stage::OperatorGroup, &why, group::other_mode(namespace, csv))
+            found(Stage::OperatorGroup, &why, group::other_mode(namespace, csv, case.before))
         }
         "NoOperatorGroup" | "TooManyOperatorGroups" | "NoTargetNamespaces" => {
             let fault = group::fault(namespace, reason.code == "NoOperatorGroup")?;
@@ -52,7 +51,7 @@ pub fn lasting(case: &CsvCase) -> Option<Finding> {
         }
         _ if let Some(obstacle) = obstacle::find(namespace.context, &reason.message) => {
             let may_pass = reason.mentions(&["no endpoints", "dial tcp"]) && !case.has_settled();
-            let fix = [obstacle.fix, vec![comment("OLM tries again by itself.")]].concat();
+            let fix = then_retry(case, reason, obstacle.fix);
             Some(found(Stage::Csv, &format!(": {}", obstacle.why), fix)?.may_pass(may_pass))
         }
         _ if reason.mentions(&["spec.selector"]) && reason.mentions(&["immutable"]) => {
@@ -66,10 +65,20 @@ pub fn lasting(case: &CsvCase) -> Option<Finding> {
         _ if reason.mentions(&[" is invalid"]) => config::invalid_deployment(case, reason)
             .or_else(|| for_author(case, ": the API server refuses what it defines")),
         _ if reason.mentions(&[" is forbidden"]) => {
-            found(Stage::Csv, ": OLM may not create its parts", vec![comment(GRANT_RIGHT)])
+            let fix = then_retry(case, reason, vec![comment(GRANT_RIGHT)]);
+            found(Stage::Csv, ": OLM may not create its parts", fix)
         }
         _ => None,
     }
+}
+
+fn then_retry(case: &CsvCase, reason: &Reason, mut fix: Vec<Step>) -> Vec<Step> {
+    if reason.code == "InstallComponentFailedNoRetry" {
+        fix.extend(case.install_again("Then have OLM try again, which it does not do by itself:"));
+    } else {
+        fix.push(comment("OLM tries again by itself."));
+    }
+    fix
 }
 
 fn for_author(case: &CsvCase, why: &str) -> Option<Finding> {

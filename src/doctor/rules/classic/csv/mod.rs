@@ -137,9 +137,12 @@ fn pods(case: &CsvCase) -> Option<Finding> {
     if config::blame_for_pod(case, &mut finding) {
         return Some(finding);
     }
-    if needs_config.contains(&finding.code) {
+    let is_corrected = case.installs.iter().any(|own| own.subscription.edited > unhealthy_since)
+        && finding.code == codes::POD_CANNOT_START;
+    if is_corrected || needs_config.contains(&finding.code) {
         finding.facts.steps.extend(case.install_again(config::AFTER_CHANGE));
-    } else if !csv.has_succeeded()
+    }
+    if !csv.has_succeeded()
         && is_of_image.contains(&finding.code)
         && case.installs.iter().any(|install| leave::successor(context, install).is_some())
     {

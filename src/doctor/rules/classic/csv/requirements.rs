@@ -139,7 +139,17 @@ impl Remedy {
         let (context, name) = (case.namespace.context, requirement.name.as_str());
         let advice = match requirement.kind.as_str() {
             "ServiceAccount" if requirement.message.contains("owned by another") => {
-                self.related.extend(account_owner(case, name));
+                let owner = account_owner(case, name);
+                // OLM hands it over from the version before, once all else is there.
+                if case.csv.unmet.len() > 1 && owner.is_some() && owner == case.csv.replaces() {
+                    return;
+                }
+                self.related.extend(owner.map(|csv| {
+                    format!(
+                        "the service account {name} came with the CSV {}",
+                        case.namespace.id(csv)
+                    )
+                }));
                 ACCOUNT_TAKEN
             }
             "ServiceAccount" if requirement.is_absent => {
@@ -214,12 +224,15 @@ impl Remedy {
 }
 
 /// Only the plans tell which CSV has made a service account.
-fn account_owner(&CsvCase { namespace, csv, .. }: &CsvCase, account: &str) -> Option<String> {
+fn account_owner<'a>(
+    &CsvCase { namespace, csv, .. }: &CsvCase<'a>,
+    account: &str,
+) -> Option<&'a str> {
     let plans = namespace.context.cluster.plans().seen_in(namespace.name);
     let mut steps = plans.flat_map(|plan| &plan.steps);
     let step = steps.find(|step| {
         let is_other = step.csv != csv.id.name && namespace.csv(&step.csv).found().is_some();
         step.kind == "ServiceAccount" && step.name == account && is_other
     })?;
-    Some(format!("the service account {account} came with the CSV {}", namespace.id(&step.csv)))
+    Some(&step.csv)
 }

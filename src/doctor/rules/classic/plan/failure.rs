@@ -50,6 +50,7 @@ const RULES: &[fn(&PlanCase) -> Option<Finding>] = &[
     deleted_bundle,
     unsupported_kind,
     third_party,
+    refused_crd,
     absent_api,
     crd_conflict,
     invalid_object,
@@ -224,6 +225,13 @@ fn third_party(case: &PlanCase) -> Option<Finding> {
     // A webhook is down for a moment whenever its own operator is replaced.
     let may_pass = !case.plan.has_failed() && case.error.mentions(&["no endpoints", "dial tcp"]);
     Some(case.finding(code, &obstacle.why, case.then_retry(obstacle.fix)).may_pass(may_pass))
+}
+
+/// OLM lists the resources of a CRD that it finds, which fails for one that is not served.
+fn refused_crd(case: &PlanCase) -> Option<Finding> {
+    let step = case.plan.next_step().filter(|step| step.kind == "CustomResourceDefinition")?;
+    let obstacle = obstacle::unusable_crd(case.namespace.context, &step.name)?;
+    Some(case.finding(codes::CRD_CONFLICT, &obstacle.why, case.then_retry(obstacle.fix)))
 }
 
 fn absent_api(case: &PlanCase) -> Option<Finding> {

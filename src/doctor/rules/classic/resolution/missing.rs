@@ -11,6 +11,7 @@ use crate::doctor::fix::{self, Command, SUBSCRIPTION, Step, choice, comment, loo
 use crate::doctor::install::Subscribed;
 use crate::doctor::namespace::Namespace;
 use crate::doctor::resolver_error::Missing;
+use crate::doctor::rule::{Cause, Outcome};
 use crate::olm::unpacker::CATALOG_OPERATOR;
 use crate::report::codes::doctor as codes;
 
@@ -22,6 +23,8 @@ const RECONNECT: &str = "OLM keeps its copy of a catalog for up to 30 minutes, u
     connect again. To make it read the catalog now:";
 const PULL_AGAIN: &str = "If the catalog's image has been pushed again since, OLM does not know: \
     the CatalogSource has no updateStrategy. To make it pull:";
+const RESTORE_PACKAGE: &str =
+    "Change it back. For the other package, create a Subscription of its own:";
 const INCLUDE_GLOBAL: &str = "Take the annotation exclude-global-namespace-resolution off the \
     OperatorGroup, or use a catalog of this namespace:";
 const MOVE_CATALOG: &str =
@@ -53,7 +56,8 @@ pub fn in_catalog<'s>(namespace: &Namespace, name: &str, missing: Missing) -> Op
         }
         Missing::Package(named) if named == package => {
             let mut message = format!(
-                "asks for the package {package}, which the catalog {catalog} does not have"
+                "asks for the package {}, which the catalog {catalog} does not have",
+                showing_spaces(package)
             );
             let offers = context.offers(namespace.name, package, catalog);
             let mut fix = vec![
@@ -74,23 +78,24 @@ pub fn in_catalog<'s>(namespace: &Namespace, name: &str, missing: Missing) -> Op
         }
         Missing::Channel(named) if named == channel => {
             let mut message = format!(
-                "asks for the channel {channel}, which the package {package} does not have in \
-                 {catalog}"
+                "asks for the channel {}, which the package {package} does not have in {catalog}",
+                showing_spaces(channel)
             );
-            let mut similar = None;
+            let (mut fix, mut similar) = (vec![comment("Choose one of its channels:")], None);
             if let Some(offer) = offer() {
                 let channels = || offer.channels.iter().map(|channel| channel.name.as_str());
                 message += &format!("; it has: {}", listed(channels(), 10));
                 similar = most_similar(channel, channels());
+            } else {
+                fix.push(show);
             }
-            let patch = patch(json!({"channel": similar.unwrap_or("CHANNEL")}));
-            let advice = comment("Choose one of its channels:");
-            (codes::NO_SUCH_CHANNEL, message, vec![advice, show, patch])
+            fix.push(patch(json!({"channel": similar.unwrap_or("CHANNEL")})));
+            (codes::NO_SUCH_CHANNEL, message, fix)
         }
         Missing::Version(named) if subscription.starting_csv.as_deref() == Some(named) => {
             let mut message = format!(
-                "starts at {named}, which the channel {channel} of {package} does not have in \
-                 {catalog}"
+                "starts at {}, which the channel {channel} of {package} does not have in {catalog}",
+                showing_spaces(named)
             );
             let listed_channel =
                 offer().and_then(|own| own.channel(subscription.channel.as_deref()));
@@ -123,6 +128,10 @@ pub fn in_catalog<'s>(namespace: &Namespace, name: &str, missing: Missing) -> Op
     }
     let message = format!("the Subscription {id} {message}");
     Some(Finding::new(code, Stage::Resolution, message, fix).waited_on_by([&id]).into())
+}
+
+fn showing_spaces(name: &str) -> String {
+    if name.contains(char::is_whitespace) { format!("{name:?}") } else { name.to_owned() }
 }
 
 fn is_still_asked(subscription: &Subscription, missing: &Missing) -> bool {
@@ -179,6 +188,20 @@ fn empty_catalog<'s>(namespace: &Namespace, subscription: &Subscription) -> Opti
     let catalog = namespace.context.cluster.catalogs().get(&subscription.catalog).found()?;
     let change = format!("the catalog {}, which was absent or empty and is ready now", catalog.id);
     catalog.is_ready().then_some(Meaning::Outdated(change, catalog.connected))
+}
+
+pub fn other_package<'s>(_: &Namespace<'s>, install: &'s Subscribed<'s>) -> Option<Outcome<'s>> {
+    let (csv, asked) = (install.csv?, &install.subscription.package);
+    let package = csv.properties.package.as_ref().filter(|package| *package != asked)?;
+    let (id, name) = (install.id(), &csv.id.name);
+    let message = format!(
+        "the Subscription {id} asks for the package {asked}, but holds the CSV {name} of \
+         {package}, and OLM installs neither that package nor an upgrade of this"
+    );
+    let restore = choice::patch(SUBSCRIPTION, id, &json!({"spec": {"name": package}}));
+    let fix = [comment(RESTORE_PACKAGE), restore];
+    let finding = Finding::new(codes::RESOLUTION_FAILED, Stage::Resolution, message, fix);
+    Some(Cause::explaining([install], finding).into())
 }
 
 pub fn dependency<'s>(namespace: &Namespace, bundle: &str, need: &str) -> Meaning<'s> {

@@ -42,16 +42,26 @@ pub const NEIGHBOUR: Rule = Rule {
     yields_to: &[],
 };
 
-/// An operator that runs, while OLM tells of a later version that it has not planned.
+/// An operator that runs, while a later version may be on its way.
 pub const UPGRADE_DUE: Rule = Rule {
     scope: Scope::Subscription(|namespace, install| {
-        let is_due = install.is_installed() && next_csv(namespace, install).is_some();
+        let is_due = install.is_installed()
+            && (next_csv(namespace, install).is_some() || awaits_resolution(namespace, install));
         is_due.then_some(Outcome::OnItsWay(install.into(), Stage::Resolution))
     }),
     precedence: Precedence::UpgradeDue,
     yields_to: &[],
 };
 
+/// OLM keeps a Subscription at its CSV when its package is changed, and gives no error.
+pub const OTHER_PACKAGE: Rule = Rule {
+    scope: Scope::Subscription(missing::other_package),
+    precedence: Precedence::OtherPackage,
+    yields_to: &[],
+};
+
+/// A busy OLM takes a minute to get to a namespace.
+const TIME_TO_RESOLVE: Duration = Duration::from_secs(90);
 /// OLM resolves again within seconds of a change that it notices.
 const TIME_TO_NOTICE: Duration = Duration::from_secs(45);
 
@@ -168,6 +178,19 @@ fn fault<'s>(namespace: &Namespace<'s>, mut finding: Finding, reason: &Reason) -
 fn next_csv<'s>(namespace: &Namespace<'s>, install: &Subscribed<'s>) -> Option<&'s str> {
     install.subscription.condition("ResolutionFailed")?;
     leave::successor(namespace.context, install)
+}
+
+/// After an edit, and between two steps of an upgrade, OLM says `AtLatestKnown` until it resolves.
+fn awaits_resolution(&Namespace { context, .. }: &Namespace, install: &Subscribed) -> bool {
+    let subscription = install.subscription;
+    let is_recent = |time| context.coverage.is_live() && !context.has_lasted(time, TIME_TO_RESOLVE);
+    let is_edited = subscription.edited >= subscription.updated && is_recent(subscription.edited);
+    if !is_edited && !is_recent(install.csv.and_then(|csv| csv.changed)) {
+        return false;
+    }
+    let Some(offer) = context.offer(install) else { return is_edited };
+    let channel = offer.channel(subscription.channel.as_deref());
+    channel.is_none_or(|channel| subscription.target() != Some(&channel.head))
 }
 
 /// For an error about `what`, which was put right at this time.

@@ -55,7 +55,7 @@ pub fn steps(context: &Context, unpacks: &[&Unpack], code: Code) -> Vec<Step> {
     for plan in plans {
         fix.extend(leave::delete_plan(context, plan));
     }
-    if fix.is_empty() {
+    if fix.is_empty() && !waiting.is_empty() {
         fix.push(comment("To make OLM try again:"));
     }
     let namespaces: BTreeSet<_> = waiting.iter().map(|id| &id.namespace).collect();

@@ -1,4 +1,4 @@
-//! To approve a plan would change an operator that runs.
+//! To approve a plan would change an operator that runs, or what that has made.
 
 use serde_json::json;
 
@@ -27,6 +27,14 @@ pub const CASES: &[Case] = &[
         pinned.accept(&finding);
         pinned.succeeds(2);
         operator.succeeds(1);
+    }),
+    ("overwriting", |operator| {
+        operator.publish(1, &operator.with_api(1, json!({})));
+        operator.elsewhere("first").install();
+        operator.subscribe(json!({"installPlanApproval": "Manual"}));
+        let writer = "also written by the CSV overwriting-first/overwriting.v1.0.0";
+        let finding = operator.is_stuck_on("approval-needed", writer);
+        assert!(text(&finding, "/fix").lines().all(|line| line.starts_with('#')), "{finding:#}");
     }),
     ("pinned", |operator| {
         operator.install();

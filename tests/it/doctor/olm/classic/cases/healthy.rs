@@ -21,6 +21,7 @@ pub const HEALTHY: Case = ("healthy", |operator| {
     assert!(operator.stays_healthy_until(1));
     operator.create_widget("plain", json!({}));
     operator.change_subscription(json!({"channel": "stable"}));
+    assert_eq!(operator.doctor("-o json").json()["subscriptions"][0]["state"], "in progress");
     assert!(operator.stays_healthy_until(3));
     operator.doctor("--wait 5m").succeeds().prints("cpb is in use, by the flags");
 

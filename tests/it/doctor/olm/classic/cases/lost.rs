@@ -10,6 +10,11 @@ use crate::doctor::olm::install::DEPLOYMENT;
 use crate::doctor::state::with;
 
 pub const CASES: &[Case] = &[
+    ("misnamed", |operator| {
+        operator.install();
+        operator.upgrade_to(&[operator.csv(1)]);
+        operator.is_stuck_on("bad-bundle", "but its CSV is misnamed.v1.0.0");
+    }),
     ("lost-crd", |operator| {
         operator.publish(1, &operator.with_api(1, json!({})));
         operator.install();

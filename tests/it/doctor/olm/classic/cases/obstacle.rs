@@ -26,6 +26,15 @@ pub const CASES: &[Case] = &[
         operator.accept(&finding);
         operator.succeeds(1);
     }),
+    ("no-retry", |operator| {
+        operator.kubectl("create quota few --hard count/deployments.apps=0");
+        operator.await_value("resourcequotas", "few", "/status/hard/count~1deployments.apps", "0");
+        operator.subscribe(json!({}));
+        let finding = operator.is_stuck_on("csv-failed", "the ResourceQuota few is used up");
+        operator.kubectl("delete quota few");
+        operator.accept(&finding);
+        operator.succeeds(1);
+    }),
     ("hook-csv", |operator| {
         leave_webhook(operator, "deployments");
         operator.subscribe(json!({}));

@@ -65,6 +65,15 @@ pub const CASES: &[Case] = &[
         operator.subscribe(json!({}));
         operator.is_fixed_by(&operator.is_stuck_on("orphaned-csv", "orphan.v1.0.0"), 1);
     }),
+    ("downgrade", |operator| {
+        operator.subscribe(json!({"channel": "stable"}));
+        operator.succeeds(2);
+        operator.delete("subscriptions", &operator.name);
+        operator.subscribe(json!({}));
+        let finding = operator.is_stuck_on("orphaned-csv", "may be an older version");
+        operator.accept(&finding);
+        operator.succeeds(1);
+    }),
     ("priority", |operator| {
         let library = operator.neighbour("library");
         operator.serve("preferred", &[library.package().channel("stable", &[1])]);
