@@ -111,7 +111,8 @@ kinds! {
         groups: ById<OperatorGroup>,
         "spec.serviceAccountName spec.selector spec.targetNamespaces status";
     Subscription, OLM, "subscriptions", ESSENTIAL, subscriptions: ById<Subscription>,
-        "metadata.generation metadata.managedFields.time metadata.managedFields.fieldsV1.f:spec:key \
+        "metadata.generation metadata.managedFields.time \
+         metadata.managedFields.fieldsV1.f:spec:key \
          spec.name spec.channel spec.source spec.sourceNamespace spec.startingCSV \
          spec.installPlanApproval spec.config.resources:key spec.config.nodeSelector \
          spec.config.tolerations:key spec.config.affinity:key spec.config.annotations:key \

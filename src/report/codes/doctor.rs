@@ -60,7 +60,8 @@ codes! {
 
     /// The bundle is malformed.
     ///
-    /// Its author has to correct it. `cpb check` lists its errors.
+    /// Its author has to correct it. `cpb check` lists its errors. If its CSV has another name than
+    /// its entry in the catalog, that entry is at fault.
     Error BAD_BUNDLE = "bad-bundle";
 
     /// The unpack pod has no service account token.
@@ -238,7 +239,8 @@ codes! {
     /// The resolver fails for another reason.
     ///
     /// The evidence has its message. Nothing in the namespace is installed or upgraded until that
-    /// is fixed.
+    /// is fixed. OLM gives no message for a Subscription whose package was changed after its
+    /// install: change it back.
     Error RESOLUTION_FAILED = "resolution-failed";
 
     /// The bundle is unpacked, and OLM makes no plan of it.
@@ -249,7 +251,8 @@ codes! {
 
     /// An InstallPlan awaits approval.
     ///
-    /// One Manual Subscription makes every plan of its namespace so. Approve the plan.
+    /// One Manual Subscription makes every plan of its namespace so. The finding says what it
+    /// upgrades or overwrites. Approve it if you want that.
     Warning APPROVAL_NEEDED = "approval-needed";
 
     /// The bundle holds a kind that OLM does not install.
@@ -263,10 +266,12 @@ codes! {
     /// operator.
     Error PLAN_API_ABSENT = "plan-api-absent";
 
-    /// Existing resources or stored versions forbid a CRD's update.
+    /// A CRD cannot be updated or used.
     ///
-    /// Correct the resources, or migrate them off the dropped version, and let the plan go on.
-    /// Leave the running CSV alone. OLM v1 refuses any change to the schema that may be unsafe.
+    /// Existing resources or stored versions forbid the update: correct or migrate them, let the
+    /// plan go on, and leave the running CSV alone. OLM v1 refuses any change to the schema that
+    /// may be unsafe. Or the CRD's names are taken, or it is being deleted, which is a warning
+    /// while its operator runs.
     Error CRD_CONFLICT = "crd-conflict";
 
     /// An InstallPlan fails at a step, or OLM v1 at an object, for another reason.

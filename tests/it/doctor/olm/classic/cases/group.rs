@@ -48,7 +48,7 @@ pub const CASES: &[Case] = &[
         operator.subscribe(json!({}));
         let finding = operator.is_stuck_on("operator-group-account", "late, which does not exist");
         operator.kubectl(
-            "create rolebinding strong --clusterrole cluster-admin --serviceaccount no-account:late",
+            "create rolebinding all --clusterrole cluster-admin --serviceaccount no-account:late",
         );
         apply_choice(&finding, "create serviceaccount");
         operator.may_change("operatorgroups", "no-account", "group");
