@@ -118,7 +118,7 @@ fn check(context: &Context, facts: &Facts, change: &Change) -> Result<(), Object
             let is_empty = |name: &String| stored(name).is_some_and(|own| own.package.is_none());
             require(names.iter().all(is_empty), PARTLY_SEEN)
         }
-        Change::DeleteCsv(id) => csv_deletion(context, id),
+        Change::DeleteCsv(id) => csv_deletion(context, facts, id),
         Change::DeleteDeployment(id) => {
             let manager =
                 cluster.deployments().get(id).found().and_then(|own| own.manager.as_ref());
@@ -152,20 +152,22 @@ fn approval(context: &Context, plan: &InstallPlan) -> Result<(), Objection> {
     require(overwrite::of_plan(context, plan).is_empty(), OVERWRITES)
 }
 
-fn csv_deletion(context: &Context, id: &Id) -> Result<(), Objection> {
+fn csv_deletion(context: &Context, facts: &Facts, id: &Id) -> Result<(), Objection> {
     let csv = context.cluster.csvs().get(id).found().ok_or(PARTLY_SEEN)?;
     let subscriptions = context.cluster.subscriptions().list(&id.namespace).or(Err(PARTLY_SEEN))?;
     require(!csv.has_conversion_webhook, CONVERTS)?;
     require(subscriptions.iter().all(|subscription| !subscription.is_manual), AWAITS_APPROVAL)?;
-    require(subscriptions.iter().any(|subscription| brings_back(subscription, csv)), MAY_DOWNGRADE)
+    // Old releases may have told of it in an event alone.
+    let evidence = facts.evidence.as_ref().map_or("", |evidence| &evidence.text);
+    require(subscriptions.iter().any(|own| brings_back(own, csv, evidence)), MAY_DOWNGRADE)
 }
 
 /// Whether the resolver has said that it would install this version of the operator, or a later.
-fn brings_back(subscription: &Subscription, csv: &InstalledCsv) -> bool {
-    let error = subscription.condition("ResolutionFailed");
-    let best =
-        error.and_then(|own| resolver_error::best_candidate(&own.message, &subscription.id.name));
-    let Some(best) = best else { return false };
+fn brings_back(subscription: &Subscription, csv: &InstalledCsv, evidence: &str) -> bool {
+    let error = subscription.condition("ResolutionFailed").map_or(evidence, |own| &own.message);
+    let Some(best) = resolver_error::best_candidate(error, &subscription.id.name) else {
+        return false;
+    };
     let version = |name| version_in(name)?.parse::<Version>().ok();
     let is_later = version(best).zip(version(&csv.id.name)).is_some_and(|(next, own)| next > own);
     best == csv.id.name || (is_later && subscription.package == csv.package())

@@ -225,8 +225,9 @@ fn misnamed_bundle(
     plan: &InstallPlan,
 ) -> Option<Finding> {
     let target = install.subscription.target()?;
-    let bundle = plan.bundle(target).filter(|bundle| !plan.csvs.contains(&bundle.csv))?;
-    let made = plan.csvs.iter().find(|name| plan.bundle(name).is_none())?;
+    let mut csvs = plan.steps.iter().filter(|step| step.kind == "ClusterServiceVersion");
+    let bundle = plan.bundle(target).filter(|_| csvs.clone().all(|step| step.name != target))?;
+    let made = &csvs.find(|step| plan.bundle(&step.name).is_none())?.name;
     let message = format!(
         "the catalog calls {} {target}, but its CSV is {made}, so OLM waits for ever",
         the_bundle(Some(&bundle.image))

@@ -108,15 +108,16 @@ pub const CASES: &[Case] = &[
             let head = json!({"apiVersion": "v1", "kind": "ConfigMap", "immutable": true});
             with(with(head, "metadata.name", "settings"), "data.level", level)
         };
-        operator.publish(1, &[operator.csv(1), settings("low")]);
-        operator.install();
-        operator.upgrade_to(&[operator.csv(2), settings("high")]);
+        // One from the version before would go with its CSV, perhaps before the plan has failed.
+        operator.api.create("ConfigMap", "immutable", "settings", settings("low"));
+        operator.publish(1, &[operator.csv(1), settings("high")]);
+        operator.subscribe(json!({}));
         operator.await_plan("Failed");
         let finding = operator.is_stuck_on("plan-failed", "ConfigMap settings: it changes a field");
         operator.may_change("configmaps", "immutable", "settings");
         operator.accept(&finding);
         operator.await_plan("Complete");
-        operator.succeeds(2);
+        operator.succeeds(1);
         assert_eq!(operator.get("configmaps", "settings")["data"]["level"], "high");
     }),
     ("intersect", |operator| {
