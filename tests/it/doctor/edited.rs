@@ -90,6 +90,7 @@ fn the_fix_for_a_deleted_csv_leaves_no_orphan_and_frees_a_dependency() {
     remove(&mut objects, "selector.v2.0.0");
     let subscription = find(&mut objects, "Subscription", "selector");
     subscription["status"]["state"] = "UpgradePending".into();
+    subscription["status"]["installedCSV"] = "selector.v2.0.0".into();
     subscription["metadata"]["annotations"] = json!({"olm.generated-by": "install-1"});
     let finding = diagnosis(&objects, "csv-missing");
     assert_contains(&finding["fix"], r#""installedCSV":"selector.v1.0.0""#);

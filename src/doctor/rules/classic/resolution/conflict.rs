@@ -86,7 +86,10 @@ fn held_dependency(namespace: &Namespace, conflict: &Conflict) -> Option<Finding
         change = choice::patch(SUBSCRIPTION, &holder.id, &json!({"spec": {"channel": channel}}));
     }
     let fix = namespace.then_wake([comment(MOVE_DEPENDENCY), change]);
-    Some(Finding::new(codes::PROVIDER_CONFLICT, Stage::Resolution, message, fix))
+    let finding = Finding::new(codes::PROVIDER_CONFLICT, Stage::Resolution, message, fix);
+    // The holder runs as it was asked to, and is not stuck.
+    let waiting = namespace.installs_without_plan().map(Subscribed::id);
+    Some(finding.waited_on_by(waiting.filter(|id| **id != holder.id)))
 }
 
 /// Two Subscriptions follow one package in different ways, and only one version can run.
