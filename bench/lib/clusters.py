@@ -276,7 +276,7 @@ class Cluster:
 
 
 CLUSTERS = {
-    "20,000 pods of one Job": Cluster(one_job, ["error[wrong-architecture]"]),
+    "20,000 pods of one Job": Cluster(one_job, ["[wrong-architecture]"]),
     "3,000 Jobs and Subscriptions": Cluster(
         many_jobs, ["stuck: unpack (wrong-architecture)"]
     ),

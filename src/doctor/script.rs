@@ -6,7 +6,6 @@
 use super::context::Context;
 use super::finding::Facts;
 use super::fix::{Change, Command, Kubectl, Step};
-use super::install::Standing;
 use super::{overwrite, resolver_error};
 use crate::cluster::objects::{Id, InstallPlan, InstalledCsv, Manager, Subscription, version_in};
 use crate::olm::version::Version;
@@ -42,7 +41,10 @@ const EXTENSION_TAKES_DATA: &str = "Careful: unless it is orphaned, to delete an
 const CRD_TAKES_DATA: &str = "Careful: with a CRD, all its custom resources go too.";
 
 pub fn lines(context: &Context, facts: &Facts, kubectl: &Kubectl) -> Vec<String> {
+    let mut installs = facts.subscriptions.iter().filter_map(|id| context.install(id));
+    let is_seen = installs.all(|own| !own.is_unseen()) && context.coverage.failures.is_empty();
     let objection = facts.steps.iter().find_map(|step| match step {
+        Step::Change(_) if !is_seen => Some(PARTLY_SEEN),
         Step::Change(change) => check(context, facts, change).err(),
         _ => None,
     });
@@ -80,9 +82,6 @@ fn require(holds: bool, objection: Objection) -> Result<(), Objection> {
 
 fn check(context: &Context, facts: &Facts, change: &Change) -> Result<(), Objection> {
     let cluster = context.cluster;
-    let mut installs = facts.subscriptions.iter().filter_map(|id| context.install(id));
-    let is_seen = installs.all(|install| !matches!(install.standing, Standing::Unseen(_)));
-    require(is_seen && context.coverage.failures.is_empty(), PARTLY_SEEN)?;
     match change {
         Change::Wake(..) | Change::Untie(_) => Ok(()),
         Change::Rewind(id, previous) => {
