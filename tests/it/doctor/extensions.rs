@@ -32,6 +32,17 @@ fn extension(objects: &mut [Value]) -> &mut Value {
     find(objects, "ClusterExtension", NAME)
 }
 
+fn own_crd() -> Value {
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {
+            "name": "lamps.example.com",
+            "labels": {"olm.operatorframework.io/owner-name": NAME},
+        },
+    })
+}
+
 fn tell(objects: &mut [Value], reason: &str, message: &str) {
     let metadata = extension(objects)["metadata"].clone();
     let condition = |kind, reason, message| {
@@ -208,15 +219,8 @@ fn an_upgrade_of_a_paused_deployment_is_not_installed() {
 
 #[test]
 fn a_crd_that_is_being_deleted_is_told_of() {
-    let crd = json!({
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {
-            "name": "lamps.example.com",
-            "labels": {"olm.operatorframework.io/owner-name": NAME},
-            "deletionTimestamp": "2020-01-01T00:00:00Z",
-        },
-    });
+    let mut crd = own_crd();
+    crd["metadata"]["deletionTimestamp"] = "2020-01-01T00:00:00Z".into();
     let outcome = examine(&[vec![crd.clone()], installed()].concat(), "-o json").succeeds();
     assert_eq!(codes(&outcome), ["crd-conflict"]);
     let refusal =
@@ -250,14 +254,7 @@ fn a_deleted_extension_waits_for_whoever_has_a_finalizer() {
     let finding = diagnosis(&deleted(json!(["orphan"])), "deletion-blocked");
     assert!(!finding["fix"].as_str().unwrap().contains("patch"));
 
-    let crd = json!({
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {
-            "name": "lamps.example.com",
-            "labels": {"olm.operatorframework.io/owner-name": NAME},
-        },
-    });
+    let crd = own_crd();
     let objects = [vec![crd], deleted(json!(["foregroundDeletion", "example.com/hold"]))].concat();
     let finding = diagnosis(&objects, "deletion-blocked");
     assert_contains(&finding["message"], "that of the operator of the ClusterExtension edge");

@@ -96,12 +96,11 @@ fn invalid_object(message: &str) -> Option<(&str, &str)> {
 }
 
 fn invalid(case: &Case, kind: &str, name: &str) -> Finding {
-    if kind == "CustomResourceDefinition" && crd::is_known_refusal(case) {
+    let is_crd = kind == "CustomResourceDefinition";
+    if is_crd && crd::is_known_refusal(case) {
         return crd::unsafe_change(case, name);
     }
-    if kind == "CustomResourceDefinition"
-        && let Some(obstacle) = obstacle::unusable_crd(case.context, name)
-    {
+    if is_crd && let Some(obstacle) = obstacle::unusable_crd(case.context, name) {
         let why = format!("its bundle cannot be applied: {}", obstacle.why);
         return case.finding(codes::CRD_CONFLICT, why, case.then_wake(obstacle.fix));
     }
