@@ -13,6 +13,10 @@ pub const MAX_BUNDLE_FILES: usize = 10_000;
 /// The findings of one code that `check` lists; it counts the rest.
 pub const MAX_FINDINGS_IN_A_FILE: usize = 20;
 pub const MAX_FINDINGS_IN_A_BUNDLE: usize = 200;
+/// The objects that `check` reads of one bundle, in all its files' documents.
+pub const MAX_BUNDLE_OBJECTS: usize = 20_000;
+/// A ClusterServiceVersion as JSON. OLM v1 stores none, so etcd's limit does not bound it.
+pub const MAX_CSV_BYTES: u64 = 4 * MIB;
 /// The versions of one CRD that `check` keeps.
 pub const MAX_CRD_VERSIONS: usize = 100;
 

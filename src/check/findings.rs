@@ -10,6 +10,7 @@ use crate::base::credentials::masked;
 use crate::base::text::shortened;
 use crate::base::yaml::{Kind, Value};
 use crate::olm::field::Place;
+use crate::olm::target::Targets;
 use crate::report::codes::{Code, Severity};
 use crate::report::{self, Describe};
 
@@ -22,14 +23,37 @@ pub struct Facts {
     pub bundle: String,
     /// The path within the object, such as `spec.ports[0].name`.
     pub field: Option<String>,
-    /// Whether a reader needs `bundle` to tell which one the finding is about.
+    /// Where it holds. Rules say so whatever the target, and [`super::judge`] applies it.
     #[serde(skip)]
-    pub is_ambiguous: bool,
+    pub targets: Targets,
+    #[serde(skip)]
+    pub mention: Mention,
+}
+
+/// What the text says of the bundle that a finding is about.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub enum Mention {
+    /// Its file tells, or there is no other bundle.
+    #[default]
+    Nothing,
+    Bundle,
+    /// It stands for the same finding in these versions.
+    Versions(String),
+    /// That of another version stands for it.
+    Folded,
 }
 
 impl Describe for Facts {
     fn lines(&self) -> Vec<String> {
-        if self.is_ambiguous { vec![format!("in:  {}", self.bundle)] } else { Vec::new() }
+        match &self.mention {
+            Mention::Nothing | Mention::Folded => Vec::new(),
+            Mention::Bundle => vec![format!("in:  {}", self.bundle)],
+            Mention::Versions(versions) => vec![format!("in:  {versions}")],
+        }
+    }
+
+    fn is_folded(&self) -> bool {
+        self.mention == Mention::Folded
     }
 }
 
@@ -42,6 +66,12 @@ impl Place {
 }
 
 impl Finding {
+    /// Narrows where it holds.
+    pub(super) fn on(mut self, targets: Targets) -> Self {
+        self.facts.targets = self.facts.targets.and(targets);
+        self
+    }
+
     /// Keeps its line.
     pub(super) fn in_file(self, file: &Path) -> Self {
         let line = self.line;
@@ -63,8 +93,8 @@ impl Finding {
 pub struct Findings {
     list: Vec<Finding>,
     max_per_code: usize,
-    /// By severity too, so that no number of warnings crowds out an error.
-    counts: BTreeMap<(&'static str, Severity), usize>,
+    /// By severity and targets too, so that nothing crowds out an error that holds.
+    counts: BTreeMap<(&'static str, Severity, Targets), usize>,
 }
 
 impl Findings {
@@ -73,15 +103,15 @@ impl Findings {
     }
 
     pub fn push(&mut self, finding: Finding) {
-        if self.count(finding.code, finding.severity) {
+        if self.count(finding.code, finding.severity, finding.facts.targets) {
             self.list.push(finding);
         }
     }
 
     /// `finding` is called only if there is room, and has the code's own severity.
-    pub fn push_with(&mut self, code: Code, finding: impl FnOnce() -> Finding) {
-        if self.count(code, code.severity) {
-            self.list.push(finding());
+    pub fn push_with(&mut self, code: Code, targets: Targets, finding: impl FnOnce() -> Finding) {
+        if self.count(code, code.severity, targets) {
+            self.list.push(finding().on(targets));
         }
     }
 
@@ -92,8 +122,8 @@ impl Findings {
     }
 
     /// Tells whether there is room for one more.
-    fn count(&mut self, code: Code, severity: Severity) -> bool {
-        let count = self.counts.entry((code.name, severity)).or_default();
+    fn count(&mut self, code: Code, severity: Severity, targets: Targets) -> bool {
+        let count = self.counts.entry((code.name, severity, targets)).or_default();
         *count += 1;
         *count <= self.max_per_code
     }
@@ -105,7 +135,8 @@ impl Findings {
     /// The last of each code tells how many were left out.
     pub fn into_list(mut self) -> Vec<Finding> {
         for finding in self.list.iter_mut().rev() {
-            let count = self.counts.remove(&(finding.code.name, finding.severity));
+            let key = (finding.code.name, finding.severity, finding.facts.targets);
+            let count = self.counts.remove(&key);
             if let more @ 1.. = count.unwrap_or_default().saturating_sub(self.max_per_code) {
                 finding.message += &format!(" (and {more} more of this kind, not listed)");
             }

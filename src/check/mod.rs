@@ -3,11 +3,15 @@
 
 mod cluster;
 mod findings;
+mod folding;
+mod judge;
 mod rules;
 mod summary;
+mod verdict;
 
 pub use cluster::Cluster;
 pub use findings::Finding;
+pub use folding::fold_versions;
 pub use summary::Report;
 
 use std::env;
@@ -17,24 +21,40 @@ use crate::base::failure::Failure;
 use crate::base::limits;
 use crate::image::source::Opened;
 use crate::olm::bundle::{self, Found};
-use crate::olm::target::{Target, Unpacker};
+use crate::olm::target::{Olm, Target, Unpacker};
 use crate::report::codes::check as codes;
 use crate::report::left_out;
-use findings::Findings;
+use findings::{Findings, Mention};
+use judge::Judge;
 use rules::bundle::size::Size;
 use rules::bundle::{Checked, unpacking};
 use rules::cache::Cache;
 use rules::package::Packages;
-use summary::{Summary, Verdict};
+use summary::Summary;
+use verdict::{OnV1, Verdict};
 
 /// For a bundle that is unpacked and gets no InstallPlan, on a release that is not known.
 pub fn check(source: &Opened) -> Result<Report, Failure> {
-    let target = Target { kube_version: None, unpacker: Unpacker::Cpb };
-    let mut report = Checker::new(target, None).one("", source)?;
-    // These stop a bundle before it is unpacked, or after its plan is made.
-    let irrelevant = [codes::LOOSE_VERSION, codes::KUBE_TOO_OLD, codes::CRD_NOT_ESTABLISHED];
-    report.findings.retain(|finding| !irrelevant.contains(&finding.code));
+    let target = Target { unpacker: Unpacker::Cpb, ..Target::DEFAULT };
+    let mut report = Checker::new(Options::offline(target)).one("", source)?;
+    report.findings.retain(may_stop_the_plan);
     Ok(report)
+}
+
+/// Others stop a bundle before it is unpacked, or after its plan is made.
+fn may_stop_the_plan(finding: &Finding) -> bool {
+    const READ_LATER: [&str; 5] = [
+        "spec.install.spec.deployments",
+        "spec.webhookdefinitions",
+        "spec.apiservicedefinitions",
+        "spec.nativeAPIs",
+        "spec.relatedImages",
+    ];
+    let field = finding.facts.field.as_deref().unwrap_or_default();
+    if READ_LATER.iter().any(|start| field.starts_with(start)) {
+        return [codes::WRONG_TYPE, codes::INVALID_QUANTITY].contains(&finding.code);
+    }
+    ![codes::LOOSE_VERSION, codes::KUBE_TOO_OLD, codes::CRD_NOT_ESTABLISHED].contains(&finding.code)
 }
 
 /// Adds what the search for the bundles could not read, or left out.
@@ -58,16 +78,32 @@ pub struct Checker {
     cache: Cache,
     packages: Packages,
     findings: Vec<Finding>,
+    verdicts: Vec<Verdict>,
     working_directory: PathBuf,
 }
 
 /// The same for every bundle of a run.
-struct Options {
-    target: Target,
+pub struct Options {
+    pub target: Target,
     /// For dry runs.
-    cluster: Option<Cluster>,
-    /// Whether the report shows sizes, which are slow to measure.
-    wants_size: bool,
+    pub cluster: Option<Cluster>,
+    pub sizes: Sizes,
+    /// Whether the report also tells what OLM v1 would say.
+    pub compares_v1: bool,
+}
+
+/// When the report shows a bundle's sizes, which are slow to measure.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sizes {
+    Never,
+    NearLimit,
+    Always,
+}
+
+impl Options {
+    fn offline(target: Target) -> Self {
+        Self { target, cluster: None, sizes: Sizes::Never, compares_v1: false }
+    }
 }
 
 /// What failed, so that a bundle got no verdict.
@@ -77,22 +113,22 @@ enum Abort {
 }
 
 impl Checker {
-    pub fn new(target: Target, cluster: Option<Cluster>) -> Self {
+    pub fn new(options: Options) -> Self {
         Self {
-            options: Options { target, cluster, wants_size: false },
+            options,
             cache: Cache::default(),
             packages: Packages::default(),
             findings: Vec::new(),
+            verdicts: Vec::new(),
             working_directory: env::current_dir().unwrap_or_default(),
         }
     }
 
     pub fn one(mut self, name: &str, source: &Opened) -> Result<Report, Failure> {
-        self.options.wants_size = true;
         let outcome = self.check_bundle(name, source);
         let size = outcome.map_err(|(Abort::Source(failure) | Abort::Cluster(failure))| failure)?;
         self.findings.extend(self.packages.check(|_| false));
-        Ok(self.into_report(size, vec![Verdict::new(name.to_owned())]))
+        Ok(self.into_report(size))
     }
 
     /// A source that cannot be opened is a finding here.
@@ -100,7 +136,7 @@ impl Checker {
         mut self,
         sources: impl Iterator<Item = (String, Result<Opened, Failure>)>,
     ) -> Result<Report, Failure> {
-        let mut verdicts = Vec::new();
+        self.options.sizes = Sizes::Never;
         for (name, source) in sources {
             let source = source.map_err(Abort::Source);
             match source.and_then(|source| self.check_bundle(&name, &source)) {
@@ -108,26 +144,26 @@ impl Checker {
                 Err(Abort::Source(Failure { cause, fix, .. })) => {
                     let finding: Finding = codes::CANNOT_OPEN.finding(cause, fix);
                     self.findings.push(finding.in_bundle(&name));
+                    self.verdicts.push(Verdict::new(name));
                 }
                 Err(Abort::Cluster(failure)) => return Err(failure),
             }
-            verdicts.push(Verdict::new(name));
         }
         self.findings.extend(self.packages.check(bundle::have_no_other_siblings));
         for Finding { file, facts, .. } in &mut self.findings {
             let bundle = facts.bundle.trim_start_matches("./");
-            facts.is_ambiguous =
-                !file.as_ref().is_some_and(|file| Path::new(file).starts_with(bundle));
+            if !file.as_ref().is_some_and(|file| Path::new(file).starts_with(bundle)) {
+                facts.mention = Mention::Bundle;
+            }
         }
-        Ok(self.into_report(None, verdicts))
+        Ok(self.into_report(None))
     }
 
-    fn into_report(self, size: Option<Size>, bundles: Vec<Verdict>) -> Report {
-        let Options { target, cluster, .. } = self.options;
-        let (kube_version, unpacker) = (target.release(), target.unpacker);
-        let cluster = cluster.map(|cluster| cluster.address());
-        let summary = Summary { size, kube_version, unpacker, cluster, bundles };
-        Report { summary, findings: self.findings }
+    fn into_report(self, size: Option<Size>) -> Report {
+        Report {
+            summary: Summary::new(&self.options, size, self.verdicts),
+            findings: self.findings,
+        }
     }
 
     fn check_bundle(&mut self, name: &str, source: &Opened) -> Result<Option<Size>, Abort> {
@@ -147,13 +183,23 @@ impl Checker {
         if let Some(failure) = source.tree.failure() {
             return Err(Abort::Source(failure));
         }
+        let mut verdict = Verdict::new(name.to_owned());
         if let Some(checked) = &checked {
             self.packages.add(name, checked, &relative);
+            verdict.describe(checked);
         }
-        for mut finding in findings.into_list() {
+        let named = bundle.as_ref().and_then(|bundle| bundle.annotations.openshift_releases());
+        let target = &self.options.target;
+        let (judge, findings) = (Judge::new(target, target.olm, named), findings.into_list());
+        verdict.judged_for(judge.releases);
+        if self.options.compares_v1 && checked.is_some() {
+            verdict.olm_v1 = Some(OnV1::new(Judge::new(target, Olm::V1, named), &findings));
+        }
+        for mut finding in findings.into_iter().filter_map(|finding| judge.grade(finding)) {
             finding.file = finding.file.map(|file| relative(file.as_ref()).display().to_string());
             self.findings.push(finding.in_bundle(name));
         }
+        self.verdicts.push(verdict);
         Ok(if unpacks { size } else { None })
     }
 }

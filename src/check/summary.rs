@@ -1,14 +1,16 @@
 //! What `check` examined, as JSON and as text.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
 use super::findings::{Facts, Finding};
+use super::folding::Versions;
 use super::rules::bundle::size::Size;
+use super::verdict::Verdict;
+use super::{Options, Sizes};
 use crate::base::text::{counted, listed};
-use crate::olm::target::{KubeVersion, Unpacker};
-use crate::report::codes::{Code, Severity};
+use crate::olm::target::{Gates, KubeVersion, Olm, OpenShiftVersion, Release, Releases, Unpacker};
 use crate::report::{self, Describe, size_table};
 
 const FILES_SHOWN: usize = 5;
@@ -19,32 +21,42 @@ pub type Report = report::Report<Summary, Facts>;
 
 #[derive(Serialize)]
 pub struct Summary {
-    /// None for several bundles, and for one that does not unpack.
+    /// None for several bundles, for one that does not unpack, and on OLM v1.
     pub size: Option<Size>,
+    pub olm: Olm,
+    /// These two are for the bundles that name no releases, or for all if a release was named.
     pub kube_version: KubeVersion,
+    pub openshift_version: Option<OpenShiftVersion>,
     pub unpacker: Unpacker,
+    /// Those of the cluster's OLM v1.
+    pub feature_gates: Option<Gates>,
     /// The API server that was asked.
     pub cluster: Option<String>,
     pub bundles: Vec<Verdict>,
-}
-
-#[derive(Default, Serialize)]
-pub struct Verdict {
-    pub bundle: String,
-    pub errors: usize,
-    pub warnings: usize,
-    pub notes: usize,
-    /// Each once, the most severe first.
-    pub codes: Vec<Code>,
-}
-
-impl Verdict {
-    pub fn new(bundle: String) -> Self {
-        Self { bundle, ..Self::default() }
-    }
+    #[serde(skip)]
+    release: Release,
+    #[serde(skip)]
+    wants_size: bool,
 }
 
 impl Summary {
+    pub(super) fn new(options: &Options, size: Option<Size>, bundles: Vec<Verdict>) -> Self {
+        let target = options.target;
+        let release = target.release.unwrap_or(Release::DEFAULT);
+        Self {
+            size,
+            olm: target.olm,
+            kube_version: release.kube_version(),
+            openshift_version: release.openshift_version(),
+            unpacker: target.unpacker,
+            feature_gates: target.gates,
+            cluster: options.cluster.as_ref().map(|cluster| cluster.address()),
+            bundles,
+            release,
+            wants_size: options.sizes == Sizes::Always,
+        }
+    }
+
     /// Fills the verdicts in, once the findings have been graded and sorted.
     pub fn tally(&mut self, findings: &[Finding]) {
         let mut by_bundle: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -53,48 +65,102 @@ impl Summary {
         }
         for verdict in &mut self.bundles {
             for finding in by_bundle.remove(&verdict.bundle).unwrap_or_default() {
-                match finding.severity {
-                    Severity::Error => verdict.errors += 1,
-                    Severity::Warning => verdict.warnings += 1,
-                    Severity::Note => verdict.notes += 1,
-                }
-                if !verdict.codes.contains(&finding.code) {
-                    verdict.codes.push(finding.code);
-                }
+                verdict.count(finding);
             }
         }
+    }
+
+    fn releases(&self) -> String {
+        let default = Releases::only(self.release);
+        let judged = || self.bundles.iter().filter_map(|verdict| verdict.releases);
+        let first = judged().next().unwrap_or(default);
+        if judged().all(|releases| releases == first) {
+            first.to_string()
+        } else if judged().any(|releases| releases == default) {
+            format!("{default} or the OpenShift that a bundle names")
+        } else {
+            "the OpenShift that each bundle names".to_owned()
+        }
+    }
+
+    /// "CEL rules (3 bundles)" for each thing that only a cluster can judge.
+    fn not_judged(&self) -> Vec<String> {
+        let mut counts: BTreeMap<_, usize> = BTreeMap::new();
+        for subject in self.bundles.iter().flat_map(|verdict| &verdict.not_judged) {
+            *counts.entry(subject).or_default() += 1;
+        }
+        let describe = |(subject, count): (&&str, usize)| match self.bundles.len() {
+            1 => (*subject).to_owned(),
+            _ => format!("{subject} ({})", counted(count, "bundle")),
+        };
+        counts.into_iter().map(describe).collect()
     }
 }
 
 impl Describe for Summary {
     fn lines(&self) -> Vec<String> {
-        let mut lines = match (&self.size, self.bundles.len()) {
-            (_, 0) => return vec!["None of these files belongs to a bundle.".to_owned()],
-            (Some(size), _) => size_lines(size),
-            (None, 1) => vec!["The size is unknown until the bundle unpacks.".to_owned()],
-            (None, _) => verdict_lines(&self.bundles),
+        let mut lines = match (&self.size, &self.bundles[..]) {
+            (_, []) => vec!["None of these files belongs to a bundle.".to_owned()],
+            (Some(size), _) if self.wants_size || size.is_near_limit() => size_lines(size),
+            (_, [_]) => Vec::new(),
+            (_, several) => verdict_lines(several),
         };
-        let job = match self.unpacker {
-            Unpacker::Stock => "stock OLM's unpack Job",
-            Unpacker::Cpb => "cpb's unpack Job",
-        };
-        let release = self.kube_version;
-        lines.push(match &self.cluster {
-            Some(server) => format!(
-                "Tried on Kubernetes {release} at {server}, for {job}; nothing was changed."
-            ),
-            None => format!("Checked offline, for Kubernetes {release} and {job}."),
-        });
+        lines.extend(v1_line(&self.bundles));
         lines
+    }
+
+    fn last_line(&self, counts: Option<String>) -> Option<String> {
+        if self.bundles.is_empty() {
+            return counts;
+        }
+        let releases = self.releases();
+        let installer = match (self.olm, self.unpacker) {
+            (Olm::V1, _) => "OLM v1",
+            (Olm::Classic, Unpacker::Stock) => "stock OLM's unpack Job",
+            (Olm::Classic, Unpacker::Cpb) => "cpb's unpack Job",
+        };
+        let mut line = match &self.cluster {
+            Some(server) => {
+                format!("Tried on {releases} at {server}, for {installer}; nothing was changed")
+            }
+            None => format!("Checked offline, for {releases} and {installer}"),
+        };
+        line.extend(counts.map(|counts| format!(": {counts}")));
+        let not_judged = self.not_judged();
+        if !not_judged.is_empty() {
+            line += &format!(". Not judged without --cluster: {}", not_judged.join(", "));
+        }
+        Some(line + ".")
     }
 }
 
+/// Versions of a package that have the same outcome and codes share a line.
 fn verdict_lines(verdicts: &[Verdict]) -> Vec<String> {
+    let versions = Versions::new(verdicts);
+    let mut groups: Vec<(&Verdict, Vec<usize>)> = Vec::new();
+    let mut known = BTreeMap::new();
+    for verdict in verdicts.iter().filter(|verdict| verdict.errors + verdict.warnings > 0) {
+        let Some((package, rank)) = versions.place_of(&verdict.bundle) else {
+            groups.push((verdict, Vec::new()));
+            continue;
+        };
+        let key = (package, verdict.errors > 0, &verdict.codes);
+        let index = *known.entry(key).or_insert(groups.len());
+        if index == groups.len() {
+            groups.push((verdict, Vec::new()));
+        }
+        groups[index].1.push(rank);
+    }
     let mut lines = Vec::new();
-    for verdict in verdicts.iter().filter(|verdict| !verdict.codes.is_empty()) {
+    for (verdict, mut ranks) in groups {
+        ranks.sort_unstable();
+        let name = match &verdict.package {
+            Some(package) if ranks.len() > 1 => versions.listed(package, &ranks),
+            _ => verdict.bundle.clone(),
+        };
         let outcome = if verdict.errors > 0 { "fails " } else { "passes" };
         let codes = listed(verdict.codes.iter().map(|code| code.name), CODES_SHOWN);
-        lines.push(format!("{outcome}  {}: {codes}", verdict.bundle));
+        lines.push(format!("{outcome}  {name}: {codes}"));
     }
     let passing = || verdicts.iter().filter(|verdict| verdict.errors == 0);
     let (total, passed) = (verdicts.len(), passing().count());
@@ -104,6 +170,27 @@ fn verdict_lines(verdicts: &[Verdict]) -> Vec<String> {
         "Of {total} bundles, {failed} failed and {passed} passed, {warned} of those with a warning."
     ));
     lines
+}
+
+fn v1_line(verdicts: &[Verdict]) -> Option<String> {
+    const MORE: &str = "`--olm v1` tells what to change";
+    let judged: Vec<_> = verdicts.iter().filter_map(|verdict| verdict.olm_v1.as_ref()).collect();
+    let refused: Vec<_> = judged.iter().filter(|on_v1| !on_v1.installs).collect();
+    let codes: BTreeSet<_> = refused.iter().flat_map(|on_v1| &on_v1.codes).collect();
+    let codes = listed(codes.iter().map(|code| code.name), CODES_SHOWN);
+    Some(match (verdicts.len(), &refused[..]) {
+        _ if judged.is_empty() => return None,
+        (1, []) => "OLM v1 would take it.".to_owned(),
+        (1, [on_v1]) => match &on_v1.reason {
+            Some(reason) => format!("Not for OLM v1 ({codes}): {reason}; {MORE}."),
+            None => format!("Not for OLM v1 either ({codes})."),
+        },
+        (_, []) => format!("OLM v1 would take {} of them.", judged.len()),
+        _ => {
+            let (taken, refused) = (judged.len() - refused.len(), refused.len());
+            format!("OLM v1 would take {taken} of them, and refuse {refused} ({codes}); {MORE}.")
+        }
+    })
 }
 
 fn size_lines(size: &Size) -> Vec<String> {

@@ -1,6 +1,7 @@
 //! What OLM reads and does: a bundle, its objects, the ConfigMap that it is stored in, the upgrade
 //! graph and the install. Nothing here makes a finding.
 
+pub mod apis;
 pub mod bundle;
 pub mod configmap;
 pub mod crd;

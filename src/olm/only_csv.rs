@@ -1,7 +1,10 @@
 //! Reads a bundle for its ClusterServiceVersion alone, whatever is wrong with its other files.
 
-use super::bundle::{Bundle, BundleObject, Contents};
+use std::rc::Rc;
+
+use super::bundle::{Bundle, Contents};
 use super::configmap;
+use super::csv::Csv;
 use super::field::Field;
 use super::kinds::CSV;
 use super::manifest::{Undecodable, decode};
@@ -15,7 +18,7 @@ pub fn read<'b>(bundle: &'b Bundle) -> Result<Contents<'b>, Failure> {
     for (file, _) in configmap::load_order(bundle) {
         match bundle.read(file).map(|bytes| parse_csv(&bytes)) {
             Ok(Some(document)) => {
-                contents.add(file, &BundleObject::decode(&Field::root(document.root())));
+                contents.add_csv(file, Some(Rc::new(Csv::decode(&Field::root(document.root())))));
                 unreadable = None;
             }
             Ok(None) => {}

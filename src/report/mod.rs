@@ -89,16 +89,18 @@ impl<Summary: Describe, Facts: Describe> Report<Summary, Facts> {
     pub fn render(&self, format: OutputFormat, has_passed: bool, colour: bool) -> String {
         let findings = self.findings.iter();
         let mut output: String = match format {
-            OutputFormat::Text => findings.map(|finding| text::render(finding, colour)).collect(),
+            OutputFormat::Text => {
+                let shown = findings.filter(|finding| !finding.facts.is_folded());
+                shown.map(|finding| text::render(finding, colour)).collect()
+            }
             OutputFormat::Github => findings.map(github::render).collect(),
             OutputFormat::Json => return json::pretty(self),
             OutputFormat::Sarif => return json::pretty(&sarif::log(&self.findings)),
         };
-        output.extend(self.summary.lines().iter().map(|line| printable(line) + "\n"));
-        // Otherwise the failure's own line has the counts.
-        if has_passed {
-            output += &(grading::counts(&self.findings) + "\n");
-        }
+        let last = self.summary.last_line(has_passed.then(|| grading::counts(&self.findings)));
+        output.extend(
+            self.summary.lines().into_iter().chain(last).map(|line| printable(line) + "\n"),
+        );
         output
     }
 }

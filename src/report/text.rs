@@ -9,6 +9,16 @@ use crate::base::text::printable;
 /// The part of a report that is one command's own, as lines for people.
 pub trait Describe: Serialize {
     fn lines(&self) -> Vec<String>;
+
+    /// Of a summary. `counts` is `None` where the failure's own line has them.
+    fn last_line(&self, counts: Option<String>) -> Option<String> {
+        counts
+    }
+
+    /// Of a finding's facts: whether another finding stands for it in the text.
+    fn is_folded(&self) -> bool {
+        false
+    }
 }
 
 pub(super) fn render(finding: &Finding<impl Describe>, colour: bool) -> String {

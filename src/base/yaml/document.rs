@@ -86,6 +86,15 @@ pub struct Value<'d> {
 }
 
 impl Document {
+    /// For a document that has so many lines above it in its file.
+    pub fn shift_lines(&mut self, lines: usize) {
+        let lines = u32::try_from(lines).unwrap_or(u32::MAX);
+        let replaced = self.replaced.iter_mut().flat_map(|(_, field)| field);
+        for node in self.nodes.iter_mut().chain(replaced).chain([&mut self.root]) {
+            node.line = node.line.saturating_add(lines);
+        }
+    }
+
     pub fn root(&self) -> Value<'_> {
         Value { document: self, node: self.root }
     }

@@ -1,10 +1,12 @@
-//! Which APIs the cluster serves, and whether those that the operator requires are among them.
+//! Whether the cluster has the APIs and the objects that the operator needs.
 
 use super::Cluster;
 use crate::base::failure::{Exit, Failure};
-use crate::check::findings::{Findings, brief};
-use crate::net::kube::{self, Resource};
+use crate::check::findings::{Finding, Findings, brief};
+use crate::net::kube::{self, List, Resource};
 use crate::olm::field::Field;
+use crate::olm::names::NameForm;
+use crate::olm::target::{Target, Targets, WebhookProvider, table};
 use crate::report::codes::{Code, check as codes};
 
 /// The code and the fix for an absent API: one that OLM cannot install, and one that it may.
@@ -36,10 +38,60 @@ impl Cluster {
                 let name = format!("{} {}", brief(api_version), brief(kind));
                 let message =
                     format!("the operator requires {name}, which this cluster does not serve");
-                findings.push_with(code, || api.place().finding(code, message, fix));
+                findings.push_with(code, Targets::ALL, || api.place().finding(code, message, fix));
             }
         }
         Ok(())
+    }
+
+    pub(super) fn absent_cert_manager(
+        &self,
+        target: &Target,
+        spec: &Field,
+    ) -> Result<Option<Finding>, Failure> {
+        let webhooks = spec.get("webhookdefinitions");
+        let gates = target.gates.unwrap_or(table::default_gates(self.release()?, None));
+        if webhooks.is_empty()
+            || gates.webhook_provider != Some(WebhookProvider::CertManager)
+            || self.serves("cert-manager.io/v1", "Certificate")?
+        {
+            return Ok(None);
+        }
+        let message = "OLM v1 gets the certificates of the operator's webhooks from cert-manager, \
+                       which this cluster lacks";
+        Ok(Some(webhooks.place().finding(
+            codes::MISSING_API,
+            message,
+            "install cert-manager first",
+        )))
+    }
+
+    /// In the namespace, for a kind that has one. No Secret's data is fetched.
+    pub fn has(&self, kind: &str, name: &str) -> Result<bool, Failure> {
+        let (api_version, api) = match kind {
+            "PriorityClass" => ("scheduling.k8s.io/v1", "apis/scheduling.k8s.io/v1"),
+            _ => ("v1", "api/v1"),
+        };
+        let resource = self.resource(api_version, kind)?;
+        let Some(resource) = resource.filter(|_| NameForm::Subdomain.allows(name)) else {
+            return Ok(false);
+        };
+        let fields = &format!("metadata.name={name}");
+        let list = List {
+            api,
+            resource: &resource.plural,
+            fields,
+            metadata_only: true,
+            ..List::default()
+        };
+        let namespace = resource.is_namespaced.then_some(self.namespace.as_str());
+        let mut is_found = false;
+        let listed = self.client.list(&list, namespace, &self.retry, &mut |_| is_found = true);
+        listed.map_err(|error| {
+            let cause = format!("cannot tell whether the {kind} {name} exists: {error}");
+            Failure::new(Exit::Api, cause, error.fix())
+        })?;
+        Ok(is_found)
     }
 
     pub fn resource(&self, api_version: &str, kind: &str) -> Result<Option<Resource>, Failure> {

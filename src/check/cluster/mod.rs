@@ -2,6 +2,7 @@
 
 mod discovery;
 mod pod_security;
+mod target;
 mod unpacker;
 
 use std::cell::RefCell;
@@ -10,18 +11,21 @@ use std::collections::BTreeMap;
 use serde_json::Value as Json;
 
 use super::findings::{Finding, Findings, brief};
+use super::judge::Judge;
 use crate::base::failure::{Exit, Failure};
 use crate::base::limits;
+use crate::cluster::objects::{EXTENSION_LABEL, Fields};
 use crate::net::kube::{self, Client, Collection, DryRun, Resource, Retry};
 use crate::olm::field::{Field, Place};
-use crate::olm::install::classic::{self, Step, text};
+use crate::olm::install::{self, Step, text};
 use crate::olm::kinds::{BundleKind, CRD, CSV};
-use crate::olm::target::KubeVersion;
+use crate::olm::target::{Olm, Target, Targets};
 use crate::olm::version::Version;
-use crate::report::codes::{Severity, check as codes};
+use crate::report::codes::check as codes;
 
 /// How often an object that others keep changing is read and tried again.
 const MAX_ATTEMPTS: usize = 20;
+const HELM_RELEASE: &str = "meta.helm.sh/release-name";
 const DEPLOYMENT: &str = "Deployment";
 /// OLM updates what exists, and these kinds have fields that may not change.
 const WITH_UPDATE_RULES: [&str; 5] =
@@ -46,30 +50,34 @@ impl Cluster {
         self.client.server().to_string()
     }
 
-    pub fn kube_version(&self) -> KubeVersion {
-        KubeVersion(self.version.minor.try_into().unwrap_or(u32::MAX))
-    }
-
     /// It leaves out a refusal for a field that `known` has an error for.
     pub(super) fn dry_run(
         &self,
+        target: &Target,
         kind: &BundleKind,
         manifest: &Field,
         known: &[Finding],
     ) -> Result<Vec<Finding>, Failure> {
+        let (olm, judge) = (target.olm, Judge::new(target, target.olm, None));
+        let errors: Vec<_> = known.iter().filter(|finding| judge.fails(finding)).collect();
+        if errors.iter().any(|error| error.code == codes::SAMPLE_RESOURCE) {
+            return Ok(Vec::new());
+        }
         let mut findings = Findings::new(limits::MAX_FINDINGS_IN_A_FILE);
-        let errors = || known.iter().filter(|finding| finding.severity == Severity::Error);
-        let is_new = |new: &Finding| errors().all(|error| error.facts.field != new.facts.field);
-        for step in classic::steps(kind, manifest, &self.namespace) {
-            findings.extend(self.try_step(step, manifest)?.into_iter().filter(is_new));
+        for step in install::steps(olm, kind, manifest, &self.namespace) {
+            findings.extend(self.try_step(olm, step, manifest)?);
         }
-        if kind.name == CSV {
-            self.absent_apis(&manifest.get("spec"), &mut findings)?;
+        match olm {
+            _ if kind.name != CSV => {}
+            Olm::Classic => self.absent_apis(&manifest.get("spec"), &mut findings)?,
+            Olm::V1 => findings.extend(self.absent_cert_manager(target, &manifest.get("spec"))?),
         }
-        Ok(findings.into_list())
+        let is_new = |new: &Finding| !errors.iter().any(|error| is_about_the_same(error, new));
+        let findings = findings.into_list().into_iter().filter(is_new);
+        Ok(findings.map(|finding| finding.on(Targets::olm(olm))).collect())
     }
 
-    fn try_step(&self, step: Step, manifest: &Field) -> Result<Vec<Finding>, Failure> {
+    fn try_step(&self, olm: Olm, step: Step, manifest: &Field) -> Result<Vec<Finding>, Failure> {
         let Step { object, origin } = step;
         let (api_version, kind) = (text(&object["apiVersion"]), text(&object["kind"]));
         let Some(resource) = self.resource(api_version, kind)? else {
@@ -79,10 +87,15 @@ impl Cluster {
         let namespace = resource.is_namespaced.then_some(self.namespace.as_str());
         let collection = Collection { api_version, plural: &resource.plural, namespace };
         let subject = format!("the {kind} {}", brief(text(&object["metadata"]["name"])));
-        let tried = self.create_or_update(&collection, &object);
+        let tried = self.create_or_update(olm, &collection, &object);
         let (outcome, current) = tried.map_err(|error| request_failed(&subject, error))?;
-        if let Some(finding) = current.and_then(|current| dropped_version(&current, manifest)) {
-            return Ok(vec![finding]);
+        if let Some(current) = &current {
+            if olm == Olm::V1 && !may_be_adopted(current) {
+                return Ok(vec![conflict(&subject, &place_of(manifest, &origin, ""))]);
+            }
+            if let Some(finding) = dropped_version(current, manifest) {
+                return Ok(vec![finding]);
+            }
         }
         let made = if origin.is_empty() { "" } else { " that OLM makes from this" };
         match outcome {
@@ -117,6 +130,7 @@ impl Cluster {
     /// Also gives the object that it would have replaced.
     fn create_or_update(
         &self,
+        olm: Olm,
         collection: &Collection,
         object: &Json,
     ) -> Result<(DryRun, Option<Json>), kube::Error> {
@@ -125,10 +139,13 @@ impl Cluster {
         let has_update_rules = WITH_UPDATE_RULES.iter().any(|kind| object["kind"] == *kind);
         for _ in 0..MAX_ATTEMPTS {
             match client.dry_run_create(collection, object, retry)? {
-                DryRun::Exists if has_update_rules => {}
+                DryRun::Exists if has_update_rules || olm == Olm::V1 => {}
                 outcome => return Ok((outcome, None)),
             }
             let Some(current) = client.get_optional(collection, name, retry)? else { continue };
+            if !has_update_rules {
+                return Ok((DryRun::Exists, Some(current)));
+            }
             let mut update = object.clone();
             update["metadata"]["resourceVersion"] = current["metadata"]["resourceVersion"].clone();
             match client.dry_run_update(collection, name, &update, retry)? {
@@ -140,10 +157,10 @@ impl Cluster {
     }
 
     fn no_classic_olm(&self, manifest: &Field) -> Result<Finding, Failure> {
-        let (message, fix) = if self.serves("olm.operatorframework.io/v1", "ClusterExtension")? {
+        let (message, fix) = if self.has_olm(Olm::V1)? {
             let message = "this cluster has only OLM v1, which stores no ClusterServiceVersion, so \
                 it could not validate that itself";
-            (message, "use a cluster with classic OLM's CRDs for a complete check")
+            (message, "check for that with --olm v1, or use a cluster with classic OLM's CRDs")
         } else {
             let message = "this cluster has no OLM, so it could not validate the \
                 ClusterServiceVersion itself";
@@ -151,6 +168,34 @@ impl Cluster {
         };
         Ok(manifest.place().finding(codes::NO_OLM, message, fix))
     }
+}
+
+/// The server names a list where a rule names its item, or the reverse. A field of an object that
+/// OLM has made is known no closer than the part of the manifest that it is made from.
+fn is_about_the_same(known: &Finding, new: &Finding) -> bool {
+    let [known_field, new_field] =
+        [known, new].map(|one| one.facts.field.as_deref().unwrap_or_default());
+    let is_within = |inner: &str, outer: &str| {
+        !outer.is_empty()
+            && inner.strip_prefix(outer).is_some_and(|rest| rest.starts_with(['.', '[']))
+    };
+    let is_near = is_within(known_field, new_field) || is_within(new_field, known_field);
+    known_field == new_field || new.code == codes::REFUSED_BY_CLUSTER && is_near
+}
+
+/// That of an extension is taken to be of the one that is upgraded.
+fn may_be_adopted(current: &Json) -> bool {
+    current.label(EXTENSION_LABEL).is_some() || current.annotation(HELM_RELEASE).is_some()
+}
+
+fn conflict(subject: &str, place: &Place) -> Finding {
+    let message = format!("{subject} exists, and OLM v1 takes over nothing that Helm did not make");
+    let fix = format!(
+        "find out who uses it. To hand it over, label it app.kubernetes.io/managed-by=Helm and \
+         annotate it with {HELM_RELEASE} and meta.helm.sh/release-namespace; deleting the \
+         extension then deletes it, and a CRD's custom resources with it"
+    );
+    place.finding(codes::REFUSED_BY_CLUSTER, message, fix)
 }
 
 /// Pod Security has a finding of its own. OLM drops unknown fields before it sends an object, and

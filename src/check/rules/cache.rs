@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::rc::Rc;
 
-use super::object::{self, CheckedFile};
+use super::file::{self, CheckedFile};
 use crate::base::failure::Failure;
 use crate::check::Options;
-use crate::olm::bundle::BundleObject;
+use crate::olm::bundle::Body;
 
-/// Files, their findings and their CRDs' versions, each of about a kilobyte at most.
+/// Files, their objects and findings, and CRDs' versions, each of about a kilobyte at most.
 const MAX_ITEMS: usize = 20_000;
 
 #[derive(Default)]
@@ -27,18 +27,22 @@ impl Cache {
         if let Some(known) = self.known.get(&key) {
             return Ok(Rc::clone(known));
         }
-        let checked = Rc::new(object::check(content, options)?);
-        let versions = match &checked.object {
-            // It names its own version, so it does not come again.
-            BundleObject::Csv(_) => return Ok(checked),
-            BundleObject::Crd(crd, _) => crd.versions.len(),
-            _ => 0,
-        };
+        let checked = Rc::new(file::check(content, options)?);
+        let mut items = 1;
+        for object in &checked.objects {
+            items += object.findings.len();
+            items += match object.object.as_ref().map(|object| &object.body) {
+                // It names its own version, so it does not come again.
+                Some(Body::Csv(_)) => return Ok(checked),
+                Some(Body::Crd(crd)) => crd.versions.len(),
+                _ => 1,
+            };
+        }
         if self.items > MAX_ITEMS {
             self.known.clear();
             self.items = 0;
         }
-        self.items += 1 + versions + checked.findings.len();
+        self.items += items;
         self.known.insert(key, Rc::clone(&checked));
         Ok(checked)
     }

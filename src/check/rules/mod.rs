@@ -1,8 +1,10 @@
-//! The rules, by how much each has to see: one object, one bundle, or a whole package.
+//! The rules, by how much each has to see: one object, one file, one bundle, or a whole package.
 
 pub mod bundle;
 pub mod cache;
+mod file;
 mod object;
 pub mod package;
+mod served;
 #[cfg(test)]
 mod tests;

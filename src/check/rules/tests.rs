@@ -5,12 +5,23 @@ use std::fs;
 use serde_json::json;
 
 use crate::base::yaml;
+use crate::check::judge::Judge;
 use crate::check::{Checker, Finding, Options};
 use crate::image::source::{Content, Opened};
 use crate::olm::bundle::PREFIX;
-use crate::olm::target::{Target, Unpacker};
+use crate::olm::field::Field;
+use crate::olm::target::{KubeVersion, Olm, OpenShiftVersion, Release, Target, Targets};
 
-pub const STOCK: Target = Target { kube_version: None, unpacker: Unpacker::Stock };
+pub const STOCK: Target = Target::DEFAULT;
+pub const V1: Target = Target { olm: Olm::V1, ..STOCK };
+
+pub fn kubernetes(minor: u32) -> Target {
+    Target { release: Some(Release::Kubernetes(KubeVersion(minor))), ..STOCK }
+}
+
+pub fn openshift(minor: u32) -> Target {
+    Target { release: Some(Release::OpenShift(OpenShiftVersion::Four(minor))), ..STOCK }
+}
 
 pub const CSV: &str = "
 apiVersion: operators.coreos.com/v1alpha1
@@ -63,11 +74,17 @@ pub fn edited(base: &str, edits: &str) -> String {
 /// `$` is the root of a CRD's schema.
 #[track_caller]
 pub fn assert_object(base: &str, cases: &[(&str, &[&str])]) {
+    assert_object_on(STOCK, base, cases);
+}
+
+#[track_caller]
+pub fn assert_object_on(target: Target, base: &str, cases: &[(&str, &[&str])]) {
+    let (options, judge) = (Options::offline(target), Judge::new(&target, target.olm, None));
     for (edits, expected) in [("", &[][..])].iter().chain(cases) {
-        let options = Options { target: STOCK, cluster: None, wants_size: false };
-        let checked = super::object::check(edited(base, edits).as_bytes(), &options).unwrap();
-        assert!(checked.undecodable.is_none(), "{edits}");
-        let findings = checked.findings;
+        let document = yaml::parse(edited(base, edits).as_bytes()).unwrap();
+        let checked = super::object::check(&Field::root(document.root()), Targets::ALL, &options);
+        let findings = checked.unwrap().findings.into_iter();
+        let findings: Vec<_> = findings.filter_map(|finding| judge.grade(finding)).collect();
         let line = |finding: &Finding| {
             let field = finding.facts.field.as_deref().unwrap_or_default();
             let field = field.replace("spec.install.spec.deployments[0]", "@");
@@ -101,7 +118,8 @@ pub fn check_bundles(target: Target, bundles: &[&[(&str, &str)]]) -> Vec<String>
         let file = finding.file.as_deref().unwrap_or_default().rsplit('/').next().unwrap();
         format!("{} {} {file}", finding.severity.name(), finding.code.name)
     };
-    Checker::new(target, None).several(sources).unwrap().findings.iter().map(line).collect()
+    let report = Checker::new(Options::offline(target)).several(sources).unwrap();
+    report.findings.iter().map(line).collect()
 }
 
 #[track_caller]

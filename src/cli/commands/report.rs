@@ -36,6 +36,10 @@ impl Args {
         Grading { strict: self.strict, ignored: &self.ignore, denied: &self.deny }
     }
 
+    pub fn is_json(&self) -> bool {
+        matches!(self.output, OutputFormat::Json)
+    }
+
     /// Prints the report, and fails if one of its findings does.
     pub fn deliver(&self, mut report: Report<impl Describe, impl Describe>) -> Result<(), Failure> {
         self.grading().apply(&mut report.findings);

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use super::{Defect, Error, MANIFESTS};
 use crate::base::yaml::{self, Value};
 use crate::base::{limits, text};
-use crate::olm::target::OpenShiftRange;
+use crate::olm::target::Releases;
 
 pub const PREFIX: &str = "operators.operatorframework.io.bundle.";
 
@@ -145,8 +145,8 @@ impl Annotations {
         self.get(CHANNELS_KEY).split(',').map(str::trim).filter(|channel| !channel.is_empty())
     }
 
-    pub fn openshift_range(&self) -> OpenShiftRange {
-        OpenShiftRange::parse(&self.openshift_versions)
+    pub fn openshift_releases(&self) -> Option<Releases> {
+        Releases::from_annotation(&self.openshift_versions)
     }
 
     pub fn line_of(&self, key: &str) -> Option<usize> {

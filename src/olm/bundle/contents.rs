@@ -5,46 +5,66 @@ use std::rc::Rc;
 use super::File;
 use crate::olm::crd::Crd;
 use crate::olm::csv::Csv;
-use crate::olm::field::{Field, Place};
-use crate::olm::kinds::{BundleKind, CRD, CSV, Route};
+use crate::olm::field::{Field, Located};
+use crate::olm::kinds::{BundleKind, CRD, CSV};
+use crate::olm::target::Olm;
 
-/// The object in one manifest. Files of the same content can share it.
-#[derive(Default)]
-pub enum BundleObject {
+/// OpenShift makes the Secret that this annotation of a Service names.
+const SERVING_CERT_KEYS: [&str; 2] = [
+    "service.beta.openshift.io/serving-cert-secret-name",
+    "service.alpha.openshift.io/serving-cert-secret-name",
+];
+
+/// An object of a manifest. Files of the same content can share it.
+pub struct BundleObject {
+    pub kind: &'static BundleKind,
+    pub name: String,
+    pub api_version: Located<String>,
+    /// Whether it is its file's first document. Classic OLM and `opm` read no other.
+    pub is_first: bool,
+    pub body: Body,
+}
+
+pub enum Body {
     /// `None` if its reader found it too large to decode.
     Csv(Option<Rc<Csv>>),
-    Crd(Rc<Crd>, Api),
-    /// OLM sends it as it is, to the API that it names.
-    Untyped(Api),
-    #[default]
+    Crd(Rc<Crd>),
+    Service {
+        serving_cert: String,
+    },
     Other,
 }
 
-#[derive(Clone)]
-pub struct Api {
-    pub kind: &'static BundleKind,
-    pub version: String,
-    /// That of `apiVersion`.
-    pub place: Place,
+impl BundleObject {
+    pub fn new(kind: &'static BundleKind, object: &Field, is_first: bool, body: Body) -> Self {
+        let (name, version) = (object.get("metadata.name").name(), object.get("apiVersion"));
+        Self { kind, name, api_version: version.locate(version.name()), is_first, body }
+    }
+
+    pub fn is_installed_by(&self, olm: Olm) -> bool {
+        self.kind.is_installed_by(olm) && (self.is_first || olm == Olm::V1)
+    }
 }
 
-impl BundleObject {
-    pub fn decode(object: &Field) -> Self {
-        let Some(kind) = BundleKind::named(object.get("kind").text()) else { return Self::Other };
-        let version = object.get("apiVersion");
-        let api = || Api { kind, version: version.name(), place: version.place() };
-        match (kind.name, kind.route) {
-            (CSV, _) => Self::Csv(Some(Rc::new(Csv::decode(object)))),
-            (CRD, _) => Self::Crd(Rc::new(Crd::decode(object)), api()),
-            (_, Route::AsWritten(_)) => Self::Untyped(api()),
-            (_, Route::Fixed(_)) => Self::Other,
+impl Body {
+    pub fn decode(kind: &BundleKind, object: &Field) -> Self {
+        match kind.name {
+            CSV => Self::Csv(Some(Rc::new(Csv::decode(object)))),
+            CRD => Self::Crd(Rc::new(Crd::decode(object))),
+            "Service" => {
+                let annotations = object.get("metadata.annotations");
+                let named = SERVING_CERT_KEYS.map(|key| annotations.key(key).name());
+                let serving_cert = named.into_iter().find(|name| !name.is_empty());
+                Self::Service { serving_cert: serving_cert.unwrap_or_default() }
+            }
+            _ => Self::Other,
         }
     }
 }
 
 pub struct CsvFile<'b> {
     pub file: &'b File,
-    /// As in [`BundleObject::Csv`].
+    /// As in [`Body::Csv`].
     pub csv: Option<Rc<Csv>>,
 }
 
@@ -58,28 +78,34 @@ pub struct Contents<'b> {
     pub rendered: Option<CsvFile<'b>>,
     /// All but the installed one.
     pub ignored_csvs: Vec<&'b File>,
+    /// Those in a first document.
     pub crds: Vec<(&'b File, Rc<Crd>)>,
-    /// Of each object that OLM sends to the API that it names.
-    pub apis: Vec<(&'b File, Api)>,
+    /// All but the ClusterServiceVersions.
+    pub objects: Vec<(&'b File, Rc<BundleObject>)>,
 }
 
 impl<'b> Contents<'b> {
     /// Files must come in the order of [`crate::olm::configmap::load_order`].
-    pub fn add(&mut self, file: &'b File, object: &BundleObject) {
-        match object {
-            BundleObject::Csv(csv) => {
-                if let Some(earlier) = self.installed.replace(CsvFile { file, csv: csv.clone() }) {
-                    self.ignored_csvs.push(earlier.file);
-                    self.rendered.get_or_insert(earlier);
-                }
-            }
-            BundleObject::Crd(crd, api) => {
-                self.crds.push((file, Rc::clone(crd)));
-                self.apis.push((file, api.clone()));
-            }
-            BundleObject::Untyped(api) => self.apis.push((file, api.clone())),
-            BundleObject::Other => {}
+    pub fn add(&mut self, file: &'b File, object: &Rc<BundleObject>) {
+        match &object.body {
+            Body::Csv(csv) if object.is_first => return self.add_csv(file, csv.clone()),
+            Body::Csv(_) => return,
+            Body::Crd(crd) if object.is_first => self.crds.push((file, Rc::clone(crd))),
+            _ => {}
         }
+        self.objects.push((file, Rc::clone(object)));
+    }
+
+    pub fn add_csv(&mut self, file: &'b File, csv: Option<Rc<Csv>>) {
+        if let Some(earlier) = self.installed.replace(CsvFile { file, csv }) {
+            self.ignored_csvs.push(earlier.file);
+            self.rendered.get_or_insert(earlier);
+        }
+    }
+
+    pub fn installed_by(&self, olm: Olm) -> impl Iterator<Item = (&'b File, &BundleObject)> {
+        let objects = self.objects.iter().map(|(file, object)| (*file, &**object));
+        objects.filter(move |(_, object)| object.is_installed_by(olm))
     }
 
     /// The one that OLM installs, if it was decoded.

@@ -17,7 +17,7 @@ pub use annotations::{
     Annotations, CHANNELS_KEY, DEFAULT_CHANNEL_KEY, MANIFESTS_KEY, OPENSHIFT_KEY, Oddity,
     PACKAGE_KEY, PREFIX,
 };
-pub use contents::{Api, BundleObject, Contents, CsvFile};
+pub use contents::{Body, BundleObject, Contents, CsvFile};
 pub use discover::{Found, LeftOut, find_all, find_around, have_no_other_siblings};
 pub use error::{Defect, Error};
 pub use locate::{locate, locate_within};

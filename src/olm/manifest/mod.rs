@@ -1,8 +1,10 @@
 //! A manifest file as OLM decodes it, with apimachinery's `YAMLOrJSONDecoder`.
 
 mod reencode;
+mod stream;
 
 pub use reencode::{reencode, without_later_documents};
+pub use stream::documents;
 
 use crate::base::yaml::{self, BadSeparator, Document, RawDocument};
 
@@ -11,7 +13,7 @@ const JSON_GUESS_BYTES: usize = 10;
 
 pub struct Decoded {
     pub document: Document,
-    /// Where a second document starts, which OLM never reads.
+    /// Where a second document starts, which classic OLM never reads.
     pub ignored_line: Option<usize>,
     /// The number of a last line that Kubernetes' reader drops, and so `document` lacks.
     pub lost_last_line: Option<usize>,
@@ -61,9 +63,8 @@ pub fn first_document(file: &[u8]) -> Result<Decoded, Undecodable> {
 
 fn first_yaml_document(file: &[u8]) -> Result<Decoded, Undecodable> {
     let mut documents = yaml::split(file);
-    let first = documents.next().ok_or(Undecodable::NoObject)?.map_err(|BadSeparator(at)| {
-        yaml::Error::invalid(line_at(file, at), "Kubernetes allows only a comment after ---")
-    })?;
+    let first = documents.next().ok_or(Undecodable::NoObject)?;
+    let first = first.map_err(|BadSeparator(at)| bad_separator(line_at(file, at)))?;
     let second = documents.find(|raw| !raw.as_ref().is_ok_and(RawDocument::is_blank));
     let ignored_line =
         second.map(|raw| line_at(file, raw.map_or_else(|BadSeparator(at)| at, |raw| raw.start)));
@@ -87,6 +88,10 @@ fn first_yaml_document(file: &[u8]) -> Result<Decoded, Undecodable> {
 fn parse_non_empty(raw: RawDocument) -> Result<Document, Undecodable> {
     let document = raw.parse()?;
     if document.root().is_null() { Err(Undecodable::EmptyFirstDocument) } else { Ok(document) }
+}
+
+fn bad_separator(line: usize) -> yaml::Error {
+    yaml::Error::invalid(line, "Kubernetes allows only a comment after ---")
 }
 
 fn lost_line_error(line: usize) -> Undecodable {

@@ -366,6 +366,58 @@ codes! {
     /// inferred from the versions.
     Error UPGRADE_DROPS_VERSION = "upgrade-drops-version";
 
+    /// Nothing makes the ServiceAccount of the operator's pods.
+    ///
+    /// The Deployment gets no pod. OLM makes only the accounts that have `permissions` or
+    /// `clusterPermissions`, so name one of those, or add the account to the bundle.
+    Error MISSING_SERVICE_ACCOUNT = "missing-service-account";
+
+    /// A custom resource is among the manifests, under a kind that OLM installs.
+    ///
+    /// Classic OLM goes by the kind alone, and sends a custom `Service` as Kubernetes' own: that is
+    /// a warning where the API server takes it. OLM v1 cannot create a resource together with its
+    /// CRD. Remove it; samples belong in `alm-examples`.
+    Error SAMPLE_RESOURCE = "sample-resource";
+
+    /// A dependency or a property is one that OLM's resolver cannot read.
+    ///
+    /// The Subscription says `ResolutionFailed`. Correct the entry that the finding names.
+    Error INVALID_DEPENDENCY = "invalid-dependency";
+
+    /// The operator lacks the AllNamespaces install mode, which OLM v1 needs.
+    ///
+    /// Make it watch all namespaces, and declare that. OwnNamespace and SingleNamespace count only
+    /// behind the experimental gate `SingleOwnNamespaceInstallSupport`, which `--cluster` reads.
+    Error V1_INSTALL_MODE = "v1-install-mode";
+
+    /// The bundle declares a dependency, which OLM v1 refuses even if it is met.
+    ///
+    /// Remove it, have the operator look for the API when it starts, and tell users what to install
+    /// first. Classic OLM then no longer installs it for them.
+    Error V1_DEPENDENCY = "v1-dependency";
+
+    /// The operator owns an APIService, which OLM v1 refuses.
+    ///
+    /// Serve the API as a CRD, or let the operator create the APIService.
+    Error V1_API_SERVICE = "v1-api-service";
+
+    /// The operator has webhooks, and this OLM v1 takes none.
+    ///
+    /// It takes them from 1.6, and from OpenShift 4.21. Upgrade it, or use classic OLM there.
+    Error V1_WEBHOOKS = "v1-webhooks";
+
+    /// The operator's pod needs an object that neither the bundle nor OLM makes.
+    ///
+    /// It waits for that Secret, ConfigMap, claim or PriorityClass, and the install with it. Add
+    /// the object to the bundle, make it optional, or tell users to create it. `--cluster` looks
+    /// for it.
+    Warning MISSING_REFERENCE = "missing-reference";
+
+    /// A key is nearly the name of a field.
+    ///
+    /// Go drops it in silence, with all that is below it. Correct its spelling.
+    Warning MISSPELT_KEY = "misspelt-key";
+
     /// The default channel is not among the bundle's channels.
     ///
     /// That is valid if another bundle of the package supplies it. In a package's first bundle,
@@ -458,6 +510,11 @@ codes! {
     /// The bundle installs only where an add-on serves it, as the Prometheus Operator does
     /// ServiceMonitor. Say so to its users, or let the operator create the object where it can.
     Note NEEDS_API = "needs-api";
+
+    /// On OLM v1, the operator's webhooks need cert-manager.
+    ///
+    /// It makes their certificates, as the service CA does on OpenShift. Say so to your users.
+    Note NEEDS_CERT_MANAGER = "needs-cert-manager";
 
     /// `spec.skips` names a bundle that the package does not have.
     ///

@@ -81,7 +81,7 @@ fn the_server_finds_what_the_offline_rules_leave_to_it() {
 fn a_problem_that_both_see_is_reported_once() {
     let trial = Trial::new();
     edit(&trial.sandbox, SERVICE, "  ports:", "  others:");
-    edit(&trial.sandbox, CSV, "image: registry", "imag: registry");
+    edit(&trial.sandbox, CSV, "image: registry", "other: registry");
     trial.gives(&["error missing-field", "error will-not-start"]);
 }
 
@@ -243,11 +243,11 @@ fn a_server_without_olm_is_no_full_answer() {
 }
 
 #[test]
-fn a_server_with_only_olm_v1_has_olm() {
+fn a_server_with_only_olm_v1_is_checked_for_that() {
     let sandbox = Sandbox::with_bundle();
-    let mock = Mock::answering(TcpListener::bind("127.0.0.1:0").unwrap(), |turn, request| {
+    let mock = Mock::answering(TcpListener::bind("127.0.0.1:0").unwrap(), |_, request| {
         let extensions = json!({"name": "clusterextensions", "kind": "ClusterExtension"});
-        if turn == 0 {
+        if request.head.contains("/version ") {
             Reply::ok(&json!({"gitVersion": "v1.34.0"}))
         } else if request.head.contains("/apis/olm%2Eoperatorframework%2Eio/v1 ") {
             Reply::ok(&json!({"resources": [extensions]}))
@@ -256,6 +256,8 @@ fn a_server_with_only_olm_v1_has_olm() {
         }
     });
     sandbox.write("config", cluster::kubeconfig(json!({"server": mock.url()}), json!({})));
-    let report = check_with(&sandbox, "image --cluster --kubeconfig config", &["warning no-olm"]);
+    assert_eq!(check_with(&sandbox, "image --cluster --kubeconfig config", &[])["olm"], "v1");
+    let classic = "image --cluster --kubeconfig config --olm classic";
+    let report = check_with(&sandbox, classic, &["warning no-olm"]);
     assert!(report["findings"][0]["message"].as_str().unwrap().contains("has only OLM v1"));
 }

@@ -84,14 +84,13 @@ fn assert_mentions(finding: &Value, expected: &[&str]) {
 }
 
 #[test]
-fn a_valid_bundle_shows_its_size_and_nothing_else() {
+fn a_valid_bundle_gets_two_lines_and_its_sizes_on_request() {
     let sandbox = Sandbox::with_bundle();
     check(&sandbox, &[]);
-    let shown = sandbox.run("cpb check --strict image").succeeds();
-    shown
-        .prints("limit of 1048576")
-        .prints("[#...................]  headroom")
-        .prints("0 errors, 0 warnings");
+    let shown = sandbox.run("cpb check --strict image").succeeds().prints("0 errors, 0 warnings");
+    assert_eq!(shown.stdout.lines().count(), 2, "{}", shown.stdout);
+    let shown = sandbox.run("cpb check -v image").succeeds();
+    shown.prints("limit of 1048576").prints("[#...................]  headroom");
 }
 
 #[test]
@@ -267,7 +266,9 @@ fn a_bundle_above_one_mebibyte_is_judged_for_each_kind_of_olm() {
         "annotations:\n",
         "annotations:\n  com.redhat.openshift.versions: v4.8\n",
     );
-    check(&sandbox, &["note needs-gzip"]);
+    edit(&sandbox, CSV, "minKubeVersion: 1.25.0", "minKubeVersion: 1.19.0");
+    check(&sandbox, &["warning needs-gzip"]);
+    check_with(&sandbox, "image --openshift-version 4.8", &["error needs-gzip"]);
     edit(&sandbox, ANNOTATIONS, "v4.8", "v4.9");
     check(&sandbox, &[]);
 

@@ -100,7 +100,7 @@ fn other_built_in_kinds() {
             &sandbox,
             super::ANNOTATIONS,
             "annotations:\n",
-            "annotations:\n  com.redhat.openshift.versions: v4.9\n",
+            "annotations:\n  com.redhat.openshift.versions: v4.12\n",
         );
         assert_judged_as_by_server(&sandbox, EXTRA, expected);
     }

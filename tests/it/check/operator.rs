@@ -40,7 +40,7 @@ fn each_problem_has_its_code_line_and_field() {
         ),
         ("1.25.0", "'1.25'", "error will-not-start", 26, "spec.minKubeVersion"),
         ("version: 1.2.0", "version: 1.2.0.1", "error invalid-version", 24, "spec.version"),
-        ("image: registry", "imag: registry", "error will-not-start", 76, &within("image")),
+        ("image: registry", "other: registry", "error will-not-start", 76, &within("image")),
         ("version: 1.2.0", "version: 1.2", "error invalid-version", 24, "spec.version"),
         (
             "categories: Storage",
@@ -51,7 +51,7 @@ fn each_problem_has_its_code_line_and_field() {
         ),
         ("version: 1.2.0", "version: v1.2", "error loose-version", 24, "spec.version"),
         ("apiVersion: operators.coreos.com/v1alpha1", "#", "error missing-field", 2, "apiVersion"),
-        ("  install:", "  instal:", "error missing-field", 18, "spec.install"),
+        ("  install:", "  other:", "error missing-field", 18, "spec.install"),
         (
             "strategy: deployment",
             "strategy: helm",

@@ -63,8 +63,9 @@ fn one_bad_bundle_does_not_stop_the_rest() {
         json!([file("1.2.0", "image"), file("1.2.0", SERVICE)])
     );
     let shown = sandbox.run(&format!("cpb check {arguments}")).fails(1, &["5 errors"]);
-    let shown =
-        shown.prints("fails   operators/snapshot/1.1.0: wrong-type\n").prints("  in:  ./missing\n");
+    let shown = shown
+        .prints("fails   snapshot-operator 1.1.0, 1.2.0: wrong-type\n")
+        .prints("  in:  ./missing\n");
     assert!(!shown.prints("Of 5 bundles, 4 failed and 1 passed").stdout.contains("sound"));
 }
 

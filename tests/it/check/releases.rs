@@ -26,10 +26,11 @@ fn a_removed_api_is_an_error_unless_the_bundle_is_meant_for_older_releases() {
     sandbox.run("cpb check image --kube-version 4.12").fails(2, &["such as 1.34"]);
 
     let limited = "annotations:\n  com.redhat.openshift.versions: v4.6-v4.12\n";
+    edit(&sandbox, CSV, "minKubeVersion: 1.25.0", "minKubeVersion: 1.19.0");
     edit(&sandbox, ANNOTATIONS, "annotations:\n", limited);
     check(&sandbox, &["error removed-api"]);
     edit(&sandbox, ANNOTATIONS, "v4.12", "v4.11");
-    check(&sandbox, &["warning removed-api"]);
+    check(&sandbox, &["note removed-api"]);
     check_with(&sandbox, "image --kube-version 1.34", &["error removed-api"]);
 }
 
@@ -38,7 +39,7 @@ fn help_names_the_release_that_is_checked_for_by_default() {
     let sandbox = Sandbox::with_bundle();
     let report = check(&sandbox, &[]);
     let release = report["kube_version"].as_str().unwrap();
-    sandbox.run("cpb check --help").prints(&format!("Kubernetes release [default: {release}]"));
+    sandbox.run("cpb check --help").prints(&format!("a bundle names, or {release}]"));
 }
 
 #[test]
@@ -89,7 +90,7 @@ fn a_placeholder_ca_bundle_is_an_error_where_the_crd_is_never_established() {
     check_with(&sandbox, "image --kube-version 1.30", &[]);
     let limited = "annotations:\n  com.redhat.openshift.versions: v4.12-v4.17\n";
     edit(&sandbox, ANNOTATIONS, "annotations:\n", limited);
-    check(&sandbox, &["warning crd-not-established"]);
+    check(&sandbox, &["note crd-not-established"]);
     check_with(&sandbox, "image --kube-version 1.31", &["error crd-not-established"]);
 }
 

@@ -4,138 +4,159 @@ use std::collections::BTreeSet;
 
 use super::Checked;
 use crate::base::failure::Failure;
-use crate::check::cluster::Cluster;
 use crate::check::findings::{Finding, Findings};
-use crate::olm::bundle::{Api, OPENSHIFT_KEY};
+use crate::check::rules::served;
+use crate::olm::apis::{self, Provider};
+use crate::olm::bundle::{Body, BundleObject};
 use crate::olm::field::Located;
-use crate::olm::target::KubeVersion;
-use crate::olm::version::Version;
-use crate::report::codes::{Severity, check as codes};
-
-/// The first release that establishes no CRD whose `caBundle` is invalid.
-const FIRST_TO_VALIDATE_CA: KubeVersion = KubeVersion(31);
+use crate::olm::target::{KubeVersion, Olm, Targets};
+use crate::report::codes::check as codes;
 
 pub fn check(checked: &Checked, findings: &mut Findings) -> Result<(), Failure> {
     findings.extend(too_old(checked));
-    if checked.options.target.release() >= FIRST_TO_VALIDATE_CA {
-        for (file, place) in &checked.invalid_cas {
-            let message = "the caBundle holds no certificate, so since Kubernetes 1.31 the CRD is \
-                           never established, and OLM waits for it";
-            let fix = "remove it: OLM sets its own";
-            let finding = place.finding(codes::CRD_NOT_ESTABLISHED, message, fix);
-            findings.push(failing_from(FIRST_TO_VALIDATE_CA, finding, checked).in_file(&file.path));
+    for olm in Olm::BOTH {
+        let mut own = BTreeSet::new();
+        for (_, object) in checked.contents.installed_by(olm) {
+            if let Body::Crd(crd) = &object.body {
+                own.extend(
+                    crd.versions.iter().map(|version| (&*crd.group, &*version.name, &*crd.kind)),
+                );
+            }
         }
-    }
-    // An add-on's API needs no finding if the bundle serves it, or has had one.
-    let mut known = BTreeSet::new();
-    for (_, crd) in &checked.contents.crds {
-        known.extend(crd.versions.iter().map(|version| (&*crd.group, &*version.name, &*crd.kind)));
-    }
-    for (file, api) in &checked.contents.apis {
-        let (group, version) = api.version.split_once('/').unwrap_or_default();
-        let finding = if !api.kind.is_add_on_at(&api.version) {
-            built_in(api, checked)
-        } else if known.insert((group, version, api.kind.name)) {
-            add_on(api, checked.options.cluster.as_ref())?
-        } else {
-            None
-        };
-        findings.extend(finding.map(|finding| finding.in_file(&file.path)));
+        let mut noted = BTreeSet::new();
+        for (file, object) in checked.contents.installed_by(olm) {
+            if olm == Olm::Classic && object.kind.fixed_api.is_some() {
+                continue;
+            }
+            let (api_version, kind) = (&*object.api_version.value, object.kind.name);
+            let (group, version) = api_version.split_once('/').unwrap_or_default();
+            let found = if !object.kind.is_add_on_at(api_version) {
+                built_in(object)
+            } else if own.contains(&(group, version, kind)) {
+                Vec::from_iter(of_own_crd(object, olm, checked)?)
+            } else if noted.insert((api_version, kind)) {
+                add_on(object, checked)?
+            } else {
+                Vec::new()
+            };
+            for finding in found {
+                findings.push(finding.on(Targets::olm(olm)).in_file(&file.path));
+            }
+        }
     }
     Ok(())
 }
 
-fn built_in(Api { kind, version, place }: &Api, checked: &Checked) -> Option<Finding> {
-    let (name, known) = (kind.name, kind.built_in_apis());
-    let release = checked.options.target.release();
-    let newest = known.first().map_or("its GROUP/VERSION", |served| served.api_version);
-    let Some(served) = known.iter().find(|served| served.api_version == version) else {
-        let message = format!("no cluster serves {name} with the apiVersion {version:?}");
-        return Some(place.finding(codes::MISSING_API, message, format!("write {newest}")));
-    };
-    if release < served.since {
-        let message =
-            format!("{version} {name} came with Kubernetes {}, after {release}", served.since);
-        return Some(place.finding(codes::MISSING_API, message, "install it on a newer cluster"));
+fn built_in(BundleObject { kind, api_version, .. }: &BundleObject) -> Vec<Finding> {
+    let Located { value: api_version, place } = api_version;
+    match apis::provider(api_version, kind.name) {
+        // Only Kubernetes serves CRDs, and a gate brings back no version of a stable kind.
+        Provider::AddOn => vec![served::never(api_version, kind.name, place)],
+        _ => served::findings(api_version, kind.name, place),
     }
-    let removed_in = served.removed_in.filter(|&removed_in| removed_in <= release)?;
-    let message = format!("{version} {name} was removed in Kubernetes {removed_in}");
-    let finding = place.finding(codes::REMOVED_API, message, format!("migrate it to {newest}"));
-    Some(failing_from(removed_in, finding, checked))
 }
 
-/// What fails from `release` on is a warning for a bundle that is only meant for older ones.
-fn failing_from(release: KubeVersion, mut finding: Finding, checked: &Checked) -> Finding {
-    let newest = checked.bundle.annotations.openshift_range().newest;
-    let is_named = checked.options.target.kube_version.is_some();
-    if !is_named && newest.is_some_and(|newest| newest < release) {
-        finding.severity = Severity::Warning;
-        finding.message += &format!("; the bundle installs only where {OPENSHIFT_KEY} says");
+fn add_on(object: &BundleObject, checked: &Checked) -> Result<Vec<Finding>, Failure> {
+    let (Located { value: api_version, place }, kind) = (&object.api_version, object.kind.name);
+    let Some(cluster) = &checked.options.cluster else {
+        return Ok(served::findings(api_version, kind, place));
+    };
+    if cluster.serves(api_version, kind)? {
+        return Ok(Vec::new());
     }
-    finding
+    let message = format!("this cluster does not serve {api_version} {kind}");
+    let fix = format!("install {} first", served::add_on_name(kind));
+    Ok(vec![place.finding(codes::MISSING_API, message, fix)])
 }
 
-fn add_on(api: &Api, cluster: Option<&Cluster>) -> Result<Option<Finding>, Failure> {
-    let (name, version) = (api.kind.name, &api.version);
-    let provider = match name {
-        "ServiceMonitor" | "PrometheusRule" => "the Prometheus Operator",
-        "VerticalPodAutoscaler" => "the Vertical Pod Autoscaler",
-        _ if name.starts_with("Console") => "OpenShift's console",
-        _ => "its add-on",
-    };
-    let Some(cluster) = cluster else {
-        let message =
-            format!("the cluster has to serve {version} {name}, which plain Kubernetes lacks");
-        let fix = format!("install it only where {provider} is, or let the operator create it");
-        return Ok(Some(api.place.finding(codes::NEEDS_API, message, fix)));
-    };
-    if cluster.serves(version, name)? {
+/// Classic OLM creates the CRDs first. Helm looks up the API of every object before it creates any.
+fn of_own_crd(
+    object: &BundleObject,
+    olm: Olm,
+    checked: &Checked,
+) -> Result<Option<Finding>, Failure> {
+    let (Located { value: api_version, place }, kind) = (&object.api_version, object.kind.name);
+    let cluster = checked.options.cluster.as_ref();
+    if olm == Olm::Classic
+        || cluster.map_or(Ok(false), |cluster| cluster.serves(api_version, kind))?
+    {
         return Ok(None);
     }
-    let message = format!("this cluster does not serve {version} {name}");
-    Ok(Some(api.place.finding(codes::MISSING_API, message, format!("install {provider} first"))))
+    let message = format!(
+        "OLM v1 would find no API for this {api_version} {kind}, since its CRD comes with the same \
+         bundle"
+    );
+    let fix = "remove it from the bundle: a sample belongs in the annotation alm-examples, and the \
+               operator can create what it needs";
+    Ok(Some(place.finding(codes::SAMPLE_RESOURCE, message, fix)))
 }
 
+/// OLM v1 does not read the field.
 fn too_old(checked: &Checked) -> Option<Finding> {
     let (file, csv) = checked.contents.csv()?;
     let Located { value: minimum, place } = csv.min_kube_version.as_ref()?;
-    let release @ KubeVersion(minor) = checked.options.target.release();
-    // Offline the patch release is not known, so it is taken to be new enough.
-    let latest_patch = Version::new(1, minor.into(), u64::MAX);
-    let offline_fix = "lower minKubeVersion, or name a newer release with --kube-version";
-    let (actual, fix) = match &checked.options.cluster {
-        Some(cluster) => (&cluster.version, "upgrade the cluster, or lower minKubeVersion"),
-        None => (&latest_patch, offline_fix),
+    let (targets, too_old, fix) = match &checked.options.cluster {
+        Some(cluster) if minimum.cmp_precedence(&cluster.version).is_le() => return None,
+        Some(cluster) => (
+            Targets::ALL,
+            cluster.version.to_string(),
+            "upgrade the cluster, or lower minKubeVersion",
+        ),
+        None if minimum.major == 0 => return None,
+        // The patch release is not known, so it is taken to be new enough.
+        None => {
+            let minor = u32::try_from(minimum.minor).ok().filter(|_| minimum.major == 1);
+            let targets = minor.map_or(Targets::ALL, |minor| Targets::before(KubeVersion(minor)));
+            let fix = "lower minKubeVersion, or name newer releases: with --kube-version, or in \
+                       com.redhat.openshift.versions";
+            (targets, "an older one".to_owned(), fix)
+        }
     };
-    if minimum.cmp_precedence(actual).is_le() {
-        return None;
-    }
     let message =
-        format!("the operator needs Kubernetes {minimum}, so it would stay Pending on {release}");
-    Some(place.finding(codes::KUBE_TOO_OLD, message, fix).in_file(&file.path))
+        format!("the operator needs Kubernetes {minimum}, so it would stay Pending on {too_old}");
+    let finding = place.finding(codes::KUBE_TOO_OLD, message, fix);
+    Some(finding.on(targets).on(Targets::CLASSIC).in_file(&file.path))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{KubeVersion, OPENSHIFT_KEY};
     use crate::check::rules::tests::{
-        CSV, STOCK, annotations, assert_bundle, check_bundles, edited,
+        CRD, CSV, STOCK, V1, annotations, assert_bundle, check_bundles, edited, kubernetes,
     };
-    use crate::olm::target::Target;
+    use crate::olm::bundle::OPENSHIFT_KEY;
 
     #[test]
-    fn a_removed_api_fails_unless_the_bundle_is_only_for_older_releases() {
-        let budget = "{apiVersion: policy/v1beta1, kind: PodDisruptionBudget, metadata: {name: a}}";
-        for (minor, range, expected) in [
-            (None, "v4.8", &["error removed-api a.yaml"][..]),
-            (None, "v4.8-v4.11", &["warning removed-api a.yaml"]),
-            (Some(25), "v4.8-v4.11", &["error removed-api a.yaml"]),
-            (Some(24), "v4.8", &[]),
+    fn a_bundle_is_judged_for_its_own_releases_unless_one_is_named() {
+        for (target, version, range, expected) in [
+            (STOCK, "v1beta1", "v4.8", &["error removed-api a.yaml"][..]),
+            (STOCK, "v1beta1", "v4.8-v4.11", &["note removed-api a.yaml"]),
+            (kubernetes(25), "v1beta1", "v4.8-v4.11", &["error removed-api a.yaml"]),
+            (kubernetes(24), "v1beta1", "v4.8", &[]),
+            (STOCK, "v1", "v4.8", &[]),
+            (STOCK, "v1", "v4.7", &["warning missing-api a.yaml"]),
+            (STOCK, "v1", "=v4.7", &["error missing-api a.yaml"]),
         ] {
+            let budget = format!(
+                "{{apiVersion: policy/{version}, kind: PodDisruptionBudget, metadata: {{name: a}}}}"
+            );
             let metadata = annotations("a", &format!("  {OPENSHIFT_KEY}: {range}"));
-            let files = [("a.yaml", budget), ("metadata/annotations.yaml", &metadata)];
-            let target = Target { kube_version: minor.map(KubeVersion), ..STOCK };
-            assert_eq!(check_bundles(target, &[&files]), expected, "{minor:?} {range}");
+            let files = [("a.yaml", &*budget), ("metadata/annotations.yaml", &metadata)];
+            assert_eq!(check_bundles(target, &[&files]), expected, "{version} {range}");
+        }
+    }
+
+    #[test]
+    fn v1_sends_every_object_to_the_api_that_it_names() {
+        let crd = edited(CRD, "spec/names/kind = Secret");
+        for (api_version, expected) in [
+            ("v1", &[][..]),
+            ("v2", &["error missing-api a.yaml"]),
+            ("b.io/v1", &["note needs-api a.yaml"]),
+            ("a.io/v1", &["error sample-resource a.yaml"]),
+        ] {
+            let secret =
+                format!("{{apiVersion: {api_version}, kind: Secret, metadata: {{name: a}}}}");
+            assert_eq!(check_bundles(V1, &[&[("a.yaml", &secret), ("b.yaml", &crd)]]), expected);
         }
     }
 
@@ -147,7 +168,7 @@ mod tests {
 
     #[test]
     fn any_patch_of_the_release_is_new_enough() {
-        let target = Target { kube_version: Some(KubeVersion(30)), ..STOCK };
+        let target = kubernetes(30);
         for (minimum, expected) in
             [("1.30.9", &[][..]), ("1.31.0", &["error kube-too-old csv.yaml"])]
         {

@@ -7,6 +7,7 @@ use super::Checked;
 use crate::base::tree::Access;
 use crate::check::findings::{Finding, Findings};
 use crate::olm::bundle::{Bundle, File, PACKAGE_KEY};
+use crate::olm::target::Targets;
 use crate::report::codes::{Severity, check as codes};
 
 /// Where OLM mounts its two empty volumes into the bundle's image.
@@ -56,7 +57,8 @@ fn hidden_by(volume: &str, bundle: &Bundle) -> Option<Finding> {
     let message =
         format!("the image has its bundle under {volume}, where OLM mounts an empty volume");
     let fix = "copy it to /manifests and /metadata";
-    Some(codes::HIDDEN_BY_VOLUME.finding(message, fix).at(&file.path, None))
+    let finding: Finding = codes::HIDDEN_BY_VOLUME.finding(message, fix);
+    Some(finding.on(Targets::CLASSIC).at(&file.path, None))
 }
 
 /// The image may yet be built from another checkout, or with `COPY --chmod`.
@@ -66,8 +68,8 @@ fn private_before_build(bundle: &Bundle, file: &File) -> Option<Finding> {
         "{} has mode {mode:04o}, so the Job's user can read it only as its owner",
         file.name().display()
     );
-    let finding = codes::PRIVATE_FILE.finding(message, CHMOD).at(&file.path, None);
-    Some(finding.with_severity(Severity::Warning))
+    let finding: Finding = codes::PRIVATE_FILE.finding(message, CHMOD).at(&file.path, None);
+    Some(finding.on(Targets::CLASSIC).with_severity(Severity::Warning))
 }
 
 fn private_in_image(bundle: &Bundle, path: &Path, needed: u16) -> Option<Finding> {
@@ -83,5 +85,6 @@ fn private_in_image(bundle: &Bundle, path: &Path, needed: u16) -> Option<Finding
         "{} has mode {mode:04o} and owner {uid}:{gid}, so the Job's user {outcome}",
         path.display()
     );
-    Some(codes::PRIVATE_FILE.finding(message, CHMOD).with_severity(severity).at(path, None))
+    let finding: Finding = codes::PRIVATE_FILE.finding(message, CHMOD);
+    Some(finding.on(Targets::CLASSIC).with_severity(severity).at(path, None))
 }

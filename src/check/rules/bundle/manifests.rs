@@ -3,13 +3,16 @@
 use std::path::Path;
 
 use super::Checked;
+use crate::base::limits;
 use crate::base::tree::is_hidden;
 use crate::base::yaml;
 use crate::check::findings::{Finding, Findings};
-use crate::check::rules::object::CheckedFile;
-use crate::olm::bundle::{BundleObject, File};
+use crate::check::rules::file::{self, CheckedFile};
+use crate::check::rules::object::CheckedObject;
+use crate::olm::bundle::{Body, File};
 use crate::olm::manifest::Undecodable;
-use crate::report::codes::{Severity, check as codes};
+use crate::olm::target::Targets;
+use crate::report::codes::check as codes;
 
 impl<'b> Checked<'b> {
     pub(super) fn add(&mut self, file: &'b File, manifest: &CheckedFile, findings: &mut Findings) {
@@ -20,13 +23,15 @@ impl<'b> Checked<'b> {
             let is_object = manifest.undecodable.is_none();
             let fate = if is_object { "installs the object in it" } else { "stores it" };
             let message = format!("{name} is not named like a manifest, but OLM {fate}");
-            add(codes::STRAY_FILE.finding(message, "remove it from the bundle"), None);
+            let finding: Finding = codes::STRAY_FILE.finding(message, "remove it from the bundle");
+            add(finding.on(if is_object { Targets::ALL } else { Targets::CLASSIC }), None);
         }
         if manifest.ignored_line.is_some() {
             let message =
                 format!("{name} holds several documents, and OLM installs only the first");
             let fix = "put each object in a file of its own";
-            add(codes::SEVERAL_DOCUMENTS.finding(message, fix), manifest.ignored_line);
+            let finding: Finding = codes::SEVERAL_DOCUMENTS.finding(message, fix);
+            add(finding.on(Targets::CLASSIC), manifest.ignored_line);
         }
         if manifest.lost_last_line.is_some() {
             let message = format!(
@@ -37,25 +42,46 @@ impl<'b> Checked<'b> {
             add(codes::LOST_LAST_LINE.finding(message, fix), manifest.lost_last_line);
         }
         match &manifest.undecodable {
-            None => self.add_object(file, manifest, findings),
+            None => {}
             Some(error) if is_stray && !matches!(error, Undecodable::EmptyFirstDocument) => {}
             Some(error) => {
-                let finding = undecodable(&name, error);
-                self.is_incomplete |= finding.severity == Severity::Error;
-                findings.push(finding.in_file(&file.path));
+                match error {
+                    Undecodable::Utf16 | Undecodable::Invalid(_) => self.is_incomplete = true,
+                    Undecodable::EmptyFirstDocument => self.has_empty_first_document = true,
+                    Undecodable::NoObject => {}
+                }
+                findings.push(undecodable(&name, error).on(Targets::CLASSIC).in_file(&file.path));
             }
         }
+        let mut v1_error = manifest.v1_error.clone();
+        for checked in &manifest.objects {
+            let is_later = checked.object.as_ref().is_some_and(|object| !object.is_first);
+            if is_later && self.contents.objects.len() >= limits::MAX_BUNDLE_OBJECTS {
+                v1_error = Some(file::too_many_objects());
+                break;
+            }
+            self.add_object(file, checked, manifest.icon_bytes, findings);
+        }
+        findings.extend(v1_error.map(|finding| finding.on(Targets::V1).in_file(&file.path)));
     }
 
-    fn add_object(&mut self, file: &'b File, manifest: &CheckedFile, findings: &mut Findings) {
-        self.contents.add(file, &manifest.object);
-        if let Some(place) = &manifest.invalid_ca {
-            self.invalid_cas.push((file, place.clone()));
+    fn add_object(
+        &mut self,
+        file: &'b File,
+        checked: &CheckedObject,
+        icon_bytes: u64,
+        findings: &mut Findings,
+    ) {
+        let own = checked.findings.iter().map(|finding| finding.clone().in_file(&file.path));
+        let Some(object) = &checked.object else { return findings.extend(own) };
+        self.contents.add(file, object);
+        if object.is_installed_by(self.options.target.olm) {
+            self.not_judged.extend(&checked.not_judged);
         }
-        let own = manifest.findings.iter().map(|finding| finding.clone().in_file(&file.path));
-        if matches!(manifest.object, BundleObject::Csv(_)) {
+        if object.is_first && matches!(object.body, Body::Csv(_)) {
             self.csv_findings = own.collect();
-            self.icon_bytes = manifest.icon_bytes;
+            self.references.clone_from(&checked.references);
+            self.icon_bytes = icon_bytes;
         } else {
             findings.extend(own);
         }

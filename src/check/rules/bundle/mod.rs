@@ -5,20 +5,24 @@ mod image;
 mod manifests;
 mod operator;
 mod opm;
+mod references;
 pub mod size;
 mod stock_job;
 pub mod unpacking;
+mod v1;
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::cache::Cache;
-use super::object::StoredSize;
+use super::file::StoredSize;
+use super::object::references::Reference;
 use crate::check::findings::{Finding, Findings};
 use crate::check::{Abort, Options};
 use crate::image::source::Opened;
 use crate::olm::bundle::{Bundle, Contents, File};
 use crate::olm::configmap;
-use crate::olm::field::Place;
+use crate::olm::target::{Olm, Targets};
 use size::Size;
 
 /// The bundle that is being checked, with what outlives its manifests' documents.
@@ -29,11 +33,14 @@ pub struct Checked<'b> {
     pub contents: Contents<'b>,
     /// A file could not be decoded, so whatever seems to be missing may be in it.
     is_incomplete: bool,
+    /// The same for classic OLM alone, which fails on that document.
+    has_empty_first_document: bool,
+    pub not_judged: BTreeSet<&'static str>,
     /// Each file with its key in the ConfigMap.
     stored: Vec<(&'b File, String, Rc<StoredSize>)>,
-    invalid_cas: Vec<(&'b File, Place)>,
-    /// These two are of the last ClusterServiceVersion so far, and void if another follows it.
+    /// These three are of the last ClusterServiceVersion so far, and void if another follows it.
     csv_findings: Vec<Finding>,
+    references: Vec<Reference>,
     icon_bytes: u64,
 }
 
@@ -46,7 +53,9 @@ impl<'b> Checked<'b> {
             contents: Contents::default(),
             is_incomplete: bundle.lacks_files,
             stored: Vec::new(),
-            invalid_cas: Vec::new(),
+            has_empty_first_document: false,
+            not_judged: BTreeSet::new(),
+            references: Vec::new(),
             csv_findings: Vec::new(),
             icon_bytes: 0,
         }
@@ -74,9 +83,20 @@ impl<'b> Checked<'b> {
         opm::package_and_channels(self.bundle, findings);
         operator::check(self, findings);
         apis::check(self, findings).map_err(Abort::Cluster)?;
-        opm::check(self.bundle, findings);
+        references::check(self, findings).map_err(Abort::Cluster)?;
+        opm::check(self, findings);
         image::check(self, findings);
+        v1::check(self, findings);
+        if self.options.target.olm == Olm::V1 {
+            return Ok(None);
+        }
         stock_job::check(self, findings);
         size::check(self, findings).map_err(Abort::Source)
+    }
+
+    /// The targets on which what seems to be missing is missing.
+    fn where_complete(&self) -> Option<Targets> {
+        let targets = if self.has_empty_first_document { Targets::V1 } else { Targets::ALL };
+        (!self.is_incomplete).then_some(targets)
     }
 }

@@ -9,16 +9,17 @@ use crate::check::findings::{Finding, Findings};
 use crate::olm::bundle::{Contents, CsvFile};
 use crate::olm::crd::Crd;
 use crate::olm::csv::CrdDescription;
+use crate::olm::target::Targets;
 use crate::report::codes::check as codes;
 
 pub fn check(checked: &Checked, findings: &mut Findings) {
     let contents = &checked.contents;
     let Some(installed) = &contents.installed else {
-        if !checked.is_incomplete {
+        if let Some(complete) = checked.where_complete() {
             let message = "the bundle has no ClusterServiceVersion";
-            let finding =
+            let finding: Finding =
                 codes::NO_CSV.finding(message, "add one as the first document of a manifest");
-            findings.push(finding.at(&checked.bundle.manifests_directory, None));
+            findings.push(finding.on(complete).at(&checked.bundle.manifests_directory, None));
         }
         return;
     };
@@ -40,7 +41,8 @@ pub fn check(checked: &Checked, findings: &mut Findings) {
     }
 }
 
-fn owned_crds(Checked { contents, is_incomplete, .. }: &Checked, findings: &mut Findings) {
+fn owned_crds(checked: &Checked, findings: &mut Findings) {
+    let (contents, complete) = (&checked.contents, checked.where_complete());
     let visible = contents.crds.iter().filter(|(file, _)| !is_hidden(&file.path));
     let crds: BTreeMap<_, _> = visible.map(|(_, crd)| (&crd.name, crd)).collect();
     // A CRD is listed once for each of its versions.
@@ -48,10 +50,14 @@ fn owned_crds(Checked { contents, is_incomplete, .. }: &Checked, findings: &mut 
     let rendered = contents.rendered.as_ref().filter(|first| !is_hidden(&first.file.path));
     for (csv, is_installed) in [(contents.installed.as_ref(), true), (rendered, false)] {
         let Some(CsvFile { file, csv: Some(csv) }) = csv else { continue };
+        // OLM keeps the last entry of each CRD.
+        let last: BTreeMap<_, _> =
+            csv.owned_crds.iter().map(|owned| (&owned.name, &owned.version)).collect();
         for owned in &csv.owned_crds {
+            let is_needed = is_installed && *last[&owned.name] == owned.version;
             let finding = match crds.get(&owned.name) {
-                Some(crd) => mismatch(owned, crd, is_installed),
-                None if !is_incomplete && missing.insert(&owned.name) => Some(missing_crd(owned)),
+                Some(crd) => mismatch(owned, crd, is_needed),
+                None if missing.insert(&owned.name) => complete.map(|on| missing_crd(owned).on(on)),
                 None => None,
             };
             findings.extend(finding.map(|finding| finding.in_file(&file.path)));
@@ -87,7 +93,7 @@ fn missing_crd(CrdDescription { name, place, .. }: &CrdDescription) -> Finding {
     place.finding(codes::MISSING_CRD, message, fix)
 }
 
-fn mismatch(owned: &CrdDescription, crd: &Crd, is_installed: bool) -> Option<Finding> {
+fn mismatch(owned: &CrdDescription, crd: &Crd, is_needed: bool) -> Option<Finding> {
     let CrdDescription { name, version, kind, place } = owned;
     let owns = "the ClusterServiceVersion owns";
     let Some(found) = crd.version(version) else {
@@ -104,14 +110,14 @@ fn mismatch(owned: &CrdDescription, crd: &Crd, is_installed: bool) -> Option<Fin
         return Some(place.finding(codes::MISSING_CRD_VERSION, message, fix));
     }
     // `opm` does not ask whether a version is served.
-    if found.is_served || !is_installed {
+    if found.is_served || !is_needed {
         return None;
     }
     let message = format!(
         "{owns} version {version} of {name}, which is not served, so it would stay Pending"
     );
     let fix = "remove the entry, or set `served: true` in the CRD";
-    Some(place.finding(codes::UNSERVED_CRD_VERSION, message, fix))
+    Some(place.finding(codes::UNSERVED_CRD_VERSION, message, fix).on(Targets::CLASSIC))
 }
 
 #[cfg(test)]
@@ -132,6 +138,23 @@ mod tests {
             ("spec/versions/0/served = false", &["error unserved-crd-version csv.yaml"]),
         ] {
             assert_bundle(&[("csv.yaml", &csv), ("crd.yaml", &edited(CRD, edit))], expected);
+        }
+    }
+
+    #[test]
+    fn only_the_last_owned_version_has_to_be_served() {
+        let unserved = "{name: v0, served: false, schema: {openAPIV3Schema: {type: object}}}";
+        let crd = CRD.replace("versions: [", &format!("versions: [{unserved}, "));
+        for (versions, expected) in
+            [(["v0", "v1"], &[][..]), (["v1", "v0"], &["error unserved-crd-version csv.yaml"])]
+        {
+            let owned =
+                versions.map(|name| format!("{{name: cats.a.io, version: {name}, kind: Cat}}"));
+            let csv = edited(
+                CSV,
+                &format!("spec/customresourcedefinitions/owned = [{}]", owned.join(",")),
+            );
+            assert_bundle(&[("csv.yaml", &csv), ("crd.yaml", &crd)], expected);
         }
     }
 

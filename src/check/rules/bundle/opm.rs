@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::Checked;
 use crate::base::limits;
 use crate::base::yaml::Kind;
 use crate::check::findings::{Finding, Findings, shown};
@@ -32,7 +33,7 @@ pub fn package_and_channels(bundle: &Bundle, findings: &mut Findings) {
     }
 }
 
-pub fn check(bundle: &Bundle, findings: &mut Findings) {
+pub fn check(&Checked { bundle, .. }: &Checked, findings: &mut Findings) {
     // `opm` decodes the annotations as a manifest is decoded, which is stricter than the Job.
     if bundle.annotations.is_read
         && let Ok(content) = bundle.content(&bundle.annotations_file)

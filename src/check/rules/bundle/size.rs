@@ -8,16 +8,16 @@ use serde::Serialize;
 
 use super::{Checked, stock_job, unpacking};
 use crate::base::failure::Failure;
+use crate::check::Sizes;
 use crate::check::findings::{Finding, Findings};
 use crate::job::extract::pack::{self, stock};
 use crate::olm::bundle::{self, Bundle, OPENSHIFT_KEY};
 use crate::olm::configmap::{DATA_LIMIT, stored_bytes_of_gzip};
 use crate::olm::etcd;
-use crate::olm::target::KubeVersion;
-use crate::report::codes::check as codes;
+use crate::olm::target::{Targets, table};
+use crate::report::codes::{Severity, check as codes};
 
 const NEAR_BYTES: u64 = (DATA_LIMIT * 90).div_ceil(100);
-const FIRST_WITH_GZIP: KubeVersion = KubeVersion::from_openshift(9);
 
 #[derive(Serialize)]
 pub struct Size {
@@ -32,6 +32,12 @@ pub struct Size {
     pub icon_bytes: u64,
     /// The largest first.
     pub files: Vec<FileSize>,
+}
+
+impl Size {
+    pub fn is_near_limit(&self) -> bool {
+        self.stock_bytes >= NEAR_BYTES
+    }
 }
 
 #[derive(Serialize)]
@@ -53,14 +59,15 @@ pub fn check(checked: &Checked, findings: &mut Findings) -> Result<Option<Size>,
     })
 }
 
-/// Compressing takes longer than all rules together, so without `wants_size` it goes only as far
-/// as it takes to show that the bundle is not near a limit.
+/// Compressing takes longer than all rules together, so unless the sizes are wanted it goes only as
+/// far as it takes to show that the bundle is not near a limit.
 fn measure(checked: &Checked, findings: &mut Findings) -> Result<Option<Size>, bundle::Error> {
     let Checked { bundle, stored, options, .. } = checked;
-    let placed = |finding: Finding| finding.in_file(&bundle.manifests_directory);
+    let placed =
+        |finding: Finding| finding.on(Targets::CLASSIC).in_file(&bundle.manifests_directory);
     let raw_bytes = stored.iter().map(|(file, ..)| file.bytes).sum();
-    if !options.wants_size && is_far_from_limits(checked)? {
-        findings.extend(needs_gzip(bundle, raw_bytes).map(placed));
+    if options.sizes != Sizes::Always && is_far_from_limits(checked)? {
+        findings.extend(needs_gzip(bundle, raw_bytes).into_iter().map(placed));
         return Ok(None);
     }
     let mut files = Vec::new();
@@ -86,7 +93,7 @@ fn measure(checked: &Checked, findings: &mut Findings) -> Result<Option<Size>, b
     } else {
         let graded = |finding| stock_job::graded(finding, options.target.unpacker);
         findings.extend(on_stock_olm(&size).map(graded).map(placed));
-        findings.extend(needs_gzip(bundle, raw_bytes).map(placed));
+        findings.extend(needs_gzip(bundle, raw_bytes).into_iter().map(placed));
     }
     Ok(Some(size))
 }
@@ -161,17 +168,22 @@ fn on_stock_olm(&Size { stock_bytes, limit, stored_bytes, .. }: &Size) -> Option
     Some(codes::NEAR_LIMIT.finding(message, fix))
 }
 
-fn needs_gzip(bundle: &Bundle, raw_bytes: u64) -> Option<Finding> {
-    let has_gzip = bundle.annotations.openshift_range().oldest >= Some(FIRST_WITH_GZIP);
-    if raw_bytes <= DATA_LIMIT || has_gzip {
-        return None;
+fn needs_gzip(bundle: &Bundle, raw_bytes: u64) -> Vec<Finding> {
+    if raw_bytes <= DATA_LIMIT {
+        return Vec::new();
     }
     let message = format!(
         "an OLM without gzip (before 0.19, or OpenShift before 4.9) would refuse the bundle: it \
          has {raw_bytes} bytes uncompressed, above the limit of {DATA_LIMIT}"
     );
     let fix = format!("do not publish it for those releases ({OPENSHIFT_KEY}: v4.9)");
-    Some(codes::NEEDS_GZIP.finding(message, fix))
+    let note: Finding = codes::NEEDS_GZIP.finding(message, fix);
+    let too_old = Targets::OPENSHIFT.and(Targets::before(table::GZIP_ON_OPENSHIFT));
+    let mut findings = vec![note.clone().with_severity(Severity::Error).on(too_old)];
+    if bundle.annotations.openshift_releases().is_none_or(|named| named.within(too_old).is_some()) {
+        findings.push(note.on(Targets::KUBERNETES));
+    }
+    findings
 }
 
 #[cfg(test)]
@@ -183,7 +195,16 @@ mod tests {
     fn a_bundle_above_one_mebibyte_needs_an_olm_with_gzip() {
         let csv = format!("{CSV}#{}\n", "a".repeat(1 << 20));
         assert_bundle(&[("csv.yaml", &csv)], &["note needs-gzip manifests"]);
-        let metadata = annotations("a", &format!("  {OPENSHIFT_KEY}: v4.9"));
-        assert_bundle(&[("csv.yaml", &csv), ("metadata/annotations.yaml", &metadata)], &[]);
+        for (range, expected) in [
+            ("v4.9", &[][..]),
+            ("v4.8", &["warning needs-gzip manifests"]),
+            ("=v4.8", &["error needs-gzip manifests"]),
+        ] {
+            let metadata = annotations("a", &format!("  {OPENSHIFT_KEY}: {range}"));
+            assert_bundle(
+                &[("csv.yaml", &csv), ("metadata/annotations.yaml", &metadata)],
+                expected,
+            );
+        }
     }
 }

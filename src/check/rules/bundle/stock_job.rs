@@ -12,7 +12,7 @@ use crate::job::extract::pack::Warning;
 use crate::olm::bundle::{ANNOTATIONS, Annotations, Bundle, MANIFESTS_KEY, Oddity, RECORD};
 use crate::olm::configmap;
 use crate::olm::names::NameForm;
-use crate::olm::target::Unpacker;
+use crate::olm::target::{Targets, Unpacker};
 use crate::report::codes::{Severity, check as codes};
 
 const FAILS: &str = "on which stock OLM's unpack Job fails";
@@ -35,7 +35,7 @@ pub fn check(checked: &Checked, findings: &mut Findings) {
     }
     other_annotations(checked, &mut own);
     let unpacker = checked.options.target.unpacker;
-    findings.extend(own.into_iter().map(|finding| graded(finding, unpacker)));
+    findings.extend(own.into_iter().map(|finding| graded(finding, unpacker).on(Targets::CLASSIC)));
 }
 
 fn annotations(bundle: &Bundle, findings: &mut Vec<Finding>) {

@@ -4,12 +4,37 @@ use super::{Validator, metadata};
 use crate::olm::configmap::DATA_LIMIT;
 use crate::olm::field::Field;
 use crate::olm::names::NameForm;
+use crate::olm::target::{Targets, table};
 use crate::olm::types::decode_base64;
 use crate::report::codes::check as codes;
 
 const MAX_PRIORITY: f64 = 1e9;
 
-pub fn service(validator: &mut Validator, spec: &Field) {
+pub fn validate(validator: &mut Validator, kind: &str, object: &Field) {
+    match kind {
+        "Service" => {
+            let name = object.get("metadata.name");
+            service_name(validator, &name, name.text());
+            service(validator, &object.get("spec"));
+        }
+        "ConfigMap" => configmap(validator, object),
+        "Secret" => secret(validator, object),
+        "PodDisruptionBudget" => disruption_budget(validator, &object.get("spec")),
+        "PriorityClass" => priority_class(validator, object),
+        _ => {}
+    }
+}
+
+/// What older releases ask beyond [`NameForm::Label`].
+pub fn service_name(validator: &mut Validator, field: &Field, name: &str) {
+    if NameForm::Label.allows(name) {
+        validator.on(Targets::before(table::SERVICE_NAME_MAY_START_WITH_DIGIT), |validator| {
+            validator.form(codes::INVALID_NAME, field, name, NameForm::LetterLabel);
+        });
+    }
+}
+
+fn service(validator: &mut Validator, spec: &Field) {
     let (type_, ports) = (spec.get("type"), spec.get("ports"));
     validator.one_of(&type_, &["", "ClusterIP", "NodePort", "LoadBalancer", "ExternalName"]);
     validator.one_of(&spec.get("sessionAffinity"), &["", "None", "ClientIP"]);
@@ -52,11 +77,11 @@ pub fn port_number(validator: &mut Validator, port: &Field) {
     }
 }
 
-pub fn configmap(validator: &mut Validator, object: &Field) {
+fn configmap(validator: &mut Validator, object: &Field) {
     data(validator, &object.get("data"), &object.get("binaryData"));
 }
 
-pub fn secret(validator: &mut Validator, object: &Field) {
+fn secret(validator: &mut Validator, object: &Field) {
     let (text, binary) = (object.get("stringData"), object.get("data"));
     data(validator, &text, &binary);
     let needed: &[&str] = match object.get("type").text() {
@@ -93,14 +118,14 @@ fn data(validator: &mut Validator, text: &Field, binary: &Field) {
     }
 }
 
-pub fn disruption_budget(validator: &mut Validator, spec: &Field) {
+fn disruption_budget(validator: &mut Validator, spec: &Field) {
     let max = spec.get("maxUnavailable");
     if max.is_set() && spec.get("minAvailable").is_set() {
         validator.invalid(&max, "is set together with minAvailable", "keep one of the two");
     }
 }
 
-pub fn priority_class(validator: &mut Validator, object: &Field) {
+fn priority_class(validator: &mut Validator, object: &Field) {
     let (name, value) = (object.get("metadata.name"), object.get("value"));
     if name.text().starts_with("system-") {
         let fix = "rename it";

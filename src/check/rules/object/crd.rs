@@ -3,8 +3,9 @@
 use super::{Validator, schema};
 use crate::check::findings::brief;
 use crate::net::http::Trust;
-use crate::olm::field::{Field, Place};
+use crate::olm::field::Field;
 use crate::olm::names::NameForm;
+use crate::olm::target::{Targets, table};
 use crate::olm::types::decode_base64;
 use crate::report::codes::check as codes;
 
@@ -12,16 +13,10 @@ const COLUMN_TYPES: [&str; 5] = ["integer", "number", "string", "boolean", "date
 const COLUMN_FORMATS: [&str; 9] =
     ["", "int32", "int64", "float", "double", "byte", "date", "date-time", "password"];
 
-/// A conversion webhook's `caBundle` that holds no certificate.
-pub fn invalid_ca(object: &Field) -> Option<Place> {
-    let ca = object.get("spec.conversion.webhook.clientConfig.caBundle");
-    let pem = decode_base64(ca.text())?;
-    (!pem.is_empty() && Trust::validate_ca(&pem).is_err()).then(|| ca.place())
-}
-
 pub fn validate(validator: &mut Validator, object: &Field) {
     let spec = object.get("spec");
     names(validator, object);
+    ca_bundle(validator, &spec.get("conversion.webhook.clientConfig.caBundle"));
     if !object.get("apiVersion").text().ends_with("/v1") {
         return;
     }
@@ -125,6 +120,20 @@ fn conversion(validator: &mut Validator, conversion: &Field) {
     } else if service.is_set() {
         validator.require(&service.get("name"));
         validator.require(&service.get("namespace"));
+    }
+}
+
+fn ca_bundle(validator: &mut Validator, ca: &Field) {
+    let pem = decode_base64(ca.text()).unwrap_or_default();
+    if !pem.is_empty() && Trust::validate_ca(&pem).is_err() {
+        let since = table::CA_BUNDLE_IS_VALIDATED;
+        let message = format!(
+            "the caBundle holds no certificate, so since Kubernetes {since} the CRD is never \
+             established, and OLM waits for it"
+        );
+        let finding =
+            ca.place().finding(codes::CRD_NOT_ESTABLISHED, message, "remove it: OLM sets its own");
+        validator.push(finding.on(Targets::CLASSIC).on(Targets::since(since)));
     }
 }
 

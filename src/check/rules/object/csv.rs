@@ -1,21 +1,21 @@
-//! What OLM and the API server ask of a ClusterServiceVersion, and of what OLM makes from it.
+//! What OLM and the API server ask of a ClusterServiceVersion itself, and of its permissions.
 
 use std::collections::BTreeSet;
 
+use super::Validator;
 use super::rbac::{self, Scope};
 use super::validator::FAILS;
-use super::{Validator, metadata, webhooks};
 use crate::base::yaml::Kind;
 use crate::check::findings::shown;
 use crate::olm::field::Field;
 use crate::olm::kinds::OLM_API;
 use crate::olm::names::NameForm;
+use crate::olm::target::Targets;
 use crate::olm::types::decode_base64;
 use crate::olm::version::{self, Version};
 use crate::report::codes::{Severity, check as codes};
 
 const NO_PLAN: &str = "OLM would make no InstallPlan";
-const NO_POD: &str = "the API server would refuse the operator's Deployment";
 const MAX_RELEASE_BYTES: usize = 20;
 
 /// Each install mode below `AllNamespaces`, and the OperatorGroup that it takes.
@@ -26,6 +26,17 @@ const NARROWER_MODES: [(&str, &str); 3] = [
 ];
 
 pub fn validate(validator: &mut Validator, object: &Field) {
+    validator.on(Targets::CLASSIC, |validator| on_classic(validator, object));
+    let spec = object.get("spec");
+    if spec.is_set() {
+        version(validator, &spec.get("version"));
+        skip_range(validator, &object.get("metadata.annotations").key("olm.skipRange"));
+        permissions(validator, &spec);
+    }
+}
+
+/// OLM v1 stores no ClusterServiceVersion, and reads none of these fields but the install modes.
+fn on_classic(validator: &mut Validator, object: &Field) {
     let (api_version, name) = (object.get("apiVersion"), object.get("metadata.name"));
     if api_version.is_empty() {
         let fix = format_args!("set it to {OLM_API}");
@@ -36,49 +47,53 @@ pub fn validate(validator: &mut Validator, object: &Field) {
             validator.form(codes::INVALID_LABEL, &name, name.text(), NameForm::LabelValue);
         });
     }
+    copy_marks(validator, object);
     let spec = object.get("spec");
     if !spec.is_set() {
         return;
     }
-    versions(validator, &spec);
-    skip_range(validator, &object.get("metadata.annotations").key("olm.skipRange"));
+    min_kube_version(validator, &spec.get("minKubeVersion"));
+    let release = spec.get("release");
+    if release.text().len() > MAX_RELEASE_BYTES {
+        let problem = format_args!("has more than {MAX_RELEASE_BYTES} characters");
+        validator.invalid(&release, problem, "shorten it");
+    }
     install_modes(validator, &spec.get("installModes"));
-    apis(validator, &spec);
-    webhooks::validate(validator, &spec);
-    let install = spec.get("install");
-    let strategy = install.get("strategy");
-    if install.is_set() && strategy.text() != "deployment" {
+    descriptors(validator, &spec);
+    let strategy = spec.get("install.strategy");
+    if spec.get("install").is_set() && strategy.text() != "deployment" {
         let problem = format_args!("is {}", shown(strategy.value));
         validator.report(codes::INVALID_VALUE, NO_PLAN, &strategy, problem, "set it to deployment");
     }
-    permissions(validator, &install.get("spec.permissions"), Scope::Namespace);
-    permissions(validator, &install.get("spec.clusterPermissions"), Scope::Cluster);
-    validator.derived("operator's Deployment", |validator| {
-        for entry in install.get("spec.deployments").items() {
-            deployment(validator, &entry);
-        }
-    });
 }
 
-fn versions(validator: &mut Validator, spec: &Field) {
-    let (stated, minimum) = (spec.get("version"), spec.get("minKubeVersion"));
+/// OLM's controllers do not watch what has this label.
+fn copy_marks(validator: &mut Validator, object: &Field) {
+    for (key, label) in object.get("metadata.labels").entries() {
+        if key == "olm.copiedFrom" {
+            let outcome = "OLM would take the ClusterServiceVersion for a copy, and never see it";
+            let fix = "remove it, with all else that `kubectl get` added";
+            validator.report(codes::EXPORTED_OBJECT, outcome, &label, "is set", fix);
+        }
+    }
+}
+
+fn version(validator: &mut Validator, stated: &Field) {
     let is_tolerated = !stated.is_set() || version::parse_tolerantly(stated.text()).is_some();
     if is_tolerated && stated.text().parse::<Version>().is_err() {
         let outcome = "`opm` would neither validate nor serve a catalog with this bundle";
         let problem = format_args!("is {}", shown(stated.value));
         let fix = "write three numbers, such as 1.2.0, with no v and no leading zeros";
-        validator.report(codes::LOOSE_VERSION, outcome, &stated, problem, fix);
+        validator.report(codes::LOOSE_VERSION, outcome, stated, problem, fix);
     }
+}
+
+fn min_kube_version(validator: &mut Validator, minimum: &Field) {
     if !minimum.is_empty() && version::parse_min_kube_version(minimum.text()).is_none() {
         let outcome = "the ClusterServiceVersion would stay Pending";
         let problem = format_args!("is {}, which OLM cannot parse", shown(minimum.value));
         let fix = "write three numbers, such as 1.25.0";
-        validator.report(codes::WILL_NOT_START, outcome, &minimum, problem, fix);
-    }
-    let release = spec.get("release");
-    if release.text().len() > MAX_RELEASE_BYTES {
-        let problem = format_args!("has more than {MAX_RELEASE_BYTES} characters");
-        validator.invalid(&release, problem, "shorten it");
+        validator.report(codes::WILL_NOT_START, outcome, minimum, problem, fix);
     }
 }
 
@@ -89,7 +104,7 @@ fn skip_range(validator: &mut Validator, range: &Field) {
                        `opm` would refuse a catalog that repeats it";
         let fix = "write three numbers in each version and no v, as in >=1.0.0 <1.2.0";
         let finding = range.place().finding(codes::LOOSE_VERSION, message, fix);
-        validator.findings.push(finding.with_severity(Severity::Warning));
+        validator.push(finding.with_severity(Severity::Warning));
     }
 }
 
@@ -101,16 +116,10 @@ fn install_modes(validator: &mut Validator, modes: &Field) {
             validator.report(codes::DUPLICATE_ENTRY, FAILS, &mode, "repeats a type", fix);
         }
     }
-    let supports = |wanted: &str| {
-        // A wrong type has been reported, and may have been meant as true.
-        let may_be_true = |flag: Field| flag.is_set() && flag.value.as_bool() != Some(false);
-        let mut named = modes.items().filter(|mode| mode.get("type").text() == wanted);
-        named.any(|mode| may_be_true(mode.get("supported")))
-    };
-    if supports("AllNamespaces") {
+    if supports(modes, "AllNamespaces") {
         return;
     }
-    let narrower = NARROWER_MODES.iter().filter(|(mode, _)| supports(mode));
+    let narrower = NARROWER_MODES.iter().filter(|(mode, _)| supports(modes, mode));
     let groups: Vec<_> = narrower.map(|(mode, targets)| format!("{targets} ({mode})")).collect();
     if groups.is_empty() {
         let fix = "set `supported: true` on AllNamespaces, OwnNamespace, SingleNamespace or \
@@ -123,18 +132,17 @@ fn install_modes(validator: &mut Validator, modes: &Field) {
     let groups = groups.join(", or ");
     let fix =
         format!("install it in a namespace whose OperatorGroup has targetNamespaces with {groups}");
-    validator.findings.push(modes.place().finding(codes::NO_ALL_NAMESPACES, message, fix));
+    validator.push(modes.place().finding(codes::NO_ALL_NAMESPACES, message, fix));
 }
 
-fn apis(validator: &mut Validator, spec: &Field) {
-    for name in spec.get("customresourcedefinitions.required").items() {
-        let name = name.get("name");
-        if !name.text().contains('.') {
-            let outcome = "`opm render` would refuse the bundle";
-            let fix = "write PLURAL.GROUP";
-            validator.report(codes::INVALID_NAME, outcome, &name, "is not a CRD's name", fix);
-        }
-    }
+pub fn supports(modes: &Field, wanted: &str) -> bool {
+    // A wrong type has been reported, and may have been meant as true.
+    let may_be_true = |flag: Field| flag.is_set() && flag.value.as_bool() != Some(false);
+    let mut named = modes.items().filter(|mode| mode.get("type").text() == wanted);
+    named.any(|mode| may_be_true(mode.get("supported")))
+}
+
+fn descriptors(validator: &mut Validator, spec: &Field) {
     for kind in ["customresourcedefinitions", "apiservicedefinitions"] {
         let kind = spec.get(kind);
         let (owned, required) = (kind.get("owned"), kind.get("required"));
@@ -157,44 +165,33 @@ fn descriptor_value(validator: &mut Validator, value: &Field) {
     }
 }
 
-fn permissions(validator: &mut Validator, permissions: &Field, scope: Scope) {
-    let role = if scope == Scope::Cluster { "operator's ClusterRole" } else { "operator's Role" };
-    for permission in permissions.items() {
-        validator.derived("operator's ServiceAccount", |validator| {
-            validator.require_name(&permission.get("serviceAccountName"), NameForm::Subdomain);
+fn permissions(validator: &mut Validator, spec: &Field) {
+    let strategy = spec.get("install.spec");
+    let (namespaced, global) = (strategy.get("permissions"), strategy.get("clusterPermissions"));
+    for permission in namespaced.items().chain(global.items()) {
+        let account = permission.get("serviceAccountName");
+        // OLM v1 takes no name for `default`.
+        let targets = if account.is_empty() { Targets::CLASSIC } else { Targets::ALL };
+        validator.on(targets, |validator| {
+            validator.derived("operator's ServiceAccount", |validator| {
+                validator.require_name(&account, NameForm::Subdomain);
+            });
         });
-        let rules = permission.get("rules");
-        validator.derived(role, |validator| rbac::rules(validator, &rules, scope));
+    }
+    roles(validator, &global, Scope::Cluster);
+    if supports(&spec.get("installModes"), "AllNamespaces") {
+        validator.on(Targets::CLASSIC, |validator| roles(validator, &namespaced, Scope::Namespace));
+        validator.on(Targets::V1, |validator| roles(validator, &namespaced, Scope::Cluster));
+    } else {
+        roles(validator, &namespaced, Scope::Namespace);
     }
 }
 
-/// Its names and labels. The rest of a pod's validation is left to a cluster.
-fn deployment(validator: &mut Validator, named: &Field) {
-    validator.require_name(&named.get("name"), NameForm::Subdomain);
-    metadata::labels(validator, &named.get("label"));
-    let template = named.get("spec.template");
-    let labels = template.get("metadata.labels");
-    metadata::labels(validator, &labels);
-    metadata::annotations(validator, &template.get("metadata.annotations"));
-    for (key, wanted) in named.get("spec.selector.matchLabels").entries() {
-        let is_met = labels.key(key).value == wanted.value;
-        if template.is_set() && !is_met {
-            let (problem, fix) = ("is not among the pod's labels", "give the pod the same label");
-            validator.report(codes::WILL_NOT_START, NO_POD, &wanted, problem, fix);
-        }
-    }
-    let (main, init) = (template.get("spec.containers"), template.get("spec.initContainers"));
-    for container in main.items().chain(init.items()) {
-        let (name, image) = (container.get("name"), container.get("image"));
-        if !NameForm::Label.allows(name.text()) {
-            let problem = format_args!("is {}", shown(name.value));
-            let fix = format_args!("use {}", NameForm::Label.rule());
-            validator.report(codes::WILL_NOT_START, NO_POD, &name, problem, fix);
-        }
-        if image.is_empty() {
-            let fix = "name the container's image";
-            validator.report(codes::WILL_NOT_START, NO_POD, &image, "is missing", fix);
-        }
+fn roles(validator: &mut Validator, permissions: &Field, scope: Scope) {
+    let role = if scope == Scope::Cluster { "operator's ClusterRole" } else { "operator's Role" };
+    for permission in permissions.items() {
+        let rules = permission.get("rules");
+        validator.derived(role, |validator| rbac::rules(validator, &rules, scope));
     }
 }
 
@@ -203,18 +200,17 @@ mod tests {
     use crate::check::rules::tests::{CSV, assert_object};
 
     #[test]
-    fn versions_modes_and_deployments_are_validated() {
+    fn versions_and_modes_are_validated() {
         let cases: &[(&str, &[&str])] = &[
             ("spec/version = v1.2", &["loose-version spec.version"]),
             ("spec/minKubeVersion = '1.25'", &["will-not-start spec.minKubeVersion"]),
             ("spec/installModes/0/supported = false", &["no-install-mode spec.installModes"]),
             ("spec/installModes/0/type = OwnNamespace", &["no-all-namespaces spec.installModes"]),
-            ("spec/install/strategy = helm", &["invalid-value spec.install.strategy"]),
-            ("@/spec/template/metadata = {}", &["will-not-start @.spec.selector.matchLabels[app]"]),
             (
-                "@/spec/template/spec/InitContainers = [{name: b}]",
-                &["will-not-start @.spec.template.spec.initContainers[0].image"],
+                "metadata/labels = {olm.copiedFrom: ''}",
+                &["exported-object metadata.labels[olm.copiedFrom]"],
             ),
+            ("spec/install/strategy = helm", &["invalid-value spec.install.strategy"]),
         ];
         assert_object(CSV, cases);
     }

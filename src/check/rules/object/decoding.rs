@@ -1,6 +1,6 @@
 //! Whether Go can decode an object into its type.
 
-use super::Validator;
+use super::{Validator, spelling};
 use crate::base::yaml::Kind;
 use crate::check::findings::{kind_of, shown};
 use crate::olm::field::Field;
@@ -41,7 +41,11 @@ fn structure(validator: &mut Validator, field: &Field, type_: &Struct) {
         }
     }
     for (name, value) in field.fields() {
-        let Some(member) = type_.member(name) else { continue };
+        let member = type_.member(name);
+        if member.is_none_or(|member| member.name != name) {
+            spelling::validate(validator, field, type_, name, &value);
+        }
+        let Some(member) = member else { continue };
         if value.is_set() || matches!(member.type_, Type::Scalar(_)) {
             validate(validator, &value, &member.type_);
         }

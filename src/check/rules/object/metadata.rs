@@ -5,6 +5,7 @@ use crate::base::yaml::Kind;
 use crate::olm::field::Field;
 use crate::olm::kinds::{BundleKind, CSV};
 use crate::olm::names::NameForm;
+use crate::olm::target::Targets;
 use crate::report::codes::check as codes;
 
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
@@ -37,7 +38,10 @@ pub fn validate(validator: &mut Validator, metadata: &Field, kind: &BundleKind) 
     if version.text().parse::<u64>().is_ok_and(|number| number != 0) {
         let outcome = "the API server creates no object that has a resource version";
         let fix = "remove it, with all else that `kubectl get` added";
-        validator.report(codes::EXPORTED_OBJECT, outcome, &version, "is set", fix);
+        // Helm clears it.
+        validator.on(Targets::CLASSIC, |validator| {
+            validator.report(codes::EXPORTED_OBJECT, outcome, &version, "is set", fix);
+        });
     }
 }
 

@@ -1,153 +1,157 @@
 //! Rules that see one object and nothing else, so that their findings can be cached by content.
 
+mod catalog;
 mod core;
 mod crd;
 mod csv;
 mod decoding;
+mod deployment;
+mod kind;
 mod metadata;
 mod rbac;
+pub mod references;
+mod requirements;
 mod schema;
+mod spelling;
+mod v1;
 mod validator;
 mod webhooks;
 
-use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use crate::base::failure::Failure;
+use crate::base::limits;
 use crate::check::Options;
 use crate::check::findings::Finding;
-use crate::job::extract::pack::stock;
-use crate::olm::bundle::BundleObject;
+use crate::olm::bundle::{Body, BundleObject};
 use crate::olm::etcd::OBJECT_LIMIT;
-use crate::olm::field::{Field, Place};
+use crate::olm::field::Field;
 use crate::olm::kinds::{BundleKind, CRD, CSV};
-use crate::olm::manifest::{self, Decoded, Undecodable};
+use crate::olm::target::{Olm, Targets};
+use crate::olm::types::Type;
 use crate::report::codes::check as codes;
 use rbac::Scope;
+use references::Reference;
 use validator::Validator;
 
-/// What follows from a file's content alone, and so holds for each file that has it.
 #[derive(Default)]
-pub struct CheckedFile {
-    pub undecodable: Option<Undecodable>,
-    /// Where a second document starts.
-    pub ignored_line: Option<usize>,
-    pub lost_last_line: Option<usize>,
-    pub object: BundleObject,
+pub struct CheckedObject {
+    /// `None` for a kind that no OLM installs.
+    pub object: Option<Rc<BundleObject>>,
     /// They name no file.
     pub findings: Vec<Finding>,
-    /// Of a CRD. Whether it matters depends on the target.
-    pub invalid_ca: Option<Place>,
-    /// What a ClusterServiceVersion's icons take in stock OLM's ConfigMap, if sizes are wanted.
-    pub icon_bytes: u64,
-    pub size: Rc<StoredSize>,
+    /// What it has that only a cluster can judge.
+    pub not_judged: BTreeSet<&'static str>,
+    /// What a ClusterServiceVersion's pods need of the rest of the bundle.
+    pub references: Vec<Reference>,
 }
 
-/// A file's bytes in stock OLM's ConfigMap, each measured only when it is needed.
-#[derive(Default)]
-pub struct StoredSize {
-    pub at_most: Cell<Option<u64>>,
-    pub estimate: Cell<Option<u64>>,
-}
-
-/// All that needs a file's document. An error means that the dry run got no answer.
-pub fn check(content: &[u8], options: &Options) -> Result<CheckedFile, Failure> {
-    let Decoded { document, ignored_line, lost_last_line } = match manifest::decode(content) {
-        Ok(decoded) => decoded,
-        Err(error) => return Ok(CheckedFile { undecodable: Some(error), ..Default::default() }),
+/// `readers` are the OLMs that come as far as this object of its file. An error means that the dry
+/// run got no answer.
+pub fn check(
+    object: &Field,
+    readers: Targets,
+    options: &Options,
+) -> Result<CheckedObject, Failure> {
+    let mut validator = Validator::new("object", readers);
+    let Some((kind, installers)) = kind::validate(&mut validator, object) else {
+        return Ok(CheckedObject { findings: validator.finish().0, ..Default::default() });
     };
-    let mut file = CheckedFile { ignored_line, lost_last_line, ..Default::default() };
-    let object = &Field::root(document.root());
-    let Some(kind) = BundleKind::named(object.get("kind").text()) else {
-        return Ok(CheckedFile { findings: vec![unsupported(&object.get("kind"))], ..file });
-    };
-    if kind.name == CRD {
-        file.invalid_ca = crd::invalid_ca(object);
-    }
-    // This also bounds the time that the rules take, whatever its aliases expand to.
-    if let Some(finding) = too_large(object) {
-        let object =
-            if kind.name == CSV { BundleObject::Csv(None) } else { BundleObject::decode(object) };
-        return Ok(CheckedFile { object, findings: vec![finding], ..file });
-    }
-    if kind.name == CSV && options.wants_size {
-        file.icon_bytes = icon_bytes(object);
-    }
-
-    let (mut validator, api_version) = (Validator::new(kind.name), object.get("apiVersion").text());
-    decoding::validate(&mut validator, object, &kind.go_type(api_version));
-    metadata::validate(&mut validator, &object.get("metadata"), kind);
-    if !kind.is_add_on_at(api_version) {
-        validate_kind(&mut validator, kind, object);
-    }
-    let mut findings = validator.findings.into_list();
+    validator.subject = kind.name;
+    let mut is_bounded = false;
+    let mut references = Vec::new();
+    validator.on(installers, |validator| {
+        is_bounded = size(validator, kind, object);
+        if is_bounded {
+            validate(validator, kind, object, options);
+        }
+    });
     // OLM sends only what it can decode.
-    if let (Some(cluster), 0) = (&options.cluster, validator.decode_errors) {
-        findings.extend(cluster.dry_run(kind, object, &findings)?);
+    let is_sent = is_bounded && validator.decode_errors == 0;
+    if is_sent && kind.name == CSV {
+        references = references::of(object);
     }
-    Ok(CheckedFile { object: BundleObject::decode(object), findings, ..file })
+    let (mut findings, mut not_judged) = validator.finish();
+    kind::recognise_sample(kind, object, readers, &mut findings);
+    if let Some(cluster) = &options.cluster {
+        not_judged.clear();
+        if is_sent && readers.and(installers).has_olm(options.target.olm) {
+            findings.extend(cluster.dry_run(&options.target, kind, object, &findings)?);
+        }
+    }
+    let is_skipped = kind.name == CSV && !is_bounded;
+    let body = if is_skipped { Body::Csv(None) } else { Body::decode(kind, object) };
+    let object = BundleObject::new(kind, object, readers.has_olm(Olm::Classic), body);
+    Ok(CheckedObject { object: Some(Rc::new(object)), findings, not_judged, references })
 }
 
-fn icon_bytes(csv: &Field) -> u64 {
-    let icons: String =
-        csv.get("spec.icon").items().map(|icon| icon.get("base64data").text()).collect();
-    if icons.is_empty() { 0 } else { stock::stored_size(icons.as_bytes()) }
+fn validate(validator: &mut Validator, kind: &BundleKind, object: &Field, options: &Options) {
+    let (api_version, metadata) = (object.get("apiVersion").text(), object.get("metadata"));
+    let is_add_on = kind.is_add_on_at(api_version);
+    // Only classic OLM takes an add-on's Service for Kubernetes' own.
+    let is_mistaken = is_add_on && kind.fixed_api.is_some();
+    let own_rules = if is_mistaken { Targets::CLASSIC } else { Targets::ALL };
+    validator.on(own_rules, |validator| {
+        decoding::validate(validator, object, &kind.go_type(api_version));
+    });
+    if is_mistaken || !kind.is_typed() {
+        // What classic OLM drops here, v1's reader refuses.
+        validator.on(Targets::V1, |validator| {
+            let decode_errors = validator.decode_errors;
+            decoding::validate(validator, &metadata, &Type::named("Meta"));
+            validator.decode_errors = decode_errors;
+        });
+    }
+    // OLM v1 stores no ClusterServiceVersion.
+    let stored = if kind.name == CSV { Targets::CLASSIC } else { Targets::ALL };
+    validator.on(stored, |validator| metadata::validate(validator, &metadata, kind));
+    if is_mistaken || !is_add_on {
+        validator.on(own_rules, |validator| validate_kind(validator, kind, object, options));
+    }
 }
 
-fn validate_kind(validator: &mut Validator, kind: &BundleKind, object: &Field) {
+fn validate_kind(validator: &mut Validator, kind: &BundleKind, object: &Field, options: &Options) {
     match kind.name {
-        CSV => csv::validate(validator, object),
+        CSV => {
+            csv::validate(validator, object);
+            deployment::validate(validator, object);
+            webhooks::validate(validator, &object.get("spec"));
+            catalog::validate(validator, object);
+            requirements::validate(validator, &object.get("spec"), options);
+            validator.on(Targets::V1, |validator| v1::validate(validator, object, options));
+        }
         CRD => crd::validate(validator, object),
         "Role" => rbac::rules(validator, &object.get("rules"), Scope::Namespace),
         "ClusterRole" => rbac::rules(validator, &object.get("rules"), Scope::Cluster),
         "RoleBinding" => rbac::binding(validator, object, Scope::Namespace),
         "ClusterRoleBinding" => rbac::binding(validator, object, Scope::Cluster),
-        "Service" => core::service(validator, &object.get("spec")),
-        "ConfigMap" => core::configmap(validator, object),
-        "Secret" => core::secret(validator, object),
-        "PodDisruptionBudget" => core::disruption_budget(validator, &object.get("spec")),
-        "PriorityClass" => core::priority_class(validator, object),
-        _ => {}
+        _ => core::validate(validator, kind.name, object),
     }
 }
 
-fn unsupported(kind: &Field) -> Finding {
-    let fix = match kind.text() {
-        "Deployment" => "move it to spec.install.spec.deployments of the ClusterServiceVersion",
-        "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration" => {
-            "move it to spec.webhookdefinitions of the ClusterServiceVersion"
-        }
-        "List" => "put each item in a file of its own",
-        "Kustomization" | "Namespace" => "remove it from the bundle",
-        _ => "remove it from the bundle, and let the operator create it",
-    };
-    let name = kind.name();
-    let message = format!("OLM does not install the kind {name}, and would fail the InstallPlan");
-    kind.place().finding(codes::UNSUPPORTED_KIND, message, fix)
-}
-
-fn too_large(object: &Field) -> Option<Finding> {
+/// Tells whether the rules may run: this bounds their time, whatever aliases expand to.
+fn size(validator: &mut Validator, kind: &BundleKind, object: &Field) -> bool {
     let bytes = object.value.json_bytes() as u64;
     if bytes <= OBJECT_LIMIT {
-        return None;
+        return true;
     }
     let message =
         format!("the object takes {bytes} bytes as JSON, above etcd's limit of {OBJECT_LIMIT}");
     let fix = "shorten its descriptions, or drop a version: re-encoding cannot help, since the API \
                server stores it expanded";
-    Some(object.place().finding(codes::OBJECT_TOO_LARGE, message, fix))
-}
-
-#[cfg(test)]
-mod tests {
-    use crate::check::rules::tests::assert_object;
-
-    #[test]
-    fn only_kinds_that_olm_installs_are_supported() {
-        let cases: &[(&str, &[&str])] = &[
-            ("kind = Deployment", &["unsupported-kind kind"]),
-            ("kind = PodMonitor", &["unsupported-kind kind"]),
-        ];
-        assert_object("{kind: ServiceAccount, metadata: {name: a}}", cases);
+    let finding = object.place().finding(codes::OBJECT_TOO_LARGE, message, fix);
+    if kind.name != CSV {
+        validator.push(finding);
+        return false;
     }
+    validator.push(finding.on(Targets::CLASSIC));
+    let limit = limits::MAX_CSV_BYTES;
+    if bytes > limit {
+        let message = format!("the {CSV} takes {bytes} bytes as JSON, and cpb reads up to {limit}");
+        let finding =
+            object.place().finding(codes::PAST_LIMIT, message, "shorten its icon or texts");
+        validator.push(finding.on(Targets::V1));
+    }
+    bytes <= limit
 }

@@ -102,6 +102,7 @@ fn node(validator: &mut Validator, schema: &Field) {
                 }
                 resource_fields(validator, schema);
             }
+            CEL if !field.is_empty() => validator.leave_to_cluster("CEL rules"),
             MAP_TYPE => validator.one_of(&field, &["atomic", "granular"]),
             LIST_TYPE => list_type(validator, &field, schema),
             _ => {}

@@ -8,12 +8,17 @@ use crate::base::text::listed;
 use crate::check::findings::{Finding, Findings, brief, shown};
 use crate::olm::field::Field;
 use crate::olm::names::NameForm;
+use crate::olm::target::Targets;
 use crate::report::codes::{Code, check as codes};
 
 pub const FAILS: &str = "OLM would fail the ClusterServiceVersion";
+pub const V1_REFUSES: &str = "OLM v1 would refuse the bundle";
 
 pub struct Validator {
-    pub findings: Findings,
+    findings: Findings,
+    /// Where the rules that are running hold.
+    targets: Targets,
+    not_judged: BTreeSet<&'static str>,
     /// The object that the API server would be given.
     pub subject: &'static str,
     /// Counts those past the limit on findings too.
@@ -21,8 +26,31 @@ pub struct Validator {
 }
 
 impl Validator {
-    pub fn new(subject: &'static str) -> Self {
-        Self { findings: Findings::new(limits::MAX_FINDINGS_IN_A_FILE), subject, decode_errors: 0 }
+    pub fn new(subject: &'static str, targets: Targets) -> Self {
+        let findings = Findings::new(limits::MAX_FINDINGS_IN_A_FILE);
+        Self { findings, targets, not_judged: BTreeSet::new(), subject, decode_errors: 0 }
+    }
+
+    /// The findings, and what was left to a cluster.
+    pub fn finish(self) -> (Vec<Finding>, BTreeSet<&'static str>) {
+        (self.findings.into_list(), self.not_judged)
+    }
+
+    /// Runs rules that hold only on some targets.
+    pub fn on(&mut self, targets: Targets, rules: impl FnOnce(&mut Self)) {
+        let outer = self.targets;
+        self.targets = outer.and(targets);
+        rules(self);
+        self.targets = outer;
+    }
+
+    pub fn push(&mut self, finding: Finding) {
+        self.findings.push(finding.on(self.targets));
+    }
+
+    /// For what the API server validates and no rule here does, such as "CEL rules".
+    pub fn leave_to_cluster(&mut self, subject: &'static str) {
+        self.not_judged.insert(subject);
     }
 
     /// Runs rules for an object that OLM makes from a part of this one.
@@ -50,7 +78,7 @@ impl Validator {
         if self.findings.list().iter().any(is_wrong_type) {
             return;
         }
-        self.findings.push_with(code, || {
+        self.findings.push_with(code, self.targets, || {
             let place = field.place();
             place.finding(code, format_args!("{outcome}: {} {problem}", place.field), fix)
         });

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use super::validator::FAILS;
 use super::{Validator, core};
 use crate::olm::field::Field;
-use crate::olm::install::classic;
+use crate::olm::install::serving;
 use crate::olm::names::NameForm;
+use crate::olm::target::Olm;
 use crate::report::codes::check as codes;
 
 const CONVERSION: &str = "ConversionWebhook";
@@ -40,8 +41,9 @@ pub fn validate(validator: &mut Validator, spec: &Field) {
         for deployment in spec.get("install.spec.deployments").items() {
             let name = deployment.get("name");
             if served.contains(name.text()) {
-                let service = classic::service_name(name.text());
-                validator.form(codes::INVALID_NAME, &name, &service, NameForm::LetterLabel);
+                let service = serving::service_name(Olm::Classic, name.text());
+                validator.form(codes::INVALID_NAME, &name, &service, NameForm::Label);
+                core::service_name(validator, &name, &service);
             }
         }
     });

@@ -1,0 +1,91 @@
+//! Lets one finding stand for all versions of a package that share it, in the text for people.
+
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, HashMap};
+
+use super::findings::Mention;
+use super::summary::Report;
+use super::verdict::Verdict;
+use crate::olm::version;
+
+/// So many versions in a row are given by their ends.
+const MIN_RUN: usize = 4;
+
+/// The newest version's finding is the one that is shown, since that is where it can be mended.
+pub fn fold_versions(Report { summary, findings }: &mut Report) {
+    let packages = Versions::new(&summary.bundles);
+    let mut shared: HashMap<_, Vec<(usize, usize)>> = HashMap::new();
+    for (index, finding) in findings.iter().enumerate() {
+        let Some((package, rank)) = packages.place_of(&finding.facts.bundle) else { continue };
+        // Names of files and of ClusterServiceVersions have the version in them.
+        let text = format!("{} {}", finding.message, finding.fix.concat());
+        let text = text.replace(packages.version(package, rank), "");
+        let key = (package, finding.code.name, finding.severity.name(), text);
+        shared.entry(key).or_default().push((rank, index));
+    }
+    for ((package, ..), mut members) in shared {
+        members.sort_unstable();
+        let mut ranks: Vec<_> = members.iter().map(|&(rank, _)| rank).collect();
+        ranks.dedup();
+        let [_, .., newest] = ranks[..] else { continue };
+        let versions = format!("{} versions: {}", ranks.len(), packages.listed(package, &ranks));
+        for (rank, index) in members {
+            findings[index].facts.mention =
+                if rank == newest { Mention::Versions(versions.clone()) } else { Mention::Folded };
+        }
+    }
+}
+
+/// The bundles of each package, in the order of their versions.
+pub struct Versions<'v> {
+    packages: BTreeMap<&'v str, Vec<&'v Verdict>>,
+    places: HashMap<&'v str, (&'v str, usize)>,
+}
+
+impl<'v> Versions<'v> {
+    pub fn new(verdicts: &'v [Verdict]) -> Self {
+        let mut packages: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for verdict in verdicts {
+            if let (Some(package), Some(_)) = (&verdict.package, &verdict.version) {
+                packages.entry(package.as_str()).or_default().push(verdict);
+            }
+        }
+        let mut places = HashMap::new();
+        for (&package, members) in &mut packages {
+            members.sort_by(|first, second| by_version(first, second));
+            for (rank, member) in members.iter().enumerate() {
+                places.insert(member.bundle.as_str(), (package, rank));
+            }
+        }
+        Self { packages, places }
+    }
+
+    /// A bundle's package, and its rank among that package's versions.
+    pub fn place_of(&self, bundle: &str) -> Option<(&'v str, usize)> {
+        self.places.get(bundle).copied()
+    }
+
+    fn version(&self, package: &str, rank: usize) -> &'v str {
+        self.packages[package][rank].version.as_deref().unwrap_or_default()
+    }
+
+    /// "etcd 0.6.1 to 0.9.2, 1.0.0", for ranks in their order.
+    pub fn listed(&self, package: &str, ranks: &[usize]) -> String {
+        let version = |&rank: &usize| self.version(package, rank);
+        let mut parts = Vec::new();
+        for run in ranks.chunk_by(|lower, higher| lower + 1 == *higher) {
+            match run {
+                [first, .., last] if run.len() >= MIN_RUN => {
+                    parts.push(format!("{} to {}", version(first), version(last)));
+                }
+                _ => parts.extend(run.iter().map(|rank| version(rank).to_owned())),
+            }
+        }
+        format!("{package} {}", parts.join(", "))
+    }
+}
+
+fn by_version(first: &Verdict, second: &Verdict) -> Ordering {
+    let parsed = |verdict: &Verdict| version::parse_tolerantly(verdict.version.as_deref()?);
+    parsed(first).cmp(&parsed(second))
+}
