@@ -119,6 +119,7 @@ fn data(validator: &mut Validator, text: &Field, binary: &Field) {
 }
 
 fn disruption_budget(validator: &mut Validator, spec: &Field) {
+    metadata::selector(validator, &spec.get("selector"));
     let max = spec.get("maxUnavailable");
     if max.is_set() && spec.get("minAvailable").is_set() {
         validator.invalid(&max, "is set together with minAvailable", "keep one of the two");

@@ -52,6 +52,28 @@ pub fn labels(validator: &mut Validator, labels: &Field) {
     }
 }
 
+/// A label selector: `matchLabels` and `matchExpressions`.
+pub fn selector(validator: &mut Validator, selector: &Field) {
+    labels(validator, &selector.get("matchLabels"));
+    for expression in selector.get("matchExpressions").items() {
+        let (key, operator) = (expression.get("key"), expression.get("operator"));
+        let values = expression.get("values");
+        validator.form(codes::INVALID_LABEL, &key, key.text(), NameForm::QualifiedName);
+        validator.one_of(&operator, &["In", "NotIn", "Exists", "DoesNotExist"]);
+        match operator.text() {
+            "In" | "NotIn" => _ = validator.require(&values),
+            "Exists" | "DoesNotExist" if !values.is_empty() => {
+                let fix = "remove it, or use In or NotIn";
+                validator.invalid(&values, "is set, but the operator takes no values", fix);
+            }
+            _ => {}
+        }
+        for value in values.items() {
+            validator.form(codes::INVALID_LABEL, &value, value.text(), NameForm::LabelValue);
+        }
+    }
+}
+
 pub fn annotations(validator: &mut Validator, annotations: &Field) {
     let mut total = 0;
     for (key, annotation) in annotations.entries() {
