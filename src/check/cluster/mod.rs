@@ -26,6 +26,8 @@ use crate::report::codes::check as codes;
 /// How often an object that others keep changing is read and tried again.
 const MAX_ATTEMPTS: usize = 20;
 const HELM_RELEASE: &str = "meta.helm.sh/release-name";
+/// In a refusal by validation, and in none by admission.
+const INVALID: &str = " is invalid: ";
 const DEPLOYMENT: &str = "Deployment";
 /// OLM updates what exists, and these kinds have fields that may not change.
 const WITH_UPDATE_RULES: [&str; 5] =
@@ -180,7 +182,7 @@ fn is_about_the_same(known: &Finding, new: &Finding) -> bool {
             && inner.strip_prefix(outer).is_some_and(|rest| rest.starts_with(['.', '[']))
     };
     let is_near = is_within(known_field, new_field) || is_within(new_field, known_field);
-    known_field == new_field || new.code == codes::REFUSED_BY_CLUSTER && is_near
+    known_field == new_field || is_near && new.message.contains(INVALID)
 }
 
 /// That of an extension is taken to be of the one that is upgraded.
@@ -237,7 +239,7 @@ fn dropped_version(current: &Json, manifest: &Field) -> Option<Finding> {
 
 /// The first field that the server names, below the part of the manifest that the object is from.
 fn place_of(manifest: &Field, origin: &str, answer: &str) -> Place {
-    let (_, errors) = answer.split_once(" is invalid: ").unwrap_or_default();
+    let (_, errors) = answer.split_once(INVALID).unwrap_or_default();
     let (path, _) = errors.trim_start_matches('[').split_once(": ").unwrap_or_default();
     let is_copied =
         path.starts_with("rules") || path.starts_with("spec.") && origin.contains("deployments");

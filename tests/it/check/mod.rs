@@ -7,9 +7,12 @@ mod go_tools;
 mod memory;
 mod objects;
 mod operator;
+mod outside;
 mod packages;
+mod references;
 mod releases;
 mod search;
+mod v1;
 
 use std::process::Command;
 
@@ -421,35 +424,4 @@ fn corpus_bundles_unpack_and_their_size_is_estimated_within_two_percent() {
         let estimate = checked.json()["size"]["stock_bytes"].as_f64().unwrap();
         assert!((estimate / record["stored_bytes"].as_f64().unwrap() - 1.0).abs() < 0.02, "{name}");
     }
-}
-
-#[test]
-#[ignore = "needs CPB_VERDICTS, a table of names and verdicts, \
-    and their bundles in CPB_VERDICT_BUNDLES"]
-fn public_bundles_get_the_verdict_of_the_real_programs() {
-    let variable = |name| std::env::var(name).expect(name);
-    let (table, folder) = (variable("CPB_VERDICTS"), variable("CPB_VERDICT_BUNDLES"));
-    let table = std::fs::read_to_string(table).unwrap();
-    // The table's programs ran no Job, served no catalog, stored nothing and upgraded nothing.
-    let beyond_the_table = "--unpacker cpb --ignore loose-version,crd-not-established \
-                            --ignore upgrade-changes-selector,upgrade-drops-version";
-    let line = format!("cpb check --kube-version 1.34 -o json {beyond_the_table}");
-    let report = Sandbox::new().command(&line).arg(&folder).run().json();
-    let (mut failing, mut missed, mut wronged) = (0, Vec::new(), Vec::new());
-    for row in table.lines().skip(1) {
-        let [name, _, _, _, verdict, ..] = row.split('\t').collect::<Vec<_>>()[..] else {
-            panic!("{row}")
-        };
-        let mut bundles = report["bundles"].as_array().unwrap().iter();
-        let ours = bundles
-            .find(|bundle| bundle["bundle"].as_str().unwrap().ends_with(&format!("/{name}")));
-        failing += usize::from(verdict == "fails");
-        match (verdict == "fails", ours.expect(name)["errors"] != 0) {
-            (true, false) => missed.push(name),
-            (false, true) => wronged.push(name),
-            _ => {}
-        }
-    }
-    println!("of {failing} that fail, missed: {missed:?}; of the others, failed: {wronged:?}");
-    assert!(missed.len() * 100 <= failing * 3 && wronged.is_empty());
 }

@@ -152,3 +152,33 @@ fn each_file_is_opened_once() {
         assert_eq!(calls.matches(".yaml\"").count(), files, "{calls}");
     }
 }
+
+#[test]
+fn a_finding_that_versions_share_is_printed_once() {
+    let sandbox = Sandbox::new();
+    for minor in [1, 2, 3, 4, 5, 10] {
+        let version = format!("1.{minor}.0");
+        sandbox.add_bundle(&file(&version, "image"));
+        let csv = file(&version, CSV);
+        edit(&sandbox, &csv, "  replaces: snapshot-operator.v1.1.0\n", "");
+        edit(&sandbox, &csv, "1.2.0", &version);
+        if minor != 5 {
+            edit(
+                &sandbox,
+                &csv,
+                "AllNamespaces, supported: true",
+                "AllNamespaces, supported: false",
+            );
+        }
+    }
+    let label = "note[no-all-namespaces]";
+    let shown = sandbox.run("cpb check operators").succeeds();
+    assert_eq!(shown.stdout.matches(label).count(), 1);
+    shown
+        .prints("at:  operators/snapshot/1.10.0/")
+        .prints("in:  5 versions: snapshot-operator 1.1.0 to 1.4.0, 1.10.0\n")
+        .prints("OLM v1 would take 1 of them, and refuse 5 (v1-install-mode)")
+        .prints("5 notes");
+    assert_eq!(sandbox.run("cpb check -v operators").stdout.matches(label).count(), 5);
+    check_with(&sandbox, "operators", &["note no-all-namespaces"; 5]);
+}

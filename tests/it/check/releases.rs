@@ -113,3 +113,31 @@ fn an_add_ons_kind_is_a_note_unless_the_bundle_brings_it() {
     check(&with_object("projectcalico.org/v3", "NetworkPolicy"), &["note needs-api"]);
     check(&with_object("v1", "NetworkPolicy"), &["error missing-api"]);
 }
+
+#[test]
+fn a_kind_that_olm_learnt_late_is_judged_for_the_releases_of_the_bundle() {
+    let sandbox = with_object("console.openshift.io/v1", "ConsolePlugin");
+    check(&sandbox, &["note needs-api"]);
+    check_with(&sandbox, "image --openshift-version 4.19", &["error unsupported-kind"]);
+    check_with(&sandbox, "image --openshift-version 5.0", &[]);
+    sandbox.run("cpb check image --openshift-version 1.34").fails(2, &["such as 4.20"]);
+
+    let range = "annotations:\n  com.redhat.openshift.versions: v4.14-v4.18\n";
+    edit(&sandbox, ANNOTATIONS, "annotations:\n", range);
+    let report = check(&sandbox, &["error unsupported-kind"]);
+    assert_eq!(report["bundles"][0]["openshift_versions"], serde_json::json!(["4.14", "4.18"]));
+    check_with(&sandbox, "image --openshift-version 4.20", &[]);
+    edit(&sandbox, ANNOTATIONS, "-v4.18", "");
+    let report = check(&sandbox, &["warning unsupported-kind"]);
+    assert_mentions(&report["findings"][0], &["affects OpenShift 4.14 to 4.19"]);
+    sandbox.run("cpb check image").prints("Checked offline, for OpenShift 4.14 to 5.0");
+}
+
+#[test]
+fn the_last_line_names_what_was_not_judged() {
+    let sandbox = Sandbox::with_bundle();
+    let rule = "a: {type: integer, x-kubernetes-validations: [{rule: self > 0}]}";
+    sandbox.write(EXTRA, crd("others.example.com", rule));
+    let report = sandbox.run("cpb check image").succeeds().stdout;
+    assert!(report.ends_with("Not judged without --cluster: CEL rules.\n"), "{report}");
+}
