@@ -89,10 +89,9 @@ impl FromJson for Package {
         Some(Self { offers: vec![offer] })
     }
 
-    fn replacing(self, mut earlier: Self) -> Self {
-        earlier.offers.retain(|old| self.offers.iter().all(|new| new.catalog != old.catalog));
-        earlier.offers.extend(self.offers);
-        earlier
+    fn update(&mut self, later: Self) {
+        self.offers.retain(|old| later.offers.iter().all(|new| new.catalog != old.catalog));
+        self.offers.extend(later.offers);
     }
 }
 

@@ -82,8 +82,8 @@ pub trait FromJson: Sized {
     fn from_json(object: &Json) -> Option<Self>;
 
     /// For an object that was read twice under one name.
-    fn replacing(self, _earlier: Self) -> Self {
-        self
+    fn update(&mut self, later: Self) {
+        *self = later;
     }
 }
 
@@ -95,11 +95,12 @@ pub trait Holder {
 
 impl<T: FromJson> Holder for BTreeMap<Id, T> {
     fn keep(&mut self, id: Id, object: &Json) -> bool {
-        let Some(mut object) = T::from_json(object) else { return false };
-        if let Some(earlier) = self.remove(&id) {
-            object = object.replacing(earlier);
+        let Some(object) = T::from_json(object) else { return false };
+        // Not `remove`, whose code for each kind would take 100 KB of the binary.
+        match self.get_mut(&id) {
+            Some(earlier) => earlier.update(object),
+            None => _ = self.insert(id, object),
         }
-        self.insert(id, object);
         true
     }
 }

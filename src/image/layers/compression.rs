@@ -55,7 +55,12 @@ impl Default for ExpansionBudget {
 
 impl ExpansionBudget {
     /// The plain bytes of a stream that may be compressed.
-    pub fn expand<'r>(&self, mut stream: impl Read + 'r) -> io::Result<Box<dyn Read + 'r>> {
+    pub fn expand<'r>(&self, stream: impl Read + 'r) -> io::Result<Box<dyn Read + 'r>> {
+        self.expand_boxed(Box::new(stream))
+    }
+
+    /// Not generic, so that the binary has each decoder once.
+    fn expand_boxed<'r>(&self, mut stream: Box<dyn Read + 'r>) -> io::Result<Box<dyn Read + 'r>> {
         let (compression, start) = Compression::sniff(&mut stream)?;
         let left = self.0.clone();
         let earn = move |bytes: u64| {
