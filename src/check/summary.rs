@@ -77,9 +77,9 @@ impl Summary {
         if judged().all(|releases| releases == first) {
             first.to_string()
         } else if judged().any(|releases| releases == default) {
-            format!("{default} or the OpenShift that a bundle names")
+            format!("{default} (or a bundle's own releases of OpenShift)")
         } else {
-            "the OpenShift that each bundle names".to_owned()
+            "each bundle's own releases of OpenShift".to_owned()
         }
     }
 

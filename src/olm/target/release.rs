@@ -89,7 +89,9 @@ impl Releases {
         let (oldest, newest) = if let Some(only) = text.trim().strip_prefix('=') {
             (release(only)?, release(only))
         } else if let Some((oldest, newest)) = text.split_once('-') {
-            (release(oldest)?, Some(release(newest)?))
+            // Some start at OpenShift 3.
+            let first = Release::OpenShift(OpenShiftVersion::Four(0));
+            (release(oldest).unwrap_or(first), Some(release(newest)?))
         } else {
             let listed = text.split(',').filter_map(release);
             (listed.min_by_key(|release| release.kube_version())?, None)
@@ -205,6 +207,7 @@ mod tests {
             ("=v4.8", "OpenShift 4.8"),
             ("=v4.5", "OpenShift 4.5"),
             ("4.6-4.10", "OpenShift 4.6 to 4.10"),
+            ("v3.6-v4.8", "OpenShift 4.6 to 4.8"),
             ("v4.20-v4.23", "OpenShift 4.20 to 4.23"),
             ("v4.20-v4.99", "OpenShift 4.20 to 5.0"),
             ("v5.2", "OpenShift 5.2"),

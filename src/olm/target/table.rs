@@ -95,7 +95,7 @@ const fn removed(api_version: &'static str, since: u32, end: u32, kinds: &'stati
     Served { removed_in: Some(KubeVersion(end)), ..current(api_version, since, kinds) }
 }
 
-/// What OpenShift adds of the kinds that bundles can hold: the manifests of openshift/api and of
+/// What OpenShift adds, as far as bundles hold or require it: the manifests of openshift/api and of
 /// openshift/cluster-monitoring-operator.
 #[rustfmt::skip]
 pub const OPENSHIFT_APIS: &[Served] = &[
@@ -103,6 +103,10 @@ pub const OPENSHIFT_APIS: &[Served] = &[
     current("console.openshift.io/v1", 0, "ConsoleCLIDownload ConsoleLink ConsolePlugin \
         ConsoleQuickStart ConsoleYAMLSample"),
     removed("console.openshift.io/v1alpha1", 0, openshift_4(18).0, "ConsolePlugin"),
+    current("config.openshift.io/v1", 0, "ClusterOperator ClusterVersion Infrastructure Proxy"),
+    current("image.openshift.io/v1", 0, "ImageStream"),
+    current("route.openshift.io/v1", 0, "Route"),
+    current("security.openshift.io/v1", 0, "SecurityContextConstraints"),
     current("monitoring.coreos.com/v1", 0, "PodMonitor PrometheusRule ServiceMonitor"),
 ];
 

@@ -4,25 +4,26 @@ use std::collections::BTreeSet;
 
 use super::Checked;
 use crate::base::failure::Failure;
-use crate::check::findings::{Finding, Findings};
+use crate::check::findings::Findings;
 use crate::check::rules::object::references::{
     ACCOUNT, CLAIM, CONFIGMAP, PRIORITY_CLASS, Reference, SECRET,
 };
 use crate::olm::bundle::Body;
-use crate::olm::field::Located;
 use crate::olm::target::{Olm, Targets};
 use crate::report::codes::check as codes;
 
-/// What the cluster's own controllers make, and where.
-const GIVEN: [(&str, &str, Targets); 8] = [
-    (ACCOUNT, "default", Targets::ALL),
-    (ACCOUNT, "builder", Targets::OPENSHIFT),
-    (ACCOUNT, "deployer", Targets::OPENSHIFT),
-    (CONFIGMAP, "kube-root-ca.crt", Targets::ALL),
-    (CONFIGMAP, "openshift-service-ca.crt", Targets::OPENSHIFT),
-    (PRIORITY_CLASS, "system-cluster-critical", Targets::ALL),
-    (PRIORITY_CLASS, "system-node-critical", Targets::ALL),
-    (PRIORITY_CLASS, "openshift-user-critical", Targets::OPENSHIFT),
+/// What the cluster's own controllers make.
+const EVERYWHERE: [(&str, &str); 4] = [
+    (ACCOUNT, "default"),
+    (CONFIGMAP, "kube-root-ca.crt"),
+    (PRIORITY_CLASS, "system-cluster-critical"),
+    (PRIORITY_CLASS, "system-node-critical"),
+];
+const ON_OPENSHIFT: [(&str, &str); 4] = [
+    (ACCOUNT, "builder"),
+    (ACCOUNT, "deployer"),
+    (CONFIGMAP, "openshift-service-ca.crt"),
+    (PRIORITY_CLASS, "openshift-user-critical"),
 ];
 
 pub fn check(checked: &Checked, findings: &mut Findings) -> Result<(), Failure> {
@@ -31,12 +32,8 @@ pub fn check(checked: &Checked, findings: &mut Findings) -> Result<(), Failure> 
         return Ok(());
     };
     for olm in Olm::BOTH {
-        let mut everywhere = BTreeSet::new();
-        let mut on_openshift = BTreeSet::new();
-        for (kind, name, targets) in GIVEN {
-            if targets == Targets::ALL { &mut everywhere } else { &mut on_openshift }
-                .insert((kind, name));
-        }
+        let mut everywhere = BTreeSet::from(EVERYWHERE);
+        let mut on_openshift = BTreeSet::from(ON_OPENSHIFT);
         for (_, object) in checked.contents.installed_by(olm) {
             everywhere.insert((object.kind.name, &object.name));
             if let Body::Service { serving_cert } = &object.body {
@@ -48,12 +45,16 @@ pub fn check(checked: &Checked, findings: &mut Findings) -> Result<(), Failure> 
             if everywhere.contains(&key) || is_on_cluster(checked, reference)? {
                 continue;
             }
-            let mut finding = missing(checked, reference).on(complete).on(Targets::olm(olm));
-            if on_openshift.contains(&key) {
-                finding.message += "; only OpenShift does";
-                finding = finding.on(Targets::KUBERNETES);
-            }
-            findings.push(finding.in_file(&file.path));
+            let is_openshifts = on_openshift.contains(&key);
+            let platforms = if is_openshifts { Targets::KUBERNETES } else { Targets::ALL };
+            let code = match reference.kind {
+                ACCOUNT => codes::MISSING_SERVICE_ACCOUNT,
+                _ => codes::MISSING_REFERENCE,
+            };
+            findings.push_with(code, Targets::olm(olm).and(platforms).and(complete), || {
+                let (message, fix) = (message(reference, is_openshifts), fix(checked, reference));
+                reference.name.place.finding(code, message, fix).in_file(&file.path)
+            });
         }
     }
     Ok(())
@@ -66,28 +67,31 @@ fn is_on_cluster(checked: &Checked, reference: &Reference) -> Result<bool, Failu
     }
 }
 
-fn missing(checked: &Checked, Reference { olm, kind, name }: &Reference) -> Finding {
-    let Located { value: name, place } = name;
-    let who = olm.name();
-    let message = format!(
-        "the operator's pod cannot start without the {kind} {name}, which neither the bundle nor \
-         {who} makes"
-    );
-    let is_unread = checked
-        .contents
-        .objects
-        .iter()
-        .any(|(_, object)| (object.kind.name, &object.name) == (kind, name));
-    let fix = match *kind {
+fn message(Reference { olm, kind, name }: &Reference, is_openshifts: bool) -> String {
+    let makers = match is_openshifts {
+        true => "only OpenShift".to_owned(),
+        false => format!("neither the bundle nor {}", olm.name()),
+    };
+    format!(
+        "the operator's pod cannot start without the {kind} {}, which {makers} makes",
+        name.value
+    )
+}
+
+fn fix(checked: &Checked, Reference { kind, name, .. }: &Reference) -> &'static str {
+    let mut objects = checked.contents.objects.iter();
+    let is_unread =
+        objects.any(|(_, object)| object.kind.name == *kind && object.name == name.value);
+    match *kind {
         _ if is_unread => "move it to a file of its own: OLM reads only the first document",
         ACCOUNT => "name the account that spec.install.spec.permissions or clusterPermissions has",
-        CLAIM => "use an ephemeral volume, or tell users to create the claim before they install",
+        CLAIM => "tell users to create the claim before they install, or use an ephemeral volume",
         PRIORITY_CLASS => "add it to the bundle, or tell users to create it before they install",
-        _ => "add it to the bundle, set `optional: true`, or tell users to create it",
-    };
-    let code =
-        if *kind == ACCOUNT { codes::MISSING_SERVICE_ACCOUNT } else { codes::MISSING_REFERENCE };
-    place.finding(code, message, fix)
+        _ => {
+            "add it to the bundle, or tell users to create it; if the operator can run without it, \
+             set `optional: true`"
+        }
+    }
 }
 
 #[cfg(test)]
