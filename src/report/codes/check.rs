@@ -181,10 +181,10 @@ codes! {
     /// The API server refuses it. Shorten the largest, which is often `alm-examples`.
     Error ANNOTATIONS_TOO_LARGE = "annotations-too-large";
 
-    /// A manifest has a `resourceVersion`.
+    /// A manifest has a `resourceVersion`, or the label `olm.copiedFrom`.
     ///
-    /// The API server creates no such object, though a dry run passes. Remove the field, with all
-    /// else that `kubectl get` added.
+    /// The API server creates no object with the first, and OLM does not see a
+    /// ClusterServiceVersion with the second. Remove it, with all else that `kubectl get` added.
     Error EXPORTED_OBJECT = "exported-object";
 
     /// A CRD has no structural schema.
@@ -195,8 +195,9 @@ codes! {
 
     /// A manifest is of a kind that OLM does not install.
     ///
-    /// The InstallPlan fails with `the InstallPlan contains invalid data`. Deployments and webhooks
-    /// belong in the ClusterServiceVersion; let the operator create anything else.
+    /// The InstallPlan fails with `the InstallPlan contains invalid data`, and OLM v1 refuses the
+    /// bundle. Deployments and webhooks belong in the ClusterServiceVersion; let the operator
+    /// create anything else. Older releases of OpenShift install fewer kinds.
     Error UNSUPPORTED_KIND = "unsupported-kind";
 
     /// The operator supports no install mode.
@@ -220,14 +221,14 @@ codes! {
 
     /// The ClusterServiceVersion owns a version that its CRD does not serve.
     ///
-    /// The operator stays Pending. Remove the entry under `owned`, or serve that version.
+    /// The operator stays Pending. Remove the entry under `owned`, or serve that version. Only a
+    /// CRD's last entry counts.
     Error UNSERVED_CRD_VERSION = "unserved-crd-version";
 
     /// The API server would store a CRD, but never serve it.
     ///
     /// OLM waits for it. Give it names that no other CRD of its group has, and remove a placeholder
-    /// `caBundle`, which Kubernetes accepted before 1.31. That one is a warning where
-    /// `com.redhat.openshift.versions` ends earlier, unless a release is named.
+    /// `caBundle`, which Kubernetes accepted before 1.31.
     Error CRD_NOT_ESTABLISHED = "crd-not-established";
 
     /// `opm render` cannot read the bundle's metadata or find its manifests.
@@ -237,17 +238,17 @@ codes! {
     /// bundle is not at `/`, it is a warning with `--unpacker cpb`.
     Error OPM_REFUSES = "opm-refuses";
 
-    /// A manifest uses an API that Kubernetes has removed.
+    /// The bundle uses an API that Kubernetes has removed.
     ///
-    /// The InstallPlan fails on the release that the finding names, and on later ones. Migrate the
-    /// manifest. It is a warning where `com.redhat.openshift.versions` ends before that release,
-    /// unless `--kube-version` or `--cluster` names one.
+    /// The install fails on the release that the finding names, and on later ones. Migrate the
+    /// manifest, or the entry of `nativeAPIs`. It is a note where the bundle's own releases end
+    /// earlier.
     Error REMOVED_API = "removed-api";
 
     /// The bundle needs an API that is not served.
     ///
-    /// Either no cluster serves that `apiVersion`, or the chosen one does not. Correct it, or
-    /// install what serves it first.
+    /// Either no cluster can have that `apiVersion`, native API or required CRD, or the target does
+    /// not. Correct it, or install what serves it first.
     Error MISSING_API = "missing-api";
 
     /// The target release is older than the operator's `minKubeVersion`.
@@ -426,7 +427,7 @@ codes! {
 
     /// A file holds several documents.
     ///
-    /// OLM installs only the first. Put each object in a file of its own.
+    /// Classic OLM installs only the first. Put each object in a file of its own.
     Warning SEVERAL_DOCUMENTS = "several-documents";
 
     /// A file is hidden, or does not end in `.yaml`, `.yml` or `.json`.
@@ -477,7 +478,7 @@ codes! {
     /// The cluster does not serve ClusterServiceVersions.
     ///
     /// Everything else got a dry run, but the ClusterServiceVersion itself was checked only
-    /// offline. The cluster has no OLM, or only OLM v1. Use one that has classic OLM's CRDs.
+    /// offline. Use a cluster that has classic OLM's CRDs, or pass `--olm v1`.
     Warning NO_OLM = "no-olm";
 
     /// `spec.replaces` names no other bundle of the package.
@@ -529,7 +530,7 @@ codes! {
 
     /// The bundle is above 1 MiB uncompressed.
     ///
-    /// OLM before 0.19 and OpenShift before 4.9 refuse it. Do not publish it for those releases:
-    /// set `com.redhat.openshift.versions: v4.9`, which also silences this note.
+    /// OLM before 0.19 and OpenShift before 4.9 refuse it, so it is an error there. Do not publish
+    /// it for those releases: set `com.redhat.openshift.versions: v4.9`.
     Note NEEDS_GZIP = "needs-gzip";
 }
