@@ -58,8 +58,8 @@ fn a_valid_bundle_passes_and_nothing_is_created() {
 
     edit(&trial.sandbox, CSV, "sideEffects: None", "sideEffects: Some");
     assert_eq!(
-        trial.gives(&["error refused-by-cluster"])["findings"][0]["field"],
-        "spec.webhookdefinitions[0]"
+        trial.gives(&["error invalid-value"])["findings"][0]["field"],
+        "spec.webhookdefinitions[0].sideEffects"
     );
 }
 

@@ -3,18 +3,28 @@
 use super::Validator;
 use crate::base::yaml::Kind;
 use crate::olm::field::Field;
-use crate::olm::kinds::{BundleKind, CSV};
+use crate::olm::kinds::{BundleKind, CRD, CSV};
 use crate::olm::names::NameForm;
 use crate::olm::target::Targets;
 use crate::report::codes::check as codes;
 
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
+/// For other kinds, a finalizer with no domain gets only a warning.
+const STRICT_ON_FINALIZERS: [&str; 10] = [
+    "ClusterRole",
+    "ClusterRoleBinding",
+    "ConfigMap",
+    "NetworkPolicy",
+    "PriorityClass",
+    "Role",
+    "RoleBinding",
+    "Secret",
+    "Service",
+    "ServiceAccount",
+];
 
 pub fn validate(validator: &mut Validator, metadata: &Field, kind: &BundleKind) {
-    let name = metadata.get("name");
-    if !name.is_empty() || metadata.get("generateName").is_empty() {
-        validator.require_name(&name, kind.form);
-    }
+    name(validator, metadata, kind.form);
     let own_labels = metadata.get("labels");
     // An untyped object loses all its labels, unvalidated, if one is not a string.
     let are_dropped = own_labels.entries().any(|(_, label)| label.value.kind() != Kind::String);
@@ -22,18 +32,8 @@ pub fn validate(validator: &mut Validator, metadata: &Field, kind: &BundleKind) 
         labels(validator, &own_labels);
     }
     annotations(validator, &metadata.get("annotations"));
-    for finalizer in metadata.get("finalizers").items() {
-        validator.form(codes::INVALID_NAME, &finalizer, finalizer.text(), NameForm::QualifiedName);
-    }
-    for owner in metadata.get("ownerReferences").items() {
-        for name in ["apiVersion", "kind", "name"] {
-            validator.require(&owner.get(name));
-        }
-        // OLM fills in the UID of a ClusterServiceVersion.
-        if owner.get("kind").text() != CSV {
-            validator.require(&owner.get("uid"));
-        }
-    }
+    finalizers(validator, &metadata.get("finalizers"), kind);
+    owners(validator, &metadata.get("ownerReferences"), kind);
     let version = metadata.get("resourceVersion");
     if version.text().parse::<u64>().is_ok_and(|number| number != 0) {
         let outcome = "the API server creates no object that has a resource version";
@@ -43,6 +43,75 @@ pub fn validate(validator: &mut Validator, metadata: &Field, kind: &BundleKind) 
             validator.report(codes::EXPORTED_OBJECT, outcome, &version, "is set", fix);
         });
     }
+}
+
+fn name(validator: &mut Validator, metadata: &Field, form: NameForm) {
+    let (name, prefix) = (metadata.get("name"), metadata.get("generateName"));
+    if !prefix.is_empty() {
+        // The API server adds to it, so it may end in a dash.
+        let completed = prefix.text().strip_suffix('-').map(|start| format!("{start}a"));
+        let text = completed.as_deref().unwrap_or(prefix.text());
+        validator.form(codes::INVALID_NAME, &prefix, text, form);
+    }
+    if !name.is_empty() || prefix.is_empty() {
+        validator.require_name(&name, form);
+        return;
+    }
+    validator.on(Targets::V1, |validator| {
+        let outcome = "OLM v1 looks each object up by its name, and would fail";
+        let fix = "write a name in place of generateName";
+        validator.report(codes::MISSING_FIELD, outcome, &name, "is missing", fix);
+    });
+}
+
+fn finalizers(validator: &mut Validator, finalizers: &Field, kind: &BundleKind) {
+    let needs_domain = STRICT_ON_FINALIZERS.contains(&kind.name);
+    for finalizer in finalizers.items() {
+        let name = finalizer.text();
+        let is_standard = matches!(name, "kubernetes" | "orphan" | "foregroundDeletion");
+        if needs_domain && !is_standard && !name.contains('/') {
+            let fix = "remove it, or write it as the controller does: example.com/name";
+            validator.refuse(codes::INVALID_NAME, &finalizer, "has no domain", fix);
+        } else {
+            validator.form(codes::INVALID_NAME, &finalizer, name, NameForm::QualifiedName);
+        }
+    }
+    if finalizers.contains("orphan") && finalizers.contains("foregroundDeletion") {
+        let fix = "keep one of the two";
+        validator.invalid(finalizers, "has both orphan and foregroundDeletion", fix);
+    }
+}
+
+fn owners(validator: &mut Validator, owners: &Field, kind: &BundleKind) {
+    const FIX: &str = "remove the owner reference: OLM sets its own";
+    let mut has_controller = false;
+    for owner in owners.items() {
+        for name in ["apiVersion", "kind", "name"] {
+            validator.require(&owner.get(name));
+        }
+        let (uid, controller) = (owner.get("uid"), owner.get("controller"));
+        if uid.is_empty() {
+            let is_filled_in = owner.get("kind").text() == CSV && gets_owner_uid(kind);
+            validator.on(if is_filled_in { Targets::V1 } else { Targets::ALL }, |validator| {
+                validator.refuse(codes::MISSING_FIELD, &uid, "is missing", FIX);
+            });
+        }
+        if controller.is_true() {
+            // OLM v1 makes the ClusterExtension the controller.
+            validator.on(if has_controller { Targets::ALL } else { Targets::V1 }, |validator| {
+                validator.invalid(&controller, "gives it a second controller", FIX);
+            });
+            has_controller = true;
+        }
+    }
+}
+
+/// Whether classic OLM fills in the UID of an owner that is a ClusterServiceVersion. It does for
+/// the kinds that live in a namespace, but for its own.
+fn gets_owner_uid(kind: &BundleKind) -> bool {
+    !matches!(kind.name, CRD | "Subscription" | "PriorityClass")
+        && !kind.name.starts_with("Cluster")
+        && !kind.name.starts_with("Console")
 }
 
 pub fn labels(validator: &mut Validator, labels: &Field) {
@@ -92,7 +161,9 @@ pub fn annotations(validator: &mut Validator, annotations: &Field) {
 
 #[cfg(test)]
 mod tests {
-    use crate::check::rules::tests::assert_object;
+    use crate::check::rules::tests::{V1, assert_object, assert_object_on};
+
+    const ACCOUNT: &str = "{kind: ServiceAccount, metadata: {name: a}}";
 
     #[test]
     fn names_labels_and_owners_are_validated() {
@@ -102,9 +173,29 @@ mod tests {
             ("metadata = {generateName: a-}", &[]),
             ("metadata/labels = {a: b c}", &["invalid-label metadata.labels[a]"]),
             ("metadata/annotations = {a b: c}", &["invalid-name metadata.annotations[a b]"]),
+            ("metadata/finalizers = [a.io]", &["invalid-name metadata.finalizers[0]"]),
             ("metadata/resourceVersion = '7'", &["exported-object metadata.resourceVersion"]),
             ("metadata/resourceVersion = '0'", &[]),
         ];
-        assert_object("{kind: ServiceAccount, metadata: {name: a}}", cases);
+        assert_object(ACCOUNT, cases);
+    }
+
+    #[test]
+    fn only_classic_olm_completes_names_and_owners() {
+        let owner = "metadata/ownerReferences = \
+                     [{apiVersion: a.io/v1, kind: ClusterServiceVersion, name: a}]";
+        let no_uid = &["missing-field metadata.ownerReferences[0].uid"][..];
+        let controller = format!(
+            "{owner}; metadata/ownerReferences/0/uid = a; \
+                                  metadata/ownerReferences/0/controller = true"
+        );
+        let of_cluster_role = format!("{owner}; kind = ClusterRole");
+        assert_object(ACCOUNT, &[(owner, &[]), (&controller, &[]), (&of_cluster_role, no_uid)]);
+        let cases: &[(&str, &[&str])] = &[
+            (owner, no_uid),
+            (&controller, &["invalid-value metadata.ownerReferences[0].controller"]),
+            ("metadata = {generateName: a-}", &["missing-field metadata.name"]),
+        ];
+        assert_object_on(V1, ACCOUNT, cases);
     }
 }

@@ -123,7 +123,7 @@ fn validate_kind(validator: &mut Validator, kind: &BundleKind, object: &Field, o
         }
         CRD => crd::validate(validator, object),
         "Role" => rbac::rules(validator, &object.get("rules"), Scope::Namespace),
-        "ClusterRole" => rbac::rules(validator, &object.get("rules"), Scope::Cluster),
+        "ClusterRole" => rbac::cluster_role(validator, object),
         "RoleBinding" => rbac::binding(validator, object, Scope::Namespace),
         "ClusterRoleBinding" => rbac::binding(validator, object, Scope::Cluster),
         _ => core::validate(validator, kind.name, object),

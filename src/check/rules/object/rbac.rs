@@ -1,6 +1,6 @@
 //! What the API server asks of roles and their bindings.
 
-use super::Validator;
+use super::{Validator, metadata};
 use crate::olm::field::Field;
 use crate::olm::kinds::RBAC_GROUP;
 use crate::olm::names::NameForm;
@@ -27,6 +27,18 @@ pub fn rules(validator: &mut Validator, rules: &Field, scope: Scope) {
             validator.invalid(&urls, "cannot be granted within a namespace", fix);
         } else if resource_fields.iter().any(|name| !rule.get(name).is_empty()) {
             validator.invalid(&urls, "shares a rule with resources", "give it a rule of its own");
+        }
+    }
+}
+
+pub fn cluster_role(validator: &mut Validator, role: &Field) {
+    rules(validator, &role.get("rules"), Scope::Cluster);
+    let aggregation = role.get("aggregationRule");
+    if aggregation.is_set() {
+        let selectors = aggregation.get("clusterRoleSelectors");
+        validator.require(&selectors);
+        for selector in selectors.items() {
+            metadata::selector(validator, &selector);
         }
     }
 }
@@ -66,6 +78,7 @@ mod tests {
         let cases: &[(&str, &[&str])] = &[
             ("kind = Role", &["invalid-value rules[0].nonResourceURLs"]),
             ("rules/0/resources = [a]", &["invalid-value rules[0].nonResourceURLs"]),
+            ("aggregationRule = {}", &["missing-field aggregationRule.clusterRoleSelectors"]),
             ("rules/0/verbs = []", &["missing-field rules[0].verbs"]),
         ];
         assert_object(role, cases);
