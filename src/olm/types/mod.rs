@@ -1,11 +1,13 @@
 //! The Go types that OLM and the API server decode manifests into, from `table.txt`.
 
 mod encode;
+mod quantity;
 mod scalar;
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+pub use quantity::{Notation, Quantity};
 pub use scalar::{Scalar, decode_base64};
 
 use super::field::is_spelling_of;

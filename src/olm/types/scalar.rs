@@ -4,6 +4,7 @@ use base64::Engine;
 use base64::alphabet::STANDARD;
 use base64::engine::general_purpose::{GeneralPurpose, GeneralPurposeConfig, PAD};
 
+use super::Quantity;
 use crate::base::yaml::{Kind, Value};
 use crate::olm::version;
 
@@ -44,7 +45,7 @@ impl Scalar {
                 value.items().all(|byte| matches!(byte.as_i64(), Some(0..256)))
             }
             _ => value.as_str().is_some_and(|text| match self {
-                Self::Quantity => is_quantity(text.trim_matches(' ')),
+                Self::Quantity => Quantity::of(value).is_some(),
                 Self::Time => is_time(text),
                 Self::Bytes => decode_base64(text).is_some(),
                 Self::Version => version::parse_tolerantly(text).is_some(),
@@ -77,19 +78,6 @@ pub fn decode_base64(text: &str) -> Option<Vec<u8>> {
     const LENIENT: GeneralPurposeConfig = PAD.with_decode_allow_trailing_bits(true);
     const GO: GeneralPurpose = GeneralPurpose::new(&STANDARD, LENIENT);
     GO.decode(text.replace(['\r', '\n'], "")).ok()
-}
-
-/// Kubernetes takes absent digits for 0, so `Mi` is one too.
-fn is_quantity(text: &str) -> bool {
-    let is_digit = |character: char| character.is_ascii_digit();
-    let rest = text.strip_prefix(['+', '-']).unwrap_or(text).trim_start_matches(is_digit);
-    let suffix = rest.strip_prefix('.').map_or(rest, |rest| rest.trim_start_matches(is_digit));
-    match suffix {
-        "" => !text.is_empty(),
-        "n" | "u" | "m" | "k" | "M" | "G" | "T" | "P" | "E" => true,
-        "Ki" | "Mi" | "Gi" | "Ti" | "Pi" | "Ei" => true,
-        _ => suffix.strip_prefix(['e', 'E']).is_some_and(|power| power.parse::<i64>().is_ok()),
-    }
 }
 
 /// RFC 3339, by its shape.

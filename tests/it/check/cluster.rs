@@ -69,12 +69,13 @@ fn the_server_finds_what_the_offline_rules_leave_to_it() {
     let costly = "a: {type: array, items: {type: string}, x-kubernetes-validations: \
                   [{rule: 'self.all(x, self.all(y, x.contains(y)))'}]}";
     trial.sandbox.write(EXTRA, crd("others.example.com", costly));
-    edit(&trial.sandbox, CSV, "cpu: 10m, memory: 64Mi", "memory: 1Gi");
+    let resources = "resources: {requests: {memory: 1Gi}, limits: {memory: 128Mi}}";
+    edit(&trial.sandbox, CSV, "containers:", &format!("{resources}\n{:16}containers:", ""));
     check(&trial.sandbox, &[]);
     let findings = &trial.gives(&["error refused-by-cluster"; 2])["findings"];
     assert_mentions(&findings[0], &["CustomResourceDefinition", "cost"]);
     assert_mentions(&findings[1], &["Deployment", "less than or equal to memory limit"]);
-    assert_eq!(json!([findings[1]["file"], findings[1]["line"]]), json!([CSV, 82]));
+    assert_eq!(json!([findings[1]["file"], findings[1]["line"]]), json!([CSV, 75]));
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod admission;
 mod cluster;
 mod copy_step;
+mod differential;
 mod go_tools;
 mod memory;
 mod objects;

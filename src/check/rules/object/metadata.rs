@@ -8,7 +8,7 @@ use crate::olm::names::NameForm;
 use crate::olm::target::Targets;
 use crate::report::codes::check as codes;
 
-const MAX_ANNOTATION_BYTES: usize = 256 << 10;
+pub const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 /// For other kinds, a finalizer with no domain gets only a warning.
 const STRICT_ON_FINALIZERS: [&str; 10] = [
     "ClusterRole",

@@ -1,64 +1,87 @@
-//! What the API server asks of the Deployments that OLM makes from a ClusterServiceVersion.
+//! What keeps the Deployments that OLM makes from a ClusterServiceVersion from getting a pod.
+//!
+//! `constraints.txt` has what is asked of single fields, and the modules what relates several.
+//! Each OLM reads and changes a Deployment in its own way, so each gets a review of its own.
 
+mod annotations;
+mod constraints;
+mod containers;
+mod fields;
+mod forms;
+mod resources;
+mod review;
+mod rollout;
+#[cfg(test)]
+mod tests;
+mod volumes;
+
+use std::collections::BTreeMap;
+
+use super::validator::V1_REFUSES;
 use super::{Validator, metadata};
-use crate::check::findings::shown;
 use crate::olm::field::Field;
+use crate::olm::install::serving;
 use crate::olm::names::NameForm;
+use crate::olm::target::{Olm, Targets};
+use crate::olm::types::Type;
 use crate::report::codes::check as codes;
-
-const NO_POD: &str = "the API server would refuse the operator's Deployment";
+use annotations::Inherited;
+use constraints::Struct;
+use review::Review;
 
 pub fn validate(validator: &mut Validator, csv: &Field) {
+    let entries = csv.get("spec.install.spec.deployments");
+    let annotations = csv.get("metadata.annotations");
+    let (servers, inherited) = (serving::servers(&csv.get("spec")), Inherited::new(&annotations));
     validator.derived("operator's Deployment", |validator| {
-        for entry in csv.get("spec.install.spec.deployments").items() {
-            deployment(validator, &entry);
+        repeated_names(validator, &entries);
+        if !entries.is_empty() {
+            // For classic OLM, the API server has validated them in the ClusterServiceVersion.
+            validator.on(Targets::V1, |validator| metadata::annotations(validator, &annotations));
+        }
+        for entry in entries.items() {
+            let is_server = servers.contains(entry.get("name").text());
+            for olm in Olm::BOTH {
+                let review = Review { validator, olm, targets: Targets::olm(olm), has_pods: true };
+                deployment(review, &entry, &inherited, is_server);
+            }
         }
     });
 }
 
-/// Its names and labels. The rest of a pod's validation is left to a cluster.
-fn deployment(validator: &mut Validator, named: &Field) {
-    validator.require_name(&named.get("name"), NameForm::Subdomain);
-    metadata::labels(validator, &named.get("label"));
-    let template = named.get("spec.template");
-    let labels = template.get("metadata.labels");
-    metadata::labels(validator, &labels);
-    metadata::annotations(validator, &template.get("metadata.annotations"));
-    for (key, wanted) in named.get("spec.selector.matchLabels").entries() {
-        let is_met = labels.key(key).value == wanted.value;
-        if template.is_set() && !is_met {
-            let (problem, fix) = ("is not among the pod's labels", "give the pod the same label");
-            validator.report(codes::WILL_NOT_START, NO_POD, &wanted, problem, fix);
-        }
-    }
-    let (main, init) = (template.get("spec.containers"), template.get("spec.initContainers"));
-    for container in main.items().chain(init.items()) {
-        let (name, image) = (container.get("name"), container.get("image"));
-        if !NameForm::Label.allows(name.text()) {
-            let problem = format_args!("is {}", shown(name.value));
-            let fix = format_args!("use {}", NameForm::Label.rule());
-            validator.report(codes::WILL_NOT_START, NO_POD, &name, problem, fix);
-        }
-        if image.is_empty() {
-            let fix = "name the container's image";
-            validator.report(codes::WILL_NOT_START, NO_POD, &image, "is missing", fix);
-        }
-    }
+fn deployment(mut review: Review, entry: &Field, inherited: &Inherited, is_server: bool) {
+    let review = &mut review;
+    let (name, spec) = (review.get(entry, "name"), review.get(entry, "spec"));
+    review.has_pods = review.get(&spec, "replicas").value.as_f64() != Some(0.0);
+    review.validator.on(review.targets, |validator| {
+        validator.require_name(&name, NameForm::Subdomain);
+    });
+    forms::labels(review, &review.get(entry, "label"));
+    let template = review.get(&spec, "template");
+    forms::labels(review, &review.get(&template, "metadata.labels"));
+    annotations::validate(review, &template, inherited);
+    rollout::validate(review, &spec);
+    fields::validate(review, entry, Struct::named("Entry"));
+    let pod = review.get(&template, "spec");
+    containers::validate(review, &pod);
+    volumes::validate(review, &pod, is_server);
 }
 
-#[cfg(test)]
-mod tests {
-    use crate::check::rules::tests::{CSV, assert_object};
-
-    #[test]
-    fn a_deployment_needs_its_labels_and_images() {
-        let cases: &[(&str, &[&str])] = &[
-            ("@/spec/template/metadata = {}", &["will-not-start @.spec.selector.matchLabels[app]"]),
-            (
-                "@/spec/template/spec/InitContainers = [{name: b}]",
-                &["will-not-start @.spec.template.spec.initContainers[0].image"],
-            ),
-        ];
-        assert_object(CSV, cases);
+fn repeated_names(validator: &mut Validator, entries: &Field) {
+    let mut specs = BTreeMap::new();
+    for entry in entries.items() {
+        let (name, spec) = (entry.get("name"), entry.get("spec").value);
+        let Some(earlier) = specs.insert(name.text(), spec) else { continue };
+        let (problem, fix) = ("is that of an earlier Deployment", "rename one, or keep only one");
+        validator.on(Targets::V1, |validator| {
+            validator.report(codes::DUPLICATE_ENTRY, V1_REFUSES, &name, problem, fix);
+        });
+        let type_ = Type::named("DeploymentSpec");
+        if type_.encode(earlier) != type_.encode(spec) {
+            let outcome = "OLM would overwrite one Deployment with the other for ever";
+            validator.on(Targets::CLASSIC, |validator| {
+                validator.report(codes::WILL_NOT_START, outcome, &name, problem, fix);
+            });
+        }
     }
 }
