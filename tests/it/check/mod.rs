@@ -5,6 +5,7 @@ mod cluster;
 mod copy_step;
 mod differential;
 mod go_tools;
+mod live;
 mod memory;
 mod objects;
 mod operator;

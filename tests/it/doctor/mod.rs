@@ -15,7 +15,7 @@ mod in_pod;
 mod limits;
 mod live;
 mod load;
-mod olm;
+pub mod olm;
 mod parties;
 mod refusals;
 mod reports;

@@ -21,6 +21,7 @@ const READING_VERBS: [&str; 7] =
     ["get", "describe", "logs", "events", "wait", "auth", "api-resources"];
 
 /// What is known of a case while it runs.
+#[derive(Default)]
 pub struct Notes {
     case: &'static str,
     /// Of its namespaces, packages and catalogs, and the bystander's.

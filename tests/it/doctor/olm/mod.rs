@@ -1,19 +1,21 @@
 //! Installs that are broken on a live OLM, which `ci/olm` starts, and recorded dumps of them.
 //!
 //! A case gets an [`install::Install`] of its own name, breaks it, and says what `doctor` has to
-//! find. `CPB_CASE` names the cases to run, with commas between them.
+//! find. `CPB_CASE` names the cases to run, with commas between them. The live tests of `check` run
+//! on the same harness.
 
-mod api;
+pub mod api;
 mod audit;
 mod census;
-mod classic;
+pub mod classic;
 mod diagnosis;
-mod install;
+pub mod install;
+mod needs;
 mod node;
 mod package;
 mod recorded;
-mod suite;
-mod v1;
+pub mod suite;
+pub mod v1;
 
 #[test]
 #[ignore = "needs OLM's programs: run it with ci/olm"]

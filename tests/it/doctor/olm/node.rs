@@ -10,6 +10,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::api::{Api, items, text};
+use super::needs;
 use crate::doctor::state::{ago, exited, waiting};
 use crate::support::{Process, Run, Sandbox, cluster};
 
@@ -68,11 +69,10 @@ impl<'a> Node<'a> {
                     self.start(name, container);
                 }
                 let is_unpack_pod = text(pod, "/spec/initContainers/1/name") == "pull";
-                let status = if is_unpack_pod {
-                    self.unpack(pod)
-                } else {
-                    pretend(pod, self.missing_secret(pod))
-                };
+                let status = if is_unpack_pod { self.unpack(pod) } else { pretend(self.api, pod) };
+                self.api.send("PATCH", &format!("{path}/status"), &json!({"status": status}));
+            } else if needs::is_waiting(pod) {
+                let status = pretend(self.api, pod);
                 self.api.send("PATCH", &format!("{path}/status"), &json!({"status": status}));
             }
         }
@@ -97,13 +97,6 @@ impl<'a> Node<'a> {
             eprintln!("{name} ended with {status}:\n{}", cluster::text(&format!("{name}.log")));
             false
         });
-    }
-
-    fn missing_secret<'p>(&self, pod: &'p Value) -> Option<&'p str> {
-        let name = pod.pointer("/spec/containers/0/envFrom/0/secretRef/name")?.as_str()?;
-        let path =
-            format!("/api/v1/namespaces/{}/secrets/{name}", text(pod, "/metadata/namespace"));
-        (self.api.get(&path)["kind"] != "Secret").then_some(name)
     }
 
     fn unpack(&self, pod: &Value) -> Value {
@@ -153,14 +146,11 @@ fn local_flags(program: &str) -> Vec<String> {
     files.iter().map(|(flag, file)| format!("--{flag}={}", cluster::file(file).display())).collect()
 }
 
-fn pretend(pod: &Value, missing_secret: Option<&str>) -> Value {
+fn pretend(api: &Api, pod: &Value) -> Value {
     let own = &pod["spec"]["containers"][0];
     let with_state = |state| container(own["name"].as_str().unwrap(), state);
     let (phase, status) = match own["image"].as_str().unwrap() {
-        _ if let Some(name) = missing_secret => {
-            let message = format!("secret {name:?} not found");
-            ("Pending", with_state(waiting("CreateContainerConfigError", &message)))
-        }
+        _ if let Some(state) = needs::waiting_state(api, pod) => ("Pending", with_state(state)),
         GONE => (
             "Pending",
             with_state(waiting(

@@ -60,24 +60,38 @@ fn rounds<O: Olm>() -> Vec<Vec<Case<O>>> {
     rounds
 }
 
-fn chosen_rounds<O: Olm>() -> Vec<Vec<Case<O>>> {
-    let (names, mut rounds) = (case_names::<O>(), rounds::<O>());
-    assert_eq!(BTreeSet::from_iter(&names).len(), names.len(), "two cases share a name");
-    let Ok(choice) = env::var("CPB_CASE") else { return rounds };
-    let chosen: Vec<_> = choice.split([',', ' ']).filter(|name| !name.is_empty()).collect();
-    for name in &chosen {
+/// Those of the names that `CPB_CASE` asks for.
+pub fn chosen<'n>(names: &[&'n str]) -> BTreeSet<&'n str> {
+    let mut chosen = BTreeSet::from_iter(names.iter().copied());
+    assert_eq!(chosen.len(), names.len(), "two cases share a name");
+    let Ok(choice) = env::var("CPB_CASE") else { return chosen };
+    let choice: Vec<_> = choice.split([',', ' ']).filter(|name| !name.is_empty()).collect();
+    for name in &choice {
         assert!(names.contains(name), "no case is named {name}; there are {names:?}");
     }
-    for round in &mut rounds {
-        round.retain(|(name, _)| *name == BYSTANDER || chosen.contains(name));
-    }
-    rounds
+    chosen.retain(|name| choice.contains(name));
+    chosen
 }
 
 pub fn run<O: Olm>() {
-    let rounds = chosen_rounds::<O>();
+    let (chosen, mut rounds) = (chosen(&case_names::<O>()), rounds::<O>());
+    for round in &mut rounds {
+        round.retain(|(name, _)| *name == BYSTANDER || chosen.contains(name));
+    }
+    let mut failed = Vec::new();
+    with_olm(|olm: &O, api, images| {
+        for round in &rounds {
+            let run = |&case: &Case<O>| run_case(case, olm, api, images);
+            failed.extend(side_by_side(round, MAX_AT_ONCE, |(name, _)| name, run));
+        }
+    });
+    assert!(failed.is_empty(), "these cases failed: {failed:?}");
+}
+
+/// Starts the node and OLM, which run for as long as `work` does. The sandbox holds the images.
+pub fn with_olm<O: Olm>(work: impl FnOnce(&O, &Api, &Sandbox)) {
     let (api, images) = (&Api::start(), &Sandbox::new());
-    let failed = thread::scope(|scope| {
+    thread::scope(|scope| {
         // The node ends when this is dropped, as it is by a panic too.
         let (_running, end) = mpsc::channel::<()>();
         scope.spawn(move || {
@@ -86,45 +100,39 @@ pub fn run<O: Olm>() {
                 node.tend_pods();
             }
         });
-        let olm = O::start(api);
-        Vec::from_iter(rounds.iter().flat_map(|round| run_together(round, &olm, api, images)))
+        work(&O::start(api), api, images);
     });
-    assert!(failed.is_empty(), "these cases failed: {failed:?}");
 }
 
-/// Returns the names of those that failed.
-fn run_together<O: Olm>(
-    cases: &[Case<O>],
-    olm: &O,
-    api: &Api,
-    images: &Sandbox,
-) -> Vec<&'static str> {
+/// Runs each case on a thread of its name, which a panic then gives. Returns the names of those
+/// that failed.
+pub fn side_by_side<C: Sync>(
+    cases: &[C],
+    at_once: usize,
+    name: fn(&C) -> &str,
+    run: impl Fn(&C) + Sync,
+) -> Vec<&str> {
     let waiting = Mutex::new(cases.iter());
-    let next = || waiting.lock().unwrap().next().copied();
-    let work = || {
-        let failed = iter::from_fn(next).filter(|&case| !passes(case, olm, api, images));
-        Vec::from_iter(failed.map(|(name, _)| name))
+    let next = || waiting.lock().unwrap().next();
+    let fails = |case: &&C| {
+        let thread = thread::Builder::new().name(name(case).to_owned());
+        thread::scope(|scope| thread.spawn_scoped(scope, || run(case)).unwrap().join().is_err())
     };
+    let work = || Vec::from_iter(iter::from_fn(next).filter(fails).map(name));
     thread::scope(|scope| {
-        let workers = Vec::from_iter((0..MAX_AT_ONCE).map(|_| scope.spawn(work)));
+        let workers = Vec::from_iter((0..at_once).map(|_| scope.spawn(work)));
         workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
     })
 }
 
-/// On a thread of the case's name, which a panic then gives.
-fn passes<O: Olm>((name, case): Case<O>, olm: &O, api: &Api, images: &Sandbox) -> bool {
-    let run = || {
-        let (start, notes) = (Instant::now(), RefCell::new(Notes::new(name)));
-        let (namespace, notes) = (name.to_owned(), &notes);
-        let install = Install { name: name.to_owned(), namespace, api, images, olm, notes };
-        install.create_namespace();
-        case(&install);
-        notes.borrow().assert_each_fix_was_tested();
-        eprintln!("{name} passed in {} s", start.elapsed().as_secs());
-    };
-    thread::scope(|scope| {
-        thread::Builder::new().name(name.into()).spawn_scoped(scope, run).unwrap().join().is_ok()
-    })
+fn run_case<O: Olm>((name, case): Case<O>, olm: &O, api: &Api, images: &Sandbox) {
+    let (start, notes) = (Instant::now(), RefCell::new(Notes::new(name)));
+    let (namespace, notes) = (name.to_owned(), &notes);
+    let install = Install { name: name.to_owned(), namespace, api, images, olm, notes };
+    install.create_namespace();
+    case(&install);
+    notes.borrow().assert_each_fix_was_tested();
+    eprintln!("{name} passed in {} s", start.elapsed().as_secs());
 }
 
 fn bystander<O: Olm>(install: &Install<O>) {

@@ -54,7 +54,24 @@ impl Operator<'_> {
     /// Makes these packages the content of a CatalogSource, new or not, and waits until OLM has it.
     /// Their CSVs give the install modes and the APIs, so `publish` comes first.
     pub fn serve(&self, name: &str, packages: &[Package]) {
-        let catalog = Catalog::start(packages, &self.render(packages));
+        self.connect(name, Catalog::start(packages, &self.render(packages)));
+        if has_package_server() {
+            self.await_package_manifests(name, packages.len());
+        }
+    }
+
+    /// As `serve`, for a catalog that is rendered already.
+    pub fn serve_entries(&self, name: &str, entries: &[Value]) {
+        self.connect(name, Catalog::start(&[], entries));
+    }
+
+    /// Deletes a CatalogSource, and stops its server.
+    pub fn withdraw(&self, name: &str) {
+        self.delete("catalogsources", name);
+        self.olm.catalogs.lock().unwrap().remove(&(self.namespace.clone(), name.to_owned()));
+    }
+
+    fn connect(&self, name: &str, catalog: Catalog) {
         let address = catalog.address.clone();
         let key = (self.namespace.clone(), name.to_owned());
         // The old server stays until OLM has left it.
@@ -68,9 +85,6 @@ impl Operator<'_> {
         for (field, value) in [("address", address.as_str()), ("lastObservedState", "READY")] {
             let pointer = format!("/status/connectionState/{field}");
             self.await_value("catalogsources", name, &pointer, value);
-        }
-        if has_package_server() {
-            self.await_package_manifests(name, packages.len());
         }
     }
 

@@ -73,6 +73,10 @@ impl Extension<'_> {
     /// Makes these packages the content of a ClusterCatalog, and waits until it is served.
     pub fn serve(&self, name: &str, packages: &[Package]) {
         self.set_catalog(name, &self.push_catalog(name, packages));
+        self.await_catalog(name);
+    }
+
+    pub fn await_catalog(&self, name: &str) {
         eventually(EACH_SECOND, || {
             let catalog = self.get("clustercatalogs", name);
             if has_succeeded(&catalog) { Ok(()) } else { Err(catalog.to_string()) }

@@ -1,0 +1,124 @@
+//! An install by a Subscription.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::catalog::{CHANNEL, Catalog};
+use super::trial::{Ending, Installer, look_at_pods};
+use crate::doctor::olm::api::{Api, Resource, items, text};
+use crate::doctor::olm::classic::Classic;
+use crate::doctor::olm::install::Install;
+
+/// How often a ClusterServiceVersion may start to install before it is going round in circles.
+const MAX_ATTEMPTS: usize = 2;
+
+impl Installer for Classic {
+    const NAME: &str = "classic";
+
+    /// A copy of each ClusterServiceVersion in each namespace would take most of the time.
+    fn prepare(api: &Api) {
+        let config = json!({"spec": {"features": {"disableCopiedCSVs": true}}});
+        api.change("PATCH", &Resource::named("olmconfigs").path("", "cluster"), config);
+    }
+
+    fn begin(install: &Install<Self>, catalog: &Catalog) {
+        let targets = target_namespaces(&install.namespace, catalog.csv());
+        install.create("OperatorGroup", "group", json!({"targetNamespaces": targets}));
+        install.serve_entries("hub", &catalog.entries(&install.image(1)));
+        let settings = json!({"name": catalog.package(), "channel": CHANNEL});
+        install.create_subscription(&install.name, settings);
+    }
+
+    fn look(install: &Install<Self>) -> Ending {
+        let Some(plan) = install.list("installplans").pop() else {
+            return before_plan(&install.get("subscriptions", &install.name));
+        };
+        match text(&plan, "/status/phase") {
+            "Complete" => {}
+            "Failed" => {
+                let message = text(&plan, "/status/conditions/0/message");
+                return Ending::Failed(format!("InstallPlan: {message}"));
+            }
+            phase => {
+                let message = text(&plan, "/status/message");
+                return Ending::Unfinished(format!("InstallPlan {phase} {message}"));
+            }
+        }
+        let name = text(&plan, "/spec/clusterServiceVersionNames/0");
+        let csv = install.get("clusterserviceversions", name);
+        if let Some(reason) = failure(&csv) {
+            return Ending::Failed(format!("ClusterServiceVersion: {reason}"));
+        }
+        let (phase, message) = (text(&csv, "/status/phase"), text(&csv, "/status/message"));
+        match look_at_pods(install) {
+            Ending::Installed if phase != "Succeeded" => {
+                Ending::Unfinished(format!("ClusterServiceVersion {phase}: {message}"))
+            }
+            ending => ending,
+        }
+    }
+
+    fn remove(install: &Install<Self>) {
+        for resource in ["subscriptions", "installplans", "clusterserviceversions", "jobs"] {
+            install.delete(resource, "?propagationPolicy=Background");
+        }
+        install.withdraw("hub");
+        install.delete("operatorgroups", "group");
+    }
+}
+
+/// For a mode that the operator supports. No namespace stands for all.
+fn target_namespaces<'n>(own: &'n str, csv: &Value) -> Vec<&'n str> {
+    let supports = |wanted: &str| {
+        let mut modes = items(csv, "/spec/installModes").iter();
+        modes.any(|mode| mode["type"] == wanted && mode["supported"] == true)
+    };
+    if supports("OwnNamespace") {
+        vec![own]
+    } else if supports("AllNamespaces") {
+        vec![]
+    } else if supports("SingleNamespace") {
+        vec!["default"]
+    } else {
+        vec!["default", "kube-public"]
+    }
+}
+
+fn before_plan(subscription: &Value) -> Ending {
+    for condition in items(subscription, "/status/conditions") {
+        if text(condition, "/type").ends_with("Failed") && condition["status"] == "True" {
+            return Ending::Failed(format!("Subscription: {}", text(condition, "/message")));
+        }
+    }
+    Ending::Unfinished("the Subscription has no InstallPlan".to_owned())
+}
+
+fn failure(csv: &Value) -> Option<String> {
+    let (status, history) = (&csv["status"], items(csv, "/status/conditions"));
+    if status["phase"] == "Succeeded" {
+        return None;
+    }
+    if status["reason"] == "RequirementsNotMet" {
+        let requirements = items(status, "/requirementStatus").iter();
+        let unmet = requirements.filter(|requirement| requirement["status"] != "Present");
+        let line = |unmet| format!("{}: {}; ", text(unmet, "/name"), text(unmet, "/message"));
+        return Some(unmet.map(line).collect());
+    }
+    // OLM starts again after most failures, so the present phase tells little.
+    let attempts = history.iter().filter(|step| step["phase"] == "InstallReady").count();
+    if status["phase"] != "Failed" && attempts <= MAX_ATTEMPTS {
+        return None;
+    }
+    let setbacks = history.iter().filter(|step| is_setback(step));
+    let mut messages = BTreeSet::new();
+    let setbacks = setbacks.map(|step| text(step, "/message"));
+    Some(Vec::from_iter(setbacks.filter(|message| messages.insert(*message))).join("; "))
+}
+
+fn is_setback(step: &Value) -> bool {
+    !matches!(
+        text(step, "/reason"),
+        "RequirementsUnknown" | "RequirementsNotMet" | "AllRequirementsMet" | "InstallSucceeded"
+    )
+}

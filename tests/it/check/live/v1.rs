@@ -1,0 +1,44 @@
+//! An install by a ClusterExtension.
+
+use serde_json::json;
+
+use super::catalog::{CHANNEL, Catalog};
+use super::trial::{Ending, Installer, look_at_pods};
+use crate::doctor::olm::api::{items, text};
+use crate::doctor::olm::install::Install;
+use crate::doctor::olm::suite::Olm;
+use crate::doctor::olm::v1::{V1, has_succeeded};
+
+impl Installer for V1 {
+    const NAME: &str = "v1";
+
+    fn begin(install: &Install<Self>, catalog: &Catalog) {
+        let (name, image) = (&install.name, install.image(1));
+        Self::furnish(install);
+        install.push_bundle(&image);
+        install.set_catalog(name, &install.push_entries(name, &catalog.entries(&image)));
+        install.await_catalog(name);
+        let wanted = json!({"packageName": catalog.package(), "channels": [CHANNEL]});
+        install.create_extension(json!({"source": {"catalog": wanted}}));
+    }
+
+    fn look(install: &Install<Self>) -> Ending {
+        let extension = install.get("clusterextensions", &install.name);
+        if has_succeeded(&extension) {
+            return look_at_pods(install);
+        }
+        let mut conditions = items(&extension, "/status/conditions").iter();
+        match conditions.find(|condition| condition["type"] == "Progressing") {
+            Some(condition) => {
+                Ending::Failed(format!("ClusterExtension: {}", text(condition, "/message")))
+            }
+            None => Ending::Unfinished("the ClusterExtension has no status".to_owned()),
+        }
+    }
+
+    fn remove(install: &Install<Self>) {
+        install.delete("clusterextensions", &install.name);
+        install.await_removal();
+        install.delete("clustercatalogs", &install.name);
+    }
+}
