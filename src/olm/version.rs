@@ -1,6 +1,7 @@
-//! An operator's version, and the range of versions that it skips.
+//! An operator's version, and the ranges of versions that it skips or requires.
 
 use std::cmp::Ordering;
+use std::mem;
 
 pub use semver::Version;
 
@@ -23,46 +24,90 @@ pub fn parse_min_kube_version(text: &str) -> Option<Version> {
     if text.matches('.').count() < 2 { None } else { parse_tolerantly(text) }
 }
 
-/// Whether `version` is within an `olm.skipRange`, such as `>=1.0.0 <1.2.x || 2.0.0`.
+/// Whether `version` is within a valid range, such as `>=1.0.0 <1.2.x || 2.0.0`.
 pub fn is_within(range: &str, version: &Version) -> bool {
-    range.split("||").any(|alternative| {
-        let mut rest = alternative.trim();
-        let mut holds = !rest.is_empty();
-        while holds && !rest.is_empty() {
-            let bound = rest.trim_start_matches(['<', '>', '=', '!']);
-            let operator = &rest[..rest.len() - bound.len()];
-            let (bound, others) = bound.trim().split_once(' ').unwrap_or((bound.trim(), ""));
-            holds = compare(version, bound).is_some_and(|order| match operator {
-                "<" => order.is_lt(),
-                "<=" => order.is_le(),
-                ">" => order.is_gt(),
-                ">=" => order.is_ge(),
-                "!" | "!=" => order.is_ne(),
-                _ => order.is_eq(),
-            });
-            rest = others.trim();
-        }
-        holds
-    })
+    let holds = |bound: &Bound| (bound.allows)(version.cmp_precedence(&bound.version));
+    let alternatives = parse_range(range).unwrap_or_default();
+    alternatives.iter().any(|bounds| !bounds.is_empty() && bounds.iter().all(holds))
 }
 
-/// Whether Go surely cannot parse `range`. It tolerates much beside a wildcard.
 pub fn is_invalid_range(range: &str) -> bool {
-    let is_wrong = |word: &str| {
-        let bound = word.trim_start_matches(['<', '>', '=', '!']);
-        // Go drops a word of one character.
-        word.len() > 1 && !matches!(bound, "" | "||") && bound.parse::<Version>().is_err()
-    };
-    range.len() < 2 || !range.contains('x') && range.split_whitespace().any(is_wrong)
+    parse_range(range).is_none()
 }
 
-fn compare(version: &Version, bound: &str) -> Option<Ordering> {
-    if !bound.ends_with(".x") {
-        return Some(version.cmp_precedence(&bound.parse().ok()?));
+struct Bound {
+    allows: fn(Ordering) -> bool,
+    version: Version,
+}
+
+/// The bounds of each alternative, as blang/semver reads them for OLM and `opm`.
+fn parse_range(range: &str) -> Option<Vec<Vec<Bound>>> {
+    let (mut alternatives, mut bounds, mut word) = (Vec::new(), Vec::new(), String::new());
+    let mut pieces = range.split(' ').peekable();
+    while let Some(piece) = pieces.next() {
+        word += piece;
+        if word.ends_with(['<', '>', '=']) && pieces.peek().is_some() {
+            continue;
+        }
+        if word == "||" {
+            alternatives.push(mem::take(&mut bounds));
+        } else if word.len() > 1 {
+            // Go drops a word of one character.
+            add_bounds(&word, &mut bounds)?;
+        }
+        word.clear();
     }
-    let stated = bound.split('.').take_while(|&part| part != "x").map(|part| part.parse().ok());
-    let stated: Vec<u64> = stated.collect::<Option<_>>()?;
-    Some([version.major, version.minor].get(..stated.len())?.cmp(&stated))
+    alternatives.push(bounds);
+    let is_complete = !alternatives.first()?.is_empty() && !alternatives.last()?.is_empty();
+    is_complete.then_some(alternatives)
+}
+
+fn add_bounds(word: &str, bounds: &mut Vec<Bound>) -> Option<()> {
+    let (operator, stated) = word.split_at(word.find(|next: char| next.is_ascii_digit())?);
+    let operator = operator.trim();
+    if !word.contains('x') {
+        let allows = match operator {
+            "" | "=" | "==" => Ordering::is_eq,
+            "!" | "!=" => Ordering::is_ne,
+            "<" => Ordering::is_lt,
+            "<=" => Ordering::is_le,
+            ">" => Ordering::is_gt,
+            ">=" => Ordering::is_ge,
+            _ => return None,
+        };
+        bounds.push(Bound { allows, version: stated.parse().ok()? });
+        return Some(());
+    }
+    let (first, end) = wildcard(stated)?;
+    let from = |version| Bound { allows: Ordering::is_ge, version };
+    let below = |version| Bound { allows: Ordering::is_lt, version };
+    match operator {
+        "" | "=" | "==" => bounds.extend([from(first), below(end?)]),
+        // Go wants both, so no version is within it.
+        "!" | "!=" => bounds.extend([below(first), from(end?)]),
+        "<" => bounds.push(below(first)),
+        "<=" => bounds.push(below(end?)),
+        ">" => bounds.push(from(end?)),
+        ">=" => bounds.push(from(first)),
+        _ => bounds.push(Bound { allows: Ordering::is_eq, version: first }),
+    }
+    Some(())
+}
+
+/// The first version that `1.2.x` stands for, and the first after those. Go takes any version with
+/// an `x` in it for a wildcard, and then finds no end.
+fn wildcard(stated: &str) -> Option<(Version, Option<Version>)> {
+    let mut zeroed = stated.replacen(".x.x", ".x", 1).replacen(".x", ".0", 1);
+    if zeroed.matches('.').count() == 1 {
+        zeroed += ".0";
+    }
+    let first: Version = zeroed.parse().ok()?;
+    let end = match stated.strip_suffix(".x").map(|rest| rest.matches('.').count()) {
+        Some(0) => Some(Version::new(first.major.checked_add(1)?, 0, 0)),
+        Some(1) => Some(Version::new(first.major, first.minor.checked_add(1)?, 0)),
+        _ => None,
+    };
+    Some((first, end))
 }
 
 #[cfg(test)]
@@ -87,6 +132,16 @@ mod tests {
         }
         for range in ["", "<1.2.3", ">1.2.x", ">=1.0.0 <1.2.3-rc1", "<v2", "1.2.3.x"] {
             assert!(!is_within(range, &version), "{range}");
+        }
+    }
+
+    #[test]
+    fn a_range_is_valid_where_go_parses_it() {
+        for range in [">= 1.0.0", "1.x", "~1.2.x", ">=1.0.0-next", "1.0.0 - 2.0.0"] {
+            assert!(!is_invalid_range(range), "{range}");
+        }
+        for range in ["", "*", "^1.0.0", "=>1.0.0", "1.0.0||2.0.0", "1.0.0 ||", ">1.0.0-next"] {
+            assert!(is_invalid_range(range), "{range}");
         }
     }
 }

@@ -5,6 +5,8 @@ pub mod cache;
 mod file;
 mod object;
 pub mod package;
+mod properties;
 mod served;
+mod similar;
 #[cfg(test)]
 mod tests;

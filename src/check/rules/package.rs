@@ -1,6 +1,6 @@
 //! Rules that compare a package's bundles: their channels, and upgrades that cannot work.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -68,11 +68,12 @@ impl Packages {
         for (name, members) in packages {
             let sources: Vec<_> = members.iter().map(|member| &*member.bundle.source).collect();
             let is_whole = !name.is_empty() && is_whole(&sources);
-            let package = Package { graph: UpgradeGraph::new(members), is_whole };
+            let package = Package::new(members, is_whole);
             for member in members {
                 let mut own = Vec::new();
                 own.extend(package.default_channel(member));
                 if !name.is_empty() {
+                    own.extend(package.edge_to_itself(member));
                     own.extend(package.replaces(member));
                     own.extend(package.skips(member));
                     package.upgrades(member, &mut own);
@@ -88,9 +89,23 @@ impl Packages {
 struct Package<'m> {
     graph: UpgradeGraph<'m, Kept>,
     is_whole: bool,
+    /// The names of those that another bundle replaces, and that another skips.
+    replaced: BTreeSet<&'m str>,
+    skipped: BTreeSet<&'m str>,
 }
 
-impl Package<'_> {
+impl<'m> Package<'m> {
+    fn new(members: &'m [Member], is_whole: bool) -> Self {
+        let (mut replaced, mut skipped) = (BTreeSet::new(), BTreeSet::new());
+        for member in members {
+            let other =
+                |old: &'m Located<String>| (old.value != member.name).then_some(&*old.value);
+            replaced.extend(member.replaces.iter().filter_map(other));
+            skipped.extend(member.skips.iter().filter_map(other));
+        }
+        Self { graph: UpgradeGraph::new(members), is_whole, replaced, skipped }
+    }
+
     fn default_channel(&self, Vertex { channels, bundle, .. }: &Member) -> Option<Finding> {
         let default = &bundle.default_channel;
         if default.is_empty() || channels.is_empty() || self.graph.has_channel(default) {
@@ -116,9 +131,30 @@ impl Package<'_> {
         self.is_whole && self.graph.get(name).is_none()
     }
 
+    /// Such a bundle cannot be a channel's head, nor on the chain that leads to it unless skipped.
+    fn edge_to_itself(&self, member: &Member) -> Option<Finding> {
+        let name = member.name.as_str();
+        let is_own = |old: &&Located<String>| old.value == name;
+        let (edge, verb, is_passed_by) = match member.replaces.iter().find(is_own) {
+            Some(edge) => (edge, "replaces", false),
+            None => (member.skips.iter().find(is_own)?, "skips", self.replaced.contains(name)),
+        };
+        let message =
+            format!("{name} {verb} itself, so `opm validate` refuses a channel that ends in it");
+        let fix = "name an earlier ClusterServiceVersion there, or remove the entry";
+        let mut finding = edge.place.finding(codes::OPM_REFUSES, message, fix);
+        if is_passed_by || self.skipped.contains(name) {
+            finding.severity = Severity::Warning;
+        }
+        Some(finding.in_file(&member.bundle.csv_file))
+    }
+
     fn replaces(&self, new: &Member) -> Option<Finding> {
         let (name, Located { value: replaced, place }) = (&new.name, new.replaces.as_ref()?);
-        if self.lacks(replaced) || replaced == name {
+        if replaced == name {
+            return None;
+        }
+        if self.lacks(replaced) {
             let message =
                 format!("{name} replaces {replaced}, which is not another bundle of the package");
             let fix = "name the ClusterServiceVersion before it, or leave `replaces` out";
@@ -218,11 +254,26 @@ mod tests {
         for (csv, channel, expected) in [
             ("spec/replaces = a.v1", "stable", &[][..]),
             ("spec/replaces = a.v0", "stable", &["warning replaces-unknown csv.yaml"]),
-            ("spec/replaces = a.v2", "stable", &["warning replaces-unknown csv.yaml"]),
+            ("spec/replaces = a.v2", "stable", &["error opm-refuses csv.yaml"]),
+            ("spec/skips = [a.v1, a.v2]", "stable", &["error opm-refuses csv.yaml"]),
             ("spec/replaces = a.v1", "fast", &["warning upgrade-unreachable csv.yaml"]),
             ("spec/skips = [a.v1, a.v0]", "stable", &["note skips-unknown csv.yaml"]),
         ] {
             assert_eq!(upgrade(csv, "", channel), expected, "{csv}");
+        }
+    }
+
+    #[test]
+    fn a_later_bundle_can_lead_past_an_edge_to_itself() {
+        for (own, later, severity) in [
+            ("replaces = a.v1", "replaces = a.v1", "error"),
+            ("replaces = a.v1", "skips = [a.v1]", "warning"),
+            ("skips = [a.v1]", "replaces = a.v1", "warning"),
+        ] {
+            let old = edited(CSV, &format!("spec/{own}"));
+            let new = edited(CSV, &format!("metadata/name = a.v2; spec/{later}"));
+            let found = check_bundles(STOCK, &[&[("csv.yaml", &old)], &[("csv.yaml", &new)]]);
+            assert_eq!(found, [format!("{severity} opm-refuses csv.yaml")], "{own}, {later}");
         }
     }
 

@@ -5,7 +5,7 @@ mod document;
 mod error;
 mod image;
 mod local;
-mod reference;
+pub mod reference;
 mod registry;
 mod store;
 

@@ -1,6 +1,7 @@
 //! `cpb check`.
 
 mod admission;
+mod catalog;
 mod cluster;
 mod copy_step;
 mod differential;

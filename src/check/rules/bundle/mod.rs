@@ -3,6 +3,7 @@
 mod apis;
 mod image;
 mod manifests;
+mod metadata;
 mod operator;
 mod opm;
 mod references;

@@ -1,47 +1,52 @@
-//! What `opm` makes of `metadata/`. A bundle that it refuses gets into no catalog.
+//! What `opm` makes of a bundle's layout and annotations. One that it refuses gets into no catalog.
 
 use std::path::Path;
 
-use super::Checked;
-use crate::base::limits;
-use crate::base::yaml::Kind;
-use crate::check::findings::{Finding, Findings, shown};
-use crate::olm::bundle::{Bundle, CHANNELS_KEY, MANIFESTS, METADATA, PACKAGE_KEY};
+use super::{Checked, metadata};
+use crate::check::findings::{Finding, Findings, brief};
+use crate::check::rules::similar;
+use crate::olm::bundle::{
+    Bundle, CHANNELS_KEY, DEFAULT_CHANNEL_KEY, MANIFESTS, OPENSHIFT_KEY, PACKAGE_KEY,
+};
 use crate::olm::field::Field;
 use crate::olm::manifest::{self, Undecodable};
-use crate::olm::version;
+use crate::olm::names::NameForm;
 use crate::report::codes::{Code, check as codes};
 
-/// `opm` takes each list from the first file that has it, by any name. These are the usual ones.
-const LISTS: [(&str, &[&str]); 2] = [
-    ("dependencies", &["dependencies.yaml", "dependencies.yml", "dependency.yaml"]),
-    ("properties", &["properties.yaml", "properties.yml"]),
-];
+/// Those whose absence changes something.
+const KEYS: [&str; 4] = [PACKAGE_KEY, CHANNELS_KEY, DEFAULT_CHANNEL_KEY, OPENSHIFT_KEY];
 
 pub fn package_and_channels(bundle: &Bundle, findings: &mut Findings) {
     let Bundle { annotations, annotations_file: file, .. } = bundle;
-    let mut missing = |key, code: Code, message| {
-        let finding: Finding = code.finding(message, format!("set {key}"));
+    if !annotations.is_read {
+        return;
+    }
+    let mut add = |key, finding: Finding| {
         findings.push(finding.on_annotation(key).at(&file.path, annotations.line_of(key)));
     };
-    if annotations.is_read && annotations.package().trim().is_empty() {
-        missing(PACKAGE_KEY, codes::NO_PACKAGE, "the bundle names no package");
+    let package = annotations.package();
+    if package.trim().is_empty() {
+        let fix = format_args!("set {PACKAGE_KEY}");
+        add(PACKAGE_KEY, codes::NO_PACKAGE.finding("the bundle names no package", fix));
+    } else if !NameForm::Label.allows(package) {
+        let message = format!("`opm validate` would refuse the package name {:?}", brief(package));
+        let fix = format!("use {}", NameForm::Label.rule());
+        add(PACKAGE_KEY, codes::OPM_REFUSES.finding(message, fix));
     }
-    if annotations.is_read && annotations.channels().next().is_none() {
+    if annotations.channels().next().is_none() {
         let message = "the bundle is in no channel, so only a file-based catalog can offer it";
-        missing(CHANNELS_KEY, codes::NO_CHANNEL, message);
+        add(CHANNELS_KEY, codes::NO_CHANNEL.finding(message, format_args!("set {CHANNELS_KEY}")));
     }
 }
 
-pub fn check(&Checked { bundle, .. }: &Checked, findings: &mut Findings) {
-    // `opm` decodes the annotations as a manifest is decoded, which is stricter than the Job.
+pub fn check(checked: &Checked, findings: &mut Findings) {
+    let bundle = checked.bundle;
     if bundle.annotations.is_read
         && let Ok(content) = bundle.content(&bundle.annotations_file)
-        && let Err(error) = manifest::first_document(&content)
     {
-        let outcome = "`opm render` would say \"Could not find annotations file\"";
-        let finding = undecodable(codes::OPM_REFUSES, outcome, error);
-        findings.extend(finding.map(|finding| finding.in_file(&bundle.annotations_file.path)));
+        for finding in annotations(&content) {
+            findings.push(finding.in_file(&bundle.annotations_file.path));
+        }
     }
     if !bundle.files.is_empty() && bundle.resolve(Path::new(MANIFESTS)).is_err() {
         let message =
@@ -49,20 +54,31 @@ pub fn check(&Checked { bundle, .. }: &Checked, findings: &mut Findings) {
         let finding = codes::OPM_REFUSES.finding(message, "name the directory manifests");
         findings.push(finding.at(&bundle.manifests_directory, None));
     }
-    for (list, names) in LISTS {
-        let file = names.iter().find_map(|name| bundle.file(&Path::new(METADATA).join(name)).ok());
-        if let Some(file) = file
-            && file.bytes <= limits::MAX_SETTINGS_BYTES
-            && let Ok(content) = bundle.read(&file)
-        {
-            for finding in check_list(list, &content) {
-                findings.push(finding.in_file(&file.path));
-            }
-        }
-    }
+    metadata::check(checked, findings);
 }
 
-fn undecodable(code: Code, outcome: &str, error: Undecodable) -> Option<Finding> {
+/// `opm` decodes them as a manifest is decoded, which is stricter than the Job.
+fn annotations(content: &[u8]) -> Vec<Finding> {
+    let document = match manifest::first_document(content) {
+        Ok(decoded) => decoded.document,
+        Err(error) => {
+            let outcome = "`opm render` would say \"Could not find annotations file\"";
+            return undecodable(codes::OPM_REFUSES, outcome, error).into_iter().collect();
+        }
+    };
+    let root = Field::root(document.root());
+    let annotations = root.get("annotations");
+    let mut findings = Vec::new();
+    for meant in KEYS.into_iter().filter(|key| !annotations.key(key).is_set()) {
+        let is_slip = |key| key != meant && similar::is_slip(key, meant);
+        if let Some((_, value)) = annotations.entries().find(|(key, _)| is_slip(key)) {
+            findings.push(similar::misspelt(&value, meant));
+        }
+    }
+    findings
+}
+
+pub fn undecodable(code: Code, outcome: &str, error: Undecodable) -> Option<Finding> {
     let (cause, fix, line) = match &error {
         Undecodable::EmptyFirstDocument => (
             "a comment or a blank line above the --- is an empty first document",
@@ -78,91 +94,25 @@ fn undecodable(code: Code, outcome: &str, error: Undecodable) -> Option<Finding>
     Some(Finding { line: Some(line), ..code.finding(format!("{outcome}: {cause}"), fix) })
 }
 
-/// `opm` decodes the values of two types, and skips a file that it cannot read at all.
-fn check_list(name: &str, content: &[u8]) -> Vec<Finding> {
-    let outcome = format!("`opm` would leave the bundle's {name} out");
-    let is_blank = |line: &[u8]| matches!(line.trim_ascii(), [] | [b'#', ..] | b"---");
-    let document = match manifest::first_document(content) {
-        Ok(decoded) => decoded.document,
-        Err(_) if content.split(|&byte| byte == b'\n').all(is_blank) => return Vec::new(),
-        Err(error) => {
-            return undecodable(codes::IGNORED_METADATA, &outcome, error).into_iter().collect();
-        }
-    };
-    let root = Field::root(document.root());
-    let list = root.get(name);
-    if !list.is_empty() && list.value.kind() != Kind::List {
-        let (message, fix) =
-            (format!("{outcome}: they are not a list"), "start each item with \"- \"");
-        return vec![list.place().finding(codes::IGNORED_METADATA, message, fix)];
-    }
-    let check_entry = |entry: Field| match wrong_type(&entry) {
-        None if name == "dependencies" => invalid_range(&entry),
-        finding => finding,
-    };
-    list.items().filter_map(check_entry).take(limits::MAX_FINDINGS_IN_A_FILE).collect()
-}
-
-/// `opm` passes the range on unread, and OLM's resolver fails on it.
-fn invalid_range(dependency: &Field) -> Option<Finding> {
-    let range = dependency.get("value.version");
-    if dependency.get("type").text() != "olm.package" || !version::is_invalid_range(range.text()) {
-        return None;
-    }
-    let (place, found) = (range.place(), shown(range.value));
-    let message = format!(
-        "OLM would make no InstallPlan: {} is {found}, which is not a version range",
-        place.field
-    );
-    let fix = "write three numbers in each version and no v, as in >=1.0.0 <1.2.0";
-    Some(place.finding(codes::INVALID_VERSION, message, fix))
-}
-
-fn wrong_type(entry: &Field) -> Option<Finding> {
-    let strings = match entry.get("type").text() {
-        "olm.gvk" => ["group", "kind", "version"],
-        "olm.package" => ["packageName", "version", "release"],
-        _ => return None,
-    };
-    let wrong = |field: &Field, expected, fix| {
-        let (place, found) = (field.place(), shown(field.value));
-        let message =
-            format!("`opm render` would fail: {} must be {expected}, but is {found}", place.field);
-        place.finding(codes::OPM_REFUSES, message, fix)
-    };
-    let value = entry.get("value");
-    let is_null = || entry.fields().any(|(name, field)| name == "value" && !field.is_set());
-    if value.value.kind() != Kind::Map && !is_null() {
-        return Some(wrong(&value, "a map", "put its fields, indented, under `value:`"));
-    }
-    let mut fields = strings.into_iter().map(|name| value.get(name));
-    let field = fields.find(|field| field.is_set() && field.value.kind() != Kind::String)?;
-    Some(wrong(&field, "a string", "put the value in quotes"))
-}
-
 #[cfg(test)]
 mod tests {
     use crate::check::rules::tests::{annotations, assert_bundle};
 
+    const FILE: &str = "metadata/annotations.yaml";
+
     #[test]
     fn opm_is_stricter_with_annotations_than_the_job() {
-        let (file, commented) =
-            ("metadata/annotations.yaml", format!("#\n---\n{}", annotations("a", "")));
-        assert_bundle(&[(file, &commented)], &["error opm-refuses annotations.yaml"]);
-        assert_bundle(&[(file, &annotations("", ""))], &["warning no-channel annotations.yaml"]);
+        let valid = annotations("stable", "");
+        for content in [format!("#\n---\n{valid}"), valid.replace("v1: a", "v1: a.b")] {
+            assert_bundle(&[(FILE, &content)], &["error opm-refuses annotations.yaml"]);
+        }
+        assert_bundle(&[(FILE, &annotations("", ""))], &["warning no-channel annotations.yaml"]);
     }
 
     #[test]
-    fn dependencies_must_decode() {
-        let file = "metadata/dependencies.yaml";
-        assert_bundle(&[(file, "# none\n---\n")], &[]);
-        for (list, finding) in [
-            ("{a: b}", "warning ignored-metadata"),
-            ("[{type: olm.gvk, value: {version: 1}}]", "error opm-refuses"),
-            ("[{type: olm.package, value: {version: v1}}]", "error invalid-version"),
-        ] {
-            let content = format!("dependencies: {list}");
-            assert_bundle(&[(file, &content)], &[&format!("{finding} dependencies.yaml")]);
-        }
+    fn a_key_is_misspelt_only_if_the_right_one_is_absent() {
+        let slip = annotations("stable", "  com.redhat.openshift.version: v4.18\n");
+        assert_bundle(&[(FILE, &slip)], &["warning misspelt-key annotations.yaml"]);
+        assert_bundle(&[(FILE, &format!("{slip}  com.redhat.openshift.versions: v4.18"))], &[]);
     }
 }

@@ -1,16 +1,175 @@
 //! What `opm` and the resolvers ask of a ClusterServiceVersion.
 
-use super::Validator;
+use super::{Validator, misplaced};
+use crate::check::findings::{brief, shown};
+use crate::check::rules::properties::{self, Own, VALIDATE_FAILS};
+use crate::image::oci::reference::{InvalidReference, Reference};
 use crate::olm::field::Field;
 use crate::report::codes::check as codes;
 
+/// The first release of `opm` that does: operator-framework/operator-registry, pull request 1905.
+const VALIDATES_IMAGES: &str = "1.64";
+/// With its registry.
+const MAX_IMAGE_NAME_BYTES: usize = 255;
+
 pub fn validate(validator: &mut Validator, csv: &Field) {
-    for name in csv.get("spec.customresourcedefinitions.required").items() {
-        let name = name.get("name");
+    let spec = csv.get("spec");
+    for crd in spec.get("customresourcedefinitions.required").items() {
+        let name = crd.get("name");
         if !name.text().contains('.') {
             let outcome = "`opm render` would refuse the bundle";
             let fix = "write PLURAL.GROUP";
             validator.report(codes::INVALID_NAME, outcome, &name, "is not a CRD's name", fix);
         }
+    }
+    // `opm` looks these up in a map, and so by their exact names.
+    for (key, field) in spec.fields() {
+        match key {
+            "customresourcedefinitions" => required(validator, &field, crd_name),
+            "apiservicedefinitions" => required(validator, &field, properties::api_name),
+            "relatedImages" => {
+                for related in field.items() {
+                    image(validator, &related.get("image"));
+                }
+            }
+            "release" if !field.text().is_empty() => release(validator, csv, field.text()),
+            _ => {}
+        }
+    }
+    operator_images(validator, &spec.get("install"));
+    let annotations = csv.get("metadata.annotations");
+    let annotation = annotations.key("olm.properties");
+    if let Some(text) = annotation.value.as_str() {
+        let own = Own { package: "", version: spec.get("version").text() };
+        for finding in properties::check_annotation(text, &annotation.place(), own) {
+            validator.push(finding);
+        }
+    }
+    misplaced::validate(validator, csv);
+}
+
+/// `opm` makes a dependency of each, even of one that the bundle owns too.
+fn required(validator: &mut Validator, definitions: &Field, name: fn(&Field) -> String) {
+    let required = definitions.get("required");
+    let names: Vec<_> = required.items().map(|api| name(&api)).collect();
+    if !names.is_empty() {
+        validator.push(properties::unsupported_on_v1(&required.place(), &names));
+    }
+}
+
+fn crd_name(crd: &Field) -> String {
+    format!("the CRD {}", crd.get("name").name())
+}
+
+/// The name has to be `PACKAGE-vVERSION-RELEASE`.
+fn release(validator: &mut Validator, csv: &Field, release: &str) {
+    let (name, version) = (csv.get("metadata.name"), csv.get("spec.version"));
+    let ending = format!("-v{}-{release}", version.text());
+    if version.text().contains('+') {
+        let (problem, fix) = ("has a '+' beside spec.release", "keep one of the two");
+        validator.report(codes::OPM_REFUSES, VALIDATE_FAILS, &version, problem, fix);
+    } else if !name.text().ends_with(&ending) {
+        let problem = format_args!("is {}, though spec.release is set", shown(name.value));
+        let fix = format!("name it PACKAGE{}, or remove spec.release", brief(&ending));
+        validator.report(codes::OPM_REFUSES, VALIDATE_FAILS, &name, problem, fix);
+    }
+}
+
+/// `opm` adds them to the related images.
+fn operator_images(validator: &mut Validator, install: &Field) {
+    if install.get("strategy").text() != "deployment" {
+        return;
+    }
+    for deployment in install.get("spec.deployments").items() {
+        let pod = deployment.get("spec.template.spec");
+        for container in pod.get("containers").items().chain(pod.get("initContainers").items()) {
+            let name = container.get("image");
+            // The API server refuses that, which has a rule of its own.
+            if name.text().trim() == name.text() {
+                image(validator, &name);
+            }
+        }
+    }
+}
+
+fn image(validator: &mut Validator, image: &Field) {
+    if !image.text().is_empty()
+        && let Err(rule) = parse_as_opm(image.text())
+    {
+        let problem = format_args!("is {}, which is not an image's name", shown(image.value));
+        let fix = match image.text().split_once("://") {
+            Some((scheme, _)) => format!("leave out the {}://", brief(scheme)),
+            None => format!("correct it: {rule}"),
+        };
+        let outcome = format_args!("from opm {VALIDATES_IMAGES}, {VALIDATE_FAILS}");
+        validator.report(codes::OPM_REFUSES, outcome, image, problem, fix);
+    }
+}
+
+/// `opm` has the grammar of containers/image, which differs from Docker's in a few corners.
+fn parse_as_opm(image: &str) -> Result<(), InvalidReference> {
+    let is_hex = |text: &str, digits| {
+        text.len() == digits && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+    };
+    let image = match image.split_once("@sha384:") {
+        Some((name, hex)) if is_hex(hex, 96) => name,
+        _ => image,
+    };
+    match image.parse::<Reference>() {
+        Ok(_) if image.starts_with('[') => Err(InvalidReference::Registry),
+        Ok(Reference { registry, repository, .. })
+            if is_hex(image, 64) || registry.len() + repository.len() >= MAX_IMAGE_NAME_BYTES =>
+        {
+            Err(InvalidReference::Repository)
+        }
+        // What is no host's name may pass for the first step of a repository.
+        Err(InvalidReference::Registry) if format!("a.b/{image}").parse::<Reference>().is_ok() => {
+            Ok(())
+        }
+        parsed => parsed.map(drop),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::check::rules::tests::{CSV, V1, assert_object, assert_object_on};
+
+    #[test]
+    fn images_and_releases_are_validated() {
+        let cases: &[(&str, &[&str])] = &[
+            ("spec/relatedImages = [{image: a_b.io/c}, {name: a}]", &[]),
+            ("spec/relatedImages = [{image: a/B}]", &["opm-refuses spec.relatedImages[0].image"]),
+            (
+                "@/spec/template/spec/containers/0/image = 'a:'",
+                &["opm-refuses @.spec.template.spec.containers[0].image"],
+            ),
+            ("spec/release = '1'", &["opm-refuses metadata.name"]),
+            ("spec/release = '1'; metadata/name = a-v1.0.0-1", &[]),
+        ];
+        assert_object(CSV, cases);
+    }
+
+    #[test]
+    fn v1_takes_no_required_api_and_only_properties_that_decode() {
+        let cases: &[(&str, &[&str])] = &[
+            ("spec/customresourcedefinitions/required = []", &[]),
+            (
+                "spec/customresourcedefinitions/required = [{name: cats.a.io}, {name: dogs.a.io}]",
+                &["v1-dependency spec.customresourcedefinitions.required"],
+            ),
+            (
+                "spec/apiservicedefinitions/required = [{group: a.io, version: v1, kind: A}]",
+                &["v1-dependency spec.apiservicedefinitions.required"],
+            ),
+            (
+                r#"metadata/annotations/olm.properties = '[{"type": "olm.constraint"}]'"#,
+                &["v1-dependency metadata.annotations[olm.properties]"],
+            ),
+            (
+                "metadata/annotations/olm.properties = '{}'",
+                &["invalid-value metadata.annotations[olm.properties]"],
+            ),
+        ];
+        assert_object_on(V1, CSV, cases);
     }
 }

@@ -8,6 +8,7 @@ mod decoding;
 mod deployment;
 mod kind;
 mod metadata;
+mod misplaced;
 mod rbac;
 pub mod references;
 mod requirements;
