@@ -27,11 +27,11 @@ enum Change {
     Annotation(&'static str, &'static str),
     /// A further line of its spec.
     Spec(&'static str),
-    Image(&'static str),
+    RelatedImage(&'static str),
     Edit(&'static str, &'static str, &'static str),
 }
 
-use Change::{Annotation, Dependency, Edit, File, Image, Spec};
+use Change::{Annotation, Dependency, Edit, File, RelatedImage, Spec};
 
 /// Each with its findings on classic OLM, and on OLM v1.
 const CASES: &[(Change, &[&str], &[&str])] = &[
@@ -103,13 +103,17 @@ const CASES: &[(Change, &[&str], &[&str])] = &[
         &[MISSPELT],
         &[MISSPELT],
     ),
-    (Spec("relatedImages: [{name: a, image: 'https://b.io/a'}]"), &[REFUSED], &[REFUSED]),
+    (RelatedImage("oci://b.io/a"), &[REFUSED], &[REFUSED]),
     (Spec("relatedImages: [{name: a, value: B}]"), &[], &[]),
-    (Image("b.io/Snapshot"), &[REFUSED], &[REFUSED]),
-    (Image("b.io/a@sha256:abc"), &[REFUSED], &[REFUSED]),
-    (Image("'[::1]:5000/a'"), &[REFUSED], &[REFUSED]),
-    (Image("a_b.io/a"), &[], &[]),
-    (Image("B.io:5000/a__b:V_1"), &[], &[]),
+    (RelatedImage("b.io/Snapshot"), &[REFUSED], &[REFUSED]),
+    (RelatedImage("b.io/a@sha256:abc"), &[REFUSED], &[REFUSED]),
+    (
+        Edit(CSV, " image: registry.example/snapshot-operator:v1.2.0", " image: '[::1]/a'"),
+        &[REFUSED],
+        &[REFUSED],
+    ),
+    (RelatedImage("a_b.io/a"), &[], &[]),
+    (RelatedImage("B.io:5000/a__b:V_1"), &[], &[]),
     (Spec("release: '2'"), &[REFUSED], &[REFUSED]),
     (Spec("skips: [snapshot-operator.v1.2.0]"), &[REFUSED], &[REFUSED]),
     (Edit(CSV, REPLACES, "replaces: snapshot-operator.v1.2.0"), &[REFUSED], &[REFUSED]),
@@ -130,7 +134,9 @@ fn changed(change: Change) -> Sandbox {
         File(name, content) => _ = write(name, content),
         Annotation(key, value) => add("    categories:", &format!("    {key}: '{value}'")),
         Spec(line) => add("  maturity:", &format!("  {line}")),
-        Image(name) => edit(&sandbox, CSV, "registry.example/snapshot-operator:v1.2.0", name),
+        RelatedImage(name) => {
+            add("  maturity:", &format!("  relatedImages: [{{image: '{name}'}}]"))
+        }
         Edit(file, from, to) => edit(&sandbox, file, from, to),
     }
     sandbox

@@ -81,11 +81,12 @@ fn operator_images(validator: &mut Validator, install: &Field) {
         return;
     }
     for deployment in install.get("spec.deployments").items() {
+        let has_pods = deployment.get("spec.replicas").value.as_f64() != Some(0.0);
         let pod = deployment.get("spec.template.spec");
         for container in pod.get("containers").items().chain(pod.get("initContainers").items()) {
             let name = container.get("image");
-            // The API server refuses that, which has a rule of its own.
-            if name.text().trim() == name.text() {
+            // What keeps a pod from starting has been reported as that.
+            if !has_pods || name.text().parse::<Reference>().is_ok() {
                 image(validator, &name);
             }
         }
@@ -140,7 +141,7 @@ mod tests {
             ("spec/relatedImages = [{image: a_b.io/c}, {name: a}]", &[]),
             ("spec/relatedImages = [{image: a/B}]", &["opm-refuses spec.relatedImages[0].image"]),
             (
-                "@/spec/template/spec/containers/0/image = 'a:'",
+                "@/spec/template/spec/containers/0/image = 'a:'; @/spec/replicas = 0",
                 &["opm-refuses @.spec.template.spec.containers[0].image"],
             ),
             ("spec/release = '1'", &["opm-refuses metadata.name"]),

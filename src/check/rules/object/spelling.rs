@@ -5,7 +5,7 @@ use crate::check::rules::similar;
 use crate::olm::field::Field;
 use crate::olm::kinds::{BundleKind, CRD, CSV};
 use crate::olm::target::Targets;
-use crate::olm::types::{Member, Struct, Type, WhenAbsent};
+use crate::olm::types::{Struct, Type};
 use crate::report::codes::check as codes;
 
 /// Real fields that the table of types leaves out, and words that only look like a slip.
@@ -25,11 +25,9 @@ const READ_BY_OPM: [&str; 7] = [
 const READ_BY_V1: [&str; 4] =
     ["metadata", "spec.installModes", "spec.install.spec", "spec.webhookdefinitions"];
 
-const DEPLOYMENTS: &str = "spec.install.spec.deployments.";
-/// How the paths end of fields that no install does without, though no schema requires them.
+/// How the paths end of fields that no install does without.
 const ESSENTIAL: &str = "spec.installModes spec.install install.spec spec.deployments \
-    template.metadata template.metadata.labels containers.image \
-    initContainers.image rules.verbs rules.apiGroups rules.resources \
+    rules.verbs rules.apiGroups rules.resources \
     webhookdefinitions.generateName webhookdefinitions.deploymentName \
     webhookdefinitions.containerPort webhookdefinitions.admissionReviewVersions \
     spec.group spec.scope spec.names names.kind names.plural spec.versions versions.name \
@@ -77,21 +75,15 @@ fn unknown_key(
     match type_.member(key) {
         // Below a key that is dropped itself, nothing more is lost.
         Some(_) if struct_at(validator.subject, &path).is_none() => {}
-        Some(member) => wrong_case(validator, parent, &path, member, value),
+        Some(member) => wrong_case(validator, parent, &path, member.name, value),
         None if parent.get(meant).is_set() => {}
         None => validator.push(similar::misspelt(value, meant)),
     }
 }
 
 /// Classic OLM decodes its own types in any letter case. OLM v1 and the API server do not.
-fn wrong_case(
-    validator: &mut Validator,
-    parent: &Field,
-    path: &str,
-    member: &Member,
-    value: &Field,
-) {
-    let (kind, meant) = (validator.subject, member.name);
+fn wrong_case(validator: &mut Validator, parent: &Field, path: &str, meant: &str, value: &Field) {
+    let kind = validator.subject;
     let whole_path = if path.is_empty() { meant.to_owned() } else { format!("{path}.{meant}") };
     let fix = format_args!("did you mean {meant}?");
     let problem = "is in the wrong letter case";
@@ -102,7 +94,7 @@ fn wrong_case(
     } else if BundleKind::named(kind).is_some_and(|kind| !kind.is_typed()) {
         validator.push(similar::misspelt(value, meant));
     } else {
-        let (code, outcome) = if is_essential(kind, parent, &whole_path, member) {
+        let (code, outcome) = if is_essential(kind, parent, &whole_path) {
             (codes::MISSING_FIELD, "OLM v1 ignores a key that the install needs")
         } else if kind != CSV || READ_BY_V1.iter().any(|start| whole_path.starts_with(start)) {
             (codes::MISSPELT_KEY, "OLM v1 ignores a key")
@@ -113,7 +105,7 @@ fn wrong_case(
     }
 }
 
-fn is_essential(kind: &str, parent: &Field, path: &str, member: &Member) -> bool {
+fn is_essential(kind: &str, parent: &Field, path: &str) -> bool {
     let ends_with =
         |end| path.strip_suffix(end).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
     match path {
@@ -126,14 +118,8 @@ fn is_essential(kind: &str, parent: &Field, path: &str, member: &Member) -> bool
         "spec.ports" => {
             parent.get("clusterIP").text() != "None" && parent.get("type").text() != "ExternalName"
         }
-        // A header may lack its value.
-        _ if path.starts_with(DEPLOYMENTS) && member.when_absent != WhenAbsent::LeftOut => {
-            member.name != "value"
-        }
-        _ if path.ends_with("matchLabels") => {
-            path.strip_prefix(DEPLOYMENTS) == Some("spec.selector.matchLabels")
-                && parent.key("matchExpressions").is_empty()
-        }
+        // The rules for Deployments read them as OLM v1 does, and tell what follows.
+        _ if path.starts_with("spec.install.spec.deployments.") => false,
         _ => ESSENTIAL.split(' ').any(ends_with),
     }
 }
@@ -201,10 +187,6 @@ mod tests {
             (
                 "@/spec/template/spec/containers/0/Env = [{Name: a}]",
                 &["misspelt-key @.spec.template.spec.containers[0].Env"],
-            ),
-            (
-                "@/spec/template/spec/containers/0/env = [{Name: a}]",
-                &["missing-field @.spec.template.spec.containers[0].env[0].Name"],
             ),
             (
                 "spec/installModes = [{type: AllNamespaces, Supported: true}]",

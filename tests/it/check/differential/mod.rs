@@ -27,7 +27,7 @@ const PARTS: [(&str, &str); 2] = [
 ];
 
 /// Parts of the errors that rest on something other than the validation of the objects sent.
-const NOT_THE_SERVERS: [&str; 5] = [
+const NOT_THE_SERVERS: [&str; 6] = [
     // The kubelet, and the Deployment's controller.
     "would never be ready",
     "would make no pod",
@@ -36,6 +36,8 @@ const NOT_THE_SERVERS: [&str; 5] = [
     // OLM's CRD, and OLM itself.
     "would refuse the ClusterServiceVersion",
     "is that of an earlier Deployment",
+    // A catalog's grammar for images.
+    "`opm validate`",
 ];
 const CASES_OF_A_REAL_DEPLOYMENT: usize = 40;
 

@@ -25,14 +25,13 @@ fn a_deployment_needs_its_labels_and_images() {
     assert_object_on(STOCK, CSV, cases);
     let miscased = "POD/InitContainers = [{name: b}]";
     assert_pod(STOCK, CSV, miscased, Some("initContainers[0].image"));
-    assert_pod(V1, CSV, miscased, None);
+    let dropped = ["misspelt-key @.spec.template.spec.InitContainers"];
+    assert_object_on(V1, CSV, &[(&miscased.replace("POD", "@/spec/template/spec"), &dropped)]);
 }
 
 #[test]
 fn what_the_kubelet_refuses_counts_only_if_there_is_a_pod() {
     for (edits, field) in [
-        ("MAIN/image = REPLACE_IMAGE", "containers[0].image"),
-        ("MAIN/image = 'a '", "containers[0].image"),
         ("MAIN/readinessProbe = {httpGet: {port: b}}", "containers[0].readinessProbe.httpGet.port"),
         (
             "POD/securityContext = {runAsNonRoot: true}; MAIN/securityContext = {runAsUser: 0}",
@@ -43,6 +42,10 @@ fn what_the_kubelet_refuses_counts_only_if_there_is_a_pod() {
         assert_pod(STOCK, CSV, &format!("{edits}; @/spec/replicas = 0"), None);
     }
     assert_pod(STOCK, CSV, "MAIN/livenessProbe = {httpGet: {port: b}}", None);
+    // With no pod, it is `opm` that refuses these.
+    for edits in ["MAIN/image = REPLACE_IMAGE", "MAIN/image = 'a '"] {
+        assert_pod(STOCK, CSV, edits, Some("containers[0].image"));
+    }
 }
 
 #[test]
