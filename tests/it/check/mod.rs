@@ -15,6 +15,7 @@ mod packages;
 mod references;
 mod releases;
 mod search;
+mod serving;
 mod v1;
 
 use std::process::Command;

@@ -84,7 +84,7 @@ fn finalizers(validator: &mut Validator, finalizers: &Field, kind: &BundleKind) 
 
 fn owners(validator: &mut Validator, owners: &Field, kind: &BundleKind) {
     const FIX: &str = "remove the owner reference: OLM sets its own";
-    let mut has_controller = false;
+    let mut first_controller = None;
     for owner in owners.items() {
         for name in ["apiVersion", "kind", "name"] {
             validator.require(&owner.get(name));
@@ -97,11 +97,11 @@ fn owners(validator: &mut Validator, owners: &Field, kind: &BundleKind) {
             });
         }
         if controller.is_true() {
-            // OLM v1 makes the ClusterExtension the controller.
-            validator.on(if has_controller { Targets::ALL } else { Targets::V1 }, |validator| {
+            // The API server drops exact repeats. OLM v1 adds the ClusterExtension as a controller.
+            let is_second = *first_controller.get_or_insert(owner.value) != owner.value;
+            validator.on(if is_second { Targets::ALL } else { Targets::V1 }, |validator| {
                 validator.invalid(&controller, "gives it a second controller", FIX);
             });
-            has_controller = true;
         }
     }
 }

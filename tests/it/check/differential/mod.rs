@@ -1,12 +1,11 @@
 //! Changes each field of an operator in turn, and compares the offline verdict on each OLM with the
 //! real API server's answers to what that OLM would send.
 //!
-//! To cover another part of a ClusterServiceVersion, add it to `PARTS`, its objects to `render`,
-//! and their collections to `server`.
+//! To cover another part of a ClusterServiceVersion, add it to `PARTS` and its objects to `render`.
 
-mod mutations;
-mod render;
-mod server;
+pub mod mutations;
+pub mod render;
+pub mod server;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -103,7 +102,7 @@ fn mutations(mutator: &mut Mutator, operator: &Value) -> Vec<Mutation> {
     PARTS.iter().flat_map(|(pointer, _)| mutator.mutations(operator, pointer)).collect()
 }
 
-fn read(path: &Path) -> Value {
+pub fn read(path: &Path) -> Value {
     kubectl("patch --local --type merge --patch {} -o json -f").arg(path).run().succeeds().json()
 }
 

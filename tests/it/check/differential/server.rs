@@ -37,17 +37,28 @@ pub fn is_of_this_cluster(refusal: &str) -> bool {
     OF_THIS_CLUSTER.iter().any(|cause| refusal.contains(cause))
 }
 
+fn collection(object: &Value) -> String {
+    let (version, kind) =
+        (object["apiVersion"].as_str().unwrap(), object["kind"].as_str().unwrap());
+    let root = if version == "v1" { "api" } else { "apis" };
+    let is_global = kind.starts_with("Cluster")
+        || kind.ends_with("WebhookConfiguration")
+        || matches!(kind, "APIService" | "CustomResourceDefinition" | "PriorityClass");
+    let scope = if is_global { "" } else { "namespaces/default/" };
+    let plural = match kind {
+        "NetworkPolicy" => "networkpolicies".to_owned(),
+        "PriorityClass" => "priorityclasses".to_owned(),
+        _ => format!("{}s", kind.to_lowercase()),
+    };
+    format!("{root}/{version}/{scope}{plural}")
+}
+
 fn dry_runs(objects: &BTreeSet<String>) -> Vec<Value> {
     let (server, token) = (cluster::text("server"), cluster::text("admin.token"));
     let authority = cluster::file("ca.crt");
     let mut config = String::new();
     for object in objects {
-        let kind = serde_json::from_str::<Value>(object).unwrap()["kind"].take();
-        let collection = match kind.as_str().unwrap() {
-            "Deployment" => "apis/apps/v1/namespaces/default/deployments",
-            "Pod" => "api/v1/namespaces/default/pods",
-            other => panic!("no collection is known for {other}"),
-        };
+        let collection = collection(&serde_json::from_str(object).unwrap());
         let body = object.replace('\\', "\\\\").replace('"', "\\\"");
         writeln!(
             config,

@@ -79,12 +79,31 @@ fn ip_block(validator: &mut Validator, block: &Field) {
 
 #[cfg(test)]
 mod tests {
-    use crate::check::rules::tests::assert_object;
+    use crate::check::rules::tests::{assert_object, assert_object_on, kubernetes};
+
+    const POLICY: &str = "{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, \
+        metadata: {name: a}, \
+        spec: {egress: [{ports: [{port: 80}], to: [{ipBlock: {cidr: 10.0.0.0/8}}]}]}}";
+
+    #[test]
+    fn only_newer_releases_refuse_an_ambiguous_network() {
+        let refused = &["invalid-value spec.egress[0].to[0].ipBlock.cidr"][..];
+        for (cidr, expected) in [
+            ("010.0.0.0/8", refused),
+            ("10.0.0.1/8", refused),
+            ("::1/127", refused),
+            ("0.0.0.0/0", &[]),
+            ("10.0.0.1/32", &[]),
+            ("::1/128", &[]),
+        ] {
+            let edit = format!("spec/egress/0/to/0/ipBlock/cidr = '{cidr}'");
+            assert_object_on(kubernetes(35), POLICY, &[(&edit, &[])]);
+            assert_object_on(kubernetes(36), POLICY, &[(&edit, expected)]);
+        }
+    }
 
     #[test]
     fn peers_and_ports_are_validated() {
-        let policy = "{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: a}, \
-            spec: {egress: [{ports: [{port: 80}], to: [{ipBlock: {cidr: 010.0.0.0/8}}]}]}}";
         for (edit, code, field) in [
             ("ports/0/port = '80'", "invalid-name", "ports[0].port"),
             ("ports/0/endPort = 79", "invalid-value", "ports[0].endPort"),
@@ -98,7 +117,7 @@ mod tests {
             ),
         ] {
             let finding = format!("{code} spec.egress[0].{field}");
-            assert_object(policy, &[(&format!("spec/egress/0/{edit}"), &[&finding])]);
+            assert_object(POLICY, &[(&format!("spec/egress/0/{edit}"), &[&finding])]);
         }
     }
 }

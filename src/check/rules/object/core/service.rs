@@ -11,8 +11,6 @@ use crate::olm::target::{Targets, table};
 use crate::report::codes::check as codes;
 
 const MAX_AFFINITY_SECONDS: i32 = 24 * 60 * 60;
-/// Whether they can be had depends on the cluster's ranges, and on its other Services.
-const FIXED_ADDRESSES: &str = "a Service's fixed addresses and node ports";
 
 pub fn validate(validator: &mut Validator, object: &Field) {
     let (own_name, spec) = (object.get("metadata.name"), object.get("spec"));
@@ -78,7 +76,7 @@ fn cluster_ips(validator: &mut Validator, spec: &Field) {
     if primary.text() != "None" {
         validator.require(&spec.get("ports"));
         if !primary.is_empty() && addresses::address(validator, &primary).is_some() {
-            validator.leave_to_cluster(FIXED_ADDRESSES);
+            validator.leave_to_cluster("a Service's fixed address");
         }
     } else if matches!(spec.get("type").text(), "NodePort" | "LoadBalancer") {
         let fix = "remove it, or use the type ClusterIP";
@@ -126,8 +124,7 @@ fn ports(validator: &mut Validator, ports: &Field, type_: &str) {
         if !node_port.is_empty() && matches!(type_, "" | "ClusterIP") {
             misplaced(validator, &node_port, "of the type NodePort or LoadBalancer");
         } else if !node_port.is_empty() {
-            port_number(validator, &node_port);
-            validator.leave_to_cluster(FIXED_ADDRESSES);
+            addresses::node_port(validator, &node_port);
             if !node_ports.insert((protocol, node_port.number() as i64)) {
                 repeated = Some(node_port);
             }
@@ -170,8 +167,7 @@ fn external_traffic(validator: &mut Validator, spec: &Field) {
         return;
     }
     if spec.get("type").text() == "LoadBalancer" && policy.text() == "Local" {
-        port_number(validator, &health_port);
-        validator.leave_to_cluster(FIXED_ADDRESSES);
+        addresses::node_port(validator, &health_port);
     } else {
         let needs = "of the type LoadBalancer whose externalTrafficPolicy is Local";
         misplaced(validator, &health_port, needs);
@@ -235,6 +231,11 @@ mod tests {
             ("spec/ports/0/port = 65536", &["invalid-value spec.ports[0].port"]),
             ("spec/ports/0/targetPort = a--b", &["invalid-name spec.ports[0].targetPort"]),
             ("spec/ports/0/nodePort = 30000", &["invalid-value spec.ports[0].nodePort"]),
+            ("spec/type = NodePort; spec/ports/0/nodePort = 30000", &[]),
+            (
+                "spec/type = NodePort; spec/ports/0/nodePort = 80",
+                &["invalid-value spec.ports[0].nodePort"],
+            ),
             (
                 "spec/ports = [{name: a, port: 1}, {name: b, port: 1}]",
                 &["duplicate-entry spec.ports[1]"],

@@ -8,9 +8,8 @@ use crate::check::findings::{brief, shown};
 use crate::check::rules::object::Validator;
 use crate::olm::field::Field;
 
-/// Each item of a default is compared with each entry of an `enum` or a `required`.
+/// Each item of a default meets each keyword, and each entry of an `enum` or a `required`.
 const MAX_COMPARISONS: usize = 10_000;
-const NOT_JUDGED: &str = "defaults against patterns, formats and alternatives";
 
 pub fn validate(validator: &mut Validator, default: &Field, schema: &Field) {
     Defaults { validator, comparisons: 0 }.value(default, schema, false);
@@ -35,7 +34,7 @@ impl Defaults<'_> {
             self.validator.invalid_schema(value, problem, fix);
             return;
         }
-        if kind == Kind::Null {
+        if kind == Kind::Null || !self.may_compare(schema) {
             return;
         }
         for (keyword, constraint) in schema.fields().filter(|(_, field)| field.is_set()) {
@@ -55,10 +54,10 @@ impl Defaults<'_> {
 
     fn entries(&mut self, value: &Field, schema: &Field, keeps_unknown: bool) {
         let (properties, others) = (schema.get("properties"), schema.get("additionalProperties"));
-        let is_resource = schema.get(EMBEDDED).is_true();
+        let is_embedded = schema.get(EMBEDDED).is_true();
         for (key, entry) in value.entries() {
             let property = properties.key(key);
-            if is_resource && matches!(key, "apiVersion" | "kind" | "metadata") {
+            if is_embedded && matches!(key, "apiVersion" | "kind" | "metadata") {
                 continue;
             }
             if property.is_set() {
@@ -93,10 +92,15 @@ impl Defaults<'_> {
                 }
             }
             "pattern" | "format" if kind == Kind::String => {
-                self.validator.leave_to_cluster(NOT_JUDGED);
+                self.validator.leave_to_cluster("the patterns and formats of CRD defaults");
             }
-            _ if ALTERNATIVES.contains(&keyword) && !schema.get(INT_OR_STRING).is_true() => {
-                self.validator.leave_to_cluster(NOT_JUDGED);
+            // It gives the two types, which have been judged.
+            "anyOf" if schema.get(INT_OR_STRING).is_true() => {}
+            EMBEDDED if constraint.is_true() && !is_resource(value) => {
+                self.refuse(value, &"lacks the apiVersion or the kind of an embedded resource");
+            }
+            _ if ALTERNATIVES.contains(&keyword) => {
+                self.validator.leave_to_cluster("the alternatives of CRD defaults");
             }
             _ if exceeds(value, keyword, constraint.number(), schema) => {
                 let limit = constraint.number();
@@ -106,10 +110,10 @@ impl Defaults<'_> {
         }
     }
 
-    fn may_compare(&mut self, list: &Field) -> bool {
-        self.comparisons += list.items().len();
+    fn may_compare(&mut self, collection: &Field) -> bool {
+        self.comparisons += collection.items().len() + collection.value.entries().len();
         if self.comparisons > MAX_COMPARISONS {
-            self.validator.leave_to_cluster("very large defaults");
+            self.validator.leave_to_cluster("very large CRD defaults");
         }
         self.comparisons <= MAX_COMPARISONS
     }
@@ -130,6 +134,10 @@ fn has_type(value: &Field, schema: &Field) -> bool {
     }
 }
 
+fn is_resource(value: &Field) -> bool {
+    !value.key("apiVersion").is_empty() && !value.key("kind").is_empty()
+}
+
 /// To JSON, 1 and 1.0 are the same.
 fn are_equal(left: Value, right: Value) -> bool {
     left == right || left.as_f64().is_some_and(|number| right.as_f64() == Some(number))
@@ -146,7 +154,7 @@ fn exceeds(value: &Field, keyword: &str, limit: f64, schema: &Field) -> bool {
     };
     match keyword {
         // Go allows for the rounding of fractions.
-        "multipleOf" => limit.fract() == 0.0 && size % limit != 0.0,
+        "multipleOf" => limit <= 0.0 || limit.fract() == 0.0 && size % limit != 0.0,
         "minimum" if schema.get("exclusiveMinimum").is_true() => size <= limit,
         "maximum" if schema.get("exclusiveMaximum").is_true() => size >= limit,
         _ if keyword.starts_with("min") => size < limit,

@@ -28,6 +28,13 @@ pub fn validate(validator: &mut Validator, spec: &Field) {
     if webhooks.is_empty() && apis.is_empty() {
         return;
     }
+    // OLM v1 drops the list if its key is in another letter case.
+    let readers =
+        if spec.key("webhookdefinitions").is_set() { Targets::ALL } else { Targets::CLASSIC };
+    validator.on(readers, |validator| servers(validator, spec, &webhooks));
+}
+
+fn servers(validator: &mut Validator, spec: &Field, webhooks: &Field) {
     let deployments = spec.get("install.spec.deployments");
     let deployments = deployments.items().map(|named| named.get("name").text()).collect();
     for webhook in webhooks.items() {
