@@ -13,6 +13,8 @@ const TEXTS: &[&str] = &[
     "1000", "1024", "1e3", "1500m", "3Gi", "Exists", "NotIn", "Never", "Localhost", "Recreate",
 ];
 const NUMBERS: &[i64] = &[1, 2, 31, 101, 512, 599, 601, 8080, 65536, i32::MAX as i64];
+/// Those that are put in upper case. To either OLM, that is mostly no change or a removal.
+const SHARE_OF_KEYS: f64 = 0.25;
 const MAPS: &[&str] =
     &["label", "labels", "annotations", "matchLabels", "nodeSelector", "limits", "requests"];
 
@@ -147,9 +149,13 @@ impl Mutator {
                 changes.push(Change::Add(fields));
             }
         }
-        let is_item = csv.pointer(pointer.rsplit_once('/').unwrap().0).unwrap().is_array();
-        changes
-            .extend([Change::Remove, if is_item { Change::Repeat } else { Change::UpperCaseKey }]);
+        changes.push(Change::Remove);
+        let (parent, _) = pointer.rsplit_once('/').unwrap();
+        if csv.pointer(parent).unwrap().is_array() {
+            changes.push(Change::Repeat);
+        } else if self.random.f64() < SHARE_OF_KEYS {
+            changes.push(Change::UpperCaseKey);
+        }
         let mutation = |change| Mutation { pointer: pointer.to_owned(), change };
         let mut mutations: Vec<_> = changes.into_iter().map(mutation).collect();
         let children: Vec<_> = match value {

@@ -65,7 +65,8 @@ spec:
                       - {containerPort: 53, hostPort: 5353, protocol: UDP}
                     livenessProbe:
                       httpGet:
-                        {path: /healthz, port: health, scheme: HTTP, httpHeaders: [{name: A, value: b}]}
+                        {path: /healthz, port: health, scheme: HTTP, httpHeaders: [{name: A,
+                          value: b}]}
                       initialDelaySeconds: 15
                       periodSeconds: 20
                       timeoutSeconds: 1
@@ -74,9 +75,11 @@ spec:
                       terminationGracePeriodSeconds: 5
                     readinessProbe: {tcpSocket: {port: 8081}, successThreshold: 2}
                     startupProbe: {grpc: {port: 9090}}
-                    lifecycle: {postStart: {exec: {command: [/warm]}}, preStop: {sleep: {seconds: 5}}}
+                    lifecycle: {postStart: {exec: {command: [/warm]}},
+                      preStop: {sleep: {seconds: 5}}}
                 initContainers:
-                  - {name: proxy, image: proxy, restartPolicy: Always, readinessProbe: {exec: {command: [/ok]}}}
+                  - {name: proxy, image: proxy, restartPolicy: Always,
+                     readinessProbe: {exec: {command: [/ok]}}}
 
         - name: variables
           spec:
@@ -91,10 +94,14 @@ spec:
                       - {name: LEVEL, value: debug}
                       - name: WATCH_NAMESPACE
                         valueFrom:
-                          fieldRef: {apiVersion: v1, fieldPath: "metadata.annotations['olm.targetNamespaces']"}
-                      - {name: MEMORY, valueFrom: {resourceFieldRef: {resource: limits.memory, divisor: 1Mi}}}
-                      - {name: CPU, valueFrom: {resourceFieldRef: {resource: requests.cpu, divisor: 1m}}}
-                      - {name: TOKEN, valueFrom: {secretKeyRef: {name: token, key: token, optional: true}}}
+                          fieldRef: {apiVersion: v1,
+                            fieldPath: "metadata.annotations['olm.targetNamespaces']"}
+                      - {name: MEMORY, valueFrom: {resourceFieldRef: {resource: limits.memory,
+                         divisor: 1Mi}}}
+                      - {name: CPU, valueFrom: {resourceFieldRef: {resource: requests.cpu,
+                         divisor: 1m}}}
+                      - {name: TOKEN, valueFrom: {secretKeyRef: {name: token, key: token,
+                         optional: true}}}
                     envFrom: [{prefix: APP_, configMapRef: {name: settings, optional: true}}]
                     resources:
                       limits: {cpu: 500m, memory: 128Mi, example.com/gpu: 1, hugepages-2Mi: 4Mi}
@@ -110,9 +117,11 @@ spec:
                 containers:
                   - name: manager
                     image: operator
-                    env: [{name: OPERATOR_CONDITION_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}]
+                    env: [{name: OPERATOR_CONDITION_NAME,
+                      valueFrom: {fieldRef: {fieldPath: metadata.name}}}]
                     volumeMounts:
-                      - {name: cert, mountPath: /tmp/k8s-webhook-server/serving-certs, readOnly: true}
+                      - {name: cert, mountPath: /tmp/k8s-webhook-server/serving-certs,
+                         readOnly: true}
                       - {name: apiservice-cert, mountPath: /certs}
                       - {name: scratch, mountPath: /scratch, subPath: a/b, mountPropagation: None}
                 initContainers:
@@ -120,7 +129,8 @@ spec:
                     image: prepare
                     volumeMounts:
                       - {name: webhook-cert, mountPath: /certs, subPathExpr: $(POD)}
-                      - {name: scratch, mountPath: /scratch, readOnly: true, recursiveReadOnly: Enabled}
+                      - {name: scratch, mountPath: /scratch, readOnly: true,
+                         recursiveReadOnly: Enabled}
                 volumes:
                   - {name: cert, secret: {secretName: cert, defaultMode: 420}}
                   - {name: webhook-cert, secret: {secretName: cert}}
@@ -134,21 +144,25 @@ spec:
               spec:
                 containers: &containers [{name: manager, image: operator}]
                 volumes:
-                  - {name: settings, configMap: {name: settings, items: [{key: a, path: a.yaml, mode: 256}]}}
+                  - {name: settings, configMap: {name: settings, items: [{key: a, path: a.yaml,
+                     mode: 256}]}}
                   - name: identity
                     projected:
                       defaultMode: 288
                       sources:
                         - serviceAccountToken: {audience: sts, expirationSeconds: 3600, path: token}
                         - secret: {name: keys, items: [{key: a, path: key}]}
-                        - downwardAPI: {items: [{path: labels, fieldRef: {fieldPath: metadata.labels}}]}
+                        - downwardAPI: {items: [{path: labels,
+                           fieldRef: {fieldPath: metadata.labels}}]}
                   - name: limits
                     downwardAPI:
-                      items: [{path: cpu, resourceFieldRef: {containerName: manager, resource: limits.cpu}}]
+                      items: [{path: cpu, resourceFieldRef: {containerName: manager,
+                        resource: limits.cpu}}]
                   - {name: host, hostPath: {path: /var/log, type: Directory}}
                   - {name: data, persistentVolumeClaim: {claimName: data}}
                   - {name: share, nfs: {server: files.example, path: /export}}
-                  - {name: vault, csi: {driver: secrets.example.com, nodePublishSecretRef: {name: vault}}}
+                  - {name: vault, csi: {driver: secrets.example.com,
+                     nodePublishSecretRef: {name: vault}}}
 
         - name: placement
           spec:
@@ -160,7 +174,8 @@ spec:
                 nodeSelector: {kubernetes.io/os: linux}
                 os: {name: linux}
                 tolerations:
-                  - {key: node.example/gone, operator: Exists, effect: NoExecute, tolerationSeconds: 60}
+                  - {key: node.example/gone, operator: Exists, effect: NoExecute,
+                     tolerationSeconds: 60}
                   - {key: role, operator: Equal, value: infra, effect: NoSchedule}
                 topologySpreadConstraints:
                   - maxSkew: 1
@@ -183,19 +198,23 @@ spec:
                   nodeAffinity:
                     requiredDuringSchedulingIgnoredDuringExecution:
                       nodeSelectorTerms:
-                        - matchExpressions: [{key: kubernetes.io/arch, operator: In, values: [amd64]}]
+                        - matchExpressions: [{key: kubernetes.io/arch, operator: In,
+                           values: [amd64]}]
                           matchFields: [{key: metadata.name, operator: NotIn, values: [old]}]
                     preferredDuringSchedulingIgnoredDuringExecution:
-                      - {weight: 1, preference: {matchExpressions: [{key: cores, operator: Gt, values: ["4"]}]}}
+                      - {weight: 1, preference: {matchExpressions: [{key: cores, operator: Gt,
+                         values: ["4"]}]}}
                   podAffinity:
                     requiredDuringSchedulingIgnoredDuringExecution:
-                      - {topologyKey: zone, namespaces: [other], namespaceSelector: {matchLabels: {a: b}}}
+                      - {topologyKey: zone, namespaces: [other],
+                         namespaceSelector: {matchLabels: {a: b}}}
                   podAntiAffinity:
                     preferredDuringSchedulingIgnoredDuringExecution:
                       - weight: 100
                         podAffinityTerm:
                           topologyKey: kubernetes.io/hostname
-                          labelSelector: {matchExpressions: [{key: app, operator: In, values: [operator]}]}
+                          labelSelector: {matchExpressions: [{key: app, operator: In,
+                            values: [operator]}]}
 
         - name: security
           spec:
@@ -241,7 +260,8 @@ spec:
                 serviceAccount: default
                 hostAliases: [{ip: 192.0.2.1, hostnames: [db.example]}]
                 dnsPolicy: None
-                dnsConfig: {nameservers: [192.0.2.53], searches: [svc.example.], options: [{name: ndots}]}
+                dnsConfig: {nameservers: [192.0.2.53], searches: [svc.example.],
+                  options: [{name: ndots}]}
                 containers:
                   - {name: manager, image: operator, ports: [{containerPort: 8080, hostPort: 8080}]}
                   - {name: proxy, image: proxy, ports: [{containerPort: 8443}]}

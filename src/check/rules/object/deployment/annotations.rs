@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use super::forms::is_relative_path;
 use super::review::Review;
+use crate::check::rules::object::Validator;
 use crate::check::rules::object::metadata::{self, MAX_ANNOTATION_BYTES};
 use crate::olm::field::Field;
-use crate::olm::target::Olm;
+use crate::olm::target::{Olm, Targets};
 use crate::report::codes::check as codes;
 
 const SECCOMP: &str = "seccomp.security.alpha.kubernetes.io/pod";
@@ -20,17 +21,18 @@ const MIRROR: &str = "kubernetes.io/config.mirror";
 pub struct Inherited<'d, 'p> {
     all: &'p Field<'d, 'p>,
     bytes: usize,
-    /// The first few that the API server interprets.
-    interpreted: Vec<(&'d str, Field<'d, 'p>)>,
+    of_containers: Vec<(&'d str, Field<'d, 'p>)>,
 }
 
 impl<'d, 'p> Inherited<'d, 'p> {
-    const MAX_INTERPRETED: usize = 20;
-
-    pub fn new(all: &'p Field<'d, 'p>) -> Self {
-        let interpreted = all.entries().filter(|(key, _)| is_interpreted(key));
-        let interpreted = interpreted.take(Self::MAX_INTERPRETED).collect();
-        Self { all, bytes: bytes(all), interpreted }
+    pub fn validate(validator: &mut Validator, all: &'p Field<'d, 'p>) -> Self {
+        // For classic OLM, the API server has validated their keys in the ClusterServiceVersion.
+        validator.on(Targets::V1, |validator| metadata::annotations(validator, all));
+        let review = &mut Review { targets: Targets::ALL, ..Review::new(validator, Olm::Classic) };
+        for (key, annotation) in all.entries() {
+            value(review, key, &annotation);
+        }
+        Self { all, bytes: bytes(all), of_containers: of_containers(all) }
     }
 }
 
@@ -38,25 +40,35 @@ pub fn validate(review: &mut Review, template: &Field, inherited: &Inherited) {
     let own = review.get(template, "metadata.annotations");
     review.validator.on(review.targets, |validator| metadata::annotations(validator, &own));
     size(review, &own, inherited);
-    if inherited.interpreted.is_empty() && !own.entries().any(|(key, _)| is_interpreted(key)) {
+    for (key, annotation) in own.entries() {
+        // Where both have a key, classic OLM takes the ClusterServiceVersion's value.
+        if review.olm == Olm::V1 || !inherited.all.key(key).is_set() {
+            value(review, key, &annotation);
+        }
+    }
+    containers(review, template, &of_containers(&own));
+    containers(review, template, &inherited.of_containers);
+}
+
+/// Those that need a container, with its name.
+fn of_containers<'d, 'p>(annotations: &'p Field<'d, '_>) -> Vec<(&'d str, Field<'d, 'p>)> {
+    let named = |(key, annotation): (&'d str, _)| Some((key.strip_prefix(APP_ARMOR)?, annotation));
+    annotations.entries().filter_map(named).collect()
+}
+
+fn containers(review: &mut Review, template: &Field, annotations: &[(&str, Field)]) {
+    if annotations.is_empty() {
         return;
     }
-    let mut containers = BTreeSet::new();
+    let mut names = BTreeSet::new();
     for list in ["spec.containers", "spec.initContainers"] {
         for container in review.get(template, list).items() {
-            containers.insert(review.get(&container, "name").text());
+            names.insert(review.get(&container, "name").text());
         }
     }
-    // Where both have a key, classic OLM takes the ClusterServiceVersion's value, and v1 the pod's.
-    for (key, annotation) in own.entries() {
-        if review.olm == Olm::V1 || !inherited.all.key(key).is_set() {
-            interpret(review, key, &annotation, &containers);
-        }
-    }
-    for (key, annotation) in &inherited.interpreted {
-        if review.olm == Olm::Classic || !own.key(key).is_set() {
-            interpret(review, key, annotation, &containers);
-        }
+    if let Some((_, annotation)) = annotations.iter().find(|(name, _)| !names.contains(name)) {
+        let fix = "end its key with the name of one";
+        review.refuse(annotation, &"names no container of the pod", &fix);
     }
 }
 
@@ -87,13 +99,7 @@ fn size(review: &mut Review, own: &Field, inherited: &Inherited) {
     }
 }
 
-fn is_interpreted(key: &str) -> bool {
-    [SECCOMP, DELETION_COST, TOLERATIONS, MIRROR].contains(&key)
-        || key.starts_with(CONTAINER_SECCOMP)
-        || key.starts_with(APP_ARMOR)
-}
-
-fn interpret(review: &mut Review, key: &str, annotation: &Field, containers: &BTreeSet<&str>) {
+fn value(review: &mut Review, key: &str, annotation: &Field) {
     let text = annotation.text();
     if key == DELETION_COST {
         let is_plain = text == "0" || !text.starts_with(['+', '0']);
@@ -102,23 +108,20 @@ fn interpret(review: &mut Review, key: &str, annotation: &Field, containers: &BT
         }
         return;
     }
-    if !is_interpreted(key) {
+    let is_built_in = matches!(text, "runtime/default" | "unconfined");
+    let local = text.strip_prefix("localhost/");
+    let is_valid = if key.starts_with(APP_ARMOR) {
+        is_built_in || text.is_empty() || local.is_some()
+    } else if key == SECCOMP || key.starts_with(CONTAINER_SECCOMP) {
+        is_built_in || text == "docker/default" || local.is_some_and(is_relative_path)
+    } else if key == TOLERATIONS || key == MIRROR {
+        true
+    } else {
         return;
+    };
+    if !is_valid {
+        review.invalid(annotation, &"use runtime/default, or localhost/ and a profile's name");
     }
     // A profile has to agree with that of a security context, for one.
     review.validator.leave_to_cluster("deprecated pod annotations");
-    let is_built_in = matches!(text, "runtime/default" | "unconfined");
-    let local = text.strip_prefix("localhost/");
-    let is_profile = match key.strip_prefix(APP_ARMOR) {
-        Some(name) if !containers.contains(name) => {
-            let fix = "end its key with the name of one";
-            return review.refuse(annotation, &"names no container of the pod", &fix);
-        }
-        Some(_) => is_built_in || text.is_empty() || local.is_some(),
-        None if key == TOLERATIONS || key == MIRROR => return,
-        None => is_built_in || text == "docker/default" || local.is_some_and(is_relative_path),
-    };
-    if !is_profile {
-        review.invalid(annotation, &"use runtime/default, or localhost/ and a profile's name");
-    }
 }

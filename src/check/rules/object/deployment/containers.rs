@@ -16,6 +16,8 @@ const INJECTED_VARIABLE: &str = "OPERATOR_CONDITION_NAME";
 const DEFAULT_GRACE_SECONDS: f64 = 30.0;
 /// The gate `PodLifecycleSleepAction` is on: `pkg/features/kube_features.go` of Kubernetes.
 const SLEEP_IS_KEPT: KubeVersion = KubeVersion(30);
+/// The gate `SidecarContainers` is on: the same file.
+const SIDECARS: KubeVersion = KubeVersion(29);
 /// The gate `ProcMountType` is on: the same file.
 const PROC_MOUNT_IS_KEPT: KubeVersion = KubeVersion(33);
 
@@ -31,6 +33,16 @@ pub fn validate(review: &mut Review, pod: &Field) {
     for container in init.items() {
         host_ports(review, pod, &container, &mut BTreeSet::new(), false);
         common(review, pod, &container, false);
+        sidecar(review, &review.get(&container, "restartPolicy"));
+    }
+}
+
+/// Where the field is dropped, the pod waits for the sidecar to end.
+fn sidecar(review: &mut Review, policy: &Field) {
+    if policy.text() == "Always" && review.has_pods {
+        let problem = format_args!("makes a sidecar, which needs Kubernetes {SIDECARS}");
+        let fix = "move the container to containers, and remove this field";
+        review.on(Targets::before(SIDECARS)).report(NEVER_READY, policy, &problem, &fix);
     }
 }
 
@@ -65,7 +77,7 @@ fn common(review: &mut Review, pod: &Field, container: &Field, is_main: bool) {
         && review.get(pod, "hostUsers").value.as_bool() != Some(false)
     {
         let (problem, fix) = ("needs a user namespace", "remove it, or set `hostUsers: false`");
-        review.refuse_on(Targets::since(PROC_MOUNT_IS_KEPT), &proc_mount, &problem, &fix);
+        review.on(Targets::since(PROC_MOUNT_IS_KEPT)).refuse(&proc_mount, &problem, &fix);
     }
     if review.has_pods {
         root_user(review, pod, container);
@@ -114,7 +126,7 @@ fn sleeps(review: &mut Review, pod: &Field, container: &Field) {
         if seconds.number() > grace {
             let problem = format_args!("is above the pod's grace period of {grace} s");
             let fix = "shorten it, or raise terminationGracePeriodSeconds";
-            review.refuse_on(Targets::since(SLEEP_IS_KEPT), &seconds, &problem, &fix);
+            review.on(Targets::since(SLEEP_IS_KEPT)).refuse(&seconds, &problem, &fix);
         }
     }
 }

@@ -21,9 +21,7 @@ pub fn validate(review: &mut Review, parent: &Field, type_: &Struct) {
         for name in &constraint.fields {
             let field = review.get(parent, name);
             if field.is_set() || constraint.is_required {
-                let outer = review.targets;
-                apply(review, parent, &field, &constraint.clauses);
-                review.targets = outer;
+                apply(&mut review.on(Targets::ALL), parent, &field, &constraint.clauses);
             }
         }
     }
@@ -104,7 +102,7 @@ fn forbidden(review: &mut Review, field: &Field, why: &str, condition: Condition
             let problem = format_args!("is set, while {name} is {}", shown(other.value));
             review.refuse(field, &problem, &format_args!("remove it, or change {name}"));
         }
-        _ => review.refuse(field, &format_args!("is not allowed {why}"), &"do without it"),
+        _ => review.refuse(field, &format_args!("is not allowed {why}"), &"remove it"),
     }
 }
 
@@ -140,7 +138,7 @@ fn choice(review: &mut Review, parent: &Field, alternatives: &[&str], is_require
         };
         let both = Targets::since(KubeVersion(since.max(other_since)));
         let problem = format_args!("is set together with {other}");
-        return review.refuse_on(both, &field, &problem, &"keep one of the two");
+        return review.on(both).refuse(&field, &problem, &"keep one of the two");
     }
     if !is_required || matches!(first, Some((_, 0))) {
         return;
@@ -150,7 +148,7 @@ fn choice(review: &mut Review, parent: &Field, alternatives: &[&str], is_require
     match first {
         Some((name, since)) => {
             let problem = format_args!("has only {name}, which Kubernetes drops before 1.{since}");
-            review.refuse_on(Targets::before(KubeVersion(since)), parent, &problem, &fix);
+            review.on(Targets::before(KubeVersion(since))).refuse(parent, &problem, &fix);
         }
         None => review.refuse(parent, &format_args!("has none of {choices}"), &fix),
     }

@@ -17,8 +17,8 @@ mod volumes;
 
 use std::collections::BTreeMap;
 
+use super::Validator;
 use super::validator::V1_REFUSES;
-use super::{Validator, metadata};
 use crate::olm::field::Field;
 use crate::olm::install::serving;
 use crate::olm::names::NameForm;
@@ -31,26 +31,24 @@ use review::Review;
 
 pub fn validate(validator: &mut Validator, csv: &Field) {
     let entries = csv.get("spec.install.spec.deployments");
-    let annotations = csv.get("metadata.annotations");
-    let (servers, inherited) = (serving::servers(&csv.get("spec")), Inherited::new(&annotations));
+    if entries.is_empty() {
+        return;
+    }
+    let (annotations, servers) =
+        (csv.get("metadata.annotations"), serving::servers(&csv.get("spec")));
     validator.derived("operator's Deployment", |validator| {
         repeated_names(validator, &entries);
-        if !entries.is_empty() {
-            // For classic OLM, the API server has validated them in the ClusterServiceVersion.
-            validator.on(Targets::V1, |validator| metadata::annotations(validator, &annotations));
-        }
+        let inherited = Inherited::validate(validator, &annotations);
         for entry in entries.items() {
             let is_server = servers.contains(entry.get("name").text());
             for olm in Olm::BOTH {
-                let review = Review { validator, olm, targets: Targets::olm(olm), has_pods: true };
-                deployment(review, &entry, &inherited, is_server);
+                deployment(&mut Review::new(validator, olm), &entry, &inherited, is_server);
             }
         }
     });
 }
 
-fn deployment(mut review: Review, entry: &Field, inherited: &Inherited, is_server: bool) {
-    let review = &mut review;
+fn deployment(review: &mut Review, entry: &Field, inherited: &Inherited, is_server: bool) {
     let (name, spec) = (review.get(entry, "name"), review.get(entry, "spec"));
     review.has_pods = review.get(&spec, "replicas").value.as_f64() != Some(0.0);
     review.validator.on(review.targets, |validator| {

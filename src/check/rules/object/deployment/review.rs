@@ -23,7 +23,11 @@ pub struct Review<'v> {
     pub has_pods: bool,
 }
 
-impl Review<'_> {
+impl<'v> Review<'v> {
+    pub fn new(validator: &'v mut Validator, olm: Olm) -> Self {
+        Self { validator, olm, targets: Targets::olm(olm), has_pods: true }
+    }
+
     /// Classic OLM takes a field's name in any letter case, and OLM v1 only as it is.
     pub fn get<'d, 's>(&self, parent: &'s Field<'d, '_>, names: &'s str) -> Field<'d, 's> {
         let mut field = parent.get(names);
@@ -49,17 +53,10 @@ impl Review<'_> {
         self.report(REFUSED, field, problem, fix);
     }
 
-    pub fn refuse_on(
-        &mut self,
-        targets: Targets,
-        field: &Field,
-        problem: &dyn Display,
-        fix: &dyn Display,
-    ) {
-        let outer = self.targets;
-        self.targets = outer.and(targets);
-        self.refuse(field, problem, fix);
-        self.targets = outer;
+    /// For rules that hold on only some releases.
+    pub fn on(&mut self, releases: Targets) -> Review<'_> {
+        let targets = self.targets.and(releases);
+        Review { validator: self.validator, olm: self.olm, targets, has_pods: self.has_pods }
     }
 
     pub fn invalid(&mut self, field: &Field, fix: &dyn Display) {

@@ -50,15 +50,14 @@ fn what_the_kubelet_refuses_counts_only_if_there_is_a_pod() {
 
 #[test]
 fn each_release_has_its_own_rules() {
-    let sidecar = "POD/initContainers = [{name: b, image: b, restartPolicy: Always, \
-                   startupProbe: {exec: {command: [a]}}}]";
+    let sidecar = "POD/initContainers = [{name: b, image: b, restartPolicy: Always}]";
     for (edits, refuses, accepts, field) in [
         ("MAIN/env = [{name: 1a}]", 31, 32, "containers[0].env[0].name"),
         ("MAIN/livenessProbe = {grpc: {port: 1}}", 23, 24, "containers[0].livenessProbe"),
         ("MAIN/lifecycle/preStop/sleep/seconds = 1", 28, 29, "containers[0].lifecycle.preStop"),
         ("MAIN/restartPolicy = Never", 33, 34, "containers[0].restartPolicy"),
         ("MAIN/securityContext/procMount = a", 33, 32, "containers[0].securityContext.procMount"),
-        (sidecar, 28, 29, "initContainers[0].startupProbe"),
+        (sidecar, 28, 29, "initContainers[0].restartPolicy"),
     ] {
         assert_pod(kubernetes(refuses), CSV, edits, Some(field));
         assert_pod(kubernetes(accepts), CSV, edits, None);
