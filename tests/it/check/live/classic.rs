@@ -9,6 +9,7 @@ use super::trial::{Ending, Installer, look_at_pods};
 use crate::doctor::olm::api::{Api, Resource, items, text};
 use crate::doctor::olm::classic::Classic;
 use crate::doctor::olm::install::Install;
+use crate::support::cluster;
 
 /// How often a ClusterServiceVersion may start to install before it is going round in circles.
 const MAX_ATTEMPTS: usize = 2;
@@ -32,14 +33,11 @@ impl Installer for Classic {
 
     fn look(install: &Install<Self>) -> Ending {
         let Some(plan) = install.list("installplans").pop() else {
-            return before_plan(&install.get("subscriptions", &install.name));
+            return before_plan(install);
         };
         match text(&plan, "/status/phase") {
             "Complete" => {}
-            "Failed" => {
-                let message = text(&plan, "/status/conditions/0/message");
-                return Ending::Failed(format!("InstallPlan: {message}"));
-            }
+            "Failed" => return Ending::Failed(plan_failure(&plan)),
             phase => {
                 let message = text(&plan, "/status/message");
                 return Ending::Unfinished(format!("InstallPlan {phase} {message}"));
@@ -85,13 +83,37 @@ fn target_namespaces<'n>(own: &'n str, csv: &Value) -> Vec<&'n str> {
     }
 }
 
-fn before_plan(subscription: &Value) -> Ending {
-    for condition in items(subscription, "/status/conditions") {
+fn before_plan(install: &Install<Classic>) -> Ending {
+    for condition in items(&install.get("subscriptions", &install.name), "/status/conditions") {
         if text(condition, "/type").ends_with("Failed") && condition["status"] == "True" {
             return Ending::Failed(format!("Subscription: {}", text(condition, "/message")));
         }
     }
+    // The Subscription tells of this only after the Job's last attempt.
+    for pod in install.list("pods") {
+        let message = text(&pod, "/status/containerStatuses/0/state/terminated/message");
+        if !message.is_empty() {
+            return Ending::Failed(format!("unpack Job: {message}"));
+        }
+    }
+    // No object tells of this.
+    let start = format!(r#"/{}\" failed: bundle unpacking failed"#, install.namespace);
+    for line in cluster::text("catalog.log").lines() {
+        if line.contains(&start) && line.contains("failed to turn bundle into steps") {
+            return Ending::Failed(format!("the catalog operator's log: {line}"));
+        }
+    }
     Ending::Unfinished("the Subscription has no InstallPlan".to_owned())
+}
+
+fn plan_failure(plan: &Value) -> String {
+    let mut reason = format!("InstallPlan: {}", text(plan, "/status/conditions/0/message"));
+    for step in items(plan, "/status/plan") {
+        if step["status"] == "UnsupportedResource" {
+            reason += &format!("; UnsupportedResource {}", text(step, "/resource/kind"));
+        }
+    }
+    reason
 }
 
 fn failure(csv: &Value) -> Option<String> {
@@ -102,8 +124,9 @@ fn failure(csv: &Value) -> Option<String> {
     if status["reason"] == "RequirementsNotMet" {
         let requirements = items(status, "/requirementStatus").iter();
         let unmet = requirements.filter(|requirement| requirement["status"] != "Present");
-        let line = |unmet| format!("{}: {}; ", text(unmet, "/name"), text(unmet, "/message"));
-        return Some(unmet.map(line).collect());
+        let line =
+            |unmet| ["/name", "/status", "/message"].map(|field| text(unmet, field)).join(" ");
+        return Some(Vec::from_iter(unmet.map(line)).join("; "));
     }
     // OLM starts again after most failures, so the present phase tells little.
     let attempts = history.iter().filter(|step| step["phase"] == "InstallReady").count();
@@ -111,9 +134,8 @@ fn failure(csv: &Value) -> Option<String> {
         return None;
     }
     let setbacks = history.iter().filter(|step| is_setback(step));
-    let mut messages = BTreeSet::new();
-    let setbacks = setbacks.map(|step| text(step, "/message"));
-    Some(Vec::from_iter(setbacks.filter(|message| messages.insert(*message))).join("; "))
+    let messages = BTreeSet::from_iter(setbacks.map(|step| text(step, "/message")));
+    Some(Vec::from_iter(messages).join("; "))
 }
 
 fn is_setback(step: &Value) -> bool {

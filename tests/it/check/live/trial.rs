@@ -132,7 +132,7 @@ pub fn look_at_pods<O: Olm>(install: &Install<O>) -> Ending {
             continue;
         }
         for condition in items(&deployment, "/status/conditions") {
-            if condition["type"] == "ReplicaFailure" {
+            if condition["type"] == "ReplicaFailure" || condition["reason"] == "DeploymentPaused" {
                 return Ending::Failed(format!(
                     "Deployment {name}: {}",
                     text(condition, "/message")
