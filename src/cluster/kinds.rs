@@ -1,14 +1,12 @@
 //! The kinds of object that bear on an install. One row declares a kind: where it is served, the
 //! type that it is read into, where a snapshot holds it, and what `--save` keeps of it.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::Snapshot;
 use super::objects::{
-    ApiService, CatalogSource, ClusterCatalog, ClusterOperator, ClusterVersion, ConfigMap,
+    ApiService, ById, CatalogSource, ClusterCatalog, ClusterOperator, ClusterVersion, ConfigMap,
     CpbPolicy, Deployment, Events, Extension, Fields, Holder, Id, InstallPlan, InstalledCrd,
     InstalledCsv, Job, Managed, Namespace, NetworkPolicy, Node, OperatorGroup, Package, Pod,
     Subscription, WebhookConfiguration,
@@ -73,9 +71,6 @@ macro_rules! kinds {
         }
     };
 }
-
-/// Keyed by name, since a dump may hold an object twice.
-type ById<T> = BTreeMap<Id, T>;
 
 const ESSENTIAL: bool = true;
 const OPTIONAL: bool = false;

@@ -83,7 +83,7 @@ impl<'a> LiveReader<'a> {
         }
         let chosen = coverage.choice.namespace.clone();
         let mut near = own.clone();
-        for (id, subscription) in &self.snapshot.objects.subscriptions {
+        for (id, subscription) in self.snapshot.objects.subscriptions.entries_from(Id::default()) {
             if coverage.choice.has_namespace(&id.namespace) {
                 near.insert(subscription.catalog.namespace.clone());
             }

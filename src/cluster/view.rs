@@ -1,9 +1,7 @@
 //! The only way to a snapshot's objects. It keeps "there is none" apart from "it was not seen".
 
-use std::collections::BTreeMap;
-
 use super::kinds::{Kind, View};
-use super::objects::{Event, Events, Id};
+use super::objects::{ById, Event, Events, Id};
 
 /// The objects of a kind were not all seen in a namespace, or with no name, in the cluster.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,7 +55,7 @@ impl<Store> View<'_, Store> {
     }
 }
 
-impl<'s, T> View<'s, BTreeMap<Id, T>> {
+impl<'s, T> View<'s, ById<T>> {
     pub fn get(&self, id: &Id) -> Lookup<&'s T> {
         if self.kind.is_on_demand() && !id.name.is_empty() {
             self.request(id.clone());
@@ -102,7 +100,7 @@ impl<'s, T> View<'s, BTreeMap<Id, T>> {
         prefix: &str,
     ) -> impl Iterator<Item = &'s T> + use<'s, T> {
         let start = Id::new(namespace, prefix);
-        let from_start = self.store.range(start.clone()..);
+        let from_start = self.store.entries_from(start.clone());
         from_start.take_while(move |(id, _)| id.starts_with(&start)).map(|(_, object)| object)
     }
 }

@@ -3,6 +3,7 @@
 
 mod api;
 mod builtin;
+mod by_id;
 mod catalog;
 mod csv;
 mod event;
@@ -18,7 +19,6 @@ mod subscription;
 mod template;
 mod unpack;
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::time::SystemTime;
 
@@ -29,6 +29,7 @@ pub use api::{
     ALONGSIDE_PREFIX, ApiService, COMPONENT_PREFIX, InstalledCrd, Managed, WebhookConfiguration,
 };
 pub use builtin::{Deployment, Namespace, Node};
+pub use by_id::ById;
 pub use catalog::{CatalogSource, Offer, Package};
 pub use csv::{InstalledCsv, OwnedApi, Requirement, version_in};
 pub use event::{About, Event, Events};
@@ -91,18 +92,6 @@ pub trait FromJson: Sized {
 pub trait Holder {
     /// Returns whether the object bears on installs, and so was kept.
     fn keep(&mut self, id: Id, object: &Json) -> bool;
-}
-
-impl<T: FromJson> Holder for BTreeMap<Id, T> {
-    fn keep(&mut self, id: Id, object: &Json) -> bool {
-        let Some(object) = T::from_json(object) else { return false };
-        // Not `remove`, whose code for each kind would take 100 KB of the binary.
-        match self.get_mut(&id) {
-            Some(earlier) => earlier.update(object),
-            None => _ = self.insert(id, object),
-        }
-        true
-    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
