@@ -136,7 +136,7 @@ impl Findings {
     pub fn into_list(mut self) -> Vec<Finding> {
         for finding in self.list.iter_mut().rev() {
             let key = (finding.code.name, finding.severity, finding.facts.targets);
-            let count = self.counts.remove(&key);
+            let count = self.counts.get_mut(&key).map(std::mem::take);
             if let more @ 1.. = count.unwrap_or_default().saturating_sub(self.max_per_code) {
                 finding.message += &format!(" (and {more} more of this kind, not listed)");
             }

@@ -7,10 +7,12 @@ use serde::Serialize;
 use super::findings::{Facts, Finding};
 use super::folding::Versions;
 use super::rules::bundle::size::Size;
+use super::rules::properties::CEL_CONSTRAINT;
 use super::verdict::Verdict;
 use super::{Options, Sizes};
 use crate::base::text::{counted, listed};
 use crate::olm::target::{Gates, KubeVersion, Olm, OpenShiftVersion, Release, Releases, Unpacker};
+use crate::report::codes::Code;
 use crate::report::{self, Describe, size_table};
 
 const FILES_SHOWN: usize = 5;
@@ -58,15 +60,13 @@ impl Summary {
     }
 
     /// Fills the verdicts in, once the findings have been graded and sorted.
-    pub fn tally(&mut self, findings: &[Finding]) {
+    pub fn tally(&mut self, findings: &[Finding], ignored: &[Code]) {
         let mut by_bundle: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for finding in findings {
             by_bundle.entry(&finding.facts.bundle).or_default().push(finding);
         }
         for verdict in &mut self.bundles {
-            for finding in by_bundle.remove(&verdict.bundle).unwrap_or_default() {
-                verdict.count(finding);
-            }
+            verdict.tally(by_bundle.get(&verdict.bundle).map_or(&[], Vec::as_slice), ignored);
         }
     }
 
@@ -83,11 +83,13 @@ impl Summary {
         }
     }
 
-    /// "CEL rules (3 bundles)" for each thing that only a cluster can judge.
-    fn not_judged(&self) -> Vec<String> {
+    /// "CEL rules (3 bundles)" for each thing that no dry run judges either, or for the others.
+    fn not_judged(&self, by_nobody: bool) -> Vec<String> {
         let mut counts: BTreeMap<_, usize> = BTreeMap::new();
         for subject in self.bundles.iter().flat_map(|verdict| &verdict.not_judged) {
-            *counts.entry(subject).or_default() += 1;
+            if (*subject == CEL_CONSTRAINT) == by_nobody {
+                *counts.entry(subject).or_default() += 1;
+            }
         }
         let describe = |(subject, count): (&&str, usize)| match self.bundles.len() {
             1 => (*subject).to_owned(),
@@ -126,9 +128,12 @@ impl Describe for Summary {
             None => format!("Checked offline, for {releases} and {installer}"),
         };
         line.extend(counts.map(|counts| format!(": {counts}")));
-        let not_judged = self.not_judged();
-        if !not_judged.is_empty() {
-            line += &format!(". Not judged without --cluster: {}", not_judged.join(", "));
+        let (by_nobody, offline) = (self.not_judged(true), self.not_judged(false));
+        if !offline.is_empty() {
+            line += &format!(". Not judged without --cluster: {}", offline.join(", "));
+        }
+        if !by_nobody.is_empty() {
+            line += &format!(". Not judged: {}", by_nobody.join(", "));
         }
         Some(line + ".")
     }

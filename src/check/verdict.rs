@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::findings::{Finding, brief};
 use super::judge::Judge;
 use super::rules::bundle::Checked;
-use crate::olm::target::{Olm, OpenShiftVersion, Releases};
+use crate::olm::target::{Olm, OpenShiftVersion, Releases, Targets};
 use crate::report::codes::{Code, Severity};
 
 #[derive(Default, Serialize)]
@@ -24,7 +24,7 @@ pub struct Verdict {
     pub notes: usize,
     /// Each once, the most severe first.
     pub codes: Vec<Code>,
-    /// What it has that only a cluster can judge.
+    /// What it has that no rule judges.
     pub not_judged: BTreeSet<&'static str>,
     pub olm_v1: Option<OnV1>,
 }
@@ -37,6 +37,9 @@ pub struct OnV1 {
     pub codes: Vec<Code>,
     /// The message of the first error that is v1's alone.
     pub reason: Option<String>,
+    /// One for each code, until the grading is known, with its message if it is v1's alone.
+    #[serde(skip)]
+    errors: Vec<(Code, Option<String>)>,
 }
 
 impl Verdict {
@@ -58,34 +61,55 @@ impl Verdict {
         self.releases = Some(releases);
     }
 
-    pub(super) fn count(&mut self, finding: &Finding) {
-        match finding.severity {
-            Severity::Error => self.errors += 1,
-            Severity::Warning => self.warnings += 1,
-            Severity::Note => self.notes += 1,
+    pub(super) fn tally(&mut self, findings: &[&Finding], ignored: &[Code]) {
+        for finding in findings {
+            match finding.severity {
+                Severity::Error => self.errors += 1,
+                Severity::Warning => self.warnings += 1,
+                Severity::Note => self.notes += 1,
+            }
+            if !self.codes.contains(&finding.code) {
+                self.codes.push(finding.code);
+            }
         }
-        if !self.codes.contains(&finding.code) {
-            self.codes.push(finding.code);
+        if let Some(on_v1) = &mut self.olm_v1 {
+            on_v1.settle(findings, ignored);
         }
     }
 }
 
 impl OnV1 {
     pub(super) fn new(judge: Judge, findings: &[Finding]) -> Self {
-        let (mut codes, mut reason) = (Vec::new(), None);
+        let mut errors: Vec<(Code, Option<String>)> = Vec::new();
         for error in findings.iter().filter(|finding| judge.fails(finding)) {
-            if !codes.contains(&error.code) {
-                codes.push(error.code);
+            if errors.iter().any(|(code, _)| *code == error.code) {
+                continue;
             }
-            let is_twin = |other: &Finding| {
+            let is_on_classic_too = |other: &Finding| {
                 (other.code, other.line, &other.file) == (error.code, error.line, &error.file)
                     && other.severity == Severity::Error
                     && other.facts.targets.has_olm(Olm::Classic)
             };
-            if reason.is_none() && !findings.iter().any(is_twin) {
-                reason = Some(error.message.clone());
+            let is_own = !findings.iter().any(is_on_classic_too);
+            errors.push((error.code, is_own.then(|| error.message.clone())));
+        }
+        Self { installs: false, codes: Vec::new(), reason: None, errors }
+    }
+
+    /// `graded` also has the errors of the package's rules, and those that were denied.
+    fn settle(&mut self, graded: &[&Finding], ignored: &[Code]) {
+        for (code, message) in std::mem::take(&mut self.errors) {
+            if !ignored.contains(&code) {
+                self.codes.push(code);
+                self.reason = self.reason.take().or(message);
             }
         }
-        Self { installs: codes.is_empty(), codes, reason }
+        for Finding { severity, code, facts, .. } in graded {
+            let is_everywhere = *severity == Severity::Error && facts.targets == Targets::ALL;
+            if is_everywhere && !self.codes.contains(code) {
+                self.codes.push(*code);
+            }
+        }
+        self.installs = self.codes.is_empty();
     }
 }

@@ -4,6 +4,7 @@ use super::Cluster;
 use crate::base::failure::{Exit, Failure};
 use crate::check::findings::{Finding, Findings, brief};
 use crate::net::kube::{self, List, Resource};
+use crate::olm::apis;
 use crate::olm::field::Field;
 use crate::olm::names::NameForm;
 use crate::olm::target::{Target, Targets, WebhookProvider, table};
@@ -68,10 +69,8 @@ impl Cluster {
 
     /// In the namespace, for a kind that has one. No Secret's data is fetched.
     pub fn has(&self, kind: &str, name: &str) -> Result<bool, Failure> {
-        let (api_version, api) = match kind {
-            "PriorityClass" => ("scheduling.k8s.io/v1", "apis/scheduling.k8s.io/v1"),
-            _ => ("v1", "api/v1"),
-        };
+        let api_version = apis::current_version(kind).unwrap_or_default();
+        let api = &format!("{}/{api_version}", if api_version == "v1" { "api" } else { "apis" });
         let resource = self.resource(api_version, kind)?;
         let Some(resource) = resource.filter(|_| NameForm::Subdomain.allows(name)) else {
             return Ok(false);

@@ -5,7 +5,7 @@ pub mod cache;
 mod file;
 mod object;
 pub mod package;
-mod properties;
+pub mod properties;
 mod served;
 mod similar;
 #[cfg(test)]

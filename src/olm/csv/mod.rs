@@ -26,11 +26,15 @@ pub struct Csv {
     pub replaces: Option<Located<String>>,
     pub skips: Vec<Located<String>>,
     pub skip_range: String,
+    /// The JSON of the annotation `olm.properties`.
+    pub properties: Option<Located<String>>,
     /// `None` if OLM cannot parse it, too.
     pub min_kube_version: Option<Located<Version>>,
     /// Those that it supports.
     pub install_modes: Vec<String>,
     pub owned_crds: Vec<CrdDescription>,
+    /// The names of those that a conversion webhook serves.
+    pub converted_crds: Vec<String>,
     pub deployments: Vec<DeploymentSpec>,
     pub related_images: Vec<ImageField>,
 }
@@ -63,6 +67,8 @@ impl Csv {
         let (labels, spec) = (object.get("metadata.labels"), object.get("spec"));
         let (version, min_kube) = (spec.get("version").text(), spec.get("minKubeVersion"));
         let owned = spec.get("customresourcedefinitions.owned");
+        let annotations = object.get("metadata.annotations");
+        let properties = annotations.key("olm.properties");
         let related = spec.get("relatedImages");
         let (modes, deployments) = (spec.get("installModes"), spec.get("install.spec.deployments"));
         let supported = modes.items().filter(|mode| mode.get("supported").is_true());
@@ -74,11 +80,13 @@ impl Csv {
             version: (!version.is_empty()).then(|| version.to_owned()),
             replaces: reference(spec.get("replaces")),
             skips: spec.get("skips").items().filter_map(reference).collect(),
-            skip_range: object.get("metadata.annotations").key("olm.skipRange").text().to_owned(),
+            skip_range: annotations.key("olm.skipRange").text().to_owned(),
+            properties: properties.value.as_str().map(|json| properties.locate(json.to_owned())),
             min_kube_version: version::parse_min_kube_version(min_kube.text())
                 .map(|version| min_kube.locate(version)),
             install_modes: supported.map(|mode| mode.get("type").text().to_owned()).collect(),
             owned_crds: owned.items().map(CrdDescription::decode).collect(),
+            converted_crds: converted_crds(&spec.get("webhookdefinitions")),
             deployments: deployments.items().map(DeploymentSpec::decode).collect(),
             related_images: related_images.collect(),
         }
@@ -100,6 +108,16 @@ fn architectures(labels: &Field) -> Option<Vec<String>> {
         }
     }
     supported
+}
+
+fn converted_crds(webhooks: &Field) -> Vec<String> {
+    let mut names = Vec::new();
+    for webhook in webhooks.items() {
+        if webhook.get("type").text() == "ConversionWebhook" {
+            names.extend(webhook.get("conversionCRDs").items().map(|crd| crd.name()));
+        }
+    }
+    names
 }
 
 /// The name of another ClusterServiceVersion.

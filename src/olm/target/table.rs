@@ -21,6 +21,9 @@ const fn openshift_4(minor: u32) -> KubeVersion {
 pub const BUNDLES_ON_OPENSHIFT: KubeVersion = openshift_4(6);
 /// The unpack Job compresses: `-z` in `bundle_unpacker.go` of openshift/operator-framework-olm.
 pub const GZIP_ON_OPENSHIFT: KubeVersion = openshift_4(9);
+/// The CRD of ClusterServiceVersions refuses a repeated `env`, `hostAliases` or `imagePullSecrets`:
+/// `0000_50_olm_00-clusterserviceversions.crd.yaml` of openshift/operator-framework-olm.
+pub const LATE_KEYS_ON_OPENSHIFT: KubeVersion = openshift_4(17);
 /// The gate `NewOLM` is on: `features.md` of openshift/api.
 pub const V1_ON_OPENSHIFT: KubeVersion = openshift_4(18);
 /// The gate `NewOLMWebhookProviderOpenshiftServiceCA` is on: the same file.
@@ -29,8 +32,32 @@ pub const V1_WEBHOOKS_ON_OPENSHIFT: KubeVersion = openshift_4(21);
 /// A CRD with an invalid `caBundle` is not established: `establishing_controller.go` of
 /// k8s.io/apiextensions-apiserver.
 pub const CA_BUNDLE_IS_VALIDATED: KubeVersion = KubeVersion(31);
-/// The gate `RelaxedServiceNameValidation` is on: `pkg/features/kube_features.go` of Kubernetes.
+
+// When each gate is on by default: `pkg/features/kube_features.go` of Kubernetes. The gates of a
+// pod's single fields stand beside those, in `check/rules/object/deployment/constraints.txt`.
+
+/// `PDBUnhealthyPodEvictionPolicy`
+pub const EVICTION_POLICY: KubeVersion = KubeVersion(27);
+/// `SidecarContainers`
+pub const SIDECARS: KubeVersion = KubeVersion(29);
+/// `PodLifecycleSleepAction`
+pub const SLEEP_IS_KEPT: KubeVersion = KubeVersion(30);
+/// `CustomResourceFieldSelectors`
+pub const SELECTABLE_FIELDS: KubeVersion = KubeVersion(31);
+/// `ServiceTrafficDistribution`
+pub const TRAFFIC_DISTRIBUTION: KubeVersion = KubeVersion(31);
+/// `ProcMountType`
+pub const PROC_MOUNT_IS_KEPT: KubeVersion = KubeVersion(33);
+/// `PreferSameTrafficDistribution`
+pub const PREFER_SAME_ZONE: KubeVersion = KubeVersion(34);
+/// `RelaxedServiceNameValidation`
 pub const SERVICE_NAME_MAY_START_WITH_DIGIT: KubeVersion = KubeVersion(36);
+/// `StrictIPCIDRValidation`
+pub const STRICT_ADDRESSES: KubeVersion = KubeVersion(36);
+
+/// The first `opm` to validate images' names: operator-framework/operator-registry, pull request
+/// 1905.
+pub const OPM_VALIDATES_IMAGES: &str = "1.64";
 
 /// The kinds that an OLM has not always installed, with the first OpenShift on which it does.
 ///

@@ -187,7 +187,7 @@ codes! {
     /// ClusterServiceVersion with the second. Remove it, with all else that `kubectl get` added.
     Error EXPORTED_OBJECT = "exported-object";
 
-    /// A CRD has no structural schema.
+    /// A CRD's schema is not structural, or refuses its own default.
     ///
     /// The API server refuses the CRD. Give each version an `openAPIV3Schema` and each field in it
     /// a type, or regenerate it with controller-gen.
@@ -208,9 +208,10 @@ codes! {
 
     /// OLM refuses one of the operator's webhooks.
     ///
-    /// A conversion webhook needs AllNamespaces as the only install mode, and CRDs that the
-    /// operator owns. No rule may cover all groups, OLM's own, or webhook configurations.
-    /// Correct `spec.webhookdefinitions` or the modes.
+    /// Each needs a Deployment of the operator, and a name of its own. A conversion webhook needs
+    /// AllNamespaces alone, and CRDs that the operator owns. No rule may cover all groups, OLM's
+    /// own, or webhook configurations. It is a warning where the operator installs, but the webhook
+    /// is never called.
     Error INVALID_WEBHOOK = "invalid-webhook";
 
     /// The ClusterServiceVersion owns a version or a kind that its CRD lacks.
@@ -228,14 +229,15 @@ codes! {
     /// The API server would store a CRD, but never serve it.
     ///
     /// OLM waits for it. Give it names that no other CRD of its group has, and remove a placeholder
-    /// `caBundle`, which Kubernetes accepted before 1.31.
+    /// `caBundle`, which Kubernetes accepted before 1.31. OLM v1 waits for no CRD, so there that
+    /// one is a warning.
     Error CRD_NOT_ESTABLISHED = "crd-not-established";
 
-    /// `opm render` cannot read the bundle's metadata or find its manifests.
+    /// `opm render` or `opm validate` refuses the bundle.
     ///
-    /// It then gets into no catalog. The usual cause is a comment above the `---` of
-    /// `annotations.yaml`: remove the `---`, or move it to the first line. For an image whose
-    /// bundle is not at `/`, it is a warning with `--unpacker cpb`.
+    /// It then gets into no catalog. The usual causes are a comment above the `---` of
+    /// `annotations.yaml`, and a related image that is no image's name. For an image whose bundle
+    /// is not at `/`, it is a warning with `--unpacker cpb`.
     Error OPM_REFUSES = "opm-refuses";
 
     /// The bundle uses an API that Kubernetes has removed.
@@ -302,11 +304,11 @@ codes! {
     /// `--unpacker cpb`.
     Error TOO_LARGE_FOR_STOCK_OLM = "too-large-for-stock-olm";
 
-    /// OLM would create the ClusterServiceVersion, but the operator would not start.
+    /// OLM would take the bundle, but the operator would not start.
     ///
-    /// The InstallPlan still completes. Correct the field that the finding names: a
-    /// `minKubeVersion` needs three numbers, a container a name and an image, a selector its pod's
-    /// labels, and a webhook a name of its own.
+    /// The API server would refuse its Deployment, its pod or its APIService, or the kubelet could
+    /// never make that pod ready. Correct the field that the finding names. A `minKubeVersion`
+    /// needs three numbers.
     Error WILL_NOT_START = "will-not-start";
 
     /// The operator's version is missing, or it or `olm.skipRange` is not strictly semantic.
@@ -380,7 +382,7 @@ codes! {
     /// CRD. Remove it; samples belong in `alm-examples`.
     Error SAMPLE_RESOURCE = "sample-resource";
 
-    /// A dependency or a property is one that OLM's resolver cannot read.
+    /// OLM's resolver cannot read a dependency, or no operator can meet it.
     ///
     /// The Subscription says `ResolutionFailed`. Correct the entry that the finding names.
     Error INVALID_DEPENDENCY = "invalid-dependency";
@@ -409,14 +411,13 @@ codes! {
 
     /// The operator's pod needs an object that neither the bundle nor OLM makes.
     ///
-    /// It waits for that Secret, ConfigMap, claim or PriorityClass, and the install with it. Add
-    /// the object to the bundle, make it optional, or tell users to create it. `--cluster` looks
-    /// for it.
+    /// It waits for that Secret, ConfigMap, claim or class, and the install with it. Add the object
+    /// to the bundle, make it optional, or tell users to create it. `--cluster` looks for it.
     Warning MISSING_REFERENCE = "missing-reference";
 
-    /// A key is nearly the name of a field.
+    /// A key is nearly a field's name, at the wrong level, or in a letter case that is ignored.
     ///
-    /// Go drops it in silence, with all that is below it. Correct its spelling.
+    /// Go drops it in silence, with all that is below it. Correct its spelling or its indentation.
     Warning MISSPELT_KEY = "misspelt-key";
 
     /// The default channel is not among the bundle's channels.
@@ -457,10 +458,10 @@ codes! {
     /// `operators.operatorframework.io.bundle.channels.v1` in `annotations.yaml`.
     Warning NO_CHANNEL = "no-channel";
 
-    /// `dependencies.yaml` or `properties.yaml` cannot be decoded.
+    /// A dependency or a property has no effect.
     ///
-    /// `opm` silently skips it, so OLM installs the operator without its dependencies. Correct the
-    /// YAML, and put nothing above its `---`.
+    /// `opm` silently skips a file that it cannot decode, and OLM an entry that it does not know.
+    /// Correct it, and put nothing above the file's `---`.
     Warning IGNORED_METADATA = "ignored-metadata";
 
     /// The bundle's image has no package label.

@@ -82,6 +82,14 @@ const CASES: &[(Change, &[&str], &[&str])] = &[
         &[IGNORED],
         &["error invalid-value"],
     ),
+    (
+        Annotation(
+            "olm.properties",
+            r#"[{"type": "olm.package", "value": {"packageName": "b", "version": "1.0.0"}}]"#,
+        ),
+        &[REFUSED],
+        &[REFUSED],
+    ),
     (Annotation("olm.skiprange", "<1.2.0"), &[MISSPELT], &[MISSPELT]),
     (
         Edit(

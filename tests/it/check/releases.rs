@@ -140,4 +140,8 @@ fn the_last_line_names_what_was_not_judged() {
     sandbox.write(EXTRA, crd("others.example.com", rule));
     let report = sandbox.run("cpb check image").succeeds().stdout;
     assert!(report.ends_with("Not judged without --cluster: CEL rules.\n"), "{report}");
+
+    let constraint = "dependencies: [{type: olm.constraint, value: {cel: {rule: 'true'}}}]";
+    sandbox.write("image/metadata/dependencies.yaml", constraint);
+    sandbox.run("cpb check image").succeeds().prints("Not judged: the CEL rule of a dependency.\n");
 }

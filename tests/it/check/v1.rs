@@ -124,3 +124,13 @@ fn a_cluster_gives_its_release_its_olm_and_its_gates() {
     assert_eq!(json!([report["olm"], report["openshift_version"]]), json!(["v1", "4.20"]));
     assert_mentions(&report["findings"][1], &["watchNamespace"]);
 }
+
+#[test]
+fn the_line_on_v1_follows_the_package_rules_and_the_grading() {
+    let sandbox = Sandbox::with_bundle();
+    edit(&sandbox, CSV, "replaces: snapshot-operator.v1.1.0", "replaces: snapshot-operator.v1.2.0");
+    sandbox.run("cpb check image").exits(1).prints("Not for OLM v1 either (opm-refuses).");
+    narrow(&sandbox);
+    let ignoring = sandbox.run("cpb check image --ignore opm-refuses,v1-install-mode");
+    ignoring.succeeds().prints("OLM v1 would take it.");
+}

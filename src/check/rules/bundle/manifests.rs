@@ -82,8 +82,28 @@ impl<'b> Checked<'b> {
             self.csv_findings = own.collect();
             self.references.clone_from(&checked.references);
             self.icon_bytes = icon_bytes;
-        } else {
-            findings.extend(own);
+            return;
+        }
+        for finding in own {
+            let field = finding.facts.field.as_deref().unwrap_or_default();
+            if matches!(object.body, Body::Crd(_))
+                && field.starts_with("spec.conversion")
+                && finding.code != codes::WRONG_TYPE
+                && self.conversion_findings.len() < limits::MAX_FINDINGS_IN_A_BUNDLE
+            {
+                self.conversion_findings.push((object.name.clone(), finding));
+            } else {
+                findings.push(finding);
+            }
+        }
+    }
+
+    /// OLM v1 replaces the conversion settings of a webhook's CRDs before it sends them.
+    pub(super) fn add_conversion_findings(&mut self, findings: &mut Findings) {
+        let converted = self.contents.csv().map_or(&[][..], |(_, csv)| &csv.converted_crds);
+        for (crd, finding) in self.conversion_findings.drain(..) {
+            let is_replaced = converted.contains(&crd);
+            findings.push(finding.on(if is_replaced { Targets::CLASSIC } else { Targets::ALL }));
         }
     }
 }
@@ -125,7 +145,21 @@ fn undecodable(name: &str, error: &Undecodable) -> Finding {
 
 #[cfg(test)]
 mod tests {
-    use crate::check::rules::tests::assert_bundle;
+    use crate::check::rules::tests::{CRD, CSV, V1, assert_bundle, check_bundles, edited};
+
+    #[test]
+    fn v1_never_sends_the_conversion_settings_that_it_replaces() {
+        let crd = edited(CRD, "spec/conversion = {strategy: Webhook}");
+        let has_error = |csv: &str| {
+            let found = check_bundles(V1, &[&[("csv.yaml", csv), ("crd.yaml", &crd)]]);
+            found.iter().any(|finding| finding.starts_with("error"))
+        };
+        let converting = "spec/webhookdefinitions = [{type: ConversionWebhook, \
+            generateName: a.b.io, deploymentName: a, containerPort: 443, \
+            admissionReviewVersions: [v1], conversionCRDs: [cats.a.io]}]; \
+            spec/customresourcedefinitions/owned = [{name: cats.a.io, version: v1, kind: Cat}]";
+        assert!(has_error(CSV) && !has_error(&edited(CSV, converting)));
+    }
 
     #[test]
     fn each_file_is_read_as_olm_reads_it() {

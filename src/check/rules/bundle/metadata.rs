@@ -1,4 +1,4 @@
-//! The files of `metadata/` that dependencies and properties are read from.
+//! Where dependencies and properties are read from: the files of `metadata/`, and an annotation.
 
 use std::path::Path;
 
@@ -9,6 +9,7 @@ use crate::check::findings::{Finding, Findings};
 use crate::check::rules::properties::{self, Own, Source, WrongShape};
 use crate::check::rules::similar;
 use crate::olm::bundle::METADATA;
+use crate::olm::csv::Csv;
 use crate::olm::field::Field;
 use crate::olm::manifest;
 use crate::olm::target::Targets;
@@ -24,20 +25,26 @@ struct List {
     stem: &'static str,
     source: Source,
     taken_from: Option<String>,
+    has_cel: bool,
 }
 
-pub fn check(Checked { bundle, contents, .. }: &Checked, findings: &mut Findings) {
-    let Ok((directory, _)) = bundle.resolve(Path::new(METADATA)) else { return };
+/// Tells whether a constraint has a CEL rule.
+pub fn check(Checked { bundle, contents, .. }: &Checked, findings: &mut Findings) -> bool {
+    let Ok((directory, _)) = bundle.resolve(Path::new(METADATA)) else { return false };
+    let mut has_cel = false;
     let version = contents.csv().and_then(|(_, csv)| csv.version.as_deref()).unwrap_or_default();
     let own = Own { package: bundle.annotations.package(), version };
+    if let Some((file, Csv { properties: Some(json), .. })) = contents.csv() {
+        let checked = properties::check_annotation(&json.value, &json.place, own);
+        has_cel = checked.has_cel;
+        for finding in checked.findings {
+            findings.push(finding.in_file(&file.path));
+        }
+    }
+    let list = |key, stem, source| List { key, stem, source, taken_from: None, has_cel: false };
     let mut lists = [
-        List {
-            key: "dependencies",
-            stem: "depend",
-            source: Source::Dependencies,
-            taken_from: None,
-        },
-        List { key: "properties", stem: "propert", source: Source::Properties, taken_from: None },
+        list("dependencies", "depend", Source::Dependencies),
+        list("properties", "propert", Source::Properties),
     ];
     for name in bundle.tree.list(&directory).unwrap_or_default() {
         if let Ok(file) = bundle.file(&Path::new(METADATA).join(&name))
@@ -49,6 +56,7 @@ pub fn check(Checked { bundle, contents, .. }: &Checked, findings: &mut Findings
             }
         }
     }
+    has_cel || lists.iter().any(|list| list.has_cel)
 }
 
 fn check_file(name: &str, content: &[u8], lists: &mut [List], own: Own) -> Vec<Finding> {
@@ -108,7 +116,9 @@ impl List {
             return vec![list.place().finding(codes::IGNORED_METADATA, message, fix)];
         }
         self.taken_from = Some(name.to_owned());
-        properties::check(&list, self.source, own)
+        let checked = properties::check(&list, self.source, own);
+        self.has_cel = checked.has_cel;
+        checked.findings
     }
 
     fn is_misspelt(&self, typed: &str) -> bool {

@@ -18,6 +18,7 @@ use std::rc::Rc;
 use super::cache::Cache;
 use super::file::StoredSize;
 use super::object::references::Reference;
+use super::properties::CEL_CONSTRAINT;
 use crate::check::findings::{Finding, Findings};
 use crate::check::{Abort, Options};
 use crate::image::source::Opened;
@@ -39,6 +40,8 @@ pub struct Checked<'b> {
     pub not_judged: BTreeSet<&'static str>,
     /// Each file with its key in the ConfigMap.
     stored: Vec<(&'b File, String, Rc<StoredSize>)>,
+    /// What is wrong with a CRD's `spec.conversion`, by the CRD's name.
+    conversion_findings: Vec<(String, Finding)>,
     /// These three are of the last ClusterServiceVersion so far, and void if another follows it.
     csv_findings: Vec<Finding>,
     references: Vec<Reference>,
@@ -56,6 +59,7 @@ impl<'b> Checked<'b> {
             stored: Vec::new(),
             has_empty_first_document: false,
             not_judged: BTreeSet::new(),
+            conversion_findings: Vec::new(),
             references: Vec::new(),
             csv_findings: Vec::new(),
             icon_bytes: 0,
@@ -81,11 +85,15 @@ impl<'b> Checked<'b> {
             }
         }
         findings.extend(self.csv_findings.drain(..));
+        self.add_conversion_findings(findings);
         opm::package_and_channels(self.bundle, findings);
         operator::check(self, findings);
         apis::check(self, findings).map_err(Abort::Cluster)?;
         references::check(self, findings).map_err(Abort::Cluster)?;
-        opm::check(self, findings);
+        opm::check(self.bundle, findings);
+        if metadata::check(self, findings) && self.options.target.olm == Olm::Classic {
+            self.not_judged.insert(CEL_CONSTRAINT);
+        }
         image::check(self, findings);
         v1::check(self, findings);
         if self.options.target.olm == Olm::V1 {

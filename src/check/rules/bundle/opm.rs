@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use super::{Checked, metadata};
 use crate::check::findings::{Finding, Findings, brief};
 use crate::check::rules::similar;
 use crate::olm::bundle::{
@@ -39,8 +38,7 @@ pub fn package_and_channels(bundle: &Bundle, findings: &mut Findings) {
     }
 }
 
-pub fn check(checked: &Checked, findings: &mut Findings) {
-    let bundle = checked.bundle;
+pub fn check(bundle: &Bundle, findings: &mut Findings) {
     if bundle.annotations.is_read
         && let Ok(content) = bundle.content(&bundle.annotations_file)
     {
@@ -54,7 +52,6 @@ pub fn check(checked: &Checked, findings: &mut Findings) {
         let finding = codes::OPM_REFUSES.finding(message, "name the directory manifests");
         findings.push(finding.at(&bundle.manifests_directory, None));
     }
-    metadata::check(checked, findings);
 }
 
 /// `opm` decodes them as a manifest is decoded, which is stricter than the Job.

@@ -6,7 +6,7 @@ use super::Checked;
 use crate::base::failure::Failure;
 use crate::check::findings::Findings;
 use crate::check::rules::object::references::{
-    ACCOUNT, CLAIM, CONFIGMAP, PRIORITY_CLASS, Reference, SECRET,
+    ACCOUNT, CLAIM, CONFIGMAP, PRIORITY_CLASS, RUNTIME_CLASS, Reference, SECRET,
 };
 use crate::olm::bundle::Body;
 use crate::olm::target::{Olm, Targets};
@@ -32,8 +32,9 @@ pub fn check(checked: &Checked, findings: &mut Findings) -> Result<(), Failure> 
         return Ok(());
     };
     for olm in Olm::BOTH {
-        let mut everywhere = BTreeSet::from(EVERYWHERE);
-        let mut on_openshift = BTreeSet::from(ON_OPENSHIFT);
+        let (mut everywhere, mut on_openshift) = (BTreeSet::new(), BTreeSet::new());
+        everywhere.extend(EVERYWHERE);
+        on_openshift.extend(ON_OPENSHIFT);
         for (_, object) in checked.contents.installed_by(olm) {
             everywhere.insert((object.kind.name, &object.name));
             if let Body::Service { serving_cert } = &object.body {
@@ -86,6 +87,7 @@ fn fix(checked: &Checked, Reference { kind, name, .. }: &Reference) -> &'static 
         _ if is_unread => "move it to a file of its own: OLM reads only the first document",
         ACCOUNT => "name the account that spec.install.spec.permissions or clusterPermissions has",
         CLAIM => "tell users to create the claim before they install, or use an ephemeral volume",
+        RUNTIME_CLASS => "tell users that they need it, or leave runtimeClassName out",
         PRIORITY_CLASS => "add it to the bundle, or tell users to create it before they install",
         _ => {
             "add it to the bundle, or tell users to create it; if the operator can run without it, \

@@ -2,13 +2,12 @@
 
 use super::{Validator, misplaced};
 use crate::check::findings::{brief, shown};
-use crate::check::rules::properties::{self, Own, VALIDATE_FAILS};
+use crate::check::rules::properties::{self, VALIDATE_FAILS};
 use crate::image::oci::reference::{InvalidReference, Reference};
 use crate::olm::field::Field;
+use crate::olm::target::table::OPM_VALIDATES_IMAGES;
 use crate::report::codes::check as codes;
 
-/// The first release of `opm` that does: operator-framework/operator-registry, pull request 1905.
-const VALIDATES_IMAGES: &str = "1.64";
 /// With its registry.
 const MAX_IMAGE_NAME_BYTES: usize = 255;
 
@@ -37,14 +36,6 @@ pub fn validate(validator: &mut Validator, csv: &Field) {
         }
     }
     operator_images(validator, &spec.get("install"));
-    let annotations = csv.get("metadata.annotations");
-    let annotation = annotations.key("olm.properties");
-    if let Some(text) = annotation.value.as_str() {
-        let own = Own { package: "", version: spec.get("version").text() };
-        for finding in properties::check_annotation(text, &annotation.place(), own) {
-            validator.push(finding);
-        }
-    }
     misplaced::validate(validator, csv);
 }
 
@@ -102,7 +93,7 @@ fn image(validator: &mut Validator, image: &Field) {
             Some((scheme, _)) => format!("leave out the {}://", brief(scheme)),
             None => format!("correct it: {rule}"),
         };
-        let outcome = format_args!("from opm {VALIDATES_IMAGES}, {VALIDATE_FAILS}");
+        let outcome = format_args!("from opm {OPM_VALIDATES_IMAGES}, {VALIDATE_FAILS}");
         validator.report(codes::OPM_REFUSES, outcome, image, problem, fix);
     }
 }
@@ -151,7 +142,7 @@ mod tests {
     }
 
     #[test]
-    fn v1_takes_no_required_api_and_only_properties_that_decode() {
+    fn v1_takes_no_required_api() {
         let cases: &[(&str, &[&str])] = &[
             ("spec/customresourcedefinitions/required = []", &[]),
             (
@@ -161,14 +152,6 @@ mod tests {
             (
                 "spec/apiservicedefinitions/required = [{group: a.io, version: v1, kind: A}]",
                 &["v1-dependency spec.apiservicedefinitions.required"],
-            ),
-            (
-                r#"metadata/annotations/olm.properties = '[{"type": "olm.constraint"}]'"#,
-                &["v1-dependency metadata.annotations[olm.properties]"],
-            ),
-            (
-                "metadata/annotations/olm.properties = '{}'",
-                &["invalid-value metadata.annotations[olm.properties]"],
             ),
         ];
         assert_object_on(V1, CSV, cases);

@@ -7,14 +7,13 @@ use crate::base::yaml::Kind;
 use crate::check::findings::{kind_of, shown};
 use crate::olm::field::Field;
 use crate::olm::kinds::{CRD, CSV};
-use crate::olm::target::{KubeVersion, OpenShiftVersion, Targets};
+use crate::olm::target::Targets;
+use crate::olm::target::table::LATE_KEYS_ON_OPENSHIFT;
 use crate::olm::types::{Scalar, Struct, Type, WhenAbsent};
 use crate::report::codes::{Code, check as codes};
 
-/// The lists whose items may repeat in a pod, and in an older OpenShift's ClusterServiceVersion:
-/// `0000_50_olm_00-clusterserviceversions.crd.yaml` of openshift/operator-framework-olm.
+/// The lists whose items may repeat in a pod, and in an older OpenShift's ClusterServiceVersion.
 const LATE_KEYS: [&str; 3] = ["env", "hostAliases", "imagePullSecrets"];
-const LATE_KEYS_ON_OPENSHIFT: KubeVersion = OpenShiftVersion::Four(17).kube_version();
 
 /// Required fields, and lists with keys, are validated on the way.
 pub fn validate(validator: &mut Validator, field: &Field, type_: &Type) {

@@ -11,6 +11,7 @@ pub const SECRET: &str = "Secret";
 pub const CONFIGMAP: &str = "ConfigMap";
 pub const CLAIM: &str = "PersistentVolumeClaim";
 pub const PRIORITY_CLASS: &str = "PriorityClass";
+pub const RUNTIME_CLASS: &str = "RuntimeClass";
 
 #[derive(Clone)]
 pub struct Reference {
@@ -58,6 +59,7 @@ impl Collector<'_> {
         let account = pod.get("serviceAccountName");
         self.add(ACCOUNT, &if account.is_empty() { pod.get("serviceAccount") } else { account });
         self.add(PRIORITY_CLASS, &pod.get("priorityClassName"));
+        self.add(RUNTIME_CLASS, &pod.get("runtimeClassName"));
         let (init, main) = (pod.get("initContainers"), pod.get("containers"));
         for container in init.items().chain(main.items()) {
             for variable in container.get("env").items() {
@@ -102,7 +104,10 @@ impl Collector<'_> {
         if is_server {
             removed.extend(CERTIFICATE_VOLUMES.map(|(name, _)| name));
         }
-        &mounted - &removed
+        for name in removed {
+            mounted.remove(name);
+        }
+        mounted
     }
 
     fn source(&mut self, kind: &'static str, source: &Field, name: &str) {

@@ -119,6 +119,8 @@ fn cel(reader: &mut Reader, rule: &Field) {
         reader.unresolved(rule, "is missing or empty", "write a CEL expression over `properties`");
     } else if is_unbalanced(rule.text()) {
         reader.unresolved(rule, "has a bracket or a quote with no partner", "correct the CEL");
+    } else {
+        reader.has_cel = true;
     }
 }
 

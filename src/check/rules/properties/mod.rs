@@ -19,6 +19,9 @@ use crate::olm::field::{Field, Place};
 use crate::olm::target::Targets;
 use crate::report::codes::{Code, check as codes};
 
+/// Only classic OLM's resolver compiles it, so no dry run judges it either.
+pub const CEL_CONSTRAINT: &str = "the CEL rule of a dependency";
+
 const RENDER_FAILS: &str = "`opm render` would fail";
 pub const VALIDATE_FAILS: &str = "`opm validate` would refuse the bundle";
 const UNRESOLVED: &str = "OLM's resolver would fail";
@@ -46,9 +49,17 @@ struct Reader<'b> {
     findings: Findings,
     /// As a message names each.
     required: Vec<String>,
+    has_cel: bool,
 }
 
-pub fn check(list: &Field, source: Source, own: Own) -> Vec<Finding> {
+#[derive(Default)]
+pub struct CheckedList {
+    pub findings: Vec<Finding>,
+    /// Whether it has a [`CEL_CONSTRAINT`].
+    pub has_cel: bool,
+}
+
+pub fn check(list: &Field, source: Source, own: Own) -> CheckedList {
     Reader::new(source, own, None).read(list)
 }
 
@@ -105,10 +116,10 @@ fn is_of_kind(field: &Field, kind: Kind) -> bool {
 impl<'b> Reader<'b> {
     fn new(source: Source, own: Own<'b>, within: Option<Place>) -> Self {
         let findings = Findings::new(limits::MAX_FINDINGS_IN_A_FILE);
-        Self { source, own, within, findings, required: Vec::new() }
+        Self { source, own, within, findings, required: Vec::new(), has_cel: false }
     }
 
-    fn read(mut self, list: &Field) -> Vec<Finding> {
+    fn read(mut self, list: &Field) -> CheckedList {
         for entry in list.items() {
             entry::read(&mut self, &entry);
         }
@@ -116,7 +127,7 @@ impl<'b> Reader<'b> {
             let place = self.place(list);
             self.findings.push(unsupported_on_v1(&place, &self.required));
         }
-        self.findings.into_list()
+        CheckedList { findings: self.findings.into_list(), has_cel: self.has_cel }
     }
 
     fn place(&self, field: &Field) -> Place {

@@ -10,7 +10,7 @@ fn found(olm: Olm, source: Source, type_: &str, value: &str) -> Vec<String> {
     let document = yaml::parse(format!("[{{type: {type_}, value: {value}}}]").as_bytes()).unwrap();
     let own = Own { package: "a", version: "1.0.0" };
     let mut lines = Vec::new();
-    for finding in check(&Field::root(document.root()), source, own) {
+    for finding in check(&Field::root(document.root()), source, own).findings {
         if finding.facts.targets.has_olm(olm) {
             let field = finding.facts.field.unwrap_or_default();
             lines.push(format!("{} {}", finding.code.name, field.trim_start_matches("[0].")));

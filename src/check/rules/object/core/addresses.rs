@@ -3,12 +3,12 @@
 use std::net::{IpAddr, Ipv4Addr};
 use std::ops::RangeInclusive;
 
-use super::releases::STRICT_ADDRESSES;
 use super::{MAX_PORT, nonzero_port};
 use crate::check::findings::shown;
 use crate::check::rules::object::Validator;
 use crate::olm::field::Field;
 use crate::olm::target::Targets;
+use crate::olm::target::table::STRICT_ADDRESSES;
 use crate::report::codes::{Severity, check as codes};
 
 const DEFAULT_NODE_PORTS: RangeInclusive<i32> = 30000..=32767;

@@ -3,7 +3,6 @@
 mod addresses;
 mod data;
 mod network_policy;
-mod releases;
 mod scheduling;
 pub mod service;
 

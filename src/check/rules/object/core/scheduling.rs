@@ -1,10 +1,10 @@
 //! What the API server asks of a PodDisruptionBudget and a PriorityClass.
 
-use super::{choice, releases};
+use super::choice;
 use crate::check::findings::shown;
 use crate::check::rules::object::{Validator, metadata};
 use crate::olm::field::Field;
-use crate::olm::target::Targets;
+use crate::olm::target::{Targets, table};
 use crate::report::codes::check as codes;
 
 const MAX_PRIORITY: f64 = 1e9;
@@ -17,7 +17,7 @@ pub fn disruption_budget(validator: &mut Validator, spec: &Field) {
     }
     pod_count(validator, &min);
     pod_count(validator, &max);
-    validator.on(Targets::since(releases::EVICTION_POLICY), |validator| {
+    validator.on(Targets::since(table::EVICTION_POLICY), |validator| {
         let policy = spec.get("unhealthyPodEvictionPolicy");
         choice(validator, &policy, &["IfHealthyBudget", "AlwaysAllow"]);
     });

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::net::IpAddr;
 
-use super::{PROTOCOLS, addresses, choice, distinct_texts, in_range, port_number, releases};
+use super::{PROTOCOLS, addresses, choice, distinct_texts, in_range, port_number};
 use crate::check::rules::object::{Validator, metadata};
 use crate::olm::field::Field;
 use crate::olm::names::NameForm;
@@ -210,9 +210,9 @@ fn routing(validator: &mut Validator, spec: &Field) {
     }
     choice(validator, &spec.get("internalTrafficPolicy"), &["Cluster", "Local"]);
     let distribution = spec.get("trafficDistribution");
-    let mut refusers = Targets::since(releases::TRAFFIC_DISTRIBUTION);
+    let mut refusers = Targets::since(table::TRAFFIC_DISTRIBUTION);
     if matches!(distribution.text(), "PreferSameZone" | "PreferSameNode") {
-        refusers = refusers.and(Targets::before(releases::PREFER_SAME_ZONE));
+        refusers = refusers.and(Targets::before(table::PREFER_SAME_ZONE));
     }
     validator.on(refusers, |validator| choice(validator, &distribution, &["PreferClose"]));
 }

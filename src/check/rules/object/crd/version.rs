@@ -3,11 +3,8 @@
 use crate::check::rules::object::{Validator, schema};
 use crate::olm::field::Field;
 use crate::olm::names::NameForm;
-use crate::olm::target::{KubeVersion, Targets};
-
-/// The gate `CustomResourceFieldSelectors` is on: `pkg/features/kube_features.go` of
-/// k8s.io/apiextensions-apiserver.
-const SELECTABLE_FIELDS: KubeVersion = KubeVersion(31);
+use crate::olm::target::Targets;
+use crate::olm::target::table::SELECTABLE_FIELDS;
 
 const COLUMN_TYPES: [&str; 5] = ["integer", "number", "string", "boolean", "date"];
 const COLUMN_FORMATS: [&str; 9] =

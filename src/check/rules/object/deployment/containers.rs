@@ -9,17 +9,12 @@ use crate::check::findings::shown;
 use crate::image::oci::Reference;
 use crate::olm::field::Field;
 use crate::olm::names::NameForm;
-use crate::olm::target::{KubeVersion, Olm, Targets};
+use crate::olm::target::table::{PROC_MOUNT_IS_KEPT, SIDECARS, SLEEP_IS_KEPT};
+use crate::olm::target::{Olm, Targets};
 
 /// Classic OLM sets it in every container but the init containers, whatever they had.
 const INJECTED_VARIABLE: &str = "OPERATOR_CONDITION_NAME";
 const DEFAULT_GRACE_SECONDS: f64 = 30.0;
-/// The gate `PodLifecycleSleepAction` is on: `pkg/features/kube_features.go` of Kubernetes.
-const SLEEP_IS_KEPT: KubeVersion = KubeVersion(30);
-/// The gate `SidecarContainers` is on: the same file.
-const SIDECARS: KubeVersion = KubeVersion(29);
-/// The gate `ProcMountType` is on: the same file.
-const PROC_MOUNT_IS_KEPT: KubeVersion = KubeVersion(33);
 
 pub fn validate(review: &mut Review, pod: &Field) {
     let (main, init) = (review.get(pod, "containers"), review.get(pod, "initContainers"));
