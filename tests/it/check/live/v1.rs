@@ -7,7 +7,7 @@ use super::trial::{Ending, Installer, look_at_pods};
 use crate::doctor::olm::api::{items, text};
 use crate::doctor::olm::install::Install;
 use crate::doctor::olm::suite::Olm;
-use crate::doctor::olm::v1::{V1, has_succeeded};
+use crate::doctor::olm::v1::V1;
 
 impl Installer for V1 {
     const NAME: &str = "v1";
@@ -24,11 +24,13 @@ impl Installer for V1 {
 
     fn look(install: &Install<Self>) -> Ending {
         let extension = install.get("clusterextensions", &install.name);
-        if has_succeeded(&extension) {
+        let conditions = items(&extension, "/status/conditions");
+        let condition = |name| conditions.iter().find(|condition| condition["type"] == name);
+        // Progressing may go back to Retrying while the operator runs.
+        if condition("Installed").is_some_and(|installed| installed["status"] == "True") {
             return look_at_pods(install);
         }
-        let mut conditions = items(&extension, "/status/conditions").iter();
-        match conditions.find(|condition| condition["type"] == "Progressing") {
+        match condition("Progressing") {
             Some(condition) => {
                 Ending::Failed(format!("ClusterExtension: {}", text(condition, "/message")))
             }

@@ -80,7 +80,7 @@ impl Olm for V1 {
 }
 
 /// Whether an extension or a catalog has reached what its present `spec` asks for.
-pub fn has_succeeded(object: &Value) -> bool {
+fn has_succeeded(object: &Value) -> bool {
     items(object, "/status/conditions").iter().any(|condition| {
         condition["type"] == "Progressing"
             && condition["reason"] == "Succeeded"
