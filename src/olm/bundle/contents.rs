@@ -31,6 +31,12 @@ pub enum Body {
     Crd(Rc<Crd>),
     Service {
         serving_cert: String,
+        /// Only a Service's single port may have no name.
+        unnamed_port: Option<Located<i64>>,
+    },
+    Binding {
+        /// As `KIND/NAME`.
+        role: Located<String>,
     },
     Other,
 }
@@ -55,7 +61,17 @@ impl Body {
                 let annotations = object.get("metadata.annotations");
                 let named = SERVING_CERT_KEYS.map(|key| annotations.key(key).name());
                 let serving_cert = named.into_iter().find(|name| !name.is_empty());
-                Self::Service { serving_cert: serving_cert.unwrap_or_default() }
+                let ports = object.get("spec.ports");
+                let port = ports.items().find(|port| port.get("name").is_empty());
+                Self::Service {
+                    serving_cert: serving_cert.unwrap_or_default(),
+                    unnamed_port: port.map(|port| port.locate(port.get("port").number() as i64)),
+                }
+            }
+            "RoleBinding" | "ClusterRoleBinding" => {
+                let role = object.get("roleRef");
+                let name = format!("{}/{}", role.get("kind").name(), role.get("name").name());
+                Self::Binding { role: role.locate(name) }
             }
             _ => Self::Other,
         }

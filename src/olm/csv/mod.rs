@@ -33,8 +33,7 @@ pub struct Csv {
     /// Those that it supports.
     pub install_modes: Vec<String>,
     pub owned_crds: Vec<CrdDescription>,
-    /// The names of those that a conversion webhook serves.
-    pub converted_crds: Vec<String>,
+    pub webhooks: Vec<Webhook>,
     pub deployments: Vec<DeploymentSpec>,
     pub related_images: Vec<ImageField>,
 }
@@ -46,6 +45,16 @@ pub struct CrdDescription {
     pub version: String,
     pub kind: String,
     pub place: Place,
+}
+
+#[derive(Debug)]
+pub struct Webhook {
+    pub deployment: String,
+    /// That of its Service.
+    pub port: i64,
+    /// Empty unless it is a conversion webhook.
+    pub converted_crds: Vec<String>,
+    pub line: usize,
 }
 
 #[derive(Debug)]
@@ -86,7 +95,7 @@ impl Csv {
                 .map(|version| min_kube.locate(version)),
             install_modes: supported.map(|mode| mode.get("type").text().to_owned()).collect(),
             owned_crds: owned.items().map(CrdDescription::decode).collect(),
-            converted_crds: converted_crds(&spec.get("webhookdefinitions")),
+            webhooks: spec.get("webhookdefinitions").items().map(Webhook::decode).collect(),
             deployments: deployments.items().map(DeploymentSpec::decode).collect(),
             related_images: related_images.collect(),
         }
@@ -110,16 +119,6 @@ fn architectures(labels: &Field) -> Option<Vec<String>> {
     supported
 }
 
-fn converted_crds(webhooks: &Field) -> Vec<String> {
-    let mut names = Vec::new();
-    for webhook in webhooks.items() {
-        if webhook.get("type").text() == "ConversionWebhook" {
-            names.extend(webhook.get("conversionCRDs").items().map(|crd| crd.name()));
-        }
-    }
-    names
-}
-
 /// The name of another ClusterServiceVersion.
 fn reference(field: Field) -> Option<Located<String>> {
     (!field.is_empty()).then(|| field.locate(field.name()))
@@ -129,6 +128,24 @@ impl CrdDescription {
     fn decode(entry: Field) -> Self {
         let [name, version, kind] = ["name", "version", "kind"].map(|key| entry.get(key).name());
         Self { name, version, kind, place: entry.place() }
+    }
+}
+
+impl Webhook {
+    pub const DEFAULT_PORT: i64 = 443;
+
+    fn decode(entry: Field) -> Self {
+        let port = entry.get("containerPort").value.as_i64().filter(|&port| port > 0);
+        let mut converted_crds = Vec::new();
+        if entry.get("type").text() == "ConversionWebhook" {
+            converted_crds.extend(entry.get("conversionCRDs").items().map(|crd| crd.name()));
+        }
+        Self {
+            deployment: entry.get("deploymentName").name(),
+            port: port.unwrap_or(Self::DEFAULT_PORT),
+            converted_crds,
+            line: entry.value.line(),
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value as Json, json};
 
 use super::{list, text};
+use crate::olm::csv::Webhook;
 use crate::olm::field::Field;
 use crate::olm::target::Olm;
 
@@ -13,7 +14,6 @@ pub const CERTIFICATE_VOLUMES: [(&str, &str); 2] = [
     ("apiservice-cert", "/apiserver.local.config/certificates"),
     ("webhook-cert", "/tmp/k8s-webhook-server/serving-certs"),
 ];
-const DEFAULT_PORT: i64 = 443;
 const MAX_V1_NAME_BYTES: usize = 63;
 
 /// The names of the Deployments that get a Service and certificates.
@@ -47,7 +47,7 @@ fn v1_name(base: &str, suffix: &str) -> String {
 }
 
 pub(super) fn service_port(server: &Json) -> i64 {
-    server["containerPort"].as_i64().filter(|&port| port > 0).unwrap_or(DEFAULT_PORT)
+    server["containerPort"].as_i64().filter(|&port| port > 0).unwrap_or(Webhook::DEFAULT_PORT)
 }
 
 /// Those of the Deployment's Service.

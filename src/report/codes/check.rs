@@ -185,6 +185,7 @@ codes! {
     ///
     /// The API server creates no object with the first, and OLM does not see a
     /// ClusterServiceVersion with the second. Remove it, with all else that `kubectl get` added.
+    /// A `uid` is a warning, since only an update fails on it.
     Error EXPORTED_OBJECT = "exported-object";
 
     /// A CRD's schema is not structural, or refuses its own default.
@@ -229,8 +230,8 @@ codes! {
     /// The API server would store a CRD, but never serve it.
     ///
     /// OLM waits for it. Give it names that no other CRD of its group has, and remove a placeholder
-    /// `caBundle`, which Kubernetes accepted before 1.31. OLM v1 waits for no CRD, so there that
-    /// one is a warning.
+    /// `caBundle`, which Kubernetes accepted before 1.31. OLM v1 waits for no CRD, so there it is
+    /// a warning.
     Error CRD_NOT_ESTABLISHED = "crd-not-established";
 
     /// `opm render` or `opm validate` refuses the bundle.

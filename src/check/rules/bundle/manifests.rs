@@ -100,9 +100,9 @@ impl<'b> Checked<'b> {
 
     /// OLM v1 replaces the conversion settings of a webhook's CRDs before it sends them.
     pub(super) fn add_conversion_findings(&mut self, findings: &mut Findings) {
-        let converted = self.contents.csv().map_or(&[][..], |(_, csv)| &csv.converted_crds);
+        let webhooks = self.contents.csv().map_or(&[][..], |(_, csv)| &csv.webhooks);
         for (crd, finding) in self.conversion_findings.drain(..) {
-            let is_replaced = converted.contains(&crd);
+            let is_replaced = webhooks.iter().any(|webhook| webhook.converted_crds.contains(&crd));
             findings.push(finding.on(if is_replaced { Targets::CLASSIC } else { Targets::ALL }));
         }
     }

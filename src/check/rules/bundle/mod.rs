@@ -1,6 +1,7 @@
 //! Rules that need a whole bundle.
 
 mod apis;
+mod collisions;
 mod image;
 mod manifests;
 mod metadata;
@@ -95,6 +96,7 @@ impl<'b> Checked<'b> {
             self.not_judged.insert(CEL_CONSTRAINT);
         }
         image::check(self, findings);
+        collisions::check(self, findings);
         v1::check(self, findings);
         if self.options.target.olm == Olm::V1 {
             return Ok(None);

@@ -10,7 +10,7 @@ use crate::olm::bundle::{Contents, CsvFile};
 use crate::olm::crd::Crd;
 use crate::olm::csv::CrdDescription;
 use crate::olm::target::Targets;
-use crate::report::codes::check as codes;
+use crate::report::codes::{Severity, check as codes};
 
 pub fn check(checked: &Checked, findings: &mut Findings) {
     let contents = &checked.contents;
@@ -73,13 +73,14 @@ fn shared_names(contents: &Contents, findings: &mut Findings) {
         for alias in &crd.aliases {
             let owner = *owners.entry((&crd.group, alias)).or_insert(name);
             if owner != name {
-                let message = format!(
-                    "{owner} has the name {alias} too, so {name} is never established, and OLM \
-                     waits for it"
-                );
+                let message =
+                    format!("{owner} has the name {alias} too, so {name} is never established");
                 let fix = "give each CRD of a group its own kind, singular and short names";
-                let finding = codes::CRD_NOT_ESTABLISHED.finding(message, fix);
-                findings.push(finding.at(&file.path, Some(crd.names_line)));
+                let finding: Finding = codes::CRD_NOT_ESTABLISHED.finding(message, fix);
+                let finding = finding.at(&file.path, Some(crd.names_line));
+                // Helm waits for no CRD.
+                findings.push(finding.clone().with_severity(Severity::Warning).on(Targets::V1));
+                findings.push(finding.on(Targets::CLASSIC));
                 break;
             }
         }

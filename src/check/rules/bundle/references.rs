@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Checked;
+use super::collisions::IN_EACH_NAMESPACE;
 use crate::base::failure::Failure;
 use crate::check::findings::Findings;
 use crate::check::rules::object::references::{
@@ -12,13 +13,9 @@ use crate::olm::bundle::Body;
 use crate::olm::target::{Olm, Targets};
 use crate::report::codes::check as codes;
 
-/// What the cluster's own controllers make.
-const EVERYWHERE: [(&str, &str); 4] = [
-    (ACCOUNT, "default"),
-    (CONFIGMAP, "kube-root-ca.crt"),
-    (PRIORITY_CLASS, "system-cluster-critical"),
-    (PRIORITY_CLASS, "system-node-critical"),
-];
+/// What the cluster's own controllers make, beside what is in each namespace.
+const EVERYWHERE: [(&str, &str); 2] =
+    [(PRIORITY_CLASS, "system-cluster-critical"), (PRIORITY_CLASS, "system-node-critical")];
 const ON_OPENSHIFT: [(&str, &str); 4] = [
     (ACCOUNT, "builder"),
     (ACCOUNT, "deployer"),
@@ -33,11 +30,11 @@ pub fn check(checked: &Checked, findings: &mut Findings) -> Result<(), Failure> 
     };
     for olm in Olm::BOTH {
         let (mut everywhere, mut on_openshift) = (BTreeSet::new(), BTreeSet::new());
-        everywhere.extend(EVERYWHERE);
+        everywhere.extend(IN_EACH_NAMESPACE.into_iter().chain(EVERYWHERE));
         on_openshift.extend(ON_OPENSHIFT);
         for (_, object) in checked.contents.installed_by(olm) {
             everywhere.insert((object.kind.name, &object.name));
-            if let Body::Service { serving_cert } = &object.body {
+            if let Body::Service { serving_cert, .. } = &object.body {
                 on_openshift.insert((SECRET, serving_cert));
             }
         }

@@ -1,33 +1,31 @@
 //! What OLM v1 asks of a bundle as a whole, beyond what classic OLM and `opm` do.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::Checked;
 use crate::base::limits;
 use crate::check::findings::{Finding, Findings};
-use crate::olm::bundle::{ANNOTATIONS, Body};
+use crate::check::rules::object::V1_REFUSES;
+use crate::olm::bundle::ANNOTATIONS;
 use crate::olm::manifest::{self, Undecodable};
-use crate::olm::target::{Olm, Targets};
+use crate::olm::target::Targets;
 use crate::report::codes::check as codes;
-
-const REFUSES: &str = "OLM v1 would refuse the bundle";
 
 pub fn check(checked: &Checked, findings: &mut Findings) {
     let mut own = Vec::new();
     layout(checked, &mut own);
-    repeated_crds(checked, &mut own);
+    own.extend(own_cert_manager(checked));
     findings.extend(own.into_iter().map(|finding| finding.on(Targets::V1)));
 }
 
 fn layout(Checked { source, bundle, .. }: &Checked, findings: &mut Vec<Finding>) {
     if source.is_image && bundle.root != Path::new("/") {
-        let message = format!("{REFUSES}: the image has it under {}", bundle.root.display());
+        let message = format!("{V1_REFUSES}: the image has it under {}", bundle.root.display());
         let finding = codes::NO_BUNDLE.finding(message, "copy it to /manifests and /metadata");
         findings.push(finding.at(&bundle.annotations_file.path, None));
     }
     for directory in &bundle.empty_directories {
-        let message = format_args!("{REFUSES}: the manifests have an empty subdirectory");
+        let message = format_args!("{V1_REFUSES}: the manifests have an empty subdirectory");
         findings.push(codes::EMPTY_SUBDIRECTORY.finding(message, "remove it").at(directory, None));
     }
     // The unpack Job leaves this name out, but v1 reads it as any manifest.
@@ -40,26 +38,40 @@ fn layout(Checked { source, bundle, .. }: &Checked, findings: &mut Vec<Finding>)
         )
         && !content.is_empty()
     {
-        let message = format_args!("{REFUSES}: {ANNOTATIONS} among the manifests holds no object");
+        let message =
+            format_args!("{V1_REFUSES}: {ANNOTATIONS} among the manifests holds no object");
         findings
             .push(codes::MISSING_FIELD.finding(message, "move it to metadata/").at(&path, None));
     }
 }
 
-fn repeated_crds(checked: &Checked, findings: &mut Vec<Finding>) {
-    let mut names = BTreeSet::new();
-    for (file, object) in checked.contents.installed_by(Olm::V1) {
-        if matches!(object.body, Body::Crd(_)) && !names.insert(&object.name) {
-            let message = format!("{REFUSES}: it has the CRD {} twice", object.name);
-            let finding = codes::DUPLICATE_ENTRY.finding(message, "keep one of the two");
-            findings.push(finding.at(&file.path, Some(object.api_version.place.line)));
-        }
-    }
+/// Helm finds no API for the webhook's Certificate, or else finds that the CRD is somebody else's.
+fn own_cert_manager(Checked { contents, options, .. }: &Checked) -> Option<Finding> {
+    let (file, csv) = contents.csv().filter(|_| options.cluster.is_none())?;
+    let webhook = csv.webhooks.first()?;
+    contents.crds.iter().find(|(_, crd)| crd.name == "certificates.cert-manager.io")?;
+    let message = "OLM v1 needs cert-manager for the operator's webhooks, and the bundle brings \
+                   cert-manager's own CRDs";
+    let fix = "install it with classic OLM, or let the operator register its webhooks itself";
+    let finding: Finding = codes::MISSING_API.finding(message, fix);
+    Some(finding.on(Targets::KUBERNETES).at(&file.path, Some(webhook.line)))
 }
 
 #[cfg(test)]
 mod tests {
-    use crate::check::rules::tests::{CRD, V1, check_bundles};
+    use crate::check::rules::tests::{CRD, CSV, V1, check_bundles, edited};
+
+    #[test]
+    fn cert_manager_cannot_certify_its_own_webhooks() {
+        let crd = CRD.replace("cats", "certificates").replace("a.io", "cert-manager.io");
+        let webhook = "spec/webhookdefinitions = [{type: MutatingAdmissionWebhook, \
+            generateName: a.b.io, deploymentName: a, sideEffects: None, containerPort: 443, \
+            admissionReviewVersions: [v1]}]";
+        let found =
+            check_bundles(V1, &[&[("crd.yaml", &crd), ("csv.yaml", &edited(CSV, webhook))]]);
+        assert_eq!(found, ["note needs-cert-manager csv.yaml", "error missing-api csv.yaml"]);
+        assert!(check_bundles(V1, &[&[("crd.yaml", &crd)]]).is_empty());
+    }
 
     #[test]
     fn every_document_of_every_file_counts() {

@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::Validator;
+use super::metadata::REMOVE_EXPORTED;
 use super::rbac::{self, Scope};
 use super::validator::FAILS;
 use crate::base::yaml::Kind;
 use crate::check::findings::shown;
+use crate::check::rules::properties::VALIDATE_FAILS;
 use crate::olm::field::Field;
 use crate::olm::kinds::OLM_API;
 use crate::olm::names::NameForm;
@@ -30,6 +32,11 @@ pub fn validate(validator: &mut Validator, object: &Field) {
     let spec = object.get("spec");
     if spec.is_set() {
         version(validator, &spec.get("version"));
+        let release = spec.get("release");
+        if release.text().len() > MAX_RELEASE_BYTES {
+            let problem = format_args!("has more than {MAX_RELEASE_BYTES} characters");
+            validator.report(codes::INVALID_VALUE, VALIDATE_FAILS, &release, problem, "shorten it");
+        }
         skip_range(validator, &object.get("metadata.annotations").key("olm.skipRange"));
         permissions(validator, &spec);
     }
@@ -53,11 +60,6 @@ fn on_classic(validator: &mut Validator, object: &Field) {
         return;
     }
     min_kube_version(validator, &spec.get("minKubeVersion"));
-    let release = spec.get("release");
-    if release.text().len() > MAX_RELEASE_BYTES {
-        let problem = format_args!("has more than {MAX_RELEASE_BYTES} characters");
-        validator.invalid(&release, problem, "shorten it");
-    }
     install_modes(validator, &spec.get("installModes"));
     descriptors(validator, &spec);
     let strategy = spec.get("install.strategy");
@@ -72,8 +74,7 @@ fn copy_marks(validator: &mut Validator, object: &Field) {
     for (key, label) in object.get("metadata.labels").entries() {
         if key == "olm.copiedFrom" {
             let outcome = "OLM would take the ClusterServiceVersion for a copy, and never see it";
-            let fix = "remove it, with all else that `kubectl get` added";
-            validator.report(codes::EXPORTED_OBJECT, outcome, &label, "is set", fix);
+            validator.report(codes::EXPORTED_OBJECT, outcome, &label, "is set", REMOVE_EXPORTED);
         }
     }
 }

@@ -6,8 +6,9 @@ use crate::olm::field::Field;
 use crate::olm::kinds::{BundleKind, CRD, CSV};
 use crate::olm::names::NameForm;
 use crate::olm::target::Targets;
-use crate::report::codes::check as codes;
+use crate::report::codes::{Severity, check as codes};
 
+pub const REMOVE_EXPORTED: &str = "remove it, with all else that `kubectl get` added";
 pub const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 /// For other kinds, a finalizer with no domain gets only a warning.
 const STRICT_ON_FINALIZERS: [&str; 10] = [
@@ -37,11 +38,17 @@ pub fn validate(validator: &mut Validator, metadata: &Field, kind: &BundleKind) 
     let version = metadata.get("resourceVersion");
     if version.text().parse::<u64>().is_ok_and(|number| number != 0) {
         let outcome = "the API server creates no object that has a resource version";
-        let fix = "remove it, with all else that `kubectl get` added";
         // Helm clears it.
         validator.on(Targets::CLASSIC, |validator| {
-            validator.report(codes::EXPORTED_OBJECT, outcome, &version, "is set", fix);
+            validator.report(codes::EXPORTED_OBJECT, outcome, &version, "is set", REMOVE_EXPORTED);
         });
+    }
+    let uid = metadata.get("uid");
+    if !uid.is_empty() && matches!(kind.name, "ConfigMap" | "Secret" | "ServiceAccount") {
+        let message = "metadata.uid is set, so the InstallPlan fails whenever OLM updates the \
+                       object, as it often does right after creating it";
+        let finding = uid.place().finding(codes::EXPORTED_OBJECT, message, REMOVE_EXPORTED);
+        validator.push(finding.with_severity(Severity::Warning).on(Targets::CLASSIC));
     }
 }
 
@@ -175,6 +182,7 @@ mod tests {
             ("metadata/annotations = {a b: c}", &["invalid-name metadata.annotations[a b]"]),
             ("metadata/finalizers = [a.io]", &["invalid-name metadata.finalizers[0]"]),
             ("metadata/resourceVersion = '7'", &["exported-object metadata.resourceVersion"]),
+            ("metadata/uid = a", &["exported-object metadata.uid"]),
             ("metadata/resourceVersion = '0'", &[]),
         ];
         assert_object(ACCOUNT, cases);

@@ -34,6 +34,7 @@ use crate::olm::types::Type;
 use crate::report::codes::check as codes;
 use rbac::Scope;
 use references::Reference;
+pub use validator::V1_REFUSES;
 use validator::Validator;
 
 #[derive(Default)]

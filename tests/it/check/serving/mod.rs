@@ -16,7 +16,7 @@ use crate::support::{PREFIX, Sandbox};
 /// The starts of the errors that are OLM's own, or those of its CRD.
 const OF_CLASSIC: [&str; 3] = [
     "OLM would fail the ClusterServiceVersion",
-    "the ClusterServiceVersion would stay Installing",
+    "the ClusterServiceVersion would stay ",
     "the API server would refuse the ClusterServiceVersion",
 ];
 const OF_V1: [&str; 1] = ["OLM v1 would refuse the bundle"];

@@ -16,7 +16,8 @@ pub fn validate(validator: &mut Validator, spec: &Field, deployments: &BTreeSet<
         return;
     }
     for api in apis.items() {
-        deployment(validator, codes::WILL_NOT_START, STAYS_INSTALLING, &api, deployments);
+        let outcome = "the ClusterServiceVersion would stay Pending";
+        deployment(validator, codes::WILL_NOT_START, outcome, &api, deployments);
         let kind = api.get("kind");
         if kind.is_empty() {
             let fix = "name a kind that the API serves: OLM waits for it";
