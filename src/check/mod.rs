@@ -193,7 +193,8 @@ impl Checker {
         let (judge, findings) = (Judge::new(target, target.olm, named), findings.into_list());
         verdict.judged_for(judge.releases);
         if self.options.compares_v1 && checked.is_some() {
-            verdict.olm_v1 = Some(OnV1::new(Judge::new(target, Olm::V1, named), &findings));
+            let on_v1 = Judge::new(target, Olm::V1, named);
+            verdict.olm_v1 = Some(OnV1::new(on_v1, judge.releases, &findings));
         }
         for mut finding in findings.into_iter().filter_map(|finding| judge.grade(finding)) {
             finding.file = finding.file.map(|file| relative(file.as_ref()).display().to_string());

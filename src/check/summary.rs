@@ -12,7 +12,6 @@ use super::verdict::Verdict;
 use super::{Options, Sizes};
 use crate::base::text::{counted, listed};
 use crate::olm::target::{Gates, KubeVersion, Olm, OpenShiftVersion, Release, Releases, Unpacker};
-use crate::report::codes::Code;
 use crate::report::{self, Describe, size_table};
 
 const FILES_SHOWN: usize = 5;
@@ -60,13 +59,13 @@ impl Summary {
     }
 
     /// Fills the verdicts in, once the findings have been graded and sorted.
-    pub fn tally(&mut self, findings: &[Finding], ignored: &[Code]) {
+    pub fn tally(&mut self, findings: &[Finding]) {
         let mut by_bundle: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for finding in findings {
             by_bundle.entry(&finding.facts.bundle).or_default().push(finding);
         }
         for verdict in &mut self.bundles {
-            verdict.tally(by_bundle.get(&verdict.bundle).map_or(&[], Vec::as_slice), ignored);
+            verdict.tally(by_bundle.get(&verdict.bundle).map_or(&[], Vec::as_slice));
         }
     }
 
@@ -185,10 +184,12 @@ fn v1_line(verdicts: &[Verdict]) -> Option<String> {
     let codes = listed(codes.iter().map(|code| code.name), CODES_SHOWN);
     Some(match (verdicts.len(), &refused[..]) {
         _ if judged.is_empty() => return None,
-        (1, []) => "OLM v1 would take it.".to_owned(),
+        (1, []) => {
+            format!("OLM v1 would take it{}.", judged[0].caveat.as_deref().unwrap_or_default())
+        }
         (1, [on_v1]) => match &on_v1.reason {
             Some(reason) => format!("Not for OLM v1 ({codes}): {reason}; {MORE}."),
-            None => format!("Not for OLM v1 either ({codes})."),
+            None => format!("Not for OLM v1 ({codes})."),
         },
         (_, []) => format!("OLM v1 would take {} of them.", judged.len()),
         _ => {

@@ -37,9 +37,9 @@ pub struct OnV1 {
     pub codes: Vec<Code>,
     /// The message of the first error that is v1's alone.
     pub reason: Option<String>,
-    /// One for each code, until the grading is known, with its message if it is v1's alone.
+    /// Where that it installs needs a word on the releases.
     #[serde(skip)]
-    errors: Vec<(Code, Option<String>)>,
+    pub caveat: Option<String>,
 }
 
 impl Verdict {
@@ -61,7 +61,7 @@ impl Verdict {
         self.releases = Some(releases);
     }
 
-    pub(super) fn tally(&mut self, findings: &[&Finding], ignored: &[Code]) {
+    pub(super) fn tally(&mut self, findings: &[&Finding]) {
         for finding in findings {
             match finding.severity {
                 Severity::Error => self.errors += 1,
@@ -73,43 +73,51 @@ impl Verdict {
             }
         }
         if let Some(on_v1) = &mut self.olm_v1 {
-            on_v1.settle(findings, ignored);
+            on_v1.add(findings);
         }
     }
 }
 
 impl OnV1 {
-    pub(super) fn new(judge: Judge, findings: &[Finding]) -> Self {
-        let mut errors: Vec<(Code, Option<String>)> = Vec::new();
+    /// `classic` are the releases that the rest of the report is about.
+    pub(super) fn new(judge: Judge, classic: Releases, findings: &[Finding]) -> Self {
+        let (mut codes, mut reason) = (Vec::new(), None);
         for error in findings.iter().filter(|finding| judge.fails(finding)) {
-            if errors.iter().any(|(code, _)| *code == error.code) {
+            if codes.contains(&error.code) {
                 continue;
             }
+            codes.push(error.code);
             let is_on_classic_too = |other: &Finding| {
                 (other.code, other.line, &other.file) == (error.code, error.line, &error.file)
                     && other.severity == Severity::Error
                     && other.facts.targets.has_olm(Olm::Classic)
             };
-            let is_own = !findings.iter().any(is_on_classic_too);
-            errors.push((error.code, is_own.then(|| error.message.clone())));
-        }
-        Self { installs: false, codes: Vec::new(), reason: None, errors }
-    }
-
-    /// `graded` also has the errors of the package's rules, and those that were denied.
-    fn settle(&mut self, graded: &[&Finding], ignored: &[Code]) {
-        for (code, message) in std::mem::take(&mut self.errors) {
-            if !ignored.contains(&code) {
-                self.codes.push(code);
-                self.reason = self.reason.take().or(message);
+            if reason.is_none() && !findings.iter().any(is_on_classic_too) {
+                reason = Some(error.message.clone());
             }
         }
+        let errors = findings.iter().filter(|finding| {
+            finding.severity == Severity::Error && finding.facts.targets.has_olm(Olm::V1)
+        });
+        let older = errors.filter_map(|error| judge.releases.within(error.facts.targets));
+        let caveat = match older.max_by_key(|releases| releases.newest.kube_version()) {
+            Some(older) => Some(format!(", though not on {older}")),
+            None if judge.releases.newest != classic.newest => {
+                Some(format!(" on {}; {} has no v1", judge.releases, classic.newest))
+            }
+            None => None,
+        };
+        Self { installs: codes.is_empty(), codes, reason, caveat }
+    }
+
+    /// The package's rules run last, and hold for both OLMs.
+    fn add(&mut self, graded: &[&Finding]) {
         for Finding { severity, code, facts, .. } in graded {
             let is_everywhere = *severity == Severity::Error && facts.targets == Targets::ALL;
             if is_everywhere && !self.codes.contains(code) {
                 self.codes.push(*code);
+                self.installs = false;
             }
         }
-        self.installs = self.codes.is_empty();
     }
 }

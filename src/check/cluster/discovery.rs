@@ -5,6 +5,7 @@ use crate::base::failure::{Exit, Failure};
 use crate::check::findings::{Finding, Findings, brief};
 use crate::net::kube::{self, List, Resource};
 use crate::olm::apis;
+use crate::olm::csv::Required;
 use crate::olm::field::Field;
 use crate::olm::names::NameForm;
 use crate::olm::target::{Target, Targets, WebhookProvider, table};
@@ -24,22 +25,21 @@ impl Cluster {
 
     pub(super) fn absent_apis(&self, spec: &Field, findings: &mut Findings) -> Result<(), Failure> {
         let crds = "customresourcedefinitions.required";
+        let own = Required::owned(spec);
         for list in ["nativeAPIs", crds, "apiservicedefinitions.required"] {
             for api in spec.get(list).items() {
-                let group = match api.get("name").text().split_once('.') {
-                    Some((_, group)) if list == crds => group,
-                    _ => api.get("group").text(),
-                };
-                let joined = format!("{group}/{}", api.get("version").text());
-                let (api_version, kind) = (joined.trim_start_matches('/'), api.get("kind").text());
-                if self.serves(api_version, kind)? {
+                let required =
+                    if list == crds { Required::crd(&api) } else { Required::native(&api) };
+                let Required { api_version, kind } = &required;
+                if own.contains(&required) || self.serves(api_version, kind)? {
                     continue;
                 }
                 let (code, fix) = if list == "nativeAPIs" { NATIVE } else { REQUIRED };
-                let name = format!("{} {}", brief(api_version), brief(kind));
-                let message =
-                    format!("the operator requires {name}, which this cluster does not serve");
-                findings.push_with(code, Targets::ALL, || api.place().finding(code, message, fix));
+                let message = format!(
+                    "the operator requires {api_version} {kind}, which this cluster does not serve"
+                );
+                findings
+                    .push_with(code, Targets::CLASSIC, || api.place().finding(code, message, fix));
             }
         }
         Ok(())

@@ -2,6 +2,7 @@
 
 mod discovery;
 mod pod_security;
+mod takeover;
 mod target;
 mod unpacker;
 
@@ -25,7 +26,6 @@ use crate::report::codes::check as codes;
 
 /// How often an object that others keep changing is read and tried again.
 const MAX_ATTEMPTS: usize = 20;
-const HELM_RELEASE: &str = "meta.helm.sh/release-name";
 /// In a refusal by validation, and in none by admission.
 const INVALID: &str = " is invalid: ";
 const DEPLOYMENT: &str = "Deployment";
@@ -48,6 +48,10 @@ impl Cluster {
         Ok(Self { client, retry, namespace, version, resources: RefCell::default() })
     }
 
+    pub fn namespace(&self) -> &str {
+        &self.namespace
+    }
+
     pub fn address(&self) -> String {
         self.client.server().to_string()
     }
@@ -67,7 +71,10 @@ impl Cluster {
         }
         let mut findings = Findings::new(limits::MAX_FINDINGS_IN_A_FILE);
         for step in install::steps(olm, kind, manifest, &self.namespace) {
-            findings.extend(self.try_step(olm, step, manifest)?);
+            // Both OLMs send the rest nearly alike.
+            let targets = if step.object["kind"] == CSV { Targets::CLASSIC } else { Targets::ALL };
+            let tried = self.try_step(olm, step, manifest)?;
+            findings.extend(tried.into_iter().map(|finding| finding.on(targets)));
         }
         match olm {
             _ if kind.name != CSV => {}
@@ -75,8 +82,7 @@ impl Cluster {
             Olm::V1 => findings.extend(self.absent_cert_manager(target, &manifest.get("spec"))?),
         }
         let is_new = |new: &Finding| !errors.iter().any(|error| is_about_the_same(error, new));
-        let findings = findings.into_list().into_iter().filter(is_new);
-        Ok(findings.map(|finding| finding.on(Targets::olm(olm))).collect())
+        Ok(findings.into_list().into_iter().filter(is_new).collect())
     }
 
     fn try_step(&self, olm: Olm, step: Step, manifest: &Field) -> Result<Vec<Finding>, Failure> {
@@ -92,8 +98,9 @@ impl Cluster {
         let tried = self.create_or_update(olm, &collection, &object);
         let (outcome, current) = tried.map_err(|error| request_failed(&subject, error))?;
         if let Some(current) = &current {
-            if olm == Olm::V1 && !may_be_adopted(current) {
-                return Ok(vec![conflict(&subject, &place_of(manifest, &origin, ""))]);
+            if olm == Olm::V1 && current.label(EXTENSION_LABEL).is_none() {
+                let place = place_of(manifest, &origin, "");
+                return Ok(Vec::from_iter(takeover::obstacle(current, &self.namespace, &place)));
             }
             if let Some(finding) = dropped_version(current, manifest) {
                 return Ok(vec![finding]);
@@ -183,21 +190,6 @@ fn is_about_the_same(known: &Finding, new: &Finding) -> bool {
     };
     let is_near = is_within(known_field, new_field) || is_within(new_field, known_field);
     known_field == new_field || is_near && new.message.contains(INVALID)
-}
-
-/// That of an extension is taken to be of the one that is upgraded.
-fn may_be_adopted(current: &Json) -> bool {
-    current.label(EXTENSION_LABEL).is_some() || current.annotation(HELM_RELEASE).is_some()
-}
-
-fn conflict(subject: &str, place: &Place) -> Finding {
-    let message = format!("{subject} exists, and OLM v1 takes over nothing that Helm did not make");
-    let fix = format!(
-        "find out who uses it. To hand it over, label it app.kubernetes.io/managed-by=Helm and \
-         annotate it with {HELM_RELEASE} and meta.helm.sh/release-namespace; deleting the \
-         extension then deletes it, and a CRD's custom resources with it"
-    );
-    place.finding(codes::REFUSED_BY_CLUSTER, message, fix)
 }
 
 /// Pod Security has a finding of its own. OLM drops unknown fields before it sends an object, and

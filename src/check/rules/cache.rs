@@ -35,6 +35,7 @@ impl Cache {
                 // It names its own version, so it does not come again.
                 Some(Body::Csv(_)) => return Ok(checked),
                 Some(Body::Crd(crd)) => crd.versions.len(),
+                Some(Body::Data { keys, .. }) => 1 + keys.len(),
                 _ => 1,
             };
         }

@@ -92,7 +92,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
     };
     check::add_gaps(&mut report, &found);
     args.report.grading().apply(&mut report.findings);
-    report.summary.tally(&report.findings, args.report.grading().ignored);
+    report.summary.tally(&report.findings);
     if !args.verbose {
         check::fold_versions(&mut report);
     }

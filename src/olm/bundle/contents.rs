@@ -5,7 +5,8 @@ use std::rc::Rc;
 use super::File;
 use crate::olm::crd::Crd;
 use crate::olm::csv::Csv;
-use crate::olm::field::{Field, Located};
+use crate::olm::field::{Field, Located, Place};
+use crate::olm::install::v1::{HELM_HOOK, is_left_to_a_hook};
 use crate::olm::kinds::{BundleKind, CRD, CSV};
 use crate::olm::target::Olm;
 
@@ -22,6 +23,8 @@ pub struct BundleObject {
     pub api_version: Located<String>,
     /// Whether it is its file's first document. Classic OLM and `opm` read no other.
     pub is_first: bool,
+    /// Whether OLM v1 leaves it out, as a hook of Helm.
+    pub is_hook: bool,
     pub body: Body,
 }
 
@@ -38,17 +41,28 @@ pub enum Body {
         /// As `KIND/NAME`.
         role: Located<String>,
     },
+    Account {
+        uid: Option<Place>,
+        resource_version: Option<Place>,
+    },
+    /// A ConfigMap or a Secret.
+    Data {
+        /// Sorted.
+        keys: Vec<String>,
+        type_: String,
+    },
     Other,
 }
 
 impl BundleObject {
     pub fn new(kind: &'static BundleKind, object: &Field, is_first: bool, body: Body) -> Self {
         let (name, version) = (object.get("metadata.name").name(), object.get("apiVersion"));
-        Self { kind, name, api_version: version.locate(version.name()), is_first, body }
+        let is_hook = is_left_to_a_hook(&object.get("metadata.annotations").key(HELM_HOOK));
+        Self { kind, name, api_version: version.locate(version.name()), is_first, is_hook, body }
     }
 
     pub fn is_installed_by(&self, olm: Olm) -> bool {
-        self.kind.is_installed_by(olm) && (self.is_first || olm == Olm::V1)
+        self.kind.is_installed_by(olm) && if olm == Olm::V1 { !self.is_hook } else { self.is_first }
     }
 }
 
@@ -72,6 +86,25 @@ impl Body {
                 let role = object.get("roleRef");
                 let name = format!("{}/{}", role.get("kind").name(), role.get("name").name());
                 Self::Binding { role: role.locate(name) }
+            }
+            "ServiceAccount" => {
+                let place = |name| {
+                    Some(object.get(name))
+                        .filter(|field| !field.is_empty())
+                        .map(|field| field.place())
+                };
+                Self::Account {
+                    uid: place("metadata.uid"),
+                    resource_version: place("metadata.resourceVersion"),
+                }
+            }
+            "ConfigMap" | "Secret" => {
+                let mut keys = Vec::new();
+                for map in ["data", "binaryData", "stringData"] {
+                    keys.extend(object.get(map).entries().map(|(key, _)| key.to_owned()));
+                }
+                keys.sort();
+                Self::Data { keys, type_: object.get("type").name() }
             }
             _ => Self::Other,
         }

@@ -4,10 +4,12 @@
 //! the job of `check`.
 
 mod pod;
+mod required;
 
 use std::fmt;
 
 pub use pod::{Container, ImageField, PodSpec};
+pub use required::Required;
 
 use super::field::{Field, Located, Place};
 use super::version::{self, Version};
@@ -34,6 +36,8 @@ pub struct Csv {
     pub install_modes: Vec<String>,
     pub owned_crds: Vec<CrdDescription>,
     pub webhooks: Vec<Webhook>,
+    /// The ServiceAccounts that it gives permissions to, sorted.
+    pub accounts: Vec<String>,
     pub deployments: Vec<DeploymentSpec>,
     pub related_images: Vec<ImageField>,
 }
@@ -96,6 +100,7 @@ impl Csv {
             install_modes: supported.map(|mode| mode.get("type").text().to_owned()).collect(),
             owned_crds: owned.items().map(CrdDescription::decode).collect(),
             webhooks: spec.get("webhookdefinitions").items().map(Webhook::decode).collect(),
+            accounts: accounts(&spec.get("install.spec")),
             deployments: deployments.items().map(DeploymentSpec::decode).collect(),
             related_images: related_images.collect(),
         }
@@ -117,6 +122,16 @@ fn architectures(labels: &Field) -> Option<Vec<String>> {
         }
     }
     supported
+}
+
+fn accounts(strategy: &Field) -> Vec<String> {
+    let mut names = Vec::new();
+    for list in ["permissions", "clusterPermissions"] {
+        names
+            .extend(strategy.get(list).items().map(|entry| entry.get("serviceAccountName").name()));
+    }
+    names.sort();
+    names
 }
 
 /// The name of another ClusterServiceVersion.

@@ -21,6 +21,14 @@ pub(super) fn steps(kind: &BundleKind, manifest: &Field, namespace: &str) -> Vec
             *labels = json!({});
         }
         labels["olm.managed"] = "true".into();
+        for owner in
+            metadata.get_mut("ownerReferences").and_then(Json::as_array_mut).into_iter().flatten()
+        {
+            // OLM looks it up, once it has stored the ClusterServiceVersion.
+            if owner["kind"] == CSV && text(&owner["uid"]).is_empty() {
+                owner["uid"] = "00000000-0000-0000-0000-000000000000".into();
+            }
+        }
     }
     let mut steps = if kind.name == CSV { render(&object, namespace) } else { Vec::new() };
     steps.insert(0, Step { object, origin: String::new() });

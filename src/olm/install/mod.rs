@@ -10,6 +10,10 @@ use super::field::Field;
 use super::kinds::{BundleKind, RBAC_API, RBAC_GROUP};
 use super::target::Olm;
 
+/// What the cluster's controllers put in each namespace, by kind and name.
+pub const IN_EACH_NAMESPACE: [(&str, &str); 2] =
+    [("ServiceAccount", "default"), ("ConfigMap", "kube-root-ca.crt")];
+
 pub struct Step {
     /// It has an `apiVersion` and a `kind`, and no namespace.
     pub object: Json,

@@ -8,6 +8,21 @@ use crate::olm::kinds::{BundleKind, CRD, CSV};
 use crate::olm::target::Olm;
 use crate::olm::types::Type;
 
+pub const HELM_HOOK: &str = "helm.sh/hook";
+
+/// Whether an object with this annotation is left out of an install. Helm creates it only on the
+/// events that are listed, and never if it does not know one of them.
+pub fn is_left_to_a_hook(annotation: &Field) -> bool {
+    const AT_INSTALL: [&str; 2] = ["pre-install", "post-install"];
+    const LATER: &str = "pre-upgrade post-upgrade pre-rollback post-rollback pre-delete \
+                         post-delete test test-success";
+    let listed = annotation.text().to_ascii_lowercase();
+    let events = || listed.split(',').map(str::trim);
+    let is_known = |event| AT_INSTALL.contains(&event) || LATER.split(' ').any(|own| own == event);
+    let is_created = events().all(is_known) && events().any(|event| AT_INSTALL.contains(&event));
+    annotation.is_set() && !is_created
+}
+
 pub(super) fn steps(kind: &BundleKind, manifest: &Field, namespace: &str) -> Vec<Step> {
     let mut object = match kind.name {
         CSV => return render(&Type::named(CSV).encode(manifest.value), namespace),

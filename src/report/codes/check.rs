@@ -181,11 +181,11 @@ codes! {
     /// The API server refuses it. Shorten the largest, which is often `alm-examples`.
     Error ANNOTATIONS_TOO_LARGE = "annotations-too-large";
 
-    /// A manifest has a `resourceVersion`, or the label `olm.copiedFrom`.
+    /// A manifest has something that only a cluster should set.
     ///
-    /// The API server creates no object with the first, and OLM does not see a
-    /// ClusterServiceVersion with the second. Remove it, with all else that `kubectl get` added.
-    /// A `uid` is a warning, since only an update fails on it.
+    /// The API server creates no object with a `resourceVersion`, and updates none with another
+    /// `uid`. OLM takes a ClusterServiceVersion with `olm.copiedFrom` or another namespace's
+    /// `olm.operatorNamespace` for a copy. Remove it. It is a warning where that may not happen.
     Error EXPORTED_OBJECT = "exported-object";
 
     /// A CRD's schema is not structural, or refuses its own default.
@@ -416,6 +416,11 @@ codes! {
     /// to the bundle, make it optional, or tell users to create it. `--cluster` looks for it.
     Warning MISSING_REFERENCE = "missing-reference";
 
+    /// OLM v1 takes an object for a hook of Helm, and does not create it.
+    ///
+    /// Remove the annotation `helm.sh/hook`, which classic OLM ignores.
+    Warning V1_HELM_HOOK = "v1-helm-hook";
+
     /// A key is nearly a field's name, at the wrong level, or in a letter case that is ignored.
     ///
     /// Go drops it in silence, with all that is below it. Correct its spelling or its indentation.
@@ -459,7 +464,7 @@ codes! {
     /// `operators.operatorframework.io.bundle.channels.v1` in `annotations.yaml`.
     Warning NO_CHANNEL = "no-channel";
 
-    /// A dependency or a property has no effect.
+    /// A dependency, a property or the range of OpenShift releases has no effect.
     ///
     /// `opm` silently skips a file that it cannot decode, and OLM an entry that it does not know.
     /// Correct it, and put nothing above the file's `---`.

@@ -77,7 +77,8 @@ fn the_label_decides_where_no_pod_can_be_tried() {
             account.replace("securityC", "runtimeClassName: absent\n                securityC");
         edit(&trial.sandbox, CSV, account, &absent);
         set_levels(&trial, enforce, warn);
-        let report = trial.gives(&[&format!("{severity} violates-pod-security")]);
+        let violation = format!("{severity} violates-pod-security");
+        let report = trial.gives(&[&violation, "warning missing-reference"]);
         assert_mentions(&report["findings"][0], &[message]);
     }
 }

@@ -48,3 +48,28 @@ fn a_sample_that_is_called_service_is_to_be_removed() {
     let report = check(&sandbox, &["error sample-resource"]);
     assert_mentions(&report["findings"][0], &["remove it"]);
 }
+
+#[test]
+fn a_csv_that_names_its_namespace_installs_only_there() {
+    let trial = Trial::new();
+    let annotation = "olm.operatorNamespace: elsewhere";
+    edit(&trial.sandbox, CSV, "categories: Storage", annotation);
+    check(&trial.sandbox, &["warning exported-object"]);
+    trial.gives(&["error exported-object"]);
+    edit(&trial.sandbox, CSV, "elsewhere", &trial.place.namespace);
+    trial.gives(&[]);
+}
+
+#[test]
+fn what_the_operator_itself_brings_is_not_missed_on_a_cluster() {
+    let trial = Trial::new();
+    let native =
+        "  nativeAPIs: [{group: storage.example.com, version: v1, kind: SnapshotSchedule}]";
+    edit(&trial.sandbox, CSV, "  install:", &format!("{native}\n  install:"));
+    let owner = "{apiVersion: operators.coreos.com/v1alpha1, kind: ClusterServiceVersion, \
+                 name: snapshot-operator.v1.2.0}";
+    let metadata = format!("{{name: a, ownerReferences: [{owner}]}}");
+    trial.sandbox.write(EXTRA, format!("apiVersion: v1\nkind: Secret\nmetadata: {metadata}\n"));
+    check(&trial.sandbox, &[]);
+    trial.gives(&[]);
+}

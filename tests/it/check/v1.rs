@@ -92,6 +92,10 @@ fn the_dry_runs_are_of_what_v1_would_create() {
     kubectl(&format!("create serviceaccount a -n {namespace}")).run().succeeds();
     let report = check_with(&sandbox, &arguments, &["error refused-by-cluster"]);
     assert_mentions(&report["findings"][0], &["ServiceAccount a exists"]);
+    let release = "meta.helm.sh/release-name=other";
+    kubectl(&format!("annotate serviceaccount a {release} -n {namespace}")).run().succeeds();
+    let report = check_with(&sandbox, &arguments, &["warning refused-by-cluster"]);
+    assert_mentions(&report["findings"][0], &["Helm release other"]);
 
     sandbox.remove(EXTRA);
     edit(&sandbox, CSV, "  install:", WEBHOOK);
@@ -126,11 +130,36 @@ fn a_cluster_gives_its_release_its_olm_and_its_gates() {
 }
 
 #[test]
-fn the_line_on_v1_follows_the_package_rules_and_the_grading() {
+fn the_line_on_v1_counts_the_package_rules_and_what_is_ignored() {
     let sandbox = Sandbox::with_bundle();
     edit(&sandbox, CSV, "replaces: snapshot-operator.v1.1.0", "replaces: snapshot-operator.v1.2.0");
-    sandbox.run("cpb check image").exits(1).prints("Not for OLM v1 either (opm-refuses).");
+    sandbox.run("cpb check image").exits(1).prints("Not for OLM v1 (opm-refuses).");
     narrow(&sandbox);
     let ignoring = sandbox.run("cpb check image --ignore opm-refuses,v1-install-mode");
-    ignoring.succeeds().prints("OLM v1 would take it.");
+    ignoring.succeeds().prints("Not for OLM v1 (v1-install-mode)");
+}
+
+#[test]
+fn the_line_on_v1_names_the_releases_that_it_does_not_hold_for() {
+    let sandbox = Sandbox::with_bundle();
+    sandbox
+        .run("cpb check image --openshift-version 4.14")
+        .prints("OLM v1 would take it on Kubernetes 1.36; OpenShift 4.14 has no v1.");
+    edit(&sandbox, CSV, "  install:", WEBHOOK);
+    let range = "annotations:\n  com.redhat.openshift.versions: v4.12\n";
+    edit(&sandbox, ANNOTATIONS, "annotations:\n", range);
+    sandbox.run("cpb check image").prints("would take it, though not on OpenShift 4.18 to 4.20.");
+}
+
+#[test]
+fn a_hook_of_helm_is_not_created() {
+    let sandbox = Sandbox::with_bundle();
+    for (hook, expected) in
+        [("crd-install", &["warning v1-helm-hook"][..]), ("test, Pre-Install", &[])]
+    {
+        let metadata = json!({"name": "a", "annotations": {"helm.sh/hook": hook}});
+        let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata});
+        sandbox.write(EXTRA, secret.to_string());
+        check_with(&sandbox, V1, expected);
+    }
 }

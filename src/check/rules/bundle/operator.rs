@@ -6,7 +6,7 @@ use super::Checked;
 use crate::base::text::listed;
 use crate::base::tree::is_hidden;
 use crate::check::findings::{Finding, Findings};
-use crate::olm::bundle::{Contents, CsvFile};
+use crate::olm::bundle::{Body, Contents, CsvFile};
 use crate::olm::crd::Crd;
 use crate::olm::csv::CrdDescription;
 use crate::olm::target::Targets;
@@ -45,6 +45,12 @@ fn owned_crds(checked: &Checked, findings: &mut Findings) {
     let (contents, complete) = (&checked.contents, checked.where_complete());
     let visible = contents.crds.iter().filter(|(file, _)| !is_hidden(&file.path));
     let crds: BTreeMap<_, _> = visible.map(|(_, crd)| (&crd.name, crd)).collect();
+    let mut unread = BTreeSet::new();
+    for (_, object) in &contents.objects {
+        if let Body::Crd(crd) = &object.body {
+            unread.insert(&crd.name);
+        }
+    }
     // A CRD is listed once for each of its versions.
     let mut missing = BTreeSet::new();
     let rendered = contents.rendered.as_ref().filter(|first| !is_hidden(&first.file.path));
@@ -57,7 +63,9 @@ fn owned_crds(checked: &Checked, findings: &mut Findings) {
             let is_needed = is_installed && *last[&owned.name] == owned.version;
             let finding = match crds.get(&owned.name) {
                 Some(crd) => mismatch(owned, crd, is_needed),
-                None if missing.insert(&owned.name) => complete.map(|on| missing_crd(owned).on(on)),
+                None if missing.insert(&owned.name) => {
+                    complete.map(|on| missing_crd(owned, unread.contains(&owned.name)).on(on))
+                }
                 None => None,
             };
             findings.extend(finding.map(|finding| finding.in_file(&file.path)));
@@ -87,10 +95,17 @@ fn shared_names(contents: &Contents, findings: &mut Findings) {
     }
 }
 
-fn missing_crd(CrdDescription { name, place, .. }: &CrdDescription) -> Finding {
-    let message =
-        format!("the ClusterServiceVersion owns the CRD {name}, which is not in the bundle");
-    let fix = "add it as the first document of a manifest, or list it under `required` instead";
+/// `is_unread` tells that it is in a later document or a hidden file.
+fn missing_crd(CrdDescription { name, place, .. }: &CrdDescription, is_unread: bool) -> Finding {
+    let (fate, fix) = if is_unread {
+        ("`opm` does not read", "make it the first document of a manifest that is not hidden")
+    } else {
+        (
+            "is not in the bundle",
+            "add it as the first document of a manifest, or list it under `required` instead",
+        )
+    };
+    let message = format!("the ClusterServiceVersion owns the CRD {name}, which {fate}");
     place.finding(codes::MISSING_CRD, message, fix)
 }
 

@@ -32,6 +32,12 @@ pub fn package_and_channels(bundle: &Bundle, findings: &mut Findings) {
         let fix = format!("use {}", NameForm::Label.rule());
         add(PACKAGE_KEY, codes::OPM_REFUSES.finding(message, fix));
     }
+    let range = annotations.openshift_versions.trim();
+    if !range.is_empty() && annotations.openshift_releases().is_none() {
+        let message = format!("{:?} is no range of releases, so none was judged", brief(range));
+        let fix = "write v4.14 for that and all later ones, v4.14-v4.18, or =v4.14";
+        add(OPENSHIFT_KEY, codes::IGNORED_METADATA.finding(message, fix));
+    }
     if annotations.channels().next().is_none() {
         let message = "the bundle is in no channel, so only a file-based catalog can offer it";
         add(CHANNELS_KEY, codes::NO_CHANNEL.finding(message, format_args!("set {CHANNELS_KEY}")));
@@ -104,6 +110,12 @@ mod tests {
             assert_bundle(&[(FILE, &content)], &["error opm-refuses annotations.yaml"]);
         }
         assert_bundle(&[(FILE, &annotations("", ""))], &["warning no-channel annotations.yaml"]);
+    }
+
+    #[test]
+    fn a_range_of_releases_must_parse() {
+        let range = annotations("stable", "  com.redhat.openshift.versions: '>=v4.18'\n");
+        assert_bundle(&[(FILE, &range)], &["warning ignored-metadata annotations.yaml"]);
     }
 
     #[test]

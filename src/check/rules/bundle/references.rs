@@ -1,15 +1,15 @@
 //! Whether anything makes the objects that the operator's pods name.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Checked;
-use super::collisions::IN_EACH_NAMESPACE;
 use crate::base::failure::Failure;
-use crate::check::findings::Findings;
+use crate::check::findings::{Finding, Findings};
 use crate::check::rules::object::references::{
     ACCOUNT, CLAIM, CONFIGMAP, PRIORITY_CLASS, RUNTIME_CLASS, Reference, SECRET,
 };
 use crate::olm::bundle::Body;
+use crate::olm::install::IN_EACH_NAMESPACE;
 use crate::olm::target::{Olm, Targets};
 use crate::report::codes::check as codes;
 
@@ -32,14 +32,26 @@ pub fn check(checked: &Checked, findings: &mut Findings) -> Result<(), Failure> 
         let (mut everywhere, mut on_openshift) = (BTreeSet::new(), BTreeSet::new());
         everywhere.extend(IN_EACH_NAMESPACE.into_iter().chain(EVERYWHERE));
         on_openshift.extend(ON_OPENSHIFT);
+        let mut contents = BTreeMap::new();
         for (_, object) in checked.contents.installed_by(olm) {
             everywhere.insert((object.kind.name, &object.name));
+            // Another controller may fill in one that is empty, or is a token's.
+            if let Body::Data { keys, type_ } = &object.body
+                && !keys.is_empty()
+                && type_ != "kubernetes.io/service-account-token"
+            {
+                contents.insert((object.kind.name, object.name.as_str()), keys);
+            }
             if let Body::Service { serving_cert, .. } = &object.body {
                 on_openshift.insert((SECRET, serving_cert));
             }
         }
         for reference in checked.references.iter().filter(|reference| reference.olm == olm) {
             let key = (reference.kind, reference.name.value.as_str());
+            if let Some(finding) = contents.get(&key).and_then(|keys| missing_key(reference, keys))
+            {
+                findings.push(finding.on(Targets::olm(olm)).in_file(&file.path));
+            }
             if everywhere.contains(&key) || is_on_cluster(checked, reference)? {
                 continue;
             }
@@ -65,7 +77,20 @@ fn is_on_cluster(checked: &Checked, reference: &Reference) -> Result<bool, Failu
     }
 }
 
-fn message(Reference { olm, kind, name }: &Reference, is_openshifts: bool) -> String {
+fn missing_key(
+    Reference { kind, name, keys, .. }: &Reference,
+    present: &[String],
+) -> Option<Finding> {
+    let key = keys.iter().find(|key| present.binary_search(&key.value).is_err())?;
+    let message = format!(
+        "the operator's pod cannot start without the key {} of the {kind} {}, which the \
+         bundle's lacks",
+        key.value, name.value
+    );
+    Some(key.place.finding(codes::MISSING_REFERENCE, message, "add the key, or correct its name"))
+}
+
+fn message(Reference { olm, kind, name, .. }: &Reference, is_openshifts: bool) -> String {
     let makers = match is_openshifts {
         true => "only OpenShift".to_owned(),
         false => format!("neither the bundle nor {}", olm.name()),
@@ -78,10 +103,10 @@ fn message(Reference { olm, kind, name }: &Reference, is_openshifts: bool) -> St
 
 fn fix(checked: &Checked, Reference { kind, name, .. }: &Reference) -> &'static str {
     let mut objects = checked.contents.objects.iter();
-    let is_unread =
-        objects.any(|(_, object)| object.kind.name == *kind && object.name == name.value);
+    let unread = objects.find(|(_, object)| object.kind.name == *kind && object.name == name.value);
     match *kind {
-        _ if is_unread => "move it to a file of its own: OLM reads only the first document",
+        _ if unread.is_some_and(|(_, object)| object.is_first) => "remove its helm.sh/hook",
+        _ if unread.is_some() => "move it to a file of its own: OLM reads only the first document",
         ACCOUNT => "name the account that spec.install.spec.permissions or clusterPermissions has",
         CLAIM => "tell users to create the claim before they install, or use an ephemeral volume",
         RUNTIME_CLASS => "tell users that they need it, or leave runtimeClassName out",
@@ -146,6 +171,11 @@ mod tests {
             found(STOCK, "%/containers/0/envFrom = [{configMapRef: {name: s}}]", ""),
             MISSING
         );
+
+        let key = "%/containers/0/env = [{name: A, valueFrom: {secretKeyRef: {name: s, key: b}}}]";
+        let secret = "{kind: Secret, metadata: {name: s}, stringData: {a: c}}";
+        assert_eq!(found(STOCK, key, secret), MISSING);
+        assert!(found(STOCK, key, &secret.replace("{a:", "{b:")).is_empty());
 
         let webhook = "spec/webhookdefinitions = [{type: MutatingAdmissionWebhook, generateName: \
                        a.b.io, deploymentName: a, sideEffects: None, \

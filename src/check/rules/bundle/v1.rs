@@ -78,7 +78,7 @@ mod tests {
         let account = "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: a}\n";
         let list = "{kind: List, items: [{apiVersion: v1, kind: Secret, metadata: {name: A}}]}";
         for (name, content, expected) in [
-            ("a.yaml", format!("# a\n---\n{account}---\n---\n{account}"), &[][..]),
+            ("a.yaml", format!("# a\n---\n---\n{account}---\n"), &[][..]),
             ("a.yaml", format!("{account}---\nkind: Job"), &["error unsupported-kind a.yaml"]),
             ("a.yaml", format!("{account}---\na: ["), &["error invalid-yaml a.yaml"]),
             ("a.yaml", format!("{CRD}---\n{CRD}"), &["error duplicate-entry a.yaml"]),

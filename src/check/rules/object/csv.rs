@@ -9,6 +9,7 @@ use super::validator::FAILS;
 use crate::base::yaml::Kind;
 use crate::check::findings::shown;
 use crate::check::rules::properties::VALIDATE_FAILS;
+use crate::check::rules::similar;
 use crate::olm::field::Field;
 use crate::olm::kinds::OLM_API;
 use crate::olm::names::NameForm;
@@ -27,8 +28,17 @@ const NARROWER_MODES: [(&str, &str); 3] = [
     ("MultiNamespace", "several namespaces"),
 ];
 
-pub fn validate(validator: &mut Validator, object: &Field) {
-    validator.on(Targets::CLASSIC, |validator| on_classic(validator, object));
+/// `namespace` is that of the install, if it is known.
+pub fn validate(validator: &mut Validator, object: &Field, namespace: Option<&str>) {
+    validator.on(Targets::CLASSIC, |validator| {
+        copy_marks(validator, &object.get("metadata"), namespace);
+        on_classic(validator, object);
+    });
+    validator.on(Targets::V1, |validator| {
+        validator.derived("status of the ClusterExtension", |validator| {
+            validator.require_name(&object.get("metadata.name"), NameForm::Subdomain);
+        });
+    });
     let spec = object.get("spec");
     if spec.is_set() {
         version(validator, &spec.get("version"));
@@ -38,6 +48,7 @@ pub fn validate(validator: &mut Validator, object: &Field) {
             validator.report(codes::INVALID_VALUE, VALIDATE_FAILS, &release, problem, "shorten it");
         }
         skip_range(validator, &object.get("metadata.annotations").key("olm.skipRange"));
+        misspelt_modes(validator, &spec.get("installModes"));
         permissions(validator, &spec);
     }
 }
@@ -54,7 +65,6 @@ fn on_classic(validator: &mut Validator, object: &Field) {
             validator.form(codes::INVALID_LABEL, &name, name.text(), NameForm::LabelValue);
         });
     }
-    copy_marks(validator, object);
     let spec = object.get("spec");
     if !spec.is_set() {
         return;
@@ -69,13 +79,26 @@ fn on_classic(validator: &mut Validator, object: &Field) {
     }
 }
 
-/// OLM's controllers do not watch what has this label.
-fn copy_marks(validator: &mut Validator, object: &Field) {
-    for (key, label) in object.get("metadata.labels").entries() {
+/// OLM copies a ClusterServiceVersion to each namespace that it watches, and installs no copy.
+fn copy_marks(validator: &mut Validator, metadata: &Field, namespace: Option<&str>) {
+    const COPY: &str = "OLM would take the ClusterServiceVersion for a copy, and not install it";
+    for (key, label) in metadata.get("labels").entries() {
         if key == "olm.copiedFrom" {
-            let outcome = "OLM would take the ClusterServiceVersion for a copy, and never see it";
-            validator.report(codes::EXPORTED_OBJECT, outcome, &label, "is set", REMOVE_EXPORTED);
+            validator.report(codes::EXPORTED_OBJECT, COPY, &label, "is set", REMOVE_EXPORTED);
         }
+    }
+    for (key, home) in metadata.get("annotations").entries() {
+        if key != "olm.operatorNamespace" || namespace == Some(home.text()) {
+            continue;
+        }
+        let message =
+            format!("{COPY}, in any namespace but {}, which {key} names", shown(home.value));
+        let may_match = namespace.is_none() && NameForm::Label.allows(home.text());
+        let severity = if may_match { Severity::Warning } else { Severity::Error };
+        let fix = "remove the annotation: OLM sets it, and gives it to the pods";
+        validator.push(
+            home.place().finding(codes::EXPORTED_OBJECT, message, fix).with_severity(severity),
+        );
     }
 }
 
@@ -134,6 +157,27 @@ fn install_modes(validator: &mut Validator, modes: &Field) {
     let fix =
         format!("install it in a namespace whose OperatorGroup has targetNamespaces with {groups}");
     validator.push(modes.place().finding(codes::NO_ALL_NAMESPACES, message, fix));
+}
+
+/// Neither OLM minds a type that it does not know.
+fn misspelt_modes(validator: &mut Validator, modes: &Field) {
+    for mode in modes.items().filter(|mode| mode.get("supported").is_true()) {
+        let type_ = mode.get("type");
+        let mut known = NARROWER_MODES.iter().map(|(name, _)| *name).chain(["AllNamespaces"]);
+        if let Some(meant) = similar::meant(type_.text(), &mut known)
+            && meant != type_.text()
+        {
+            let (problem, fix) =
+                (format!("is {}", shown(type_.value)), format!("did you mean {meant}?"));
+            validator.report(
+                codes::MISSPELT_KEY,
+                "OLM ignores an install mode",
+                &type_,
+                problem,
+                fix,
+            );
+        }
+    }
 }
 
 pub fn supports(modes: &Field, wanted: &str) -> bool {
@@ -210,6 +254,10 @@ mod tests {
             (
                 "metadata/labels = {olm.copiedFrom: ''}",
                 &["exported-object metadata.labels[olm.copiedFrom]"],
+            ),
+            (
+                "spec/installModes/0/type = AllNamespace",
+                &["no-install-mode spec.installModes", "misspelt-key spec.installModes[0].type"],
             ),
             ("spec/install/strategy = helm", &["invalid-value spec.install.strategy"]),
         ];

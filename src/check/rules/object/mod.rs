@@ -23,8 +23,8 @@ use std::rc::Rc;
 
 use crate::base::failure::Failure;
 use crate::base::limits;
-use crate::check::Options;
 use crate::check::findings::Finding;
+use crate::check::{Cluster, Options};
 use crate::olm::bundle::{Body, BundleObject};
 use crate::olm::etcd::OBJECT_LIMIT;
 use crate::olm::field::Field;
@@ -32,6 +32,7 @@ use crate::olm::kinds::{BundleKind, CRD, CSV};
 use crate::olm::target::{Olm, Targets};
 use crate::olm::types::Type;
 use crate::report::codes::check as codes;
+pub use metadata::REMOVE_EXPORTED;
 use rbac::Scope;
 use references::Reference;
 pub use validator::V1_REFUSES;
@@ -82,8 +83,11 @@ pub fn check(
             findings.extend(cluster.dry_run(&options.target, kind, object, &findings)?);
         }
     }
-    let is_skipped = kind.name == CSV && !is_bounded;
-    let body = if is_skipped { Body::Csv(None) } else { Body::decode(kind, object) };
+    let body = match kind.name {
+        CSV if !is_bounded => Body::Csv(None),
+        name if name != CRD && !is_bounded => Body::Other,
+        _ => Body::decode(kind, object),
+    };
     let object = BundleObject::new(kind, object, readers.has_olm(Olm::Classic), body);
     Ok(CheckedObject { object: Some(Rc::new(object)), findings, not_judged, references })
 }
@@ -105,6 +109,9 @@ fn validate(validator: &mut Validator, kind: &BundleKind, object: &Field, option
             validator.decode_errors = decode_errors;
         });
     }
+    if kind.name != CSV {
+        validator.on(Targets::V1, |validator| v1::helm_hook(validator, &metadata));
+    }
     // OLM v1 stores no ClusterServiceVersion.
     let stored = if kind.name == CSV { Targets::CLASSIC } else { Targets::ALL };
     validator.on(stored, |validator| metadata::validate(validator, &metadata, kind));
@@ -116,7 +123,7 @@ fn validate(validator: &mut Validator, kind: &BundleKind, object: &Field, option
 fn validate_kind(validator: &mut Validator, kind: &BundleKind, object: &Field, options: &Options) {
     match kind.name {
         CSV => {
-            csv::validate(validator, object);
+            csv::validate(validator, object, options.cluster.as_ref().map(Cluster::namespace));
             deployment::validate(validator, object);
             webhooks::validate(validator, &object.get("spec"));
             catalog::validate(validator, object);

@@ -1,6 +1,6 @@
 //! The objects that an operator's pods cannot start without, and that OLM does not make for them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::olm::field::{Field, Located};
 use crate::olm::install::serving::{self, CERTIFICATE_VOLUMES};
@@ -18,6 +18,8 @@ pub struct Reference {
     pub olm: Olm,
     pub kind: &'static str,
     pub name: Located<String>,
+    /// Those of a ConfigMap or a Secret that the pod needs.
+    pub keys: Vec<Located<String>>,
 }
 
 /// Each object once for each OLM.
@@ -27,14 +29,15 @@ pub fn of(csv: &Field) -> Vec<Reference> {
     let served = serving::servers(&spec);
     let mut references = Vec::new();
     for olm in Olm::BOTH {
-        let mut collector = Collector { olm, known: BTreeSet::new(), references: &mut references };
+        let mut collector = Collector { olm, known: BTreeMap::new(), references: &mut references };
         for list in ["permissions", "clusterPermissions"] {
-            for permission in strategy.get(list).items() {
-                collector.known.insert((ACCOUNT, permission.get("serviceAccountName").name()));
+            for permission in read_by(olm, &strategy, list).items() {
+                let account = read_by(olm, &permission, "serviceAccountName").name();
+                collector.known.insert((ACCOUNT, account), None);
             }
         }
         for deployment in &served {
-            collector.known.insert((SECRET, serving::secret_name(olm, deployment)));
+            collector.known.insert((SECRET, serving::secret_name(olm, deployment)), None);
         }
         for deployment in strategy.get("deployments").items() {
             let replicas = deployment.get("spec.replicas");
@@ -47,16 +50,25 @@ pub fn of(csv: &Field) -> Vec<Reference> {
     references
 }
 
+/// OLM v1 reads a field only in its exact letter case.
+fn read_by<'d, 'p>(olm: Olm, parent: &'p Field<'d, '_>, name: &'p str) -> Field<'d, 'p> {
+    if olm == Olm::V1 && parent.value.get(name).is_null() {
+        parent.key(name)
+    } else {
+        parent.get(name)
+    }
+}
+
 struct Collector<'r> {
     olm: Olm,
-    /// What OLM makes, and what has been collected.
-    known: BTreeSet<(&'static str, String)>,
+    /// What OLM makes, and what has been collected, with its place among the references.
+    known: BTreeMap<(&'static str, String), Option<usize>>,
     references: &'r mut Vec<Reference>,
 }
 
 impl Collector<'_> {
     fn pod(&mut self, pod: &Field, is_server: bool) {
-        let account = pod.get("serviceAccountName");
+        let account = read_by(self.olm, pod, "serviceAccountName");
         self.add(ACCOUNT, &if account.is_empty() { pod.get("serviceAccount") } else { account });
         self.add(PRIORITY_CLASS, &pod.get("priorityClassName"));
         self.add(RUNTIME_CLASS, &pod.get("runtimeClassName"));
@@ -111,14 +123,28 @@ impl Collector<'_> {
     }
 
     fn source(&mut self, kind: &'static str, source: &Field, name: &str) {
-        if source.is_set() && !source.get("optional").is_true() {
-            self.add(kind, &source.get(name));
+        if !source.is_set() || source.get("optional").is_true() {
+            return;
+        }
+        let Some(index) = self.add(kind, &source.get(name)) else { return };
+        let items = source.get("items");
+        for holder in items.items().chain([*source]) {
+            let key = holder.get("key");
+            if !key.is_empty() {
+                self.references[index].keys.push(key.locate(key.name()));
+            }
         }
     }
 
-    fn add(&mut self, kind: &'static str, name: &Field) {
-        if !name.is_empty() && self.known.insert((kind, name.name())) {
-            self.references.push(Reference { olm: self.olm, kind, name: name.locate(name.name()) });
+    /// Gives its place among the references, unless OLM makes it.
+    fn add(&mut self, kind: &'static str, name: &Field) -> Option<usize> {
+        if name.is_empty() {
+            return None;
         }
+        *self.known.entry((kind, name.name())).or_insert_with(|| {
+            let (olm, name) = (self.olm, name.locate(name.name()));
+            self.references.push(Reference { olm, kind, name, keys: Vec::new() });
+            Some(self.references.len() - 1)
+        })
     }
 }

@@ -2,9 +2,10 @@
 
 use super::Validator;
 use crate::check::Options;
-use crate::check::findings::{brief, shown};
+use crate::check::findings::shown;
 use crate::check::rules::served;
 use crate::olm::apis;
+use crate::olm::csv::Required;
 use crate::olm::field::Field;
 use crate::olm::names::NameForm;
 use crate::olm::target::Targets;
@@ -18,10 +19,27 @@ pub fn validate(validator: &mut Validator, spec: &Field, options: &Options) {
         for crd in spec.get("customresourcedefinitions.required").items() {
             required_crd(validator, &crd);
         }
+        for api in spec.get("apiservicedefinitions.required").items() {
+            let group = api.get("group");
+            if !apis::is_add_on_group(group.text()) {
+                let problem = format_args!("is {}, which no operator serves", shown(group.value));
+                let fix = "list one of Kubernetes' own APIs under nativeAPIs";
+                validator.report(
+                    codes::MISSING_API,
+                    "OLM's resolver would fail",
+                    &group,
+                    problem,
+                    fix,
+                );
+            }
+        }
         // A cluster is asked instead.
         if options.cluster.is_none() {
+            let own = Required::owned(spec);
             for api in spec.get("nativeAPIs").items() {
-                native_api(validator, &api);
+                if !own.contains(&Required::native(&api)) {
+                    native_api(validator, &api);
+                }
             }
         }
     });
@@ -46,10 +64,8 @@ fn required_crd(validator: &mut Validator, crd: &Field) {
 }
 
 fn native_api(validator: &mut Validator, api: &Field) {
-    let [group, version, kind] = ["group", "version", "kind"].map(|name| api.get(name).text());
-    let api_version =
-        if group.is_empty() { brief(version) } else { brief(&format!("{group}/{version}")) };
-    for mut finding in served::findings(&api_version, &brief(kind), &api.place()) {
+    let Required { api_version, kind } = Required::native(api);
+    for mut finding in served::findings(&api_version, &kind, &api.place()) {
         if finding.code == codes::NEEDS_API {
             finding.fix = vec!["install it only where that API is".to_owned()];
         } else {

@@ -1,9 +1,10 @@
-//! What OLM v1 does not support in a ClusterServiceVersion, or only with a feature gate.
+//! What OLM v1 does not support in an object, or only with a feature gate.
 
 use super::validator::V1_REFUSES;
 use super::{Validator, csv};
 use crate::check::Options;
 use crate::olm::field::Field;
+use crate::olm::install::v1::{HELM_HOOK, is_left_to_a_hook};
 use crate::olm::target::{Gates, OpenShiftVersion, Targets, table};
 use crate::report::codes::check as codes;
 
@@ -20,6 +21,15 @@ pub fn validate(validator: &mut Validator, object: &Field, options: &Options) {
     let hooks = spec.get("webhookdefinitions");
     if !hooks.is_empty() {
         webhooks(validator, &hooks, options);
+    }
+}
+
+pub fn helm_hook(validator: &mut Validator, metadata: &Field) {
+    let annotations = metadata.get("annotations");
+    let hook = annotations.key(HELM_HOOK);
+    if is_left_to_a_hook(&hook) {
+        let (outcome, problem) = ("OLM v1 would not create the object", "makes it a hook of Helm");
+        validator.report(codes::V1_HELM_HOOK, outcome, &hook, problem, "remove the annotation");
     }
 }
 
@@ -53,7 +63,7 @@ fn webhooks(validator: &mut Validator, hooks: &Field, options: &Options) {
         let first = OpenShiftVersion::with(since);
         let message =
             format!("the operator has webhooks, which OLM v1 refuses before OpenShift {first}");
-        let fix = format!("use classic OLM there, or publish the bundle for {first} and later too");
+        let fix = format!("install it there with classic OLM, and with v1 only from {first}");
         let refused = hooks.place().finding(codes::V1_WEBHOOKS, message, fix);
         validator.push(refused.on(Targets::OPENSHIFT).on(Targets::before(since)));
         // A cluster is asked for it instead.
