@@ -10,6 +10,8 @@ use crate::olm::version;
 
 /// So many versions in a row are given by their ends.
 const MIN_RUN: usize = 4;
+/// No port has so many.
+const MIN_SIZE_DIGITS: usize = 6;
 
 /// The newest version's finding is the one that is shown, since that is where it can be mended.
 pub fn fold_versions(Report { summary, findings }: &mut Report) {
@@ -17,9 +19,8 @@ pub fn fold_versions(Report { summary, findings }: &mut Report) {
     let mut shared: HashMap<_, Vec<(usize, usize)>> = HashMap::new();
     for (index, finding) in findings.iter().enumerate() {
         let Some((package, rank)) = packages.place_of(&finding.facts.bundle) else { continue };
-        // Names of files and of ClusterServiceVersions have the version in them.
         let text = format!("{} {}", finding.message, finding.fix.concat());
-        let text = text.replace(packages.version(package, rank), "");
+        let text = gist(&text, packages.version(package, rank));
         let key = (package, finding.code.name, finding.severity.name(), text);
         shared.entry(key).or_default().push((rank, index));
     }
@@ -34,6 +35,18 @@ pub fn fold_versions(Report { summary, findings }: &mut Report) {
                 if rank == newest { Mention::Versions(versions.clone()) } else { Mention::Folded };
         }
     }
+}
+
+/// Without what differs between versions that have the same fault: the version, which names of
+/// files have in them, sizes in bytes, and the positions of a list's items.
+fn gist(text: &str, version: &str) -> String {
+    let (text, mut gist) = (text.replace(version, ""), String::new());
+    for piece in text.split_inclusive(|character: char| !character.is_ascii_digit()) {
+        let rest = piece.trim_start_matches(|character: char| character.is_ascii_digit());
+        let is_size_or_position = piece.len() - rest.len() >= MIN_SIZE_DIGITS || rest == "]";
+        gist += if is_size_or_position { rest } else { piece };
+    }
+    gist
 }
 
 /// The bundles of each package, in the order of their versions.
@@ -88,4 +101,18 @@ impl<'v> Versions<'v> {
 fn by_version(first: &Verdict, second: &Verdict) -> Ordering {
     let parsed = |verdict: &Verdict| version::parse_tolerantly(verdict.version.as_deref()?);
     parsed(first).cmp(&parsed(second))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::gist;
+
+    #[test]
+    fn versions_sizes_and_positions_do_not_tell_findings_apart() {
+        let text = "a.v1.2.0.yaml has 1048577 bytes at env[12], port 8443 and Kubernetes 1.25";
+        assert_eq!(
+            gist(text, "1.2.0"),
+            "a.v.yaml has  bytes at env[], port 8443 and Kubernetes 1.25"
+        );
+    }
 }

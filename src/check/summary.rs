@@ -185,7 +185,7 @@ fn v1_line(verdicts: &[Verdict]) -> Option<String> {
     Some(match (verdicts.len(), &refused[..]) {
         _ if judged.is_empty() => return None,
         (1, []) => {
-            format!("OLM v1 would take it{}.", judged[0].caveat.as_deref().unwrap_or_default())
+            format!("OLM v1 would take it{}.", judged[0].caveat)
         }
         (1, [on_v1]) => match &on_v1.reason {
             Some(reason) => format!("Not for OLM v1 ({codes}): {reason}; {MORE}."),

@@ -8,7 +8,7 @@ use super::findings::{Finding, brief};
 use super::judge::Judge;
 use super::rules::bundle::Checked;
 use crate::olm::target::{Olm, OpenShiftVersion, Releases, Targets};
-use crate::report::codes::{Code, Severity};
+use crate::report::codes::{Code, Severity, check as codes};
 
 #[derive(Default, Serialize)]
 pub struct Verdict {
@@ -37,9 +37,9 @@ pub struct OnV1 {
     pub codes: Vec<Code>,
     /// The message of the first error that is v1's alone.
     pub reason: Option<String>,
-    /// Where that it installs needs a word on the releases.
+    /// Completes "OLM v1 would take it".
     #[serde(skip)]
-    pub caveat: Option<String>,
+    pub caveat: String,
 }
 
 impl Verdict {
@@ -87,27 +87,11 @@ impl OnV1 {
                 continue;
             }
             codes.push(error.code);
-            let is_on_classic_too = |other: &Finding| {
-                (other.code, other.line, &other.file) == (error.code, error.line, &error.file)
-                    && other.severity == Severity::Error
-                    && other.facts.targets.has_olm(Olm::Classic)
-            };
-            if reason.is_none() && !findings.iter().any(is_on_classic_too) {
+            if reason.is_none() && is_only_on_v1(error, findings) {
                 reason = Some(error.message.clone());
             }
         }
-        let errors = findings.iter().filter(|finding| {
-            finding.severity == Severity::Error && finding.facts.targets.has_olm(Olm::V1)
-        });
-        let older = errors.filter_map(|error| judge.releases.within(error.facts.targets));
-        let caveat = match older.max_by_key(|releases| releases.newest.kube_version()) {
-            Some(older) => Some(format!(", though not on {older}")),
-            None if judge.releases.newest != classic.newest => {
-                Some(format!(" on {}; {} has no v1", judge.releases, classic.newest))
-            }
-            None => None,
-        };
-        Self { installs: codes.is_empty(), codes, reason, caveat }
+        Self { installs: codes.is_empty(), codes, reason, caveat: caveat(judge, classic, findings) }
     }
 
     /// The package's rules run last, and hold for both OLMs.
@@ -119,5 +103,38 @@ impl OnV1 {
                 self.installs = false;
             }
         }
+    }
+}
+
+fn is_only_on_v1(finding: &Finding, all: &[Finding]) -> bool {
+    !all.iter().any(|other| {
+        (other.code, other.severity, other.line) == (finding.code, finding.severity, finding.line)
+            && other.file == finding.file
+            && other.facts.targets.has_olm(Olm::Classic)
+    })
+}
+
+fn caveat(judge: Judge, classic: Releases, findings: &[Finding]) -> String {
+    let (mut refusing, mut needs) = (None::<Releases>, "");
+    for finding in findings.iter().filter(|finding| finding.facts.targets.has_olm(Olm::V1)) {
+        let Some(affected) = judge.releases.within(finding.facts.targets) else { continue };
+        if finding.severity == Severity::Error {
+            let is_newer =
+                |known: Releases| known.newest.kube_version() < affected.newest.kube_version();
+            if refusing.is_none_or(is_newer) {
+                refusing = Some(affected);
+            }
+        } else if finding.code == codes::NEEDS_API && is_only_on_v1(finding, findings) {
+            needs = " where the apiVersion of each object is served";
+        } else if finding.code == codes::NEEDS_CERT_MANAGER && needs.is_empty() {
+            needs = " where cert-manager is";
+        }
+    }
+    match refusing {
+        Some(older) => format!("{needs}, though not on {older}"),
+        None if judge.releases.newest != classic.newest => {
+            format!(" on {}{needs}; {} has no v1", judge.releases, classic.newest)
+        }
+        None => needs.to_owned(),
     }
 }

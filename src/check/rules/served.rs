@@ -44,7 +44,7 @@ fn built_in(served: &Served, kind: &str, place: &Place) -> Vec<Finding> {
         let message = format!("{api_version} {kind} was removed in Kubernetes {removed_in}");
         let fix = match apis::current_version(kind) {
             Some(current) => format!("migrate it to {current}"),
-            None => "do without it".to_owned(),
+            None => "use what has replaced it".to_owned(),
         };
         findings
             .push(place.finding(codes::REMOVED_API, message, fix).on(Targets::since(removed_in)));

@@ -146,6 +146,7 @@ fn the_line_on_v1_names_the_releases_that_it_does_not_hold_for() {
         .run("cpb check image --openshift-version 4.14")
         .prints("OLM v1 would take it on Kubernetes 1.36; OpenShift 4.14 has no v1.");
     edit(&sandbox, CSV, "  install:", WEBHOOK);
+    sandbox.run("cpb check image").prints("OLM v1 would take it where cert-manager is.");
     let range = "annotations:\n  com.redhat.openshift.versions: v4.12\n";
     edit(&sandbox, ANNOTATIONS, "annotations:\n", range);
     sandbox.run("cpb check image").prints("would take it, though not on OpenShift 4.18 to 4.20.");

@@ -27,8 +27,8 @@ pub fn validate(
             (format!("{who} does not install the kind {name}, and would {outcome}"), remedy(&name))
         } else if let Some(first) = table::first_openshift_to_install(olm, &name) {
             targets = targets.and(Targets::OPENSHIFT).and(Targets::before(first.kube_version()));
-            let message = format!("{who} installs no {name} before OpenShift {first}, but fails");
-            (message, format!("{LET_OPERATOR}, or publish the bundle only for {first} and later"))
+            let message = format!("{who} installs the kind {name} only from OpenShift {first}");
+            (message, format!("{LET_OPERATOR}; or publish it only for {first} and later"))
         } else {
             continue;
         };
@@ -77,8 +77,8 @@ pub fn recognise_sample(
     let written = brief(api_version.text());
     let message = format!("OLM takes this {written} {name} for a {own_api} {name}, {outcome}");
     let fix = format!(
-        "remove it from the bundle: a sample belongs in the annotation alm-examples. If {own_api} \
-         was meant, write that"
+        "remove it from the bundle: a sample belongs in the annotation alm-examples. If a real \
+         {name} was meant, write apiVersion: {own_api}"
     );
     let finding = api_version.place().finding(codes::SAMPLE_RESOURCE, message, fix);
     findings.push(finding.with_severity(severity).on(Targets::CLASSIC));

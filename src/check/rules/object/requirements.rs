@@ -70,7 +70,7 @@ fn native_api(validator: &mut Validator, api: &Field) {
             finding.fix = vec!["install it only where that API is".to_owned()];
         } else {
             finding.message = format!("{PENDING}: {}", finding.message);
-            finding.fix = vec![format!("{}, or remove the entry", finding.fix.concat())];
+            finding.fix[0] += ", or remove the entry if the operator does not need it";
         }
         validator.push(finding);
     }
