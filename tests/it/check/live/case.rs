@@ -26,6 +26,9 @@ pub struct Expected {
     pub warning: Option<String>,
     /// Without it, the bundle installs.
     pub says: Option<String>,
+    /// Whether it may install all the same.
+    #[serde(default)]
+    pub races: bool,
 }
 
 pub fn all() -> Vec<Case> {

@@ -22,7 +22,7 @@ use crate::doctor::olm::classic::Classic;
 use crate::doctor::olm::suite::{chosen, side_by_side, with_olm};
 use crate::doctor::olm::v1::V1;
 use crate::support::Sandbox;
-use case::Case;
+use case::{Case, Expected};
 use catalog::Catalog;
 use trial::{Bench, Ending, Installer};
 
@@ -110,14 +110,15 @@ fn install_cases<O: Installer>() {
 
 fn install_case<O: Installer>(case: &Case, bench: &Bench<O>) {
     let (start, sandbox) = (Instant::now(), Sandbox::new());
-    let (bundle, words) = (case.write(&sandbox), case.expected(O::NAME).says);
+    let (bundle, Expected { says: words, races, .. }) =
+        (case.write(&sandbox), case.expected(O::NAME));
     let ending = match Catalog::render(&bundle) {
         Ok(catalog) => bench.install(&case.name, &bundle, &catalog, words.as_deref()),
         Err(refusal) => Ending::Failed(refusal),
     };
     eprintln!("{} ({} s) {ending}", case.name, start.elapsed().as_secs());
     match (ending, words) {
-        (Ending::Installed, None) => {}
+        (Ending::Installed, words) if words.is_none() || races => {}
         (Ending::Failed(reason), Some(words)) if reason.contains(&words) => {}
         (_, None) => panic!("it should install"),
         (_, Some(words)) => panic!("it should fail with {words:?}"),
