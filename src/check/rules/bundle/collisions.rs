@@ -60,7 +60,7 @@ fn always_there(BundleObject { kind, name, api_version, .. }: &BundleObject) -> 
     api_version.place.finding(codes::INVALID_NAME, message, fix)
 }
 
-/// OLM merges the ports of its own Service into one of that name.
+/// OLM merges the ports of its own Service into one of that name, if that is created first.
 fn webhook_services(checked: &Checked, olm: Olm, findings: &mut Findings) {
     let Some((_, csv)) = checked.contents.csv() else { return };
     let mut ports: BTreeMap<String, Vec<i64>> = BTreeMap::new();
@@ -74,21 +74,18 @@ fn webhook_services(checked: &Checked, olm: Olm, findings: &mut Findings) {
         if let Body::Service { unnamed_port: Some(port), .. } = &object.body
             && ports.get(&object.name).is_some_and(|added| !added.contains(&port.value))
         {
-            // On v1 it depends on which of the two Helm creates first.
-            let (severity, refuses) = match olm {
-                Olm::Classic => (Severity::Error, "then refuses"),
-                Olm::V1 => (Severity::Warning, "may then refuse"),
-            };
             let message = format!(
-                "{} adds a webhook's port to the Service {}, and the API server {refuses} {}, \
+                "{} adds a webhook's port to the Service {}, and the API server may refuse {}, \
                  which has no name",
                 olm.name(),
                 object.name,
                 port.place.field
             );
             let fix = "name the port, or remove the Service: OLM makes its own for the webhook";
-            let finding =
-                port.place.finding(codes::MISSING_FIELD, message, fix).with_severity(severity);
+            let finding = port
+                .place
+                .finding(codes::MISSING_FIELD, message, fix)
+                .with_severity(Severity::Warning);
             findings.push(finding.on(Targets::olm(olm)).in_file(&file.path));
         }
     }
