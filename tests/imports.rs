@@ -32,7 +32,8 @@ fn imports() -> BTreeMap<Module, Vec<Module>> {
         let named = lines.flat_map(|line| paths_in(line, &module)).collect();
         (module, named)
     };
-    LAYERS.into_iter().flat_map(files_of).map(|path| of_file(&path)).collect()
+    let files = LAYERS.into_iter().flat_map(files_of).filter(|path| !path.ends_with("tests.rs"));
+    files.map(|path| of_file(&path)).collect()
 }
 
 fn paths_in(line: &str, module: &Module) -> Vec<Module> {

@@ -3,8 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashMap};
 
-use super::findings::Mention;
-use super::summary::Report;
+use super::findings::{Finding, Mention};
 use super::verdict::Verdict;
 use crate::olm::version;
 
@@ -14,8 +13,8 @@ const MIN_RUN: usize = 4;
 const MIN_SIZE_DIGITS: usize = 6;
 
 /// The newest version's finding is the one that is shown, since that is where it can be mended.
-pub fn fold_versions(Report { summary, findings }: &mut Report) {
-    let packages = Versions::new(&summary.bundles);
+pub fn fold_versions(verdicts: &[Verdict], findings: &mut [Finding]) {
+    let packages = Versions::new(verdicts);
     let mut shared: HashMap<_, Vec<(usize, usize)>> = HashMap::new();
     for (index, finding) in findings.iter().enumerate() {
         let Some((package, rank)) = packages.place_of(&finding.facts.bundle) else { continue };

@@ -94,7 +94,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
     args.report.grading().apply(&mut report.findings);
     report.summary.tally(&report.findings);
     if !args.verbose {
-        check::fold_versions(&mut report);
+        check::fold_versions(&report.summary.bundles, &mut report.findings);
     }
     args.report.deliver(report)
 }
