@@ -420,9 +420,9 @@ fn an_image_whose_bundle_the_job_could_not_see_or_read_is_reported() {
 fn corpus_bundles_unpack_and_their_size_is_estimated_within_two_percent() {
     let sandbox = Sandbox::new();
     for (name, record) in crate::corpus::recorded("stored") {
-        // Some were written for opm's tests, with old CRDs and no install mode. metallb has a
-        // placeholder caBundle.
-        let after_unpacking = "removed-api,no-install-mode,crd-not-established";
+        // Some were written for opm's tests, with old CRDs, no install mode and a package name
+        // that opm now refuses. metallb has a placeholder caBundle.
+        let after_unpacking = "removed-api,no-install-mode,opm-refuses,crd-not-established";
         let mut check = sandbox.command(&format!("cpb check --ignore {after_unpacking} -o json"));
         let checked = check.arg(corpus().join(&name)).run().succeeds();
         let estimate = checked.json()["size"]["stock_bytes"].as_f64().unwrap();
