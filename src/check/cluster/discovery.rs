@@ -1,5 +1,7 @@
 //! Whether the cluster has the APIs and the objects that the operator needs.
 
+use serde_json::Value as Json;
+
 use super::Cluster;
 use crate::base::failure::{Exit, Failure};
 use crate::check::findings::{Finding, Findings, brief};
@@ -91,6 +93,15 @@ impl Cluster {
             Failure::new(Exit::Api, cause, error.fix())
         })?;
         Ok(is_found)
+    }
+
+    /// In all namespaces.
+    pub(super) fn deployments_named(&self, name: &str) -> Result<Vec<Json>, kube::Error> {
+        let fields = &format!("metadata.name={name}");
+        let list = List { api: "apis/apps/v1", resource: "deployments", fields, ..List::default() };
+        let mut deployments = Vec::new();
+        self.client.list(&list, None, &self.retry, &mut |found| deployments.push(found.clone()))?;
+        Ok(deployments)
     }
 
     pub fn resource(&self, api_version: &str, kind: &str) -> Result<Option<Resource>, Failure> {

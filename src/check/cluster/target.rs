@@ -3,7 +3,7 @@
 use super::Cluster;
 use crate::base::failure::Failure;
 use crate::cluster::objects::PodTemplate;
-use crate::net::kube::{self, List};
+use crate::net::kube;
 use crate::olm::kinds::{CSV, OLM_API};
 use crate::olm::target::{
     Gates, KubeVersion, Olm, OpenShiftVersion, Release, WebhookProvider, table,
@@ -31,15 +31,13 @@ impl Cluster {
 
     /// `None` if there is no Deployment of operator-controller.
     pub fn gates(&self, release: Release) -> Result<Option<Gates>, kube::Error> {
-        let fields = &format!("metadata.name={CONTROLLER}");
-        let list = List { api: "apis/apps/v1", resource: "deployments", fields, ..List::default() };
         let mut gates = None;
-        self.client.list(&list, None, &self.retry, &mut |deployment| {
+        for deployment in self.deployments_named(CONTROLLER)? {
             let pod = PodTemplate::new(&deployment["spec"]["template"]);
             if !pod.is_hosted {
                 gates = Some(gates_of(&pod, release));
             }
-        })?;
+        }
         Ok(gates)
     }
 }

@@ -18,18 +18,10 @@ const KYVERNO: [(&str, &str); 4] = [
 
 impl Cluster {
     pub fn unpacker(&self) -> Result<Unpacker, kube::Error> {
-        let operators = self.catalog_operators()?;
+        let operators = self.deployments_named(CATALOG_OPERATOR)?;
         let is_patched = !operators.is_empty() && operators.iter().all(is_patched);
         let is_cpb = is_patched || self.has_policy()? && !self.opts_out(&operators)?;
         Ok(if is_cpb { Unpacker::Cpb } else { Unpacker::Stock })
-    }
-
-    fn catalog_operators(&self) -> Result<Vec<Json>, kube::Error> {
-        let fields = &format!("metadata.name={CATALOG_OPERATOR}");
-        let list = List { api: "apis/apps/v1", resource: "deployments", fields, ..List::default() };
-        let mut operators = Vec::new();
-        self.client.list(&list, None, &self.retry, &mut |found| operators.push(found.clone()))?;
-        Ok(operators)
     }
 
     fn has_policy(&self) -> Result<bool, kube::Error> {

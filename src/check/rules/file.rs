@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use super::object::{self, CheckedObject};
+use super::object::{self, CheckedObject, V1_REFUSES};
 use crate::base::failure::Failure;
 use crate::base::limits;
 use crate::base::yaml::{self, Kind, Value};
@@ -77,7 +77,7 @@ impl CheckedFile {
     fn add_for_v1(&mut self, value: Value, options: &Options) -> Result<(), Failure> {
         let object = Field::root(value);
         if value.get("kind").as_str().is_none_or(str::is_empty) {
-            let message = "OLM v1 would refuse the bundle: this document is no object with a kind";
+            let message = format!("{V1_REFUSES}: this document is no object with a kind");
             let fix = "give it an apiVersion and a kind, or remove it from the manifests";
             self.v1_error = Some(object.place().finding(codes::MISSING_FIELD, message, fix));
         } else if is_list(value) {
@@ -107,10 +107,10 @@ fn is_list(value: Value) -> bool {
 
 fn invalid_yaml(content: &[u8], yaml::Error { line, message, .. }: yaml::Error) -> Finding {
     if yaml::is_utf16(content) {
-        let message = "OLM v1 would refuse the bundle: this file is saved as UTF-16";
+        let message = format!("{V1_REFUSES}: this file is saved as UTF-16");
         return codes::UTF_16.finding(message, "save it as UTF-8");
     }
-    let message = format!("OLM v1 would refuse the bundle: this is not valid YAML: {message}");
+    let message = format!("{V1_REFUSES}: this is not valid YAML: {message}");
     let fix = "correct the YAML at or just above that line, or move the file out of the manifests";
     Finding { line: Some(line), ..codes::INVALID_YAML.finding(message, fix) }
 }

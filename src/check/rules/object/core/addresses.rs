@@ -89,7 +89,7 @@ pub fn node_port(validator: &mut Validator, port: &Field) {
     }
 }
 
-fn is_plain(address: &str) -> bool {
+pub fn is_plain(address: &str) -> bool {
     address.parse::<IpAddr>().is_ok_and(|address| address.to_canonical() == address)
 }
 
@@ -102,7 +102,7 @@ fn ambiguous(validator: &mut Validator, field: &Field, fix: &str) {
 }
 
 /// Unlike Rust, Kubernetes reads leading zeros.
-fn parse_address(text: &str) -> Option<IpAddr> {
+pub fn parse_address(text: &str) -> Option<IpAddr> {
     if text.contains(':') {
         return text.parse().ok().map(IpAddr::V6);
     }

@@ -1,6 +1,6 @@
 //! What the API server asks of Services, ConfigMaps, Secrets and Kubernetes' other small kinds.
 
-mod addresses;
+pub mod addresses;
 mod data;
 mod network_policy;
 mod scheduling;

@@ -1,10 +1,9 @@
 //! The forms of text, and the checks, that the table of constraints names.
 
-use std::net::IpAddr;
-
 use super::constraints::Test;
 use super::review::Review;
 use super::{containers, resources, rollout, volumes};
+use crate::check::rules::object::core::addresses;
 use crate::check::rules::object::metadata;
 use crate::olm::field::Field;
 use crate::olm::names::NameForm;
@@ -74,8 +73,10 @@ pub fn named(word: &str) -> Option<Test> {
         "absolute-path" => text(|path| path.starts_with('/'), "a path that starts with '/'"),
         "trimmed" => text(|name| name.trim() == name, "a name with no white space around it"),
         "header" => text(is_header, "letters, digits and '-'"),
-        "ip" => text(is_ip, "an IP address"),
-        "strict-ip" => text(is_strict_ip, "no leading zeros, and no IPv4 address within IPv6"),
+        "ip" => text(|address| addresses::parse_address(address).is_some(), "an IP address"),
+        "strict-ip" => {
+            text(addresses::is_plain, "no leading zeros, and no IPv4 address within IPv6")
+        }
         "finalizer" => text(is_finalizer, "a name of the form DOMAIN/NAME"),
         "search-domain" => text(is_search_domain, "a lower-case domain"),
         "plain-search-domain" => text(
@@ -160,16 +161,6 @@ fn is_file_path(path: &str) -> bool {
 
 fn is_header(name: &str) -> bool {
     name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
-}
-
-/// Kubernetes has long let leading zeros pass.
-fn is_ip(text: &str) -> bool {
-    let is_octet = |octet: &str| !octet.starts_with('+') && octet.parse::<u8>().is_ok();
-    text.parse::<IpAddr>().is_ok() || text.split('.').count() == 4 && text.split('.').all(is_octet)
-}
-
-fn is_strict_ip(text: &str) -> bool {
-    text.parse::<IpAddr>().is_ok_and(|address| address.to_canonical() == address)
 }
 
 fn is_finalizer(name: &str) -> bool {

@@ -5,13 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{STAYS_INSTALLING, api_services};
 use crate::check::rules::object::Validator;
 use crate::check::rules::object::core::service;
+use crate::olm::csv::Webhook;
 use crate::olm::field::Field;
 use crate::olm::install::serving;
 use crate::olm::names::NameForm;
 use crate::olm::target::{Olm, Targets};
 use crate::report::codes::{Severity, check as codes};
-
-const DEFAULT_PORT: i64 = 443;
 
 pub fn validate(validator: &mut Validator, spec: &Field) {
     let (webhooks, apis) =
@@ -68,7 +67,7 @@ fn ports(validator: &mut Validator, webhooks: &Field, apis: &Field) {
 
 fn service_port(server: &Field) -> i64 {
     let port = server.get("containerPort").number() as i64;
-    if port > 0 { port } else { DEFAULT_PORT }
+    if port > 0 { port } else { Webhook::DEFAULT_PORT }
 }
 
 /// OLM waits for an APIService to answer, but never calls a webhook.
