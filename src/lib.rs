@@ -6,6 +6,9 @@
 mod cli;
 
 #[cfg(feature = "network")]
+mod upgrades;
+
+#[cfg(feature = "network")]
 mod doctor;
 
 #[cfg(feature = "network")]

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const LAYERS: [&str; 12] = [
-    "cli", "doctor", "audit", "check", "fit", "report", "cluster", "job", "image", "net", "olm",
-    "base",
+const LAYERS: [&str; 13] = [
+    "cli", "upgrades", "doctor", "audit", "check", "fit", "report", "cluster", "job", "image",
+    "net", "olm", "base",
 ];
 
 type Module = Vec<String>;

@@ -5,6 +5,7 @@ mod cluster;
 mod findings;
 mod folding;
 mod judge;
+mod pair;
 mod rules;
 mod summary;
 mod verdict;
@@ -101,7 +102,7 @@ pub enum Sizes {
 }
 
 impl Options {
-    fn offline(target: Target) -> Self {
+    pub fn offline(target: Target) -> Self {
         Self { target, cluster: None, sizes: Sizes::Never, compares_v1: false }
     }
 }
@@ -184,13 +185,13 @@ impl Checker {
             return Err(Abort::Source(failure));
         }
         let mut verdict = Verdict::new(name.to_owned());
-        if let Some(checked) = &checked {
-            self.packages.add(name, checked, &relative);
-            verdict.describe(checked);
-        }
         let named = bundle.as_ref().and_then(|bundle| bundle.annotations.openshift_releases());
         let target = &self.options.target;
         let (judge, findings) = (Judge::new(target, target.olm, named), findings.into_list());
+        if let Some(checked) = &checked {
+            self.packages.add(name, checked, judge, &relative);
+            verdict.describe(checked);
+        }
         verdict.judged_for(judge.releases);
         if self.options.compares_v1 && checked.is_some() {
             let on_v1 = Judge::new(target, Olm::V1, named);

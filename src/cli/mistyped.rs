@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 
 use crate::base::failure::{Exit, Failure};
 
-pub const COMMANDS: [&str; 5] = ["extract", "fit", "check", "audit", "doctor"];
+pub const COMMANDS: [&str; 6] = ["extract", "fit", "check", "audit", "doctor", "upgrades"];
 /// Other programs have these as commands.
 const FLAGS: [&str; 2] = ["--help", "--version"];
 

@@ -47,7 +47,7 @@ fn run_role(argv: Vec<OsString>) -> Result<(), Failure> {
 
 /// No pod of OLM's has such a command line, so an emulator does no harm.
 fn is_run_by_a_person(name: &str, argv: &[OsString]) -> bool {
-    const COMMANDS: [&str; 5] = ["fit", "check", "audit", "doctor", "help"];
+    const COMMANDS: [&str; 6] = ["fit", "check", "audit", "doctor", "upgrades", "help"];
     const FLAGS: [&str; 7] =
         ["--help", "-h", "--version", "-V", "--explain", "--from", "--dry-run"];
     let words = || argv.iter().skip(1).filter_map(|word| word.to_str()?.split('=').next());

@@ -3,6 +3,8 @@
 
 pub mod apis;
 pub mod bundle;
+#[allow(dead_code, unused_imports)]
+pub mod catalog;
 pub mod configmap;
 pub mod crd;
 pub mod csv;
@@ -15,6 +17,8 @@ pub mod last_failure;
 pub mod manifest;
 pub mod names;
 pub mod only_csv;
+pub mod outline;
+pub mod stored_versions;
 pub mod target;
 pub mod types;
 pub mod unpacker;

@@ -91,7 +91,7 @@ fn check_for_github_and_in_sarif() {
 #[test]
 fn help_of_each_command() {
     let sandbox = Sandbox::new();
-    for command in ["audit", "check", "doctor", "extract", "fit"] {
+    for command in ["audit", "check", "doctor", "extract", "fit", "upgrades"] {
         let printed = transcript(&sandbox.run(&format!("cpb {command} --help")));
         assert_snapshot(&format!("help.{command}"), &printed);
     }

@@ -10,3 +10,4 @@ mod served;
 mod similar;
 #[cfg(test)]
 mod tests;
+pub mod upgrade;

@@ -2,16 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
 use super::bundle::Checked;
+use super::upgrade::{self, Upgrade};
 use crate::base::text::listed;
 use crate::check::findings::{Finding, brief};
+use crate::check::judge::Judge;
 use crate::olm::bundle::DEFAULT_CHANNEL_KEY;
-use crate::olm::crd::Crd;
 use crate::olm::csv::Csv;
 use crate::olm::field::Located;
 use crate::olm::graph::{Edge, UpgradeGraph, Vertex};
+use crate::olm::outline::Outline;
+use crate::olm::stored_versions::StoredVersions;
 use crate::report::codes::{Severity, check as codes};
 
 #[derive(Default)]
@@ -25,37 +27,29 @@ struct Kept {
     default_channel: String,
     default_channel_line: Option<usize>,
     annotations_file: PathBuf,
-    csv_file: PathBuf,
-    /// Each Deployment's name, and its selector as kubectl prints it.
-    selectors: Vec<(String, Located<String>)>,
-    crds: BTreeMap<String, (PathBuf, Rc<Crd>)>,
+    outline: Outline,
+    judge: Judge,
 }
 
 impl Packages {
     /// `relative` gives a path as the report shows it.
-    pub fn add(&mut self, source: &str, checked: &Checked, relative: &dyn Fn(&Path) -> PathBuf) {
+    pub fn add(
+        &mut self,
+        source: &str,
+        checked: &Checked,
+        judge: Judge,
+        relative: &dyn Fn(&Path) -> PathBuf,
+    ) {
         let Checked { bundle, contents, .. } = checked;
         let (annotations, no_csv) = (&bundle.annotations, Csv::default());
-        let (csv_file, csv) = match contents.csv() {
-            Some((file, csv)) => (relative(&file.path), csv),
-            None => (PathBuf::new(), &no_csv),
-        };
-        let selectors = csv.deployments.iter().map(|deployment| {
-            let Located { value, place } = &deployment.selector;
-            (deployment.name.clone(), Located { value: value.to_string(), place: place.clone() })
-        });
-        let mut crds = BTreeMap::new();
-        for (file, crd) in &contents.crds {
-            crds.insert(crd.name.clone(), (relative(&file.path), Rc::clone(crd)));
-        }
+        let csv = contents.csv().map_or(&no_csv, |(_, csv)| csv);
         let kept = Kept {
             source: source.to_owned(),
             default_channel: annotations.get(DEFAULT_CHANNEL_KEY).trim().to_owned(),
             default_channel_line: annotations.line_of(DEFAULT_CHANNEL_KEY),
             annotations_file: relative(&bundle.annotations_file.path),
-            csv_file,
-            selectors: selectors.collect(),
-            crds,
+            outline: Outline::new(contents, relative),
+            judge,
         };
         let member = Vertex::new(csv, annotations.channels().map(str::to_owned).collect(), kept);
         let Self(packages) = self;
@@ -146,7 +140,7 @@ impl<'m> Package<'m> {
         if is_passed_by || self.skipped.contains(name) {
             finding.severity = Severity::Warning;
         }
-        Some(finding.in_file(&member.bundle.csv_file))
+        Some(finding.in_file(&member.bundle.outline.csv_file))
     }
 
     fn replaces(&self, new: &Member) -> Option<Finding> {
@@ -159,7 +153,7 @@ impl<'m> Package<'m> {
                 format!("{name} replaces {replaced}, which is not another bundle of the package");
             let fix = "name the ClusterServiceVersion before it, or leave `replaces` out";
             let finding = place.finding(codes::REPLACES_UNKNOWN, message, fix);
-            return Some(finding.in_file(&new.bundle.csv_file));
+            return Some(finding.in_file(&new.bundle.outline.csv_file));
         }
         let old = self.graph.get(replaced).filter(|old| !new.is_reachable_from(old))?;
         let [from, to] = [old, new].map(|member| brief(&listed(&member.channels, 10)));
@@ -168,7 +162,11 @@ impl<'m> Package<'m> {
              never upgraded to it"
         );
         let fix = "add one of those channels to this bundle, or tell users to change channels";
-        Some(place.finding(codes::UPGRADE_UNREACHABLE, message, fix).in_file(&new.bundle.csv_file))
+        Some(
+            place
+                .finding(codes::UPGRADE_UNREACHABLE, message, fix)
+                .in_file(&new.bundle.outline.csv_file),
+        )
     }
 
     fn skips(&self, new: &Member) -> Option<Finding> {
@@ -177,23 +175,24 @@ impl<'m> Package<'m> {
         let names = listed(unknown.iter().map(|old| &old.value), 3);
         let message = format!("{} skips what the package does not have: {names}", new.name);
         let fix = "check the spelling; a bundle that was withdrawn may stay listed";
-        Some(place.finding(codes::SKIPS_UNKNOWN, message, fix).in_file(&new.bundle.csv_file))
+        Some(
+            place.finding(codes::SKIPS_UNKNOWN, message, fix).in_file(&new.bundle.outline.csv_file),
+        )
     }
 
-    /// One finding for each Deployment and each CRD, about the first predecessor that it breaks.
+    /// One finding for each field, about the first predecessor that it breaks.
     fn upgrades(&self, new: &Member, findings: &mut Vec<Finding>) {
-        let predecessors = self.graph.predecessors(new);
-        let mut add_first = |file: &Path, rule: &dyn Fn(&Member) -> Option<Finding>| {
-            let first = predecessors.iter().find_map(|&(old, edge)| Some((rule(old)?, edge)));
-            if let Some((finding, edge)) = first {
-                findings.push(finding.with_severity(self.severity(edge)).in_file(file));
+        let (Judge { olm, releases, .. }, mut seen) = (new.bundle.judge, BTreeSet::new());
+        for (old, edge) in self.graph.predecessors(new) {
+            let (old, new) = (&old.bundle.outline, &new.bundle.outline);
+            let stored = &StoredVersions::new(old);
+            let upgrade = Upgrade { old, new, stored, knows_history: false, olm, releases };
+            for finding in upgrade::check(&upgrade) {
+                if seen.insert((finding.code, finding.file.clone(), finding.facts.field.clone())) {
+                    let severity = finding.severity.max(self.severity(edge));
+                    findings.push(finding.with_severity(severity));
+                }
             }
-        };
-        for (deployment, selector) in &new.bundle.selectors {
-            add_first(&new.bundle.csv_file, &|old| changed_selector(old, deployment, selector));
-        }
-        for (file, crd) in new.bundle.crds.values() {
-            add_first(file, &|old| dropped_version(old, crd));
         }
     }
 
@@ -206,34 +205,6 @@ impl<'m> Package<'m> {
             Edge::SkipRange | Edge::Inferred => Severity::Warning,
         }
     }
-}
-
-fn changed_selector(old: &Member, deployment: &str, new: &Located<String>) -> Option<Finding> {
-    let (_, was) = old.bundle.selectors.iter().find(|(name, _)| name == deployment)?;
-    if was.value == new.value {
-        return None;
-    }
-    let (name, from, to) = (&old.name, brief(&was.value), brief(&new.value));
-    let message = format!(
-        "an upgrade from {name} fails: the selector of the Deployment {deployment} cannot be \
-         changed, but goes from {from} to {to}"
-    );
-    let fix = "keep the old selector, or give the Deployment a new name";
-    Some(new.place.finding(codes::UPGRADE_CHANGES_SELECTOR, message, fix))
-}
-
-fn dropped_version(old: &Member, crd: &Crd) -> Option<Finding> {
-    let (_, was) = old.bundle.crds.get(&crd.name)?;
-    let stored = &was.versions.iter().find(|version| version.is_stored)?.name;
-    if crd.version(stored).is_some() {
-        return None;
-    }
-    let message = format!(
-        "an upgrade from {} fails: it stores {} as {stored}, which this CRD drops",
-        old.name, crd.name
-    );
-    let fix = format!("keep {stored} in spec.versions until a release has migrated its objects");
-    Some(crd.versions_place.finding(codes::UPGRADE_DROPS_VERSION, message, fix))
 }
 
 #[cfg(test)]

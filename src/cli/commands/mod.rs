@@ -14,6 +14,8 @@ mod manual;
 mod opm;
 mod report;
 mod source;
+mod target;
+mod upgrades;
 
 use std::ffi::{OsStr, OsString};
 
@@ -66,6 +68,8 @@ enum Command {
     Audit(audit::Args),
     /// Tell why an install is stuck, and how to fix it
     Doctor(doctor::Args),
+    /// Tell whether an upgrade between two bundles or two catalogs will work
+    Upgrades(upgrades::Args),
     /// Write the man pages and shell completions
     #[cfg(feature = "manual")]
     Manual(manual::Args),
@@ -102,6 +106,7 @@ fn run_command(command: Option<Command>, explain: report::Explain) -> Option<Res
         Some(Command::Check(args)) => check::run(args),
         Some(Command::Audit(args)) => audit::run(args),
         Some(Command::Doctor(args)) => doctor::run(args),
+        Some(Command::Upgrades(args)) => upgrades::run(args),
         #[cfg(feature = "manual")]
         Some(Command::Manual(args)) => manual::run(args),
         None => report::explain(explain.code?),

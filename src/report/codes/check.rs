@@ -356,6 +356,12 @@ codes! {
     /// with no index. It is a warning where the operator's labels claim only other architectures.
     Error NO_AMD64 = "no-amd64";
 
+    /// `opm validate` refuses a file-based catalog.
+    ///
+    /// `opm serve` then does not start, so one such flaw takes all packages of the catalog with it.
+    /// Correct the blob at the line that the finding names.
+    Error INVALID_CATALOG = "invalid-catalog";
+
     /// A Deployment's selector differs from that of an earlier version.
     ///
     /// Kubernetes does not let a selector change, so the upgrade fails. Keep the old selector, or
@@ -499,6 +505,29 @@ codes! {
     /// OLM upgrades within a channel, so subscribers stay where they are. Add one of those channels
     /// to the bundle, or tell users to change channels.
     Warning UPGRADE_UNREACHABLE = "upgrade-unreachable";
+
+    /// The head of an older channel has no upgrade in any newer one, though its predecessor has.
+    ///
+    /// That is what a hotfix does: whoever takes it can no longer change channels. Let the
+    /// `skipRange` of the newer channel's head cover it.
+    Warning DEAD_END = "dead-end";
+
+    /// An edge leads to a lower version.
+    ///
+    /// Classic OLM downgrades along it, and OLM v1 does not follow it. Note that `1.0.0-1` is lower
+    /// than `1.0.0`. Give the newer bundle a higher version, or narrow the `skipRange`.
+    Warning DOWNGRADE_EDGE = "downgrade-edge";
+
+    /// No bundle of the catalog meets a dependency.
+    ///
+    /// The bundle resolves only where another catalog or an installed operator does. A filtered
+    /// mirror often lacks it: add the package. Classic OLM offers no version that is skipped.
+    Warning UNMET_DEPENDENCY = "unmet-dependency";
+
+    /// The `skipRange` of a channel's head matches no other version of the package.
+    ///
+    /// It was probably copied from an earlier release, or has a mistyped bound. Correct it.
+    Warning EMPTY_SKIP_RANGE = "empty-skip-range";
 
     /// A folder has something that may be a bundle, and was not examined.
     ///

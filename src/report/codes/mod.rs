@@ -19,12 +19,17 @@ macro_rules! codes {
 pub mod audit;
 pub mod check;
 pub mod doctor;
+pub mod upgrades;
 
 use serde::{Serialize, Serializer};
 
 /// Each command that has findings, with its codes.
-pub const BY_COMMAND: [(&str, &[Code]); 3] =
-    [("doctor", doctor::ALL), ("check", check::ALL), ("audit", audit::ALL)];
+pub const BY_COMMAND: [(&str, &[Code]); 4] = [
+    ("doctor", doctor::ALL),
+    ("check", check::ALL),
+    ("audit", audit::ALL),
+    ("upgrades", upgrades::ALL),
+];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]

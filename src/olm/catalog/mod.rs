@@ -1,0 +1,40 @@
+//! A file-based catalog: its packages, their channels and their bundles.
+
+mod model;
+mod read;
+
+pub use model::{Api, Bundle, Channel, Entry, Origin, Package, Requirement};
+pub use read::{Embedded, read};
+
+#[derive(Default)]
+pub struct Catalog {
+    /// Sorted by name.
+    pub packages: Vec<Package>,
+    pub flaws: Vec<Flaw>,
+    /// Whether a flaw kept a blob from being read, so that what seems to be missing may be in it.
+    pub is_incomplete: bool,
+}
+
+/// A reason for which `opm validate` refuses the catalog, or cpb could not read all of it.
+pub struct Flaw {
+    pub kind: FlawKind,
+    pub message: String,
+    pub fix: String,
+    pub origin: Origin,
+    pub package: Option<String>,
+    pub channel: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FlawKind {
+    Invalid,
+    Unreadable,
+    PastLimit,
+}
+
+impl Catalog {
+    pub fn package(&self, name: &str) -> Option<&Package> {
+        let found = self.packages.binary_search_by(|package| package.name.as_str().cmp(name));
+        found.ok().map(|index| &self.packages[index])
+    }
+}

@@ -1,0 +1,43 @@
+//! The versions that a cluster may have in its CRDs' `status.storedVersions`. The API server adds
+//! each storage version to that list, and only a migration takes one out.
+
+use std::collections::BTreeMap;
+
+use super::outline::Outline;
+
+/// For a cluster that runs some bundle. The key is a CRD's name and one of its versions, and the
+/// value the name of a bundle that stores it.
+#[derive(Default, Clone)]
+pub struct StoredVersions<'o>(BTreeMap<(&'o str, &'o str), &'o str>);
+
+impl<'o> StoredVersions<'o> {
+    /// After a first install.
+    pub fn new(bundle: &'o Outline) -> Self {
+        let mut stored = BTreeMap::new();
+        for (_, crd) in &bundle.crds {
+            for version in crd.versions.iter().filter(|version| version.is_stored) {
+                stored.insert((&*crd.name, &*version.name), &*bundle.name);
+            }
+        }
+        Self(stored)
+    }
+
+    /// Adds what is left of `earlier` after an upgrade to `bundle`. A cluster that got past a
+    /// dropped version has migrated it.
+    #[allow(dead_code)]
+    pub fn inherit(&mut self, Self(earlier): &Self, bundle: &Outline) {
+        let Self(stored) = self;
+        for (&(crd, version), &by) in earlier {
+            if bundle.crd(crd).is_some_and(|crd| crd.version(version).is_some()) {
+                stored.entry((crd, version)).or_insert(by);
+            }
+        }
+    }
+
+    /// Each version of a CRD, with a bundle that stores it.
+    pub fn of(&self, crd: &'o str) -> impl Iterator<Item = (&'o str, &'o str)> {
+        let Self(stored) = self;
+        let own = stored.range((crd, "")..).take_while(move |((name, _), _)| *name == crd);
+        own.map(|(&(_, version), &by)| (version, by))
+    }
+}

@@ -1,0 +1,50 @@
+//! The codes of `cpb upgrades`. `cpb check` reports those that one package can have too.
+
+codes! {
+    /// OLM never upgrades a version to the head of its channel.
+    ///
+    /// Its Subscription says `AtLatestKnown`, and nothing tells its user. Classic OLM follows only
+    /// the edges of the bundles on the head's `replaces` chain that no bundle skips. OLM v1 follows
+    /// all edges, to the highest version and never to a lower one. Add the edge that the finding
+    /// names. In a folder of bundles it is a warning where a catalog may add edges by version.
+    Error STRANDED = "stranded";
+
+    /// A package of the old catalog is not in the new one.
+    ///
+    /// Its users get no more upgrades, and on classic OLM their Subscription keeps every other in
+    /// its namespace from resolving. Put it back, or have them uninstall it before they switch.
+    Error PACKAGE_REMOVED = "package-removed";
+
+    /// A channel of the old catalog is not in the new one.
+    ///
+    /// Its subscribers fail to resolve until they change channels. Put it back, or tell them where
+    /// to go. It is a warning where another channel upgrades each of its versions.
+    Error CHANNEL_REMOVED = "channel-removed";
+
+    /// An upgrade changes a field that the API server does not let change.
+    ///
+    /// Keep the old value, or give the object a new name.
+    Error UPGRADE_CHANGES_IMMUTABLE = "upgrade-changes-immutable";
+
+    /// An upgrade drops an install mode.
+    ///
+    /// It fails for those who installed the operator in that mode. Keep the mode.
+    Error UPGRADE_DROPS_INSTALL_MODE = "upgrade-drops-install-mode";
+
+    // Those of CRDs.
+
+    /// The CRD check of OLM v1 refuses an upgrade.
+    ///
+    /// Make the change in a new version of the API.
+    Error CRD_UPGRADE_REFUSED = "crd-upgrade-refused";
+
+    /// An upgrade drops a CRD.
+    ///
+    /// OLM v1 deletes it with all its custom resources, and reports success. Keep the CRD.
+    Error UPGRADE_DROPS_CRD = "upgrade-drops-crd";
+
+    /// Existing custom resources may not fit a CRD's new schema.
+    ///
+    /// Classic OLM fails the upgrade if one does not. Make the change in a new version of the API.
+    Warning UPGRADE_TIGHTENS_SCHEMA = "upgrade-tightens-schema";
+}
