@@ -17,16 +17,19 @@ pub use summary::Report;
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use crate::base::failure::Failure;
 use crate::base::limits;
 use crate::image::source::Opened;
 use crate::olm::bundle::{self, Found};
+use crate::olm::outline::Outline;
 use crate::olm::target::{Olm, Target, Unpacker};
 use crate::report::codes::check as codes;
 use crate::report::left_out;
 use findings::{Findings, Mention};
 use judge::Judge;
+use pair::Examined;
 use rules::bundle::size::Size;
 use rules::bundle::{Checked, unpacking};
 use rules::cache::Cache;
@@ -127,7 +130,8 @@ impl Checker {
 
     pub fn one(mut self, name: &str, source: &Opened) -> Result<Report, Failure> {
         let outcome = self.check_bundle(name, source);
-        let size = outcome.map_err(|(Abort::Source(failure) | Abort::Cluster(failure))| failure)?;
+        let Examined { size, .. } =
+            outcome.map_err(|(Abort::Source(failure) | Abort::Cluster(failure))| failure)?;
         self.findings.extend(self.packages.check(|_| false));
         Ok(self.into_report(size))
     }
@@ -167,7 +171,7 @@ impl Checker {
         }
     }
 
-    fn check_bundle(&mut self, name: &str, source: &Opened) -> Result<Option<Size>, Abort> {
+    fn check_bundle(&mut self, name: &str, source: &Opened) -> Result<Examined, Abort> {
         // Editors and GitHub look a path up from the working directory.
         let base = if source.is_on_host { &self.working_directory } else { Path::new("/") };
         let relative = |path: &Path| match path.strip_prefix(base) {
@@ -188,8 +192,11 @@ impl Checker {
         let named = bundle.as_ref().and_then(|bundle| bundle.annotations.openshift_releases());
         let target = &self.options.target;
         let (judge, findings) = (Judge::new(target, target.olm, named), findings.into_list());
+        let mut outline = Rc::default();
         if let Some(checked) = &checked {
-            self.packages.add(name, checked, judge, &relative);
+            let is_complete = checked.is_complete();
+            outline = Rc::new(Outline::new(&checked.contents, target.olm, is_complete, &relative));
+            self.packages.add(name, checked, Rc::clone(&outline), judge, &relative);
             verdict.describe(checked);
         }
         verdict.judged_for(judge.releases);
@@ -202,6 +209,6 @@ impl Checker {
             self.findings.push(finding.in_bundle(name));
         }
         self.verdicts.push(verdict);
-        Ok(if unpacks { size } else { None })
+        Ok(Examined { size: size.filter(|_| unpacks), outline, judge })
     }
 }

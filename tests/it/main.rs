@@ -44,4 +44,5 @@ mod sources;
 mod stalls;
 mod stored;
 mod support;
+mod upgrades;
 mod walkthroughs;

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use super::bundle::Checked;
 use super::upgrade::{self, Upgrade};
@@ -27,7 +28,7 @@ struct Kept {
     default_channel: String,
     default_channel_line: Option<usize>,
     annotations_file: PathBuf,
-    outline: Outline,
+    outline: Rc<Outline>,
     judge: Judge,
 }
 
@@ -37,6 +38,7 @@ impl Packages {
         &mut self,
         source: &str,
         checked: &Checked,
+        outline: Rc<Outline>,
         judge: Judge,
         relative: &dyn Fn(&Path) -> PathBuf,
     ) {
@@ -48,7 +50,7 @@ impl Packages {
             default_channel: annotations.get(DEFAULT_CHANNEL_KEY).trim().to_owned(),
             default_channel_line: annotations.line_of(DEFAULT_CHANNEL_KEY),
             annotations_file: relative(&bundle.annotations_file.path),
-            outline: Outline::new(contents, relative),
+            outline,
             judge,
         };
         let member = Vertex::new(csv, annotations.channels().map(str::to_owned).collect(), kept);

@@ -152,8 +152,8 @@ impl<'b> Contents<'b> {
         }
     }
 
-    pub fn installed_by(&self, olm: Olm) -> impl Iterator<Item = (&'b File, &BundleObject)> {
-        let objects = self.objects.iter().map(|(file, object)| (*file, &**object));
+    pub fn installed_by(&self, olm: Olm) -> impl Iterator<Item = (&'b File, &Rc<BundleObject>)> {
+        let objects = self.objects.iter().map(|(file, object)| (*file, object));
         objects.filter(move |(_, object)| object.is_installed_by(olm))
     }
 

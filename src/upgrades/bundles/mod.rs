@@ -1,5 +1,8 @@
 //! The upgrade from one bundle to another.
 
+#[allow(dead_code)]
+mod change;
+
 use super::Side;
 use crate::base::failure::Failure;
 use crate::check::{Checker, Options, Report};

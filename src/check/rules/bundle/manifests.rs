@@ -62,6 +62,7 @@ impl<'b> Checked<'b> {
             }
             self.add_object(file, checked, manifest.icon_bytes, findings);
         }
+        self.is_incomplete_for_v1 |= v1_error.is_some();
         findings.extend(v1_error.map(|finding| finding.on(Targets::V1).in_file(&file.path)));
     }
 

@@ -38,6 +38,8 @@ pub struct Checked<'b> {
     is_incomplete: bool,
     /// The same for classic OLM alone, which fails on that document.
     has_empty_first_document: bool,
+    /// OLM v1 cannot read some file to its end.
+    is_incomplete_for_v1: bool,
     pub not_judged: BTreeSet<&'static str>,
     /// Each file with its key in the ConfigMap.
     stored: Vec<(&'b File, String, Rc<StoredSize>)>,
@@ -59,6 +61,7 @@ impl<'b> Checked<'b> {
             is_incomplete: bundle.lacks_files,
             stored: Vec::new(),
             has_empty_first_document: false,
+            is_incomplete_for_v1: false,
             not_judged: BTreeSet::new(),
             conversion_findings: Vec::new(),
             references: Vec::new(),
@@ -103,6 +106,13 @@ impl<'b> Checked<'b> {
         }
         stock_job::check(self, findings);
         size::check(self, findings).map_err(Abort::Source)
+    }
+
+    /// Whether the target's OLM has no object here that could not be read.
+    pub fn is_complete(&self) -> bool {
+        let olm = self.options.target.olm;
+        self.where_complete().is_some_and(|targets| targets.has_olm(olm))
+            && (olm == Olm::Classic || !self.is_incomplete_for_v1)
     }
 
     /// The targets on which what seems to be missing is missing.

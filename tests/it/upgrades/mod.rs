@@ -1,0 +1,1 @@
+//! `cpb upgrades`.
