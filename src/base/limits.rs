@@ -76,10 +76,25 @@ pub const MAX_TREE_STEPS: u64 = 5_000_000;
 pub const TREE_STEP_BYTES: u64 = 16;
 /// What an audit remembers of one image's programs, scripts and settings.
 pub const MAX_AUDIT_KEPT_BYTES: usize = 64 << 20;
-/// One file of a file-based catalog.
-pub const MAX_CATALOG_FILE_BYTES: u64 = 512 * MIB;
 /// How far into an ELF file of a layer the tables of its dynamic section may lie.
 pub const MAX_ELF_SPILL_BYTES: u64 = 2048 * MIB;
+
+/// One blob of a file-based catalog. A bundle's may hold its manifests.
+pub const MAX_CATALOG_BLOB_BYTES: usize = 64 << 20;
+pub const MAX_CATALOG_FILE_BYTES: u64 = 2048 * MIB;
+/// All files of a catalog together.
+pub const MAX_CATALOG_BYTES: u64 = 8192 * MIB;
+/// The files and directories in a catalog's folder, with those that are ignored.
+pub const MAX_CATALOG_FILES: usize = 200_000;
+pub const MAX_CATALOG_PATH_DEPTH: usize = 64;
+/// The names, edges and requirements that are kept: some 300,000 bundles, each in a channel.
+pub const MAX_CATALOG_KEPT_BYTES: usize = 512 << 20;
+/// The flaws of a catalog that are listed; the rest are counted.
+pub const MAX_CATALOG_FLAWS: usize = 1000;
+/// All `.indexignore` files of a catalog together.
+pub const MAX_IGNORE_BYTES: u64 = MIB;
+/// The comparisons of their patterns' characters with those of the paths.
+pub const MAX_IGNORE_STEPS: u64 = 200_000_000;
 
 /// Compressed layers may grow this many times...
 pub const MAX_EXPANSION_RATIO: u64 = 200;

@@ -6,15 +6,11 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use crate::base::credentials::masked;
-use crate::base::text::shortened;
-use crate::base::yaml::{Kind, Value};
 use crate::olm::field::Place;
+pub use crate::olm::shown::{brief, kind_of, shown};
 use crate::olm::target::Targets;
 use crate::report::codes::{Code, Severity};
 use crate::report::{self, Describe};
-
-const MAX_VALUE_BYTES: usize = 100;
 
 pub type Finding = report::Finding<Facts>;
 
@@ -142,34 +138,5 @@ impl Findings {
             }
         }
         self.list
-    }
-}
-
-/// Text from a manifest, short enough to keep and to print.
-pub fn brief(text: &str) -> String {
-    shortened(text, 253).into_owned()
-}
-
-/// For a value that is not to be printed.
-pub fn kind_of(value: Value) -> &'static str {
-    match value.kind() {
-        Kind::Null => "empty",
-        Kind::Bool => "a boolean",
-        Kind::Int | Kind::Float => "a number",
-        Kind::String => "some other text",
-        Kind::List => "a list",
-        Kind::Map => "a map",
-    }
-}
-
-/// A value as a message names it.
-pub fn shown(value: Value) -> String {
-    let written = masked(value.as_written().unwrap_or_default());
-    let written = shortened(&written, MAX_VALUE_BYTES);
-    match value.kind() {
-        Kind::Bool => format!("the boolean {written}"),
-        Kind::Int | Kind::Float => format!("the number {written}"),
-        Kind::String => format!("{written:?}"),
-        Kind::Null | Kind::List | Kind::Map => kind_of(value).to_owned(),
     }
 }

@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Entry, Tree, over_limit};
+use super::{Entry, OnFile, Tree, not_regular, over_limit};
+use crate::base::failure::Failure;
 
 const PSEUDO_FILE_SYSTEMS: [&str; 3] = ["/proc", "/sys", "/dev"];
 
@@ -39,6 +40,20 @@ impl Tree for Host {
 
     fn read_into(&self, file: &Path, limit: u64, buffer: &mut Vec<u8>) -> io::Result<()> {
         read_file_into(file, limit, buffer)
+    }
+
+    fn stream(&self, files: &[PathBuf], on_file: OnFile) -> Result<(), Failure> {
+        for (index, path) in files.iter().enumerate() {
+            // Opening a pipe may wait for ever.
+            let opened = fs::metadata(path).and_then(|metadata| {
+                if metadata.is_file() { File::open(path) } else { Err(not_regular()) }
+            });
+            match opened {
+                Ok(mut file) => on_file(index, Ok(&mut file)),
+                Err(error) => on_file(index, Err(error)),
+            }
+        }
+        Ok(())
     }
 
     fn mode(&self, file: &Path) -> Option<u32> {

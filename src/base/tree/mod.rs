@@ -4,7 +4,7 @@ pub mod host;
 
 use std::ffi::OsString;
 use std::fmt::Display;
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
 
 pub use host::{Host, read_file};
@@ -49,6 +49,9 @@ impl Access {
     }
 }
 
+/// Takes a file's place in a list, and its content.
+pub type OnFile<'f> = &'f mut dyn FnMut(usize, io::Result<&mut dyn Read>);
+
 pub trait Tree {
     /// What is at `path`, without following a link there.
     fn entry(&self, path: &Path) -> io::Result<Entry>;
@@ -64,6 +67,18 @@ pub trait Tree {
     /// costs more in page faults than the reading does.
     fn read_into(&self, file: &Path, limit: u64, buffer: &mut Vec<u8>) -> io::Result<()> {
         self.read(file, limit).map(|content| *buffer = content)
+    }
+
+    /// Hands over each of `files` once, in the order that costs least, and follows links. What was
+    /// read is to be trusted only once this succeeds.
+    fn stream(&self, files: &[PathBuf], on_file: OnFile) -> Result<(), Failure> {
+        for (index, file) in files.iter().enumerate() {
+            match self.read(file, limits::MAX_FILE_BYTES) {
+                Ok(content) => on_file(index, Ok(&mut &content[..])),
+                Err(error) => on_file(index, Err(error)),
+            }
+        }
+        self.failure().map_or(Ok(()), Err)
     }
 
     /// Why the source failed during a read, if it has. It is for a caller that goes on without a
@@ -121,6 +136,10 @@ pub fn is_hidden(path: &Path) -> bool {
 pub fn steps_reversed(path: &Path) -> Vec<OsString> {
     let steps = path.components().rev().filter(|&step| step != Component::CurDir);
     steps.map(|step| step.as_os_str().to_owned()).collect()
+}
+
+pub fn not_regular() -> io::Error {
+    io::Error::new(ErrorKind::InvalidInput, "it is not a regular file")
 }
 
 pub fn link_loop() -> io::Error {

@@ -22,6 +22,7 @@ pub struct Document {
     pub(super) expanded_values: u64,
     /// The first that the text has.
     pub(super) ambiguity: Option<Ambiguity>,
+    pub(super) first_ignored_line: Option<u32>,
 }
 
 /// What YAML decoders treat in different ways, and a document does not show.
@@ -93,10 +94,52 @@ impl Document {
         for node in self.nodes.iter_mut().chain(replaced).chain([&mut self.root]) {
             node.line = node.line.saturating_add(lines);
         }
+        self.first_ignored_line = self.first_ignored_line.map(|line| line.saturating_add(lines));
     }
 
     pub fn root(&self) -> Value<'_> {
         Value { document: self, node: self.root }
+    }
+
+    /// The line from which on the text was not read, as it goes on after the document's end.
+    pub fn first_ignored_line(&self) -> Option<usize> {
+        self.first_ignored_line.map(|line| line as usize)
+    }
+
+    /// Makes a collection of the `children` from `first` on. `text` is this document's, so far.
+    pub(super) fn close(
+        &mut self,
+        kind: Kind,
+        children: &mut Vec<Node>,
+        first: usize,
+        text: &[u8],
+    ) -> Node {
+        let (start, own) = (self.nodes.len() as u32, &mut children[first..]);
+        let kept = if kind == Kind::Map { 2 * self.sort_fields(own, text) } else { own.len() };
+        self.nodes.extend_from_slice(&own[..kept]);
+        children.truncate(first);
+        Node { kind, start, end: self.nodes.len() as u32, ..Node::default() }
+    }
+
+    /// Sets aside the fields that a later one replaces, and returns how many are left.
+    fn sort_fields(&mut self, children: &mut [Node], text: &[u8]) -> usize {
+        let name = |&[key, _]: &[Node; 2]| (&text[key.range()], key.kind as u8);
+        let (fields, _) = children.as_chunks_mut();
+        if fields.is_sorted_by(|before, after| name(before) < name(after)) {
+            return fields.len();
+        }
+        fields.sort_by_key(name);
+        let mut kept = 0;
+        for index in 0..fields.len() {
+            if fields.get(index + 1).is_some_and(|next| name(next) == name(&fields[index])) {
+                self.replaced.push((self.nodes.len() as u32, fields[index]));
+                self.ambiguity.get_or_insert(Ambiguity::RepeatedKey);
+            } else {
+                fields[kept] = fields[index];
+                kept += 1;
+            }
+        }
+        kept
     }
 }
 

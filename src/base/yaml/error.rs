@@ -1,5 +1,6 @@
 //! Why a text has no document.
 
+use crate::base::limits::MAX_YAML_DEPTH;
 use crate::base::text::NotText;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -20,6 +21,10 @@ impl Error {
     #[cold]
     pub(super) fn past_limit(line: usize, message: String) -> Self {
         Self { line, message, is_past_limit: true }
+    }
+
+    pub(super) fn too_deep(line: usize) -> Self {
+        Self::past_limit(line, format!("nested deeper than the limit of {MAX_YAML_DEPTH} levels"))
     }
 
     pub(super) fn too_many_values(line: usize, limit: u64) -> Self {

@@ -9,6 +9,7 @@ mod compact;
 mod document;
 mod emit;
 mod error;
+mod json;
 mod json_bytes;
 mod parse;
 mod scalar;
@@ -23,6 +24,7 @@ pub use compact::{SkipReason, compact};
 pub use document::{Document, Kind, Value};
 pub use emit::to_block_style;
 pub use error::Error;
+pub use json::{JsonError, parse_json_value};
 pub use split::{BadSeparator, RawDocument, is_separator, split, split_tolerantly};
 
 use crate::base::{limits, text};
@@ -61,13 +63,17 @@ pub fn is_utf16(bytes: &[u8]) -> bool {
 /// The JSON value that `bytes` start with, as Go reads it, and the bytes after it.
 /// None if they start with no valid JSON.
 pub fn parse_json(bytes: &[u8]) -> Option<(Result<Document, Error>, &[u8])> {
-    let mut values =
-        serde_json::Deserializer::from_slice(bytes).into_iter::<serde::de::IgnoredAny>();
-    values.next()?.ok()?;
-    let (json, rest) = bytes.split_at(values.byte_offset());
-    // JSON is a part of YAML 1.2.
-    let source = characters::lossy_as_in_go(json)?;
-    Some((Parser::new(&source, Dialect::Tolerant).first_document(), rest))
+    match parse_json_value(bytes, Document::default()) {
+        Ok((document, length)) => Some((Ok(document), &bytes[length..])),
+        // Whether it is JSON at all, and where it ends, is still open.
+        Err(JsonError::Refused(error, _)) if error.is_past_limit => {
+            let mut values =
+                serde_json::Deserializer::from_slice(bytes).into_iter::<serde::de::IgnoredAny>();
+            values.next()?.ok()?;
+            Some((Err(error), &bytes[values.byte_offset()..]))
+        }
+        Err(_) => None,
+    }
 }
 
 /// The first document with content in a file that cpb reads for itself. What Kubernetes would

@@ -2,18 +2,20 @@
 //!
 //! A small image is cached whole after one pass. In a large one, a file that is not cached costs
 //! another pass over its layer, which also collects the files that are likely to be read next.
+//! Files that are streamed together share one pass.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Read};
+use std::mem;
 use std::path::{Path, PathBuf};
 
 use super::tar::{self, MemberKind};
 use super::{ExpansionBudget, Layers, NodeKind, Overlay};
 use crate::base::failure::Failure;
 use crate::base::limits;
-use crate::base::tree::{Access, Entry, Tree, over_limit};
+use crate::base::tree::{Access, Entry, OnFile, Tree, over_limit};
 
 const MAX_CACHE_BYTES: u64 = 32 * limits::MIB;
 /// What caching a file costs beside its content.
@@ -109,6 +111,31 @@ fn read_whole(content: &mut dyn Read, bytes: u64) -> io::Result<Vec<u8>> {
     Ok(whole)
 }
 
+/// A content passes only once, so several files can have it only from memory.
+fn hand_over(
+    content: &mut dyn Read,
+    bytes: u64,
+    indexes: &[usize],
+    on_file: OnFile,
+) -> io::Result<()> {
+    if let [only] = *indexes {
+        on_file(only, Ok(content));
+        return Ok(());
+    }
+    let whole = if bytes <= MAX_CACHE_BYTES { Some(read_whole(content, bytes)?) } else { None };
+    for &index in indexes {
+        match &whole {
+            Some(whole) => on_file(index, Ok(&mut &whole[..])),
+            None => on_file(index, Err(over_limit(MAX_CACHE_BYTES))),
+        }
+    }
+    Ok(())
+}
+
+fn changed() -> io::Error {
+    io::Error::new(ErrorKind::InvalidData, "it has changed")
+}
+
 impl Tree for LayerTree {
     fn entry(&self, path: &Path) -> io::Result<Entry> {
         match path.file_name() {
@@ -131,7 +158,43 @@ impl Tree for LayerTree {
         }
         let cache = self.cache.borrow();
         let content = cache.get(&address).filter(|content| content.len() as u64 == bytes);
-        content.cloned().ok_or_else(|| io::Error::new(ErrorKind::InvalidData, "it has changed"))
+        content.cloned().ok_or_else(changed)
+    }
+
+    fn stream(&self, files: &[PathBuf], on_file: OnFile) -> Result<(), Failure> {
+        self.failure().map_or(Ok(()), Err)?;
+        // Links make one content serve several files.
+        let mut wanted: BTreeMap<Address, Vec<usize>> = BTreeMap::new();
+        for (index, file) in files.iter().enumerate() {
+            match self.overlay.file(file) {
+                Ok((_, address)) => match self.cache.borrow().get(address) {
+                    Some(content) => on_file(index, Ok(&mut &content[..])),
+                    None => wanted.entry(*address).or_default().push(index),
+                },
+                Err(error) => on_file(index, Err(error)),
+            }
+        }
+        let budget = ExpansionBudget::default();
+        for layer in 0..self.layers.count() {
+            if !wanted.keys().any(|address| address.layer as usize == layer) {
+                continue;
+            }
+            let mut visit = |member: &tar::Member, content: &mut dyn Read| {
+                let here = Address { layer: layer as u32, offset: member.offset };
+                match (&member.kind, wanted.get_mut(&here)) {
+                    (&MemberKind::Own(Entry::File { bytes }), Some(indexes)) => {
+                        hand_over(content, bytes, &mem::take(indexes), on_file)
+                    }
+                    _ => Ok(()),
+                }
+            };
+            tar::walk_layer(&*self.layers, layer, &budget, &mut visit)
+                .map_err(|failure| self.failure.get_or_init(|| failure).clone())?;
+        }
+        for &index in wanted.values().flatten() {
+            on_file(index, Err(changed()));
+        }
+        Ok(())
     }
 
     fn failure(&self) -> Option<Failure> {

@@ -7,6 +7,8 @@ use std::str::FromStr;
 use ring::digest::{self, Algorithm, Context, SHA256, SHA512};
 use serde::{Deserialize, Deserializer};
 
+use crate::olm::image_name::DIGEST_RULE;
+
 /// Always well formed, so it is safe in a path or a URL.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Digest {
@@ -16,7 +18,7 @@ pub struct Digest {
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[error("a digest is sha256: and 64 lower-case hex digits, or sha512: and 128")]
+#[error("{DIGEST_RULE}")]
 pub struct InvalidDigest;
 
 impl Digest {

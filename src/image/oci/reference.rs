@@ -5,11 +5,11 @@ use std::net::Ipv6Addr;
 use std::str::FromStr;
 
 use super::digest::{Digest, InvalidDigest};
+use crate::olm::image_name::{self, is_host_name, is_path_component, is_tag};
 
 pub const DOCKER_HUB: &str = "docker.io";
 const DOCKER_HUB_API: &str = "registry-1.docker.io";
 const MAX_NAME_BYTES: usize = 255;
-const MAX_TAG_BYTES: usize = 128;
 
 /// Every part is well formed, so it is safe in a URL.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -28,11 +28,11 @@ pub enum TagOrDigest {
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum InvalidReference {
-    #[error("a registry is a host name or an address, perhaps with a port")]
+    #[error("{}", image_name::REGISTRY_RULE)]
     Registry,
-    #[error("a repository has up to 255 lower-case letters and digits, joined by / . _ or -")]
+    #[error("{}", image_name::REPOSITORY_RULE)]
     Repository,
-    #[error("a tag has up to 128 letters, digits, _ . and -, and starts with neither . nor -")]
+    #[error("{}", image_name::TAG_RULE)]
     Tag,
     #[error(transparent)]
     Digest(#[from] InvalidDigest),
@@ -90,28 +90,10 @@ fn is_registry(text: &str) -> bool {
     let is_port = |port: &str| !port.starts_with('+') && port.parse::<u16>().is_ok();
     let host =
         text.rsplit_once(':').filter(|(_, port)| is_port(port)).map_or(text, |(host, _)| host);
-    let is_label = |label: &str| {
-        !label.is_empty()
-            && label.trim_matches('-') == label
-            && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
-    };
     match host.strip_prefix('[').and_then(|host| host.strip_suffix(']')) {
         Some(address) => address.parse::<Ipv6Addr>().is_ok(),
-        None => host.len() <= MAX_NAME_BYTES && host.split('.').all(is_label),
+        None => host.len() <= MAX_NAME_BYTES && is_host_name(host),
     }
-}
-
-fn is_path_component(text: &str) -> bool {
-    let is_word = |character: char| character.is_ascii_lowercase() || character.is_ascii_digit();
-    let is_separator =
-        |gap: &str| matches!(gap, "." | "_" | "__") || gap.bytes().all(|byte| byte == b'-');
-    text.starts_with(is_word) && text.ends_with(is_word) && text.split(is_word).all(is_separator)
-}
-
-fn is_tag(text: &str) -> bool {
-    (1..=MAX_TAG_BYTES).contains(&text.len())
-        && !text.starts_with(['.', '-'])
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte))
 }
 
 impl fmt::Display for Reference {

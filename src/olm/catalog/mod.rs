@@ -10,6 +10,8 @@ pub use read::{Embedded, read};
 pub struct Catalog {
     /// Sorted by name.
     pub packages: Vec<Package>,
+    /// Those of the bundles that are in no package, as they lack a name or repeat one.
+    pub other_images: Vec<String>,
     pub flaws: Vec<Flaw>,
     /// Whether a flaw kept a blob from being read, so that what seems to be missing may be in it.
     pub is_incomplete: bool,

@@ -69,6 +69,15 @@ impl Type {
         index.map_or(Self::Any, |index| Self::Struct(StructId(index)))
     }
 
+    /// For a value of the kind `found` that does not fit: what completes "must be ...", and a fix.
+    pub fn expectation_and_fix(&self, found: Kind) -> (&'static str, &'static str) {
+        match self {
+            Self::Scalar(scalar) => (scalar.expectation(), scalar.fix(found)),
+            Self::List(..) => ("a list", "start each item with \"- \""),
+            _ => ("a map", "write `name: value` lines, and check their indentation"),
+        }
+    }
+
     /// Resolves an [`Type::Either`].
     pub fn for_value(&self, value: Value) -> &Self {
         match self {

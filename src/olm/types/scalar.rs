@@ -71,13 +71,30 @@ impl Scalar {
             Self::Release => "a string of letters, digits, '-' and '.', with no leading zero",
         }
     }
+
+    /// For a value of the kind `found` that it does not accept.
+    pub(super) fn fix(self, found: Kind) -> &'static str {
+        match (self, found) {
+            (Self::String | Self::Release, Kind::Bool | Kind::Int | Kind::Float) => {
+                "put the value in quotes"
+            }
+            (Self::String, _) => {
+                "put text that has ': ' or starts with [ or { in quotes, or check its indentation"
+            }
+            (Self::Bool | Self::I32 | Self::I64 | Self::Float, Kind::String) => {
+                "write a value of that type, without quotes"
+            }
+            (Self::Version, _) => "write three numbers; anything further goes after a '-' or a '+'",
+            _ => "write a value of that type",
+        }
+    }
 }
 
 /// As Go does it, which ignores line breaks and unused bits.
 pub fn decode_base64(text: &str) -> Option<Vec<u8>> {
     const LENIENT: GeneralPurposeConfig = PAD.with_decode_allow_trailing_bits(true);
     const GO: GeneralPurpose = GeneralPurpose::new(&STANDARD, LENIENT);
-    GO.decode(text.replace(['\r', '\n'], "")).ok()
+    GO.decode(text).or_else(|_| GO.decode(text.replace(['\r', '\n'], ""))).ok()
 }
 
 /// RFC 3339, by its shape.

@@ -16,35 +16,7 @@ impl Parser<'_> {
         self.tally.depth += 1;
         fill(self)?;
         self.tally.depth -= 1;
-        let start = self.document.nodes.len() as u32;
-        if kind == Kind::Map {
-            self.sort_fields(first, start);
-        }
-        self.document.nodes.extend_from_slice(&self.children[first..]);
-        self.children.truncate(first);
-        Ok(Node { kind, start, end: self.document.nodes.len() as u32, ..Node::default() })
-    }
-
-    /// Sorts the fields from `first` on, and sets aside those that a later one replaces.
-    fn sort_fields(&mut self, first: usize, map_start: u32) {
-        let text = self.scanner.text.as_bytes();
-        let name = |&[key, _]: &[Node; 2]| (&text[key.range()], key.kind as u8);
-        let (fields, _) = self.children[first..].as_chunks_mut();
-        if fields.is_sorted_by(|before, after| name(before) < name(after)) {
-            return;
-        }
-        fields.sort_by_key(name);
-        let mut kept = 0;
-        for index in 0..fields.len() {
-            if fields.get(index + 1).is_some_and(|next| name(next) == name(&fields[index])) {
-                self.document.replaced.push((map_start, fields[index]));
-                self.document.ambiguity.get_or_insert(Ambiguity::RepeatedKey);
-            } else {
-                fields[kept] = fields[index];
-                kept += 1;
-            }
-        }
-        self.children.truncate(first + 2 * kept);
+        Ok(self.document.close(kind, &mut self.children, first, self.scanner.text.as_bytes()))
     }
 
     pub(super) fn add_field(&mut self, key: Node, value: Node) -> Result<(), Error> {

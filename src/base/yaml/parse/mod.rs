@@ -69,6 +69,9 @@ impl<'s> Parser<'s> {
         if self.token.symbol != End {
             self.document.ambiguity.get_or_insert(Ambiguity::TextAfterEnd);
         }
+        if !matches!(self.token.symbol, End | DocumentEnd) {
+            self.document.first_ignored_line = Some(self.token.line);
+        }
         self.finish(root)
     }
 

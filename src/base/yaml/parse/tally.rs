@@ -91,7 +91,7 @@ impl<'s> Tally<'s> {
 
     fn check(&self, line: u32) -> Result<(), Error> {
         let message = if self.max_depth > limits::MAX_YAML_DEPTH {
-            format!("nested deeper than the limit of {} levels", limits::MAX_YAML_DEPTH)
+            return Err(Error::too_deep(line as usize));
         } else if self.values > limits::MAX_YAML_VALUES {
             return Err(Error::too_many_values(line as usize, limits::MAX_YAML_VALUES));
         } else if self.budget.is_exceeded() {

@@ -3,13 +3,11 @@
 use super::{Validator, misplaced};
 use crate::check::findings::{brief, shown};
 use crate::check::rules::properties::{self, VALIDATE_FAILS};
-use crate::image::oci::reference::{InvalidReference, Reference};
+use crate::image::oci::reference::Reference;
 use crate::olm::field::Field;
+use crate::olm::image_name;
 use crate::olm::target::table::OPM_VALIDATES_IMAGES;
 use crate::report::codes::check as codes;
-
-/// With its registry.
-const MAX_IMAGE_NAME_BYTES: usize = 255;
 
 pub fn validate(validator: &mut Validator, csv: &Field) {
     let spec = csv.get("spec");
@@ -85,40 +83,10 @@ fn operator_images(validator: &mut Validator, install: &Field) {
 }
 
 fn image(validator: &mut Validator, image: &Field) {
-    if !image.text().is_empty()
-        && let Err(rule) = parse_as_opm(image.text())
-    {
+    if let Some(fix) = image_name::correction(image.text()) {
         let problem = format_args!("is {}, which is not an image's name", shown(image.value));
-        let fix = match image.text().split_once("://") {
-            Some((scheme, _)) => format!("leave out the {}://", brief(scheme)),
-            None => format!("correct it: {rule}"),
-        };
         let outcome = format_args!("from opm {OPM_VALIDATES_IMAGES}, {VALIDATE_FAILS}");
         validator.report(codes::OPM_REFUSES, outcome, image, problem, fix);
-    }
-}
-
-/// `opm` has the grammar of containers/image, which differs from Docker's in a few corners.
-fn parse_as_opm(image: &str) -> Result<(), InvalidReference> {
-    let is_hex = |text: &str, digits| {
-        text.len() == digits && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
-    };
-    let image = match image.split_once("@sha384:") {
-        Some((name, hex)) if is_hex(hex, 96) => name,
-        _ => image,
-    };
-    match image.parse::<Reference>() {
-        Ok(_) if image.starts_with('[') => Err(InvalidReference::Registry),
-        Ok(Reference { registry, repository, .. })
-            if is_hex(image, 64) || registry.len() + repository.len() >= MAX_IMAGE_NAME_BYTES =>
-        {
-            Err(InvalidReference::Repository)
-        }
-        // What is no host's name may pass for the first step of a repository.
-        Err(InvalidReference::Registry) if format!("a.b/{image}").parse::<Reference>().is_ok() => {
-            Ok(())
-        }
-        parsed => parsed.map(drop),
     }
 }
 

@@ -17,7 +17,8 @@ const LATE_KEYS: [&str; 3] = ["env", "hostAliases", "imagePullSecrets"];
 
 /// Required fields, and lists with keys, are validated on the way.
 pub fn validate(validator: &mut Validator, field: &Field, type_: &Type) {
-    let (code, expected, fix) = match (type_.for_value(field.value), field.value.kind()) {
+    let type_ = type_.for_value(field.value);
+    let code = match (type_, field.value.kind()) {
         (Type::Any | Type::Either(_), _) | (Type::List(..) | Type::Map(_), Kind::Null) => return,
         (Type::Scalar(scalar), _) if scalar.accepts(field.value) => return,
         (Type::Struct(id), Kind::Map | Kind::Null) => return structure(validator, field, id.get()),
@@ -33,12 +34,10 @@ pub fn validate(validator: &mut Validator, field: &Field, type_: &Type) {
             }
             return;
         }
-        (&Type::Scalar(scalar), found) => (code(scalar), scalar.expectation(), fix(scalar, found)),
-        (Type::List(..), _) => (codes::WRONG_TYPE, "a list", "start each item with \"- \""),
-        (Type::Struct(_) | Type::Map(_), _) => {
-            (codes::WRONG_TYPE, "a map", "write `name: value` lines, and check their indentation")
-        }
+        (&Type::Scalar(scalar), _) => code(scalar),
+        _ => codes::WRONG_TYPE,
     };
+    let (expected, fix) = type_.expectation_and_fix(field.value.kind());
     validator.decode_errors += 1;
     let outcome = format!("the {} cannot be decoded", validator.subject);
     // Reports end up in the logs of CI, so they show no value of a Secret.
@@ -140,22 +139,6 @@ fn code(scalar: Scalar) -> Code {
         Scalar::Version | Scalar::Release => codes::INVALID_VERSION,
         Scalar::Quantity => codes::INVALID_QUANTITY,
         _ => codes::WRONG_TYPE,
-    }
-}
-
-fn fix(scalar: Scalar, found: Kind) -> &'static str {
-    match (scalar, found) {
-        (Scalar::String | Scalar::Release, Kind::Bool | Kind::Int | Kind::Float) => {
-            "put the value in quotes"
-        }
-        (Scalar::String, _) => {
-            "put text that has ': ' or starts with [ or { in quotes, or check its indentation"
-        }
-        (Scalar::Bool | Scalar::I32 | Scalar::I64 | Scalar::Float, Kind::String) => {
-            "write a value of that type, without quotes"
-        }
-        (Scalar::Version, _) => "write three numbers; anything further goes after a '-' or a '+'",
-        _ => "write a value of that type",
     }
 }
 

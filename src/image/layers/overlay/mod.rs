@@ -11,7 +11,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use crate::base::limits::{MAX_LINK_HOPS, MAX_TREE_STEPS, TREE_STEP_BYTES};
-use crate::base::tree::{Access, Entry, link_loop, past_limit, steps_reversed};
+use crate::base::tree::{Access, Entry, link_loop, not_regular, past_limit, steps_reversed};
 
 type DirectoryId = u32;
 type OnLookup<'p> = &'p mut dyn FnMut(&Path, Access);
@@ -104,7 +104,7 @@ impl<F> Overlay<F> {
     pub fn file(&self, path: &Path) -> io::Result<(u64, &F)> {
         match &self.node(&self.real_path(path)?)?.kind {
             NodeKind::File { bytes, facts } => Ok((*bytes, facts)),
-            _ => Err(io::Error::new(ErrorKind::InvalidInput, "it is not a regular file")),
+            _ => Err(not_regular()),
         }
     }
 
