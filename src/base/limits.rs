@@ -17,6 +17,8 @@ pub const MAX_FINDINGS_IN_A_BUNDLE: usize = 200;
 pub const MAX_BUNDLE_OBJECTS: usize = 20_000;
 /// A ClusterServiceVersion as JSON. OLM v1 stores none, so etcd's limit does not bound it.
 pub const MAX_CSV_BYTES: u64 = 4 * MIB;
+/// The fixed node ports of one Service that an upgrade compares.
+pub const MAX_CLAIMS: usize = 100;
 /// The versions of one CRD that `check` keeps.
 pub const MAX_CRD_VERSIONS: usize = 100;
 

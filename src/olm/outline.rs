@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::bundle::{Body, BundleObject, Contents};
+use super::bundle::{Body, Contents, Footprint};
 use super::catalog::{self, Api};
 use super::crd::Crd;
+use super::csv::{Csv, INSTALL_MODES};
 use super::field::Located;
 use super::target::Olm;
 
@@ -18,8 +19,9 @@ pub struct Outline {
     /// Whether all its manifests were read. Otherwise what seems to be missing may be there.
     pub is_complete: bool,
     /// Those that it supports, if they are known.
-    #[allow(dead_code)]
-    pub install_modes: Option<Vec<String>>,
+    pub install_modes: Option<Vec<&'static str>>,
+    pub install_modes_line: Option<usize>,
+    pub has_conversion_webhook: bool,
     /// What a catalog says that it provides, sorted. `None` where its manifests tell.
     #[allow(dead_code)]
     pub apis: Option<Vec<Api>>,
@@ -27,8 +29,9 @@ pub struct Outline {
     pub selectors: Vec<(String, Located<String>)>,
     /// Those that the target's OLM installs, sorted by name.
     pub crds: Vec<(PathBuf, Rc<Crd>)>,
-    /// The same of other kinds.
-    pub objects: Vec<(PathBuf, Rc<BundleObject>)>,
+    /// The other objects that it installs, and the CRDs that were exported from a cluster. They are
+    /// sorted by [`Footprint::id`].
+    pub objects: Vec<(PathBuf, Rc<Footprint>)>,
 }
 
 impl Outline {
@@ -39,27 +42,43 @@ impl Outline {
         is_complete: bool,
         shown: &dyn Fn(&Path) -> PathBuf,
     ) -> Self {
-        let mut outline = Self::default();
-        if let Some((file, csv)) = contents.csv() {
-            outline.name.clone_from(&csv.name);
-            outline.csv_file = shown(&file.path);
-            outline.is_complete = is_complete;
-            outline.install_modes = Some(csv.install_modes.clone());
-            for deployment in &csv.deployments {
-                let Located { value, place } = &deployment.selector;
-                let selector = Located { value: value.to_string(), place: place.clone() };
-                outline.selectors.push((deployment.name.clone(), selector));
-            }
-        }
+        let mut outline = match contents.csv() {
+            Some((file, csv)) => Self { is_complete, ..Self::of_csv(csv, shown(&file.path)) },
+            None => Self::default(),
+        };
         for (file, object) in contents.installed_by(olm) {
-            match &object.body {
-                Body::Crd(crd) => outline.crds.push((shown(&file.path), Rc::clone(crd))),
-                Body::Other => {}
-                _ => outline.objects.push((shown(&file.path), Rc::clone(object))),
+            let footprint = &object.footprint;
+            if let Body::Crd(crd) = &object.body {
+                outline.crds.push((shown(&file.path), Rc::clone(crd)));
+                if footprint.uid.is_none() && footprint.resource_version.is_none() {
+                    continue;
+                }
             }
+            outline.objects.push((shown(&file.path), Rc::clone(footprint)));
         }
         outline.crds.sort_by(|(_, first), (_, second)| first.name.cmp(&second.name));
+        outline.objects.sort_unstable_by(|(_, first), (_, second)| first.id().cmp(&second.id()));
+        outline.crds.shrink_to_fit();
+        outline.objects.shrink_to_fit();
         outline
+    }
+
+    fn of_csv(csv: &Csv, csv_file: PathBuf) -> Self {
+        let mut selectors = Vec::with_capacity(csv.deployments.len());
+        for deployment in &csv.deployments {
+            let Located { value, place } = &deployment.selector;
+            let selector = Located { value: value.to_string(), place: place.clone() };
+            selectors.push((deployment.name.clone(), selector));
+        }
+        Self {
+            name: csv.name.clone(),
+            csv_file,
+            install_modes: Some(known_modes(&csv.install_modes)),
+            install_modes_line: Some(csv.install_modes_line),
+            has_conversion_webhook: csv.webhooks.iter().any(|hook| !hook.converted_crds.is_empty()),
+            selectors,
+            ..Self::default()
+        }
     }
 
     /// As much as a catalog's properties tell of a bundle whose manifests are only in its image.
@@ -70,7 +89,8 @@ impl Outline {
         Self {
             name: bundle.name.clone(),
             csv_file: shown(&bundle.origin.file),
-            install_modes: bundle.install_modes.clone(),
+            install_modes: bundle.install_modes.as_deref().map(known_modes),
+            install_modes_line: bundle.origin.line,
             apis: Some(apis),
             ..Self::default()
         }
@@ -80,4 +100,14 @@ impl Outline {
         let found = self.crds.binary_search_by(|(_, crd)| crd.name.as_str().cmp(name));
         found.ok().map(|index| &self.crds[index].1)
     }
+
+    /// The object that is the same one in a cluster as `other`.
+    pub fn counterpart(&self, other: &Footprint) -> Option<&Footprint> {
+        let found = self.objects.binary_search_by(|(_, own)| own.id().cmp(&other.id()));
+        found.ok().map(|index| &*self.objects[index].1)
+    }
+}
+
+fn known_modes(supported: &[String]) -> Vec<&'static str> {
+    INSTALL_MODES.into_iter().filter(|mode| supported.iter().any(|own| own == mode)).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::File;
+use super::{File, Footprint};
 use crate::olm::crd::Crd;
 use crate::olm::csv::Csv;
 use crate::olm::field::{Field, Located, Place};
@@ -26,6 +26,7 @@ pub struct BundleObject {
     /// Whether OLM v1 leaves it out, as a hook of Helm.
     pub is_hook: bool,
     pub body: Body,
+    pub footprint: Rc<Footprint>,
 }
 
 pub enum Body {
@@ -58,7 +59,9 @@ impl BundleObject {
     pub fn new(kind: &'static BundleKind, object: &Field, is_first: bool, body: Body) -> Self {
         let (name, version) = (object.get("metadata.name").name(), object.get("apiVersion"));
         let is_hook = is_left_to_a_hook(&object.get("metadata.annotations").key(HELM_HOOK));
-        Self { kind, name, api_version: version.locate(version.name()), is_first, is_hook, body }
+        let api_version = version.locate(version.name());
+        let footprint = Rc::new(Footprint::new(kind, object));
+        Self { kind, name, api_version, is_first, is_hook, body, footprint }
     }
 
     pub fn is_installed_by(&self, olm: Olm) -> bool {

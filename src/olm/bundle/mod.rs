@@ -4,6 +4,7 @@ mod annotations;
 mod contents;
 mod discover;
 mod error;
+mod footprint;
 mod locate;
 mod root;
 mod survey;
@@ -20,6 +21,7 @@ pub use annotations::{
 pub use contents::{Body, BundleObject, Contents, CsvFile};
 pub use discover::{Found, LeftOut, find_all, find_around, have_no_other_siblings};
 pub use error::{Defect, Error};
+pub use footprint::{CLUSTER_IP, Data, Footprint, HEADLESS};
 pub use locate::{locate, locate_within};
 pub use root::unreadable;
 

@@ -17,6 +17,10 @@ use super::version::{self, Version};
 /// Before an architecture's name, in the labels. With no such label, OLM assumes amd64.
 pub const ARCH_LABEL: &str = "operatorframework.io/arch.";
 
+pub const ALL_NAMESPACES: &str = "AllNamespaces";
+pub const INSTALL_MODES: [&str; 4] =
+    ["OwnNamespace", "SingleNamespace", "MultiNamespace", ALL_NAMESPACES];
+
 #[derive(Debug, Default)]
 pub struct Csv {
     pub name: String,
@@ -34,6 +38,7 @@ pub struct Csv {
     pub min_kube_version: Option<Located<Version>>,
     /// Those that it supports.
     pub install_modes: Vec<String>,
+    pub install_modes_line: usize,
     pub owned_crds: Vec<CrdDescription>,
     pub webhooks: Vec<Webhook>,
     /// The ServiceAccounts that it gives permissions to, sorted.
@@ -98,6 +103,7 @@ impl Csv {
             min_kube_version: version::parse_min_kube_version(min_kube.text())
                 .map(|version| min_kube.locate(version)),
             install_modes: supported.map(|mode| mode.get("type").text().to_owned()).collect(),
+            install_modes_line: modes.value.line(),
             owned_crds: owned.items().map(CrdDescription::decode).collect(),
             webhooks: spec.get("webhookdefinitions").items().map(Webhook::decode).collect(),
             accounts: accounts(&spec.get("install.spec")),

@@ -364,9 +364,8 @@ codes! {
 
     /// A Deployment's selector differs from that of an earlier version.
     ///
-    /// Kubernetes does not let a selector change, so the upgrade fails. Keep the old selector, or
-    /// give the Deployment a new name. It is a warning where the upgrade is only inferred from the
-    /// versions.
+    /// Kubernetes does not let a selector change, not even the order of its expressions, so the
+    /// upgrade fails. Keep the old selector, or give the Deployment a new name.
     Error UPGRADE_CHANGES_SELECTOR = "upgrade-changes-selector";
 
     /// A CRD drops the version that an earlier bundle stores its objects in.

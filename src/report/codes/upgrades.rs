@@ -23,12 +23,24 @@ codes! {
 
     /// An upgrade changes a field that the API server does not let change.
     ///
-    /// Keep the old value, or give the object a new name.
+    /// Such are a binding's `roleRef`; a Service's `clusterIP`, first IP family,
+    /// `loadBalancerClass` and `healthCheckNodePort`; a Secret's `type`; the data of an immutable
+    /// ConfigMap or Secret; and a PriorityClass's `value` and `preemptionPolicy`. Keep the old
+    /// value, or give the object a new name. It is a note where a Service only stays headless.
     Error UPGRADE_CHANGES_IMMUTABLE = "upgrade-changes-immutable";
+
+    /// An object of the new bundle collides with what the old one left in the cluster.
+    ///
+    /// A fixed node port or address, or a PriorityClass's `globalDefault`, is still taken: by the
+    /// object under its old name, or on classic OLM even by the same object. Or the manifest has
+    /// the `uid` or `resourceVersion` of the cluster that it was exported from. Remove the field.
+    Error UPGRADE_CONFLICTS = "upgrade-conflicts";
 
     /// An upgrade drops an install mode.
     ///
-    /// It fails for those who installed the operator in that mode. Keep the mode.
+    /// On classic OLM the new ClusterServiceVersion fails with `UnsupportedOperatorGroup` for those
+    /// who use that mode. On OLM v1 only AllNamespaces counts. Keep the mode, or have users change
+    /// their OperatorGroup first.
     Error UPGRADE_DROPS_INSTALL_MODE = "upgrade-drops-install-mode";
 
     // Those of CRDs.

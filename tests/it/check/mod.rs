@@ -6,7 +6,7 @@ mod cluster;
 mod copy_step;
 mod differential;
 mod go_tools;
-mod live;
+pub mod live;
 mod memory;
 mod objects;
 mod operator;

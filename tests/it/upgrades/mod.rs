@@ -1,1 +1,3 @@
 //! `cpb upgrades`.
+
+mod live;

@@ -1,7 +1,12 @@
 //! Rules that see two bundles: whether the upgrade from one to the other works.
 
+mod conflicts;
 mod crd;
 mod immutable;
+mod install_modes;
+mod selectors;
+
+use std::fmt;
 
 use crate::check::findings::Finding;
 use crate::olm::outline::Outline;
@@ -24,7 +29,16 @@ pub struct Upgrade<'u> {
 /// a file of the new bundle, and its code, file and field tell it from the others.
 pub fn check(upgrade: &Upgrade) -> Vec<Finding> {
     let mut findings = Vec::new();
+    selectors::check(upgrade, &mut findings);
     immutable::check(upgrade, &mut findings);
+    conflicts::check(upgrade, &mut findings);
+    findings.extend(install_modes::check(upgrade));
     crd::check(upgrade, &mut findings);
     findings
+}
+
+impl Upgrade<'_> {
+    fn fails(&self, cause: fmt::Arguments) -> String {
+        format!("an upgrade from {} fails: {cause}", self.old.name)
+    }
 }

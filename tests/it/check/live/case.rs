@@ -11,12 +11,12 @@ use crate::doctor::olm::api::{items, merged};
 use crate::support::{Sandbox, files_in};
 
 /// The keys of a case that name no part of the base.
-const OTHER_KEYS: [&str; 5] = ["both", "classic", "v1", "objects", "files"];
+const OTHER_KEYS: [&str; 6] = ["both", "classic", "v1", "object", "objects", "files"];
 
 pub struct Case {
     pub name: String,
     base: Value,
-    row: Value,
+    pub row: Value,
 }
 
 #[derive(Default, Deserialize)]
@@ -29,16 +29,20 @@ pub struct Expected {
     /// Whether it may install all the same.
     #[serde(default)]
     pub races: bool,
+    /// What an upgrade deletes although it succeeds, as `RESOURCE/NAME`.
+    pub loses: Option<String>,
 }
 
-pub fn all() -> Vec<Case> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/check/live");
-    let base = parse(&fs::read_to_string(folder.join("base.toml")).unwrap());
+/// Those of a folder of `tests/it`, which may have `own_keys` too.
+pub fn all(folder: &str, own_keys: &[&str]) -> Vec<Case> {
+    let tests = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it");
+    let base = parse(&fs::read_to_string(tests.join("check/live/base.toml")).unwrap());
     let mut cases = Vec::new();
-    for table in files_in(&folder.join("cases")).values() {
+    for table in files_in(&tests.join(folder)).values() {
         for (name, row) in parse(str::from_utf8(table).unwrap()).as_object().unwrap() {
             for key in row.as_object().unwrap().keys() {
-                let is_known = base.get(key).is_some() || OTHER_KEYS.contains(&key.as_str());
+                let mut others = OTHER_KEYS.iter().chain(own_keys);
+                let is_known = base.get(key).is_some() || others.any(|other| other == key);
                 assert!(is_known, "{name} has the unknown key {key}");
             }
             cases.push(Case { name: name.clone(), base: base.clone(), row: row.clone() });
@@ -74,14 +78,21 @@ impl Case {
             return Expected::default();
         }
         let expected = Expected::deserialize(stated).unwrap();
-        assert!(expected.error.is_none() || expected.says.is_some(), "an error needs evidence");
+        let has_evidence = expected.says.is_some() || expected.loses.is_some();
+        assert!(expected.error.is_none() || has_evidence, "an error needs evidence");
         expected
     }
 
-    /// Returns the bundle's folder.
-    pub fn write(&self, sandbox: &Sandbox) -> PathBuf {
+    /// With `change` laid over its row.
+    pub fn edited(&self, change: Value) -> Self {
+        let row = merged(self.row.clone(), change);
+        Self { name: self.name.clone(), base: self.base.clone(), row }
+    }
+
+    /// Returns the path of the bundle's `folder`.
+    pub fn write(&self, sandbox: &Sandbox, folder: &str) -> PathBuf {
         let write = |path: &str, content: &str| {
-            sandbox.write(&format!("bundle/{path}"), content.replace("CASE", &self.name));
+            sandbox.write(&format!("{folder}/{path}"), content.replace("CASE", &self.name));
         };
         let metadata = json!({"annotations": self.part("annotations", json!({}))});
         write("metadata/annotations.yaml", &metadata.to_string());
@@ -89,6 +100,7 @@ impl Case {
         if self.row.get("crd").is_some() {
             manifests.extend(self.crds());
         }
+        manifests.extend(self.row.get("object").cloned());
         manifests.extend_from_slice(items(&self.row, "/objects"));
         for (number, manifest) in manifests.iter().enumerate() {
             write(&format!("manifests/{number}.json"), &manifest.to_string());
@@ -96,7 +108,7 @@ impl Case {
         for (path, content) in self.row["files"].as_object().into_iter().flatten() {
             write(path, content.as_str().unwrap());
         }
-        sandbox.path("bundle")
+        sandbox.path(folder)
     }
 
     fn csv(&self) -> Value {

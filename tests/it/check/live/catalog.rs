@@ -45,6 +45,10 @@ impl Catalog {
         text(&self.entry, "/package")
     }
 
+    pub fn name(&self) -> &str {
+        text(&self.entry, "/name")
+    }
+
     pub fn csv(&self) -> &Value {
         self.objects.iter().find(|object| object["kind"] == "ClusterServiceVersion").unwrap()
     }

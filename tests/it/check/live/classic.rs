@@ -26,13 +26,20 @@ impl Installer for Classic {
     fn begin(install: &Install<Self>, catalog: &Catalog) {
         let targets = target_namespaces(&install.namespace, catalog.csv());
         install.create("OperatorGroup", "group", json!({"targetNamespaces": targets}));
-        install.serve_entries("hub", &catalog.entries(&install.image(1)));
+        Self::serve(install, &catalog.entries(&install.image(1)));
         let settings = json!({"name": catalog.package(), "channel": CHANNEL});
         install.create_subscription(&install.name, settings);
     }
 
-    fn look(install: &Install<Self>) -> Ending {
-        let Some(plan) = install.list("installplans").pop() else {
+    fn serve(install: &Install<Self>, entries: &[Value]) {
+        install.serve_entries("hub", entries);
+    }
+
+    fn look(install: &Install<Self>, catalog: &Catalog) -> Ending {
+        let name = catalog.name();
+        let is_own =
+            |plan: &Value| items(plan, "/spec/clusterServiceVersionNames").contains(&json!(name));
+        let Some(plan) = install.list("installplans").into_iter().rfind(is_own) else {
             return before_plan(install);
         };
         match text(&plan, "/status/phase") {
@@ -43,7 +50,6 @@ impl Installer for Classic {
                 return Ending::Unfinished(format!("InstallPlan {phase} {message}"));
             }
         }
-        let name = text(&plan, "/spec/clusterServiceVersionNames/0");
         let csv = install.get("clusterserviceversions", name);
         if let Some(reason) = failure(&csv) {
             return Ending::Failed(format!("ClusterServiceVersion: {reason}"));

@@ -3,12 +3,12 @@
 //! The live tests make their catalogs with the `opm` in `CPB_OLM`, for OLM v1 too. `CPB_CASE` names
 //! the cases to run, with commas between them.
 
-mod case;
-mod catalog;
+pub mod case;
+pub mod catalog;
 mod classic;
 mod published;
-mod stand_ins;
-mod trial;
+pub mod stand_ins;
+pub mod trial;
 mod v1;
 
 use std::collections::BTreeSet;
@@ -22,16 +22,17 @@ use crate::doctor::olm::classic::Classic;
 use crate::doctor::olm::suite::{chosen, side_by_side, with_olm};
 use crate::doctor::olm::v1::V1;
 use crate::support::Sandbox;
-use case::{Case, Expected};
+use case::Case;
 use catalog::Catalog;
 use trial::{Bench, Ending, Installer};
 
+const CASES: &str = "check/live/cases";
 /// Classic OLM throttles its own requests, and v1 installs one bundle at a time.
-const MAX_AT_ONCE: usize = 6;
+pub const MAX_AT_ONCE: usize = 6;
 
 #[test]
 fn check_gives_each_live_case_its_verdict() {
-    let cases = case::all();
+    let cases = case::all(CASES, &[]);
     let mut failed = side_by_side(&cases, 2, |case| &case.name, assert_verdict::<Classic>);
     failed.extend(side_by_side(&cases, 2, |case| &case.name, assert_verdict::<V1>));
     assert!(failed.is_empty(), "these cases failed: {failed:?}");
@@ -87,7 +88,7 @@ impl Verdict {
 
 fn assert_verdict<O: Installer>(case: &Case) {
     let (sandbox, expected) = (Sandbox::new(), case.expected(O::NAME));
-    let verdict = Verdict::of::<O>(&sandbox, &case.write(&sandbox));
+    let verdict = Verdict::of::<O>(&sandbox, &case.write(&sandbox, "bundle"));
     let context = format!("on {}: {:#}", O::NAME, verdict.report["findings"]);
     assert_eq!(verdict.errors, BTreeSet::from_iter(expected.error), "{context}");
     if verdict.errors.is_empty() {
@@ -96,7 +97,7 @@ fn assert_verdict<O: Installer>(case: &Case) {
 }
 
 fn install_cases<O: Installer>() {
-    let all = case::all();
+    let all = case::all(CASES, &[]);
     let chosen = chosen(&Vec::from_iter(all.iter().map(|case| case.name.as_str())));
     let cases = Vec::from_iter(all.iter().filter(|case| chosen.contains(case.name.as_str())));
     with_olm(|olm: &O, api, images| {
@@ -110,17 +111,11 @@ fn install_cases<O: Installer>() {
 
 fn install_case<O: Installer>(case: &Case, bench: &Bench<O>) {
     let (start, sandbox) = (Instant::now(), Sandbox::new());
-    let (bundle, Expected { says: words, races, .. }) =
-        (case.write(&sandbox), case.expected(O::NAME));
+    let (bundle, expected) = (case.write(&sandbox, "bundle"), case.expected(O::NAME));
     let ending = match Catalog::render(&bundle) {
-        Ok(catalog) => bench.install(&case.name, &bundle, &catalog, words.as_deref()),
+        Ok(catalog) => bench.install(&case.name, &bundle, &catalog, expected.says.as_deref()),
         Err(refusal) => Ending::Failed(refusal),
     };
     eprintln!("{} ({} s) {ending}", case.name, start.elapsed().as_secs());
-    match (ending, words) {
-        (Ending::Installed, words) if words.is_none() || races => {}
-        (Ending::Failed(reason), Some(words)) if reason.contains(&words) => {}
-        (_, None) => panic!("it should install"),
-        (_, Some(words)) => panic!("it should fail with {words:?}"),
-    }
+    ending.assert_is(&expected);
 }

@@ -7,8 +7,9 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 use std::{env, fmt};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
+use super::case::Expected;
 use super::catalog::Catalog;
 use super::stand_ins;
 use crate::doctor::olm::api::{Api, items, text};
@@ -28,6 +29,18 @@ pub enum Ending {
     Installed,
     Failed(String),
     Unfinished(String),
+}
+
+impl Ending {
+    #[track_caller]
+    pub fn assert_is(&self, Expected { says: words, races, .. }: &Expected) {
+        match (self, words) {
+            (Self::Installed, words) if words.is_none() || *races => {}
+            (Self::Failed(reason), Some(words)) if reason.contains(words) => {}
+            (_, None) => panic!("it should install"),
+            (_, Some(words)) => panic!("it should fail with {words:?}"),
+        }
+    }
 }
 
 impl fmt::Display for Ending {
@@ -50,7 +63,10 @@ pub trait Installer: Olm {
     fn prepare(_: &Api) {}
     /// Serves the catalog, and asks for its bundle.
     fn begin(install: &Install<Self>, catalog: &Catalog);
-    fn look(install: &Install<Self>) -> Ending;
+    /// Puts these entries in place of the catalog's.
+    fn serve(install: &Install<Self>, entries: &[Value]);
+    /// At the install of this catalog's bundle.
+    fn look(install: &Install<Self>, catalog: &Catalog) -> Ending;
     /// Leaves OLM nothing to retry, which would slow the other installs.
     fn remove(install: &Install<Self>);
 }
@@ -78,22 +94,35 @@ impl<'a, O: Installer> Bench<'a, O> {
         catalog: &Catalog,
         expected: Option<&str>,
     ) -> Ending {
+        self.install_then(name, bundle, catalog, expected, |_, ending| ending)
+    }
+
+    /// As [`Self::install`], with more to do before the install is removed.
+    pub fn install_then(
+        &self,
+        name: &str,
+        bundle: &Path,
+        catalog: &Catalog,
+        expected: Option<&str>,
+        more: impl FnOnce(&Install<O>, Ending) -> Ending,
+    ) -> Ending {
         let Self { olm, api, images, .. } = *self;
         let (name, namespace, notes) = (name.to_owned(), name.to_owned(), &RefCell::default());
         let install = Install { name, namespace, api, images, olm, notes };
-        for folder in ["manifests", "metadata"] {
-            for (file, content) in files_in(&bundle.join(folder)) {
-                images.write(&format!("{}/{folder}/{file}", install.image(1)), content);
-            }
-        }
+        publish(&install, 1, bundle);
         api.create("Namespace", "", &install.namespace, json!({}));
         O::begin(&install, catalog);
-        let ending = self.follow(&install, catalog, expected);
+        let ending = more(&install, self.follow(&install, catalog, expected));
         O::remove(&install);
         ending
     }
 
-    fn follow(&self, install: &Install<O>, catalog: &Catalog, expected: Option<&str>) -> Ending {
+    pub fn follow(
+        &self,
+        install: &Install<O>,
+        catalog: &Catalog,
+        expected: Option<&str>,
+    ) -> Ending {
         let has_webhooks = !items(catalog.csv(), "/spec/webhookdefinitions").is_empty();
         let start = Instant::now();
         let (mut last, mut since) = (None, start);
@@ -103,7 +132,7 @@ impl<'a, O: Installer> Bench<'a, O> {
                 stand_ins::issue_certificates(self.api, &install.namespace);
                 stand_ins::bypass_webhooks(self.api);
             }
-            let ending = O::look(install);
+            let ending = O::look(install, catalog);
             if last.replace(discriminant(&ending)) != Some(discriminant(&ending)) {
                 since = Instant::now();
             }
@@ -119,6 +148,15 @@ impl<'a, O: Installer> Bench<'a, O> {
             if since.elapsed() >= needed {
                 return ending;
             }
+        }
+    }
+}
+
+/// Makes the folder `bundle` the image of this version.
+pub fn publish<O: Olm>(install: &Install<O>, version: u8, bundle: &Path) {
+    for folder in ["manifests", "metadata"] {
+        for (file, content) in files_in(&bundle.join(folder)) {
+            install.images.write(&format!("{}/{folder}/{file}", install.image(version)), content);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! An install by a ClusterExtension.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::catalog::{CHANNEL, Catalog};
 use super::trial::{Ending, Installer, look_at_pods};
@@ -13,21 +13,29 @@ impl Installer for V1 {
     const NAME: &str = "v1";
 
     fn begin(install: &Install<Self>, catalog: &Catalog) {
-        let (name, image) = (&install.name, install.image(1));
         Self::furnish(install);
-        install.push_bundle(&image);
-        install.set_catalog(name, &install.push_entries(name, &catalog.entries(&image)));
-        install.await_catalog(name);
+        Self::serve(install, &catalog.entries(&install.image(1)));
         let wanted = json!({"packageName": catalog.package(), "channels": [CHANNEL]});
         install.create_extension(json!({"source": {"catalog": wanted}}));
     }
 
-    fn look(install: &Install<Self>) -> Ending {
+    fn serve(install: &Install<Self>, entries: &[Value]) {
+        for bundle in entries.iter().filter(|entry| entry["schema"] == "olm.bundle") {
+            install.push_bundle(text(bundle, "/image"));
+        }
+        let name = &install.name;
+        install.set_catalog(name, &install.push_entries(name, entries));
+        install.await_catalog(name);
+    }
+
+    fn look(install: &Install<Self>, catalog: &Catalog) -> Ending {
         let extension = install.get("clusterextensions", &install.name);
         let conditions = items(&extension, "/status/conditions");
         let condition = |name| conditions.iter().find(|condition| condition["type"] == name);
         // Progressing may go back to Retrying while the operator runs.
-        if condition("Installed").is_some_and(|installed| installed["status"] == "True") {
+        if condition("Installed").is_some_and(|installed| installed["status"] == "True")
+            && text(&extension, "/status/install/bundle/name") == catalog.name()
+        {
             return look_at_pods(install);
         }
         match condition("Progressing") {
