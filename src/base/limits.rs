@@ -22,6 +22,11 @@ pub const MAX_CLAIMS: usize = 100;
 /// The versions of one CRD that `check` keeps.
 pub const MAX_CRD_VERSIONS: usize = 100;
 
+/// The entries that a folder's channels get because `replaces` leads through them.
+pub const MAX_IMPLIED_ENTRIES: usize = 100_000;
+/// The comparisons of a catalog's bundles with its compound constraints.
+pub const MAX_CONSTRAINT_STEPS: usize = 200_000_000;
+
 /// `annotations.yaml`, a kubeconfig, a token or a certificate file.
 pub const MAX_SETTINGS_BYTES: u64 = 4 * MIB;
 
@@ -78,6 +83,8 @@ pub const MAX_TREE_STEPS: u64 = 5_000_000;
 pub const TREE_STEP_BYTES: u64 = 16;
 /// What an audit remembers of one image's programs, scripts and settings.
 pub const MAX_AUDIT_KEPT_BYTES: usize = 64 << 20;
+/// How far a file is searched for the `schema` that makes it a catalog's.
+pub const MAX_SNIFFED_BYTES: u64 = 32 * MIB;
 /// How far into an ELF file of a layer the tables of its dynamic section may lie.
 pub const MAX_ELF_SPILL_BYTES: u64 = 2048 * MIB;
 

@@ -6,10 +6,11 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use crate::olm::catalog::Origin;
 use crate::olm::field::Place;
 pub use crate::olm::shown::{brief, kind_of, shown};
 use crate::olm::target::Targets;
-use crate::report::codes::{Code, Severity};
+use crate::report::codes::{Code, Severity, check as codes};
 use crate::report::{self, Describe};
 
 pub type Finding = report::Finding<Facts>;
@@ -19,11 +20,35 @@ pub struct Facts {
     pub bundle: String,
     /// The path within the object, such as `spec.ports[0].name`.
     pub field: Option<String>,
+    #[serde(flatten)]
+    pub subject: Option<Box<Subject>>,
     /// Where it holds. Rules say so whatever the target, and [`super::judge`] applies it.
     #[serde(skip)]
     pub targets: Targets,
     #[serde(skip)]
     pub mention: Mention,
+}
+
+/// The part of a catalog, or of a package's graph, that a finding is about.
+#[derive(Clone, Default, Serialize)]
+pub struct Subject {
+    pub package: Option<String>,
+    pub channel: Option<String>,
+    pub versions: Vec<String>,
+    /// What would mend it.
+    pub edge: Option<MissingEdge>,
+    /// The name of the bundle in whose entry it is mended.
+    #[serde(skip)]
+    pub entry: String,
+}
+
+#[derive(Clone, Serialize)]
+pub struct MissingEdge {
+    pub entry: String,
+    /// To add to those that it has.
+    pub skips: Vec<String>,
+    /// In place of the one that it has.
+    pub skip_range: Option<String>,
 }
 
 /// What the text says of the bundle that a finding is about.
@@ -33,8 +58,8 @@ pub enum Mention {
     #[default]
     Nothing,
     Bundle,
-    /// It stands for the same finding in these versions.
-    Versions(String),
+    /// The name of a catalog's bundle, or the versions or catalogs that have the same finding.
+    Text(String),
     /// That of another version stands for it.
     Folded,
 }
@@ -44,7 +69,7 @@ impl Describe for Facts {
         match &self.mention {
             Mention::Nothing | Mention::Folded => Vec::new(),
             Mention::Bundle => vec![format!("in:  {}", self.bundle)],
-            Mention::Versions(versions) => vec![format!("in:  {versions}")],
+            Mention::Text(text) => vec![format!("in:  {text}")],
         }
     }
 
@@ -61,7 +86,23 @@ impl Place {
     }
 }
 
+impl Origin {
+    pub fn finding(&self, code: Code, message: impl Display, fix: impl Display) -> Finding {
+        code.finding(message, fix).at(&self.file, self.line)
+    }
+}
+
 impl Finding {
+    /// Whether `opm` would not serve the catalog for it, or cpb could not read all of that.
+    pub fn is_flaw(&self) -> bool {
+        [codes::INVALID_CATALOG, codes::UNREADABLE, codes::PAST_LIMIT].contains(&self.code)
+    }
+
+    pub fn about(mut self, subject: Subject) -> Self {
+        self.facts.subject = Some(Box::new(subject));
+        self
+    }
+
     /// Narrows where it holds.
     pub(super) fn on(mut self, targets: Targets) -> Self {
         self.facts.targets = self.facts.targets.and(targets);
@@ -74,7 +115,7 @@ impl Finding {
         self.at(file, line)
     }
 
-    pub(super) fn in_bundle(mut self, name: &str) -> Self {
+    pub fn in_bundle(mut self, name: &str) -> Self {
         name.clone_into(&mut self.facts.bundle);
         self
     }

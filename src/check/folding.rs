@@ -1,14 +1,16 @@
 //! Lets one finding stand for all versions of a package that share it, in the text for people.
 
 use std::cmp::Ordering;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use super::findings::{Finding, Mention};
 use super::verdict::Verdict;
+use crate::base::text::listed;
 use crate::olm::version;
 
 /// So many versions in a row are given by their ends.
 const MIN_RUN: usize = 4;
+const CATALOGS_SHOWN: usize = 12;
 /// No port has so many.
 const MIN_SIZE_DIGITS: usize = 6;
 
@@ -31,8 +33,30 @@ pub fn fold_versions(verdicts: &[Verdict], findings: &mut [Finding]) {
         let versions = format!("{} versions: {}", ranks.len(), packages.listed(package, &ranks));
         for (rank, index) in members {
             findings[index].facts.mention =
-                if rank == newest { Mention::Versions(versions.clone()) } else { Mention::Folded };
+                if rank == newest { Mention::Text(versions.clone()) } else { Mention::Folded };
         }
+    }
+    fold_catalogs(findings);
+}
+
+/// The catalogs of several releases share most of their packages. The last one's is shown.
+fn fold_catalogs(findings: &mut [Finding]) {
+    let mut order: Vec<_> = (0..findings.len()).collect();
+    order.retain(|&index| findings[index].facts.subject.is_some() && !findings[index].is_flaw());
+    let key = |&index: &usize| {
+        let Finding { code, message, fix, .. } = &findings[index];
+        (code.name, message, fix)
+    };
+    order.sort_by_key(key);
+    let groups = order.chunk_by(|first, second| key(first) == key(second));
+    let groups: Vec<_> = groups.filter(|group| group.len() > 1).collect();
+    for group in groups {
+        let names = group.iter().map(|&index| &findings[index].facts.bundle);
+        let text = listed(names, CATALOGS_SHOWN);
+        for &index in group {
+            findings[index].facts.mention = Mention::Folded;
+        }
+        findings[group[group.len() - 1]].facts.mention = Mention::Text(text);
     }
 }
 
@@ -50,21 +74,22 @@ fn gist(text: &str, version: &str) -> String {
 
 /// The bundles of each package, in the order of their versions.
 pub struct Versions<'v> {
-    packages: BTreeMap<&'v str, Vec<&'v Verdict>>,
-    places: HashMap<&'v str, (&'v str, usize)>,
+    packages: Vec<Vec<&'v Verdict>>,
+    places: HashMap<&'v str, (usize, usize)>,
 }
 
 impl<'v> Versions<'v> {
     pub fn new(verdicts: &'v [Verdict]) -> Self {
-        let mut packages: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for verdict in verdicts {
-            if let (Some(package), Some(_)) = (&verdict.package, &verdict.version) {
-                packages.entry(package.as_str()).or_default().push(verdict);
-            }
-        }
+        let is_placed = |verdict: &&Verdict| verdict.package.is_some() && verdict.version.is_some();
+        let package = |verdict: &'v Verdict| (&verdict.catalog, &verdict.package);
+        let mut sorted: Vec<_> = verdicts.iter().filter(is_placed).collect();
+        sorted.sort_by(|first, second| {
+            package(first).cmp(&package(second)).then_with(|| by_version(first, second))
+        });
+        let packages = sorted.chunk_by(|first, second| package(first) == package(second));
+        let packages: Vec<_> = packages.map(<[_]>::to_vec).collect();
         let mut places = HashMap::new();
-        for (&package, members) in &mut packages {
-            members.sort_by(|first, second| by_version(first, second));
+        for (package, members) in packages.iter().enumerate() {
             for (rank, member) in members.iter().enumerate() {
                 places.insert(member.bundle.as_str(), (package, rank));
             }
@@ -72,17 +97,17 @@ impl<'v> Versions<'v> {
         Self { packages, places }
     }
 
-    /// A bundle's package, and its rank among that package's versions.
-    pub fn place_of(&self, bundle: &str) -> Option<(&'v str, usize)> {
+    /// The number of a bundle's package, and its rank among that package's versions.
+    pub fn place_of(&self, bundle: &str) -> Option<(usize, usize)> {
         self.places.get(bundle).copied()
     }
 
-    fn version(&self, package: &str, rank: usize) -> &'v str {
+    fn version(&self, package: usize, rank: usize) -> &'v str {
         self.packages[package][rank].version.as_deref().unwrap_or_default()
     }
 
     /// "etcd 0.6.1 to 0.9.2, 1.0.0", for ranks in their order.
-    pub fn listed(&self, package: &str, ranks: &[usize]) -> String {
+    pub fn listed(&self, package: usize, ranks: &[usize]) -> String {
         let version = |&rank: &usize| self.version(package, rank);
         let mut parts = Vec::new();
         for run in ranks.chunk_by(|lower, higher| lower + 1 == *higher) {
@@ -93,7 +118,8 @@ impl<'v> Versions<'v> {
                 _ => parts.extend(run.iter().map(|rank| version(rank).to_owned())),
             }
         }
-        format!("{package} {}", parts.join(", "))
+        let name = self.packages[package][0].package.as_deref().unwrap_or_default();
+        format!("{name} {}", parts.join(", "))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Will these bundles unpack and install? They are read and packed by the Job's own code, so the
 //! answer cannot drift from what the Job does. An error is only what stops an install.
 
+mod catalog;
 mod cluster;
 mod findings;
 mod folding;
@@ -10,19 +11,21 @@ mod rules;
 mod summary;
 mod verdict;
 
+pub use catalog::CheckedCatalog;
 pub use cluster::Cluster;
-pub use findings::Finding;
+pub use findings::{Facts, Finding, Subject, brief};
 pub use folding::fold_versions;
+pub use rules::package::{Broken, CheckedPackage, VERSIONS_SHOWN};
 pub use summary::Report;
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::{env, mem};
 
 use crate::base::failure::Failure;
 use crate::base::limits;
 use crate::image::source::Opened;
-use crate::olm::bundle::{self, Found};
+use crate::olm::bundle::Found;
 use crate::olm::outline::Outline;
 use crate::olm::target::{Olm, Target, Unpacker};
 use crate::report::codes::check as codes;
@@ -33,14 +36,14 @@ use pair::Examined;
 use rules::bundle::size::Size;
 use rules::bundle::{Checked, unpacking};
 use rules::cache::Cache;
-use rules::package::Packages;
+use rules::package::{Declared, Folders, Member};
 use summary::Summary;
-use verdict::{OnV1, Verdict};
+use verdict::{CatalogVerdict, OnV1, Verdict};
 
 /// For a bundle that is unpacked and gets no InstallPlan, on a release that is not known.
 pub fn check(source: &Opened) -> Result<Report, Failure> {
     let target = Target { unpacker: Unpacker::Cpb, ..Target::DEFAULT };
-    let mut report = Checker::new(Options::offline(target)).one("", source)?;
+    let mut report = Checker::new(Options::offline(target)).only_bundle("", source)?;
     report.findings.retain(may_stop_the_plan);
     Ok(report)
 }
@@ -80,9 +83,11 @@ pub fn add_gaps(report: &mut Report, found: &Found) {
 pub struct Checker {
     options: Options,
     cache: Cache,
-    packages: Packages,
+    folders: Folders,
     findings: Vec<Finding>,
     verdicts: Vec<Verdict>,
+    catalog_verdicts: Vec<CatalogVerdict>,
+    catalogs: Vec<CheckedCatalog>,
     working_directory: PathBuf,
 }
 
@@ -94,6 +99,20 @@ pub struct Options {
     pub sizes: Sizes,
     /// Whether the report also tells what OLM v1 would say.
     pub compares_v1: bool,
+    /// Of a catalog, only these are judged. Empty for all.
+    pub packages: Vec<String>,
+    /// Whether the report keeps the packages, for their graphs.
+    pub keeps_packages: bool,
+}
+
+/// One source of several.
+pub struct Input {
+    pub name: String,
+    pub source: Result<Opened, Failure>,
+    /// Whether it is known to be a catalog. An image or a tar tells once it is opened.
+    pub is_catalog: bool,
+    /// Whether the user named it, and not a folder above it.
+    pub is_named: bool,
 }
 
 /// When the report shows a bundle's sizes, which are slow to measure.
@@ -105,9 +124,32 @@ pub enum Sizes {
 }
 
 impl Options {
-    pub fn offline(target: Target) -> Self {
-        Self { target, cluster: None, sizes: Sizes::Never, compares_v1: false }
+    fn selects(&self, package: &str) -> bool {
+        self.packages.is_empty() || self.packages.iter().any(|name| name == package)
     }
+
+    pub fn offline(target: Target) -> Self {
+        Self {
+            target,
+            cluster: None,
+            sizes: Sizes::Never,
+            compares_v1: false,
+            packages: Vec::new(),
+            keeps_packages: false,
+        }
+    }
+}
+
+/// How a bundle came to be checked.
+#[derive(Clone, Copy)]
+enum Role {
+    File {
+        is_named: bool,
+    },
+    /// In a catalog, which may be for a release of its own.
+    Embedded {
+        target: Target,
+    },
 }
 
 /// What failed, so that a bundle got no verdict.
@@ -116,36 +158,47 @@ enum Abort {
     Cluster(Failure),
 }
 
+impl From<Abort> for Failure {
+    fn from((Abort::Source(failure) | Abort::Cluster(failure)): Abort) -> Self {
+        failure
+    }
+}
+
 impl Checker {
     pub fn new(options: Options) -> Self {
         Self {
             options,
             cache: Cache::default(),
-            packages: Packages::default(),
+            folders: Folders::default(),
             findings: Vec::new(),
             verdicts: Vec::new(),
+            catalog_verdicts: Vec::new(),
+            catalogs: Vec::new(),
             working_directory: env::current_dir().unwrap_or_default(),
         }
     }
 
-    pub fn one(mut self, name: &str, source: &Opened) -> Result<Report, Failure> {
-        let outcome = self.check_bundle(name, source);
-        let Examined { size, .. } =
-            outcome.map_err(|(Abort::Source(failure) | Abort::Cluster(failure))| failure)?;
-        self.findings.extend(self.packages.check(|_| false));
+    pub fn one(mut self, input: Input) -> Result<Report, Failure> {
+        let source = input.source?;
+        if self.check_catalogs(&input.name, &source, input.is_catalog)? {
+            return Ok(self.into_report(None));
+        }
+        self.only_bundle(&input.name, &source)
+    }
+
+    fn only_bundle(mut self, name: &str, source: &Opened) -> Result<Report, Failure> {
+        let Examined { size, .. } = self.check_bundle(name, source)?;
+        self.check_folders(false);
         Ok(self.into_report(size))
     }
 
     /// A source that cannot be opened is a finding here.
-    pub fn several(
-        mut self,
-        sources: impl Iterator<Item = (String, Result<Opened, Failure>)>,
-    ) -> Result<Report, Failure> {
+    pub fn several(mut self, inputs: &mut dyn Iterator<Item = Input>) -> Result<Report, Failure> {
         self.options.sizes = Sizes::Never;
-        for (name, source) in sources {
-            let source = source.map_err(Abort::Source);
-            match source.and_then(|source| self.check_bundle(&name, &source)) {
-                Ok(_) => {}
+        for input in inputs {
+            let name = input.name.clone();
+            match self.check_input(input) {
+                Ok(()) => {}
                 Err(Abort::Source(Failure { cause, fix, .. })) => {
                     let finding: Finding = codes::CANNOT_OPEN.finding(cause, fix);
                     self.findings.push(finding.in_bundle(&name));
@@ -154,30 +207,59 @@ impl Checker {
                 Err(Abort::Cluster(failure)) => return Err(failure),
             }
         }
-        self.findings.extend(self.packages.check(bundle::have_no_other_siblings));
+        self.check_folders(true);
         for Finding { file, facts, .. } in &mut self.findings {
             let bundle = facts.bundle.trim_start_matches("./");
-            if !file.as_ref().is_some_and(|file| Path::new(file).starts_with(bundle)) {
+            let is_told = file.as_ref().is_some_and(|file| Path::new(file).starts_with(bundle));
+            if !is_told && facts.mention == Mention::Nothing {
                 facts.mention = Mention::Bundle;
             }
         }
         Ok(self.into_report(None))
     }
 
+    fn check_input(&mut self, input: Input) -> Result<(), Abort> {
+        let source = input.source.map_err(Abort::Source)?;
+        if !self.check_catalogs(&input.name, &source, input.is_catalog)? {
+            self.check_bundle_as(&input.name, &source, Role::File { is_named: input.is_named })?;
+        }
+        Ok(())
+    }
+
+    fn check_folders(&mut self, may_be_whole: bool) {
+        let folders = mem::take(&mut self.folders);
+        let packages = folders.check(self.options.target.olm, may_be_whole, &mut self.findings);
+        if self.options.keeps_packages && !packages.is_empty() {
+            self.catalogs.push(CheckedCatalog { packages, is_incomplete: false });
+        }
+    }
+
     fn into_report(self, size: Option<Size>) -> Report {
-        Report {
-            summary: Summary::new(&self.options, size, self.verdicts),
-            findings: self.findings,
+        let mut summary = Summary::new(&self.options, size, self.verdicts);
+        (summary.catalogs, summary.checked) = (self.catalog_verdicts, self.catalogs);
+        Report { summary, findings: self.findings }
+    }
+
+    /// Gives a path as the report shows it. Editors and GitHub look it up from the working
+    /// directory.
+    fn shown_in(&self, source: &Opened) -> impl Fn(&Path) -> PathBuf + use<> {
+        let base = if source.is_on_host { self.working_directory.clone() } else { "/".into() };
+        move |path| match path.strip_prefix(&base) {
+            Ok(below) if below != "" => below.to_owned(),
+            _ => path.to_owned(),
         }
     }
 
     fn check_bundle(&mut self, name: &str, source: &Opened) -> Result<Examined, Abort> {
-        // Editors and GitHub look a path up from the working directory.
-        let base = if source.is_on_host { &self.working_directory } else { Path::new("/") };
-        let relative = |path: &Path| match path.strip_prefix(base) {
-            Ok(below) if below != "" => below.to_owned(),
-            _ => path.to_owned(),
-        };
+        self.check_bundle_as(name, source, Role::File { is_named: true })
+    }
+
+    fn check_bundle_as(
+        &mut self,
+        name: &str,
+        source: &Opened,
+        role: Role,
+    ) -> Result<Examined, Abort> {
         let mut findings = Findings::new(limits::MAX_FINDINGS_IN_A_BUNDLE);
         let (bundle, unpacks) = unpacking::survey(source, &mut findings).map_err(Abort::Source)?;
         let mut checked = bundle.as_ref().map(|bundle| Checked::new(source, bundle, &self.options));
@@ -188,24 +270,31 @@ impl Checker {
         if let Some(failure) = source.tree.failure() {
             return Err(Abort::Source(failure));
         }
-        let mut verdict = Verdict::new(name.to_owned());
+        let (shown, mut verdict) = (self.shown_in(source), Verdict::new(name.to_owned()));
         let named = bundle.as_ref().and_then(|bundle| bundle.annotations.openshift_releases());
-        let target = &self.options.target;
+        let target = match &role {
+            Role::File { .. } => &self.options.target,
+            Role::Embedded { target } => target,
+        };
         let (judge, findings) = (Judge::new(target, target.olm, named), findings.into_list());
         let mut outline = Rc::default();
         if let Some(checked) = &checked {
             let is_complete = checked.is_complete();
-            outline = Rc::new(Outline::new(&checked.contents, target.olm, is_complete, &relative));
-            self.packages.add(name, checked, Rc::clone(&outline), judge, &relative);
+            outline = Rc::new(Outline::new(&checked.contents, target.olm, is_complete, &shown));
             verdict.describe(checked);
         }
-        verdict.judged_for(judge.releases);
-        if self.options.compares_v1 && checked.is_some() {
-            let on_v1 = Judge::new(target, Olm::V1, named);
-            verdict.olm_v1 = Some(OnV1::new(on_v1, judge.releases, &findings));
+        if let (Some(checked), Role::File { is_named }) = (&checked, role) {
+            let (outline, source) = (Rc::clone(&outline), name.to_owned());
+            let member = Member { name: outline.name.clone(), source, outline, judge, is_named };
+            self.folders.add(Declared::new(member, checked, &shown));
+            if self.options.compares_v1 {
+                let on_v1 = Judge::new(&self.options.target, Olm::V1, named);
+                verdict.olm_v1 = Some(OnV1::new(on_v1, judge.releases, &findings));
+            }
         }
+        verdict.judged_for(judge.releases);
         for mut finding in findings.into_iter().filter_map(|finding| judge.grade(finding)) {
-            finding.file = finding.file.map(|file| relative(file.as_ref()).display().to_string());
+            finding.file = finding.file.map(|file| shown(file.as_ref()).display().to_string());
             self.findings.push(finding.in_bundle(name));
         }
         self.verdicts.push(verdict);

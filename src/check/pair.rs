@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::judge::Judge;
 use super::rules::bundle::size::Size;
 use super::rules::upgrade::{self, Upgrade};
-use super::{Abort, Checker, Report};
+use super::{Checker, Report};
 use crate::base::failure::Failure;
 use crate::image::source::Opened;
 use crate::olm::outline::Outline;
@@ -41,7 +41,6 @@ impl Checker {
     }
 
     fn examine(&mut self, (name, source): (&str, &Opened)) -> Result<Examined, Failure> {
-        let outcome = self.check_bundle(name, source);
-        outcome.map_err(|(Abort::Source(failure) | Abort::Cluster(failure))| failure)
+        Ok(self.check_bundle(name, source)?)
     }
 }

@@ -8,14 +8,13 @@ use super::findings::{Facts, Finding};
 use super::folding::Versions;
 use super::rules::bundle::size::Size;
 use super::rules::properties::CEL_CONSTRAINT;
-use super::verdict::Verdict;
-use super::{Options, Sizes};
+use super::verdict::{CODES_SHOWN, CatalogVerdict, Verdict};
+use super::{CheckedCatalog, Options, Sizes};
 use crate::base::text::{counted, listed};
 use crate::olm::target::{Gates, KubeVersion, Olm, OpenShiftVersion, Release, Releases, Unpacker};
 use crate::report::{self, Describe, size_table};
 
 const FILES_SHOWN: usize = 5;
-const CODES_SHOWN: usize = 5;
 const BAR_CELLS: u64 = 20;
 
 pub type Report = report::Report<Summary, Facts>;
@@ -34,6 +33,10 @@ pub struct Summary {
     /// The API server that was asked.
     pub cluster: Option<String>,
     pub bundles: Vec<Verdict>,
+    pub catalogs: Vec<CatalogVerdict>,
+    /// With their packages, if the options asked for those.
+    #[serde(skip)]
+    pub checked: Vec<CheckedCatalog>,
     #[serde(skip)]
     release: Release,
     #[serde(skip)]
@@ -53,6 +56,8 @@ impl Summary {
             feature_gates: target.gates,
             cluster: options.cluster.as_ref().map(|cluster| cluster.address()),
             bundles,
+            catalogs: Vec::new(),
+            checked: Vec::new(),
             release,
             wants_size: options.sizes == Sizes::Always,
         }
@@ -67,19 +72,46 @@ impl Summary {
         for verdict in &mut self.bundles {
             verdict.tally(by_bundle.get(&verdict.bundle).map_or(&[], Vec::as_slice));
         }
+        for CatalogVerdict { catalog, tally, .. } in &mut self.catalogs {
+            for finding in findings {
+                let rest = finding.facts.bundle.strip_prefix(&*catalog);
+                if rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('#')) {
+                    tally.add(finding);
+                }
+            }
+        }
     }
 
     fn releases(&self) -> String {
         let default = Releases::only(self.release);
-        let judged = || self.bundles.iter().filter_map(|verdict| verdict.releases);
-        let first = judged().next().unwrap_or(default);
-        if judged().all(|releases| releases == first) {
-            first.to_string()
-        } else if judged().any(|releases| releases == default) {
-            format!("{default} (or a bundle's own releases of OpenShift)")
+        let bundles = self.bundles.iter().filter_map(|verdict| verdict.releases);
+        let judged: Vec<_> = bundles.chain(self.catalogs.iter().map(|own| own.releases)).collect();
+        let first = judged.first().unwrap_or(&default);
+        let own = if self.catalogs.is_empty() {
+            "bundle's own releases"
         } else {
-            "each bundle's own releases of OpenShift".to_owned()
+            "source's own releases"
+        };
+        if judged.iter().all(|releases| releases == first) {
+            first.to_string()
+        } else if judged.contains(&default) {
+            format!("{default} (or a {own} of OpenShift)")
+        } else {
+            format!("each {own} of OpenShift")
         }
+    }
+
+    fn not_judged_in_catalogs(&self) -> Vec<String> {
+        let mut subjects = Vec::new();
+        let unseen = self.catalogs.iter().map(|own| own.bundles - own.embedded_bundles).sum();
+        if unseen > 0 {
+            let bundles = counted(unseen, "bundle");
+            subjects.push(format!("the manifests of {bundles}, which are only in images"));
+        }
+        if self.catalogs.iter().any(|catalog| !catalog.has_judged_dependencies) {
+            subjects.push("some dependencies".to_owned());
+        }
+        subjects
     }
 
     /// "CEL rules (3 bundles)" for each thing that no dry run judges either, or for the others.
@@ -100,23 +132,26 @@ impl Summary {
 
 impl Describe for Summary {
     fn lines(&self) -> Vec<String> {
-        let mut lines = match (&self.size, &self.bundles[..]) {
-            (_, []) => vec!["None of these files belongs to a bundle.".to_owned()],
-            (Some(size), _) if self.wants_size || size.is_near_limit() => size_lines(size),
-            (_, [_]) => Vec::new(),
-            (_, several) => verdict_lines(several),
+        let bundles: Vec<_> = self.bundles.iter().filter(|own| own.catalog.is_none()).collect();
+        let mut lines = match (&self.size, &bundles[..], &self.catalogs[..]) {
+            (_, [], []) => vec!["None of these files belongs to a bundle or a catalog.".to_owned()],
+            (Some(size), ..) if self.wants_size || size.is_near_limit() => size_lines(size),
+            (_, [], _) | (_, [_], []) => Vec::new(),
+            _ => verdict_lines(&bundles, &Versions::new(&self.bundles)),
         };
-        lines.extend(v1_line(&self.bundles));
+        lines.extend(v1_line(&bundles));
+        lines.extend(self.catalogs.iter().map(catalog_line));
         lines
     }
 
     fn last_line(&self, counts: Option<String>) -> Option<String> {
-        if self.bundles.is_empty() {
+        if self.bundles.is_empty() && self.catalogs.is_empty() {
             return counts;
         }
         let releases = self.releases();
         let installer = match (self.olm, self.unpacker) {
             (Olm::V1, _) => "OLM v1",
+            _ if self.bundles.iter().all(|verdict| verdict.catalog.is_some()) => "classic OLM",
             (Olm::Classic, Unpacker::Stock) => "stock OLM's unpack Job",
             (Olm::Classic, Unpacker::Cpb) => "cpb's unpack Job",
         };
@@ -127,28 +162,30 @@ impl Describe for Summary {
             None => format!("Checked offline, for {releases} and {installer}"),
         };
         line.extend(counts.map(|counts| format!(": {counts}")));
-        let (by_nobody, offline) = (self.not_judged(true), self.not_judged(false));
+        let (mut by_nobody, offline) = (self.not_judged(true), self.not_judged(false));
+        by_nobody.extend(self.not_judged_in_catalogs());
         if !offline.is_empty() {
             line += &format!(". Not judged without --cluster: {}", offline.join(", "));
         }
         if !by_nobody.is_empty() {
-            line += &format!(". Not judged: {}", by_nobody.join(", "));
+            line += &format!(". Not judged: {}", by_nobody.join("; "));
         }
         Some(line + ".")
     }
 }
 
 /// Versions of a package that have the same outcome and codes share a line.
-fn verdict_lines(verdicts: &[Verdict]) -> Vec<String> {
-    let versions = Versions::new(verdicts);
+fn verdict_lines(verdicts: &[&Verdict], versions: &Versions) -> Vec<String> {
     let mut groups: Vec<(&Verdict, Vec<usize>)> = Vec::new();
     let mut known = BTreeMap::new();
-    for verdict in verdicts.iter().filter(|verdict| verdict.errors + verdict.warnings > 0) {
+    for verdict in
+        verdicts.iter().filter(|verdict| verdict.tally.errors + verdict.tally.warnings > 0)
+    {
         let Some((package, rank)) = versions.place_of(&verdict.bundle) else {
             groups.push((verdict, Vec::new()));
             continue;
         };
-        let key = (package, verdict.errors > 0, &verdict.codes);
+        let key = (package, verdict.tally.errors > 0, &verdict.tally.codes);
         let index = *known.entry(key).or_insert(groups.len());
         if index == groups.len() {
             groups.push((verdict, Vec::new()));
@@ -158,25 +195,30 @@ fn verdict_lines(verdicts: &[Verdict]) -> Vec<String> {
     let mut lines = Vec::new();
     for (verdict, mut ranks) in groups {
         ranks.sort_unstable();
-        let name = match &verdict.package {
-            Some(package) if ranks.len() > 1 => versions.listed(package, &ranks),
+        let name = match versions.place_of(&verdict.bundle) {
+            Some((package, _)) if ranks.len() > 1 => versions.listed(package, &ranks),
             _ => verdict.bundle.clone(),
         };
-        let outcome = if verdict.errors > 0 { "fails " } else { "passes" };
-        let codes = listed(verdict.codes.iter().map(|code| code.name), CODES_SHOWN);
-        lines.push(format!("{outcome}  {name}: {codes}"));
+        lines.push(verdict.tally.line(&name));
     }
-    let passing = || verdicts.iter().filter(|verdict| verdict.errors == 0);
+    let passing = || verdicts.iter().filter(|verdict| verdict.tally.errors == 0);
     let (total, passed) = (verdicts.len(), passing().count());
     let (failed, warned) =
-        (total - passed, passing().filter(|verdict| verdict.warnings > 0).count());
+        (total - passed, passing().filter(|verdict| verdict.tally.warnings > 0).count());
     lines.push(format!(
         "Of {total} bundles, {failed} failed and {passed} passed, {warned} of those with a warning."
     ));
     lines
 }
 
-fn v1_line(verdicts: &[Verdict]) -> Option<String> {
+fn catalog_line(verdict: &CatalogVerdict) -> String {
+    let CatalogVerdict { catalog, packages, channels, bundles, tally, .. } = verdict;
+    let parts = [(packages, "package"), (channels, "channel"), (bundles, "bundle")];
+    let parts = parts.map(|(&count, noun)| counted(count, noun));
+    tally.line(&format!("{catalog} ({})", parts.join(", ")))
+}
+
+fn v1_line(verdicts: &[&Verdict]) -> Option<String> {
     const MORE: &str = "`--olm v1` tells what to change";
     let judged: Vec<_> = verdicts.iter().filter_map(|verdict| verdict.olm_v1.as_ref()).collect();
     let refused: Vec<_> = judged.iter().filter(|on_v1| !on_v1.installs).collect();

@@ -1,4 +1,4 @@
-//! The outcome for one bundle.
+//! The outcome for one bundle, or one catalog.
 
 use std::collections::BTreeSet;
 
@@ -7,26 +7,56 @@ use serde::Serialize;
 use super::findings::{Finding, brief};
 use super::judge::Judge;
 use super::rules::bundle::Checked;
+use crate::base::text::listed;
+use crate::olm::catalog::Catalog;
 use crate::olm::target::{Olm, OpenShiftVersion, Releases, Targets};
 use crate::report::codes::{Code, Severity, check as codes};
+
+pub const CODES_SHOWN: usize = 5;
 
 #[derive(Default, Serialize)]
 pub struct Verdict {
     pub bundle: String,
+    /// The one that embeds it.
+    pub catalog: Option<String>,
     pub package: Option<String>,
     pub version: Option<String>,
     /// The oldest and the newest release of OpenShift that it was judged for.
     pub openshift_versions: Option<[OpenShiftVersion; 2]>,
     #[serde(skip)]
     pub releases: Option<Releases>,
+    #[serde(flatten)]
+    pub tally: Tally,
+    /// What it has that no rule judges.
+    pub not_judged: BTreeSet<&'static str>,
+    pub olm_v1: Option<OnV1>,
+}
+
+#[derive(Serialize)]
+pub struct CatalogVerdict {
+    pub catalog: String,
+    pub openshift_version: Option<OpenShiftVersion>,
+    #[serde(skip)]
+    pub releases: Releases,
+    pub packages: usize,
+    pub channels: usize,
+    pub bundles: usize,
+    /// Those whose manifests it holds.
+    pub embedded_bundles: usize,
+    #[serde(skip)]
+    pub has_judged_dependencies: bool,
+    /// With those of its embedded bundles.
+    #[serde(flatten)]
+    pub tally: Tally,
+}
+
+#[derive(Default, Serialize)]
+pub struct Tally {
     pub errors: usize,
     pub warnings: usize,
     pub notes: usize,
     /// Each once, the most severe first.
     pub codes: Vec<Code>,
-    /// What it has that no rule judges.
-    pub not_judged: BTreeSet<&'static str>,
-    pub olm_v1: Option<OnV1>,
 }
 
 /// What `--olm v1` would say of a bundle that is checked for classic OLM.
@@ -63,17 +93,49 @@ impl Verdict {
 
     pub(super) fn tally(&mut self, findings: &[&Finding]) {
         for finding in findings {
-            match finding.severity {
-                Severity::Error => self.errors += 1,
-                Severity::Warning => self.warnings += 1,
-                Severity::Note => self.notes += 1,
-            }
-            if !self.codes.contains(&finding.code) {
-                self.codes.push(finding.code);
-            }
+            self.tally.add(finding);
         }
         if let Some(on_v1) = &mut self.olm_v1 {
             on_v1.add(findings);
+        }
+    }
+}
+
+impl CatalogVerdict {
+    pub(super) fn new(name: &str, catalog: &Catalog, Judge { releases, .. }: Judge) -> Self {
+        let bundles = || catalog.packages.iter().flat_map(|package| &package.bundles);
+        Self {
+            catalog: name.to_owned(),
+            openshift_version: releases.newest.openshift_version(),
+            releases,
+            packages: catalog.packages.len(),
+            channels: catalog.packages.iter().map(|package| package.channels.len()).sum(),
+            bundles: bundles().count(),
+            embedded_bundles: bundles().filter(|bundle| bundle.has_objects).count(),
+            has_judged_dependencies: true,
+            tally: Tally::default(),
+        }
+    }
+}
+
+impl Tally {
+    pub fn add(&mut self, finding: &Finding) {
+        match finding.severity {
+            Severity::Error => self.errors += 1,
+            Severity::Warning => self.warnings += 1,
+            Severity::Note => self.notes += 1,
+        }
+        if !self.codes.contains(&finding.code) {
+            self.codes.push(finding.code);
+        }
+    }
+
+    /// "fails   NAME: CODES".
+    pub fn line(&self, name: &str) -> String {
+        let outcome = if self.errors > 0 { "fails " } else { "passes" };
+        match listed(self.codes.iter().map(|code| code.name), CODES_SHOWN) {
+            codes if codes.is_empty() => format!("{outcome}  {name}"),
+            codes => format!("{outcome}  {name}: {codes}"),
         }
     }
 }
@@ -94,7 +156,7 @@ impl OnV1 {
         Self { installs: codes.is_empty(), codes, reason, caveat: caveat(judge, classic, findings) }
     }
 
-    /// The package's rules run last, and hold for both OLMs.
+    /// The package's rules run last. Those that are for one OLM say so.
     fn add(&mut self, graded: &[&Finding]) {
         for Finding { severity, code, facts, .. } in graded {
             let is_everywhere = *severity == Severity::Error && facts.targets == Targets::ALL;

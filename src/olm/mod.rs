@@ -3,7 +3,6 @@
 
 pub mod apis;
 pub mod bundle;
-#[allow(dead_code, unused_imports)]
 pub mod catalog;
 pub mod configmap;
 pub mod crd;
@@ -19,6 +18,7 @@ pub mod manifest;
 pub mod names;
 pub mod only_csv;
 pub mod outline;
+pub mod pipeline;
 pub mod shown;
 pub mod stored_versions;
 pub mod target;

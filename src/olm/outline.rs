@@ -82,7 +82,6 @@ impl Outline {
     }
 
     /// As much as a catalog's properties tell of a bundle whose manifests are only in its image.
-    #[allow(dead_code)]
     pub fn from_properties(bundle: &catalog::Bundle, shown: &dyn Fn(&Path) -> PathBuf) -> Self {
         let mut apis = bundle.apis.clone();
         apis.sort();

@@ -24,7 +24,6 @@ impl<'o> StoredVersions<'o> {
 
     /// Adds what is left of `earlier` after an upgrade to `bundle`. A cluster that got past a
     /// dropped version has migrated it.
-    #[allow(dead_code)]
     pub fn inherit(&mut self, Self(earlier): &Self, bundle: &Outline) {
         let Self(stored) = self;
         for (&(crd, version), &by) in earlier {

@@ -1,7 +1,7 @@
 //! An operator's version, and the ranges of versions that it skips or requires.
 
 use std::cmp::Ordering;
-use std::mem;
+use std::{mem, ops};
 
 pub use semver::Version;
 
@@ -24,15 +24,60 @@ pub fn parse_min_kube_version(text: &str) -> Option<Version> {
     if text.matches('.').count() < 2 { None } else { parse_tolerantly(text) }
 }
 
-/// Whether `version` is within a valid range, such as `>=1.0.0 <1.2.x || 2.0.0`.
+/// Whether `version` is within a valid range.
 pub fn is_within(range: &str, version: &Version) -> bool {
-    let holds = |bound: &Bound| (bound.allows)(version.cmp_precedence(&bound.version));
-    let alternatives = parse_range(range).unwrap_or_default();
-    alternatives.iter().any(|bounds| !bounds.is_empty() && bounds.iter().all(holds))
+    Range::parse(range).is_some_and(|range| range.contains(version))
 }
 
 pub fn is_invalid_range(range: &str) -> bool {
-    parse_range(range).is_none()
+    Range::parse(range).is_none()
+}
+
+/// Such as `>=1.0.0 <1.2.x || 2.0.0`: the bounds of each alternative.
+pub struct Range(Vec<Vec<Bound>>);
+
+impl Range {
+    pub fn parse(range: &str) -> Option<Self> {
+        let mut alternatives = parse_range(range)?;
+        alternatives.retain(|bounds| !bounds.is_empty());
+        Some(Self(alternatives))
+    }
+
+    pub fn contains(&self, version: &Version) -> bool {
+        let holds = |bound: &Bound| (bound.allows)(version.cmp_precedence(&bound.version));
+        self.0.iter().any(|bounds| bounds.iter().all(holds))
+    }
+
+    /// Where the versions within it are among `sorted`, found without a look at each. Those of two
+    /// alternatives may overlap.
+    pub fn spans(&self, sorted: &[&Version]) -> Vec<ops::Range<usize>> {
+        let mut spans = Vec::new();
+        for bounds in &self.0 {
+            let (mut start, mut end, mut holes) = (0, sorted.len(), Vec::new());
+            for Bound { allows, version } in bounds {
+                let below = sorted.partition_point(|own| own.cmp_precedence(version).is_lt());
+                let above = sorted.partition_point(|own| own.cmp_precedence(version).is_le());
+                if !allows(Ordering::Less) {
+                    start = start.max(below);
+                }
+                if !allows(Ordering::Greater) {
+                    end = end.min(above);
+                }
+                if !allows(Ordering::Equal) {
+                    holes.push((below, above));
+                }
+            }
+            holes.push((end, end));
+            holes.sort_unstable();
+            for (hole, after) in holes {
+                if start < hole.min(end) {
+                    spans.push(start..hole.min(end));
+                }
+                start = start.max(after);
+            }
+        }
+        spans
+    }
 }
 
 struct Bound {
@@ -132,6 +177,27 @@ mod tests {
         }
         for range in ["", "<1.2.3", ">1.2.x", ">=1.0.0 <1.2.3-rc1", "<v2", "1.2.3.x"] {
             assert!(!is_within(range, &version), "{range}");
+        }
+    }
+
+    #[test]
+    fn spans_hold_exactly_the_versions_within_a_range() {
+        let versions = ["0.9.0", "1.0.0-1", "1.0.0", "1.0.0+2", "1.1.0", "1.2.0", "2.0.0"];
+        let versions = versions.map(|text| text.parse::<Version>().unwrap());
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..2000 {
+            let mut text = ">0.0.0".to_owned();
+            for _ in 0..random.usize(1..5) {
+                text += random.choice([" ", " ", " || "]).unwrap();
+                text += random.choice(["", "!", "<", "<=", ">", ">="]).unwrap();
+                text += random.choice(["1.0.0", "1.1.0", "1.1.5", "1.x", "2.0.0"]).unwrap();
+            }
+            let range = Range::parse(text.trim_start_matches(">0.0.0 || ")).unwrap();
+            let spans = range.spans(&versions.each_ref());
+            for (index, version) in versions.iter().enumerate() {
+                let is_in_a_span = spans.iter().any(|span| span.contains(&index));
+                assert_eq!(is_in_a_span, range.contains(version), "{version} in {text}");
+            }
         }
     }
 

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::base::yaml;
 use crate::check::judge::Judge;
-use crate::check::{Checker, Finding, Options};
+use crate::check::{Checker, Finding, Input, Options};
 use crate::image::source::{Content, Opened};
 use crate::olm::bundle::PREFIX;
 use crate::olm::field::Field;
@@ -105,20 +105,21 @@ pub fn check_bundles(target: Target, bundles: &[&[(&str, &str)]]) -> Vec<String>
     let top = tempfile::tempdir().unwrap();
     let annotations = annotations("stable", "");
     let valid = [("metadata/annotations.yaml", &*annotations), ("csv.yaml", CSV)];
-    let sources = bundles.iter().enumerate().map(|(index, files)| {
+    let mut inputs = bundles.iter().enumerate().map(|(index, files)| {
         let root = top.path().join(index.to_string());
         for (name, content) in valid.iter().chain(*files) {
             let path = root.join(if name.contains('/') { "" } else { "manifests" }).join(name);
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(path, content).unwrap();
         }
-        (root.display().to_string(), Opened::new(Content::Directory(root)))
+        let (name, source) = (root.display().to_string(), Opened::new(Content::Directory(root)));
+        Input { name, source, is_catalog: false, is_named: false }
     });
     let line = |finding: &Finding| {
         let file = finding.file.as_deref().unwrap_or_default().rsplit('/').next().unwrap();
         format!("{} {} {file}", finding.severity.name(), finding.code.name)
     };
-    let report = Checker::new(Options::offline(target)).several(sources).unwrap();
+    let report = Checker::new(Options::offline(target)).several(&mut inputs).unwrap();
     report.findings.iter().map(line).collect()
 }
 

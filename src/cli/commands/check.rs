@@ -1,13 +1,11 @@
 //! The command line of `cpb check`.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
 
 use super::cluster::{self, Connection};
-use super::{bundles, report, source, target};
+use super::{bundles, inputs, report, source, target};
 use crate::base::failure::Failure;
-use crate::check::{self, Checker, Cluster, Options, Report, Sizes};
-use crate::cli::console;
+use crate::check::{self, Checker, Cluster, Options, Sizes};
 use crate::olm::target::Olm;
 
 const EXAMPLES: &str = "\
@@ -15,17 +13,21 @@ Examples:
   cpb check ./bundle
   cpb check --cluster -n operators docker://registry.example/my-bundle:v1
   cpb check --olm v1 --openshift-version 4.20 ./bundle
+  cpb check catalogs/v4.20
   cpb check --kube-version 1.30 --unpacker cpb operators/";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A bundle's directory, tar or image; a folder of bundles; or a file, for its bundle
+    /// A bundle or a file-based catalog, as a directory, file, tar or image; or a folder of them
     #[arg(required = true, value_name = "SOURCE")]
     named: Vec<OsString>,
-    /// Treat each SOURCE as a changed file, and skip those that belong to no bundle
+    /// Treat each SOURCE as a changed file, and skip those that belong to no bundle or catalog
     #[arg(long)]
     changed: bool,
+    /// Of a catalog, judge only this package; repeatable
+    #[arg(long = "package", value_name = "NAME", value_delimiter = ',')]
+    packages: Vec<String>,
     #[command(flatten)]
     target: target::Args,
     /// Take the target from a cluster, and send each object there as a dry run, which changes
@@ -54,16 +56,11 @@ pub fn run(args: Args) -> Result<(), Failure> {
     let sizes =
         if args.verbose || args.report.is_json() { Sizes::Always } else { Sizes::NearLimit };
     let compares_v1 = args.target.olm.is_none() && target.olm == Olm::Classic;
-    let checker = Checker::new(Options { target, cluster, sizes, compares_v1 });
+    let packages = args.packages.clone();
+    let options = Options { target, cluster, sizes, compares_v1, packages, keeps_packages: false };
     let found =
-        if args.changed { bundles::around(&args.named) } else { bundles::named_by(&args.named) };
-    let mut report = match &found.bundles[..] {
-        [only] if found.unreadable.is_empty() => {
-            checker.one(&only.to_string_lossy(), &args.source.open(only.as_os_str())?)?
-        }
-        several => args.check_several(checker, several)?,
-    };
-    check::add_gaps(&mut report, &found);
+        if args.changed { bundles::around(&args.named) } else { bundles::named_by(&args.named)? };
+    let mut report = inputs::check(Checker::new(options), &found, &args.named, &args.source)?;
     args.report.grading().apply(&mut report.findings);
     report.summary.tally(&report.findings);
     if !args.verbose {
@@ -80,17 +77,5 @@ impl Args {
         let Connection { client, retry, namespace } = self.source.cluster.connect()?;
         let namespace = self.namespace.clone().or(namespace).unwrap_or_else(|| "default".into());
         Ok(Some(Cluster::new(client, retry, namespace)?))
-    }
-
-    fn check_several(&self, checker: Checker, sources: &[PathBuf]) -> Result<Report, Failure> {
-        let total = sources.len();
-        let opened = sources.iter().zip(1..).map(|(source, number)| {
-            // With no name, since a line that wraps cannot be written over.
-            console::status(&format!("Checking bundle {number} of {total}"));
-            (source.to_string_lossy().into_owned(), self.source.open(source.as_os_str()))
-        });
-        let report = checker.several(opened);
-        console::status("");
-        report
     }
 }

@@ -9,6 +9,7 @@ mod doctor;
 mod dump_file;
 mod extract;
 mod fit;
+mod inputs;
 #[cfg(feature = "manual")]
 mod manual;
 mod opm;
@@ -62,7 +63,7 @@ enum Command {
     Extract(extract::Args),
     /// Write a copy of a bundle that is small enough for stock OLM
     Fit(fit::Args),
-    /// Tell whether a bundle will unpack and install
+    /// Tell whether a bundle will unpack and install, or a catalog will serve its users
     Check(check::Args),
     /// Tell whether an image, or all images of an operator, will start on each CPU
     Audit(audit::Args),

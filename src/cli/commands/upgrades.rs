@@ -1,10 +1,13 @@
 //! The command line of `cpb upgrades`.
 
 use std::ffi::OsString;
+use std::slice;
 
-use super::{report, source, target};
-use crate::base::failure::Failure;
-use crate::upgrades::{self, Side};
+use super::{bundles, inputs, report, source, target};
+use crate::base::failure::{Exit, Failure};
+use crate::check::{Checker, Input, Options, Report};
+use crate::olm::target::Target;
+use crate::upgrades::{self, Side, catalogs};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -21,6 +24,9 @@ pub struct Args {
     new: OsString,
     #[command(flatten)]
     target: target::Args,
+    /// Of two catalogs, compare only this package; repeatable
+    #[arg(long = "package", value_name = "NAME", value_delimiter = ',')]
+    packages: Vec<String>,
     /// List every change
     #[arg(short, long)]
     verbose: bool,
@@ -30,14 +36,52 @@ pub struct Args {
     source: source::Args,
 }
 
+/// What OLD or NEW turns out to be.
+enum Operand {
+    Bundle(Side),
+    /// Or a folder of bundles.
+    Catalog(Report),
+}
+
 pub fn run(args: Args) -> Result<(), Failure> {
     let target = args.target.named()?;
-    let (old, new) = (args.open(&args.old)?, args.open(&args.new)?);
-    args.report.deliver(upgrades::bundles::compare(&old, &new, target, args.verbose)?)
+    let names = [&args.old, &args.new].map(|name| name.to_string_lossy());
+    match (args.open(&args.old, target)?, args.open(&args.new, target)?) {
+        (Operand::Bundle(old), Operand::Bundle(new)) => {
+            args.report.deliver(upgrades::bundles::compare(&old, &new, target, args.verbose)?)
+        }
+        (Operand::Catalog(old), Operand::Catalog(new)) => {
+            let options = catalogs::Options { packages: &args.packages, is_verbose: args.verbose };
+            args.report.deliver(catalogs::compare([(&names[0], old), (&names[1], new)], &options)?)
+        }
+        (old, _) => {
+            let [old_name, new_name] = &names;
+            let (bundle, other) = match old {
+                Operand::Bundle(_) => (old_name, new_name),
+                Operand::Catalog(_) => (new_name, old_name),
+            };
+            let cause = format!("{other} is a catalog or a folder of bundles, and {bundle} is not");
+            Err(Failure::new(Exit::Usage, cause, "name two bundles, or two catalogs"))
+        }
+    }
 }
 
 impl Args {
-    fn open(&self, name: &OsString) -> Result<Side, Failure> {
-        Ok(Side { name: name.to_string_lossy().into_owned(), source: self.source.open(name)? })
+    fn open(&self, argument: &OsString, target: Target) -> Result<Operand, Failure> {
+        let (name, arguments) =
+            (argument.to_string_lossy().into_owned(), slice::from_ref(argument));
+        let found = bundles::named_by(arguments)?;
+        let packages = self.packages.clone();
+        let options = Options { packages, keeps_packages: true, ..Options::offline(target) };
+        let checker = Checker::new(options);
+        let ([only], []) = (&found.bundles[..], &found.catalogs[..]) else {
+            return inputs::check(checker, &found, arguments, &self.source).map(Operand::Catalog);
+        };
+        let source = self.source.open(only.as_os_str())?;
+        if source.catalogs(&name)?.is_empty() {
+            return Ok(Operand::Bundle(Side { name: only.to_string_lossy().into_owned(), source }));
+        }
+        let input = Input { name, source: Ok(source), is_catalog: false, is_named: true };
+        checker.one(input).map(Operand::Catalog)
     }
 }

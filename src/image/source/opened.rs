@@ -9,8 +9,13 @@ use crate::base::failure::Failure;
 use crate::base::tree::{Entry, Host, Tree};
 use crate::image::layers::{LayerTree, Layers};
 use crate::image::oci::{self, Image, Listing, Platform, Process};
-use crate::olm::bundle::{self, Bundle};
+use crate::olm::bundle::{self, Bundle, Defect};
+use crate::olm::catalog::{self, Format};
 use crate::olm::configmap::StoredBundle;
+
+/// These name the catalog of an image.
+const CONFIGS_LABEL: &str = "operators.operatorframework.io.index.configs.v1";
+const DATABASE_LABEL: &str = "operators.operatorframework.io.index.database.v1";
 
 pub struct Opened {
     pub tree: Box<dyn Tree>,
@@ -24,11 +29,17 @@ pub struct Opened {
     pub lacks_amd64: bool,
     /// Those of an image.
     pub labels: BTreeMap<String, String>,
+    /// Whether it is a bundle's manifests alone, as a catalog embeds them.
+    pub is_embedded: bool,
 }
 
 impl Opened {
     pub fn from_configmap(configmap: &serde_json::Value) -> Result<Self, Failure> {
         Self::new(Content::ConfigMap(StoredBundle::new(configmap)?))
+    }
+
+    pub fn from_embedded(manifests: StoredBundle) -> Self {
+        Self { is_embedded: true, ..Self::from_files(Box::new(manifests), "/".into()) }
     }
 
     pub fn from_image(layers: Box<dyn Layers>, process: Process) -> Result<Self, Failure> {
@@ -68,12 +79,30 @@ impl Opened {
             is_image: false,
             lacks_amd64: false,
             labels: BTreeMap::new(),
+            is_embedded: false,
         }
     }
 
     /// The bundle that the Job's copy step would find.
     pub fn bundle(&self) -> Result<Bundle<'_>, bundle::Error> {
         Bundle::open(&*self.tree, &self.locate()?)
+    }
+
+    /// The catalogs in an image or a tar. A folder's are found before it is opened.
+    pub fn catalogs(&self, name: &str) -> Result<Vec<PathBuf>, Failure> {
+        if let Some(folder) = self.labels.get(CONFIGS_LABEL) {
+            let folder = Path::new("/").join(folder);
+            return Ok(vec![self.tree.resolve(&folder).map_or(folder, |(real, _)| real)]);
+        }
+        if self.labels.contains_key(DATABASE_LABEL) {
+            return Err(catalog::unrendered(name, Format::Sqlite));
+        }
+        let is_no_bundle = |error: bundle::Error| matches!(error.defect, Defect::NoBundle { .. });
+        if self.is_on_host || !self.locate().is_err_and(is_no_bundle) {
+            return Ok(Vec::new());
+        }
+        let top = if self.is_image { Path::new("/configs") } else { &self.working_directory };
+        catalog::find_all(&*self.tree, top)
     }
 
     pub fn locate(&self) -> Result<bundle::Location, bundle::Error> {

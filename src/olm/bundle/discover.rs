@@ -21,6 +21,8 @@ const SCORECARD: &str = "tests/scorecard";
 pub struct Found {
     /// Sorted, and each once however many links lead to it.
     pub bundles: Vec<PathBuf>,
+    /// File-based catalogs, for whoever looks for those too.
+    pub catalogs: Vec<PathBuf>,
     pub unreadable: Vec<(PathBuf, FileError)>,
     pub left_out: Vec<(PathBuf, LeftOut)>,
 }

@@ -1,16 +1,21 @@
 //! A file-based catalog: its packages, their channels and their bundles.
 
+mod discover;
 mod model;
 mod read;
+mod sniff;
 
+pub use discover::{find_all, find_around, find_beside, format_of, release_in, unrendered};
 pub use model::{Api, Bundle, Channel, Entry, Origin, Package, Requirement};
 pub use read::{Embedded, read};
+pub use sniff::Format;
 
 #[derive(Default)]
 pub struct Catalog {
     /// Sorted by name.
     pub packages: Vec<Package>,
     /// Those of the bundles that are in no package, as they lack a name or repeat one.
+    #[allow(dead_code)]
     pub other_images: Vec<String>,
     pub flaws: Vec<Flaw>,
     /// Whether a flaw kept a blob from being read, so that what seems to be missing may be in it.

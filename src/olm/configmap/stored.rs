@@ -61,10 +61,28 @@ impl StoredBundle {
         if files.is_empty() {
             return Err(empty(name, configmap));
         }
+        Ok(Self::with_annotations(files, annotations))
+    }
+
+    /// Each manifest has its file's name.
+    pub fn from_manifests(manifests: impl Iterator<Item = (String, Vec<u8>)>) -> Self {
+        let mut files = BTreeMap::new();
+        for (name, content) in manifests {
+            let length = content.len() as u64;
+            let path = Path::new("/").join(MANIFESTS).join(name);
+            files.insert(path, (DataValue::Binary(content), length));
+        }
+        Self::with_annotations(files, &Json::Null)
+    }
+
+    fn with_annotations(
+        mut files: BTreeMap<PathBuf, (DataValue, u64)>,
+        annotations: &Json,
+    ) -> Self {
         let text = annotations_file(annotations);
         let (path, length) = (Path::new("/").join(METADATA).join(ANNOTATIONS), text.len() as u64);
         files.insert(path, (DataValue::Text(text), length));
-        Ok(Self { files })
+        Self { files }
     }
 
     fn below(&self, directory: &Path) -> impl Iterator<Item = &Path> {

@@ -90,18 +90,27 @@ impl<'b> Checked<'b> {
         }
         findings.extend(self.csv_findings.drain(..));
         self.add_conversion_findings(findings);
-        opm::package_and_channels(self.bundle, findings);
+        let is_embedded = self.source.is_embedded;
+        if is_embedded {
+            // Some catalogs embed the ClusterServiceVersion alone, for the console to show.
+            self.is_incomplete |= self.bundle.files.len() == 1 && self.contents.installed.is_some();
+        } else {
+            opm::package_and_channels(self.bundle, findings);
+        }
         operator::check(self, findings);
         apis::check(self, findings).map_err(Abort::Cluster)?;
         references::check(self, findings).map_err(Abort::Cluster)?;
-        opm::check(self.bundle, findings);
-        if metadata::check(self, findings) && self.options.target.olm == Olm::Classic {
-            self.not_judged.insert(CEL_CONSTRAINT);
+        if !is_embedded {
+            opm::check(self.bundle, findings);
+            if metadata::check(self, findings) && self.options.target.olm == Olm::Classic {
+                self.not_judged.insert(CEL_CONSTRAINT);
+            }
+            image::check(self, findings);
         }
-        image::check(self, findings);
         collisions::check(self, findings);
         v1::check(self, findings);
-        if self.options.target.olm == Olm::V1 {
+        // The size is that of the image's files, which may be written in another way.
+        if self.options.target.olm == Olm::V1 || is_embedded {
             return Ok(None);
         }
         stock_job::check(self, findings);

@@ -1,0 +1,90 @@
+//! The move from one catalog to another: has every version that users may run a way to the head?
+
+mod package;
+mod summary;
+
+use std::collections::HashSet;
+
+use crate::base::failure::{Exit, Failure};
+use crate::base::text::listed;
+use crate::check::{self, CheckedCatalog, Facts, Finding};
+use crate::report::codes::{Severity, check as check_codes, upgrades as codes};
+use summary::Summary;
+
+pub type Report = crate::report::Report<Summary, Facts>;
+
+pub struct Options<'o> {
+    /// Those that were selected, if any.
+    pub packages: &'o [String],
+    pub is_verbose: bool,
+}
+
+/// The old catalog comes first, each with its name and what `check` has made of it.
+pub fn compare(sides: [(&str, check::Report); 2], options: &Options) -> Result<Report, Failure> {
+    let [(old_name, mut old_report), (new_name, mut new_report)] = sides;
+    let old = only_catalog(old_name, &mut old_report)?;
+    let new = only_catalog(new_name, &mut new_report)?;
+    let is_absent = |name: &&String| old.package(name).or(new.package(name)).is_none();
+    if let Some(name) = options.packages.iter().find(is_absent) {
+        let cause = format!("neither catalog has the package {name}");
+        return Err(Failure::new(Exit::BadInput, cause, "check the name after --package"));
+    }
+    let mut summary = Summary::new(old_name, new_name, &new_report, options.is_verbose);
+    let mut findings = new_faults(&old, old_report.findings, new_report.findings);
+    let first = findings.len();
+    for package in &old.packages {
+        let name = &package.package.name;
+        summary.packages.push(match new.package(name) {
+            Some(successor) => package::compare(package, successor, summary.olm, &mut findings),
+            None if new.is_incomplete => continue,
+            None => package::removed(package, new_name, &mut findings),
+        });
+    }
+    let added = new.packages.iter().filter(|own| old.package(&own.package.name).is_none());
+    summary.packages.extend(added.map(package::added));
+    for finding in &mut findings[first..] {
+        new_name.clone_into(&mut finding.facts.bundle);
+    }
+    Ok(Report { summary, findings })
+}
+
+fn only_catalog(name: &str, report: &mut check::Report) -> Result<CheckedCatalog, Failure> {
+    let (catalogs, checked) = (&report.summary.catalogs, &mut report.summary.checked);
+    if checked.len() == 1 {
+        return Ok(checked.remove(0));
+    }
+    if let Some(Finding { message, fix, .. }) =
+        report.findings.first().filter(|_| checked.is_empty())
+    {
+        return Err(Failure::new(Exit::BadInput, message, fix.concat()));
+    }
+    let names = listed(catalogs.iter().map(|verdict| &verdict.catalog), 3);
+    let cause = format!("{name} holds more than one catalog");
+    Err(Failure::new(Exit::Usage, cause, format_args!("name one of them: {names}")))
+}
+
+/// The errors that `check` finds in the new catalog alone, and what kept either from being read.
+/// Who is stranded is judged anew, with the versions of both.
+fn new_faults(old_catalog: &CheckedCatalog, old: Vec<Finding>, new: Vec<Finding>) -> Vec<Finding> {
+    let known: HashSet<_> = old.iter().map(identity).collect();
+    let mut findings = Vec::new();
+    for finding in old {
+        let is_unread = [check_codes::UNREADABLE, check_codes::CANNOT_OPEN].contains(&finding.code);
+        if is_unread || old_catalog.is_incomplete && finding.is_flaw() {
+            findings.push(finding);
+        }
+    }
+    for finding in new {
+        let is_new = finding.severity != Severity::Note && !known.contains(&identity(&finding));
+        if finding.is_flaw() || is_new && finding.code != codes::STRANDED {
+            findings.push(finding);
+        }
+    }
+    findings
+}
+
+/// The same in both catalogs, for a fault that both have.
+fn identity(finding: &Finding) -> String {
+    let embedded = finding.facts.bundle.rsplit_once('#').map_or("", |(_, bundle)| bundle);
+    format!("{} {} {embedded} {}", finding.severity.name(), finding.code.name, finding.message)
+}
