@@ -21,6 +21,10 @@ pub const MAX_CSV_BYTES: u64 = 4 * MIB;
 pub const MAX_CLAIMS: usize = 100;
 /// The versions of one CRD that `check` keeps.
 pub const MAX_CRD_VERSIONS: usize = 100;
+/// The schemas of all CRDs that are kept at once, with equal parts counted once.
+pub const MAX_KEPT_SCHEMA_BYTES: usize = 256 << 20;
+/// The parts of two CRDs' schemas that one rule compares, each as often as it does so.
+pub const MAX_COMPARED_SCHEMA_BYTES: usize = 64 << 20;
 
 /// The entries that a folder's channels get because `replaces` leads through them.
 pub const MAX_IMPLIED_ENTRIES: usize = 100_000;

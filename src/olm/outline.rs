@@ -21,12 +21,12 @@ pub struct Outline {
     /// Those that it supports, if they are known.
     pub install_modes: Option<Vec<&'static str>>,
     pub install_modes_line: Option<usize>,
-    pub has_conversion_webhook: bool,
     /// What a catalog says that it provides, sorted. `None` where its manifests tell.
-    #[allow(dead_code)]
     pub apis: Option<Vec<Api>>,
     /// Each Deployment's name, and its selector as kubectl prints it.
     pub selectors: Vec<(String, Located<String>)>,
+    /// The names of the CRDs that its conversion webhooks serve, sorted.
+    pub converted_crds: Vec<String>,
     /// Those that the target's OLM installs, sorted by name.
     pub crds: Vec<(PathBuf, Rc<Crd>)>,
     /// The other objects that it installs, and the CRDs that were exported from a cluster. They are
@@ -70,12 +70,17 @@ impl Outline {
             let selector = Located { value: value.to_string(), place: place.clone() };
             selectors.push((deployment.name.clone(), selector));
         }
+        let mut converted_crds = Vec::new();
+        for webhook in &csv.webhooks {
+            converted_crds.extend_from_slice(&webhook.converted_crds);
+        }
+        converted_crds.sort();
         Self {
             name: csv.name.clone(),
             csv_file,
             install_modes: Some(known_modes(&csv.install_modes)),
             install_modes_line: Some(csv.install_modes_line),
-            has_conversion_webhook: csv.webhooks.iter().any(|hook| !hook.converted_crds.is_empty()),
+            converted_crds,
             selectors,
             ..Self::default()
         }

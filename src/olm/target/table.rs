@@ -28,6 +28,11 @@ pub const LATE_KEYS_ON_OPENSHIFT: KubeVersion = openshift_4(17);
 pub const V1_ON_OPENSHIFT: KubeVersion = openshift_4(18);
 /// The gate `NewOLMWebhookProviderOpenshiftServiceCA` is on: the same file.
 pub const V1_WEBHOOKS_ON_OPENSHIFT: KubeVersion = openshift_4(21);
+/// The CRD check of OLM v1 is crdify, which came to 4.19 in a patch release: `crdupgradesafety.go`
+/// of openshift/operator-framework-operator-controller.
+pub const CRDIFY_ON_OPENSHIFT: KubeVersion = openshift_4(19);
+/// The crdify that this repository vendors has a rule for `oneOf`.
+pub const ONE_OF_RULE_ON_OPENSHIFT: KubeVersion = openshift_4(23);
 
 /// A CRD with an invalid `caBundle` is not established: `establishing_controller.go` of
 /// k8s.io/apiextensions-apiserver.

@@ -368,11 +368,11 @@ codes! {
     /// upgrade fails. Keep the old selector, or give the Deployment a new name.
     Error UPGRADE_CHANGES_SELECTOR = "upgrade-changes-selector";
 
-    /// A CRD drops the version that an earlier bundle stores its objects in.
+    /// A CRD drops a version that an earlier bundle stores its objects in.
     ///
-    /// OLM refuses the upgrade with `risk of data loss`. Keep the version until a release has
-    /// migrated the objects and `status.storedVersions`. It is a warning where the upgrade is only
-    /// inferred from the versions.
+    /// OLM refuses the upgrade with `risk of data loss` while `status.storedVersions` has that
+    /// version, however long ago it was stored. Keep it until a release has migrated the objects
+    /// and that list. It is a warning where the upgrade, or that it was stored, is not certain.
     Error UPGRADE_DROPS_VERSION = "upgrade-drops-version";
 
     /// Nothing makes the ServiceAccount of the operator's pods.

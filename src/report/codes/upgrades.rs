@@ -47,16 +47,36 @@ codes! {
 
     /// The CRD check of OLM v1 refuses an upgrade.
     ///
-    /// Make the change in a new version of the API.
+    /// It takes new optional fields, more enum values, looser bounds, fewer required fields and new
+    /// descriptions, though none within `additionalProperties`. It refuses every other change to a
+    /// version's schema, a new scope and a dropped stored version. Unless a webhook converts them,
+    /// it holds served versions to the same rules. Make the change in a new version of the API,
+    /// with such a webhook. For a schema, an admin can turn the check off.
     Error CRD_UPGRADE_REFUSED = "crd-upgrade-refused";
 
     /// An upgrade drops a CRD.
     ///
-    /// OLM v1 deletes it with all its custom resources, and reports success. Keep the CRD.
+    /// OLM v1 deletes it with all its custom resources and reports success, unless the live CRD has
+    /// the annotation `helm.sh/resource-policy: keep`. Then, and on classic OLM, they stay without
+    /// their operator, and it is a warning. Keep the CRD.
     Error UPGRADE_DROPS_CRD = "upgrade-drops-crd";
 
     /// Existing custom resources may not fit a CRD's new schema.
     ///
-    /// Classic OLM fails the upgrade if one does not. Make the change in a new version of the API.
+    /// Classic OLM fails the upgrade if one does not, unless the CRD's manifest has a conversion
+    /// webhook. It applies no new default, and runs no CEL rule. Allow all that the old schema did,
+    /// or have users correct their resources first.
     Warning UPGRADE_TIGHTENS_SCHEMA = "upgrade-tightens-schema";
+
+    /// OLM v1 on OpenShift 4.18 may refuse more of a CRD's changes than were compared.
+    ///
+    /// It also refuses a changed description, and old differences between served versions. Try the
+    /// upgrade there.
+    Warning CRD_NOT_COMPARED = "crd-not-compared";
+
+    /// A CRD's stored version loses a field outside `status`.
+    ///
+    /// Classic OLM allows that. The API server hides the field in existing resources, and drops it
+    /// at their next write. Keep it while anything needs its value.
+    Note UPGRADE_DROPS_FIELD = "upgrade-drops-field";
 }

@@ -2,6 +2,8 @@
 
 #[allow(dead_code)]
 mod change;
+#[allow(dead_code)]
+mod crds;
 
 use super::Side;
 use crate::base::failure::Failure;

@@ -1,3 +1,4 @@
 //! `cpb upgrades`.
 
+mod crds;
 mod live;

@@ -28,7 +28,7 @@ pub fn check(Upgrade { old, new, olm, .. }: &Upgrade) -> Option<Finding> {
     } else {
         "tell users to change their OperatorGroup to a mode of both versions before they upgrade"
     };
-    let fix = if new.has_conversion_webhook && !dropped.contains(&ALL_NAMESPACES) {
+    let fix = if !new.converted_crds.is_empty() && !dropped.contains(&ALL_NAMESPACES) {
         format!("a conversion webhook allows only {ALL_NAMESPACES}, so {way_out}")
     } else {
         format!("keep {modes} supported if the operator still works that way; otherwise {way_out}")
