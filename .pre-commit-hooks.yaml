@@ -1,9 +1,9 @@
 - id: cpb-check
   name: cpb check
-  description: Tell whether the operator bundles that changed will install. Builds cpb with cargo.
+  description: Tell whether the bundles and catalogs that changed will install. Builds cpb with cargo.
   language: rust
   entry: cpb check --changed
-  files: (^|/)(manifests|metadata)/
+  files: (^|/)(manifests|metadata|catalogs?)/
   # operator-sdk keeps a bundle's kustomize sources there.
   exclude: (^|/)config/manifests/
   require_serial: true
@@ -13,6 +13,6 @@
   description: The same, with the cpb that is on PATH.
   language: system
   entry: cpb check --changed
-  files: (^|/)(manifests|metadata)/
+  files: (^|/)(manifests|metadata|catalogs?)/
   exclude: (^|/)config/manifests/
   require_serial: true

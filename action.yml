@@ -6,7 +6,7 @@ inputs:
     description: check or audit
     default: check
   source:
-    description: Bundles, images or folders of them, one on each line
+    description: Bundles, catalogs, images or folders of them, one on each line
     required: true
   args:
     description: Additional flags, separated by white space, such as --strict

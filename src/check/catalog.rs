@@ -8,7 +8,7 @@ use super::findings::{Finding, Mention, brief};
 use super::judge::Judge;
 use super::rules::package::{CheckedPackage, Member};
 use super::verdict::CatalogVerdict;
-use super::{Abort, Checker, Role, rules};
+use super::{Abort, Checker, Report, Role, rules};
 use crate::base::failure::{Exit, Failure};
 use crate::base::text::most_similar;
 use crate::image::source::Opened;
@@ -22,6 +22,16 @@ pub struct CheckedCatalog {
     /// Sorted by name.
     pub packages: Vec<CheckedPackage>,
     pub is_incomplete: bool,
+    /// `None` for folders.
+    pub(super) places: Option<Places>,
+}
+
+/// Where the parts of a catalog are, for its findings.
+pub(super) struct Places {
+    catalog: String,
+    /// By the names that findings give them.
+    embedded: HashMap<String, Kept>,
+    shown: Box<dyn Fn(&Path) -> PathBuf>,
 }
 
 /// What is left of an embedded bundle once it has been checked.
@@ -36,6 +46,13 @@ impl CheckedCatalog {
     pub fn package(&self, name: &str) -> Option<&CheckedPackage> {
         let found = self.packages.binary_search_by(|own| own.package.name.as_str().cmp(name));
         found.ok().map(|index| &self.packages[index])
+    }
+
+    /// For a finding that its packages' rules have made.
+    pub fn locate(&self, finding: &mut Finding) {
+        if let Some(places) = &self.places {
+            places.locate(finding);
+        }
     }
 }
 
@@ -76,7 +93,6 @@ impl Checker {
         let catalog =
             catalog::read(&*source.tree, root, &mut on_embedded).map_err(Abort::Source)?;
         abort.map_or(Ok(()), Err)?;
-        self.ensure_selected_exist(name, &catalog).map_err(Abort::Source)?;
 
         let mut verdict =
             CatalogVerdict::new(name, &catalog, Judge::new(&target, target.olm, None));
@@ -85,7 +101,7 @@ impl Checker {
         findings.retain(|finding| self.is_selected(finding));
         let Catalog { mut packages, is_incomplete, .. } = catalog;
         packages.retain(|package| self.options.selects(&package.name));
-        let mut checked = CheckedCatalog { packages: Vec::new(), is_incomplete };
+        let mut checked = CheckedCatalog { packages: Vec::new(), is_incomplete, places: None };
         for package in packages {
             let members = members(name, &package, &embedded, &target);
             let package = CheckedPackage::from_catalog(package, members);
@@ -95,12 +111,13 @@ impl Checker {
             }
         }
         self.findings.append(&mut findings);
-        let shown = self.shown_in(source);
+        let shown = Box::new(self.shown_in(source));
+        checked.places = Some(Places { catalog: name.to_owned(), embedded, shown });
         for finding in &mut self.findings[first_finding..] {
-            locate(finding, name, &embedded, &shown);
+            checked.locate(finding);
         }
         self.catalog_verdicts.push(verdict);
-        self.catalogs.push(checked);
+        self.catalogs.extend(self.options.keeps_packages.then_some(checked));
         Ok(())
     }
 
@@ -128,23 +145,21 @@ impl Checker {
         let package = subject.and_then(|subject| subject.package.as_deref());
         finding.is_flaw() || package.is_none_or(|package| self.options.selects(package))
     }
+}
 
-    /// A mistyped name must not pass for a package with no fault.
-    fn ensure_selected_exist(&self, name: &str, catalog: &Catalog) -> Result<(), Failure> {
-        let mut selected = self.options.packages.iter();
-        let Some(absent) = selected.find(|package| catalog.package(package).is_none()) else {
-            return Ok(());
-        };
-        if self.options.keeps_packages || catalog.is_incomplete {
-            return Ok(());
-        }
-        let names = catalog.packages.iter().map(|package| package.name.as_str());
-        let fix = match most_similar(absent, names) {
-            Some(meant) => format!("did you mean {meant}?"),
-            None => "check the name after --package".to_owned(),
-        };
-        Err(Failure::new(Exit::BadInput, format_args!("{name} has no package {absent}"), fix))
-    }
+/// A mistyped name must not pass for a package with no fault.
+pub fn ensure_packages_exist(names: &[String], reports: &[&Report]) -> Result<(), Failure> {
+    let catalogs = || reports.iter().flat_map(|report| &report.summary.catalogs);
+    let known = || catalogs().flat_map(|catalog| &catalog.package_names).map(String::as_str);
+    let Some(absent) = names.iter().find(|name| !known().any(|known| known == *name)) else {
+        return Ok(());
+    };
+    let fix = match most_similar(absent, known()) {
+        Some(meant) => format!("did you mean {meant}?"),
+        None if catalogs().next().is_none() => "name its folder instead of --package".to_owned(),
+        None => "check the name after --package".to_owned(),
+    };
+    Err(Failure::new(Exit::Usage, format_args!("no catalog here has the package {absent}"), fix))
 }
 
 /// How the file of an embedded object is named, before its number.
@@ -183,22 +198,20 @@ fn members(
     members
 }
 
-/// Gives it the file and line in the catalog, in place of those within an embedded object.
-fn locate(
-    finding: &mut Finding,
-    catalog: &str,
-    embedded: &HashMap<String, Kept>,
-    shown: &dyn Fn(&Path) -> PathBuf,
-) {
-    let Finding { file, line, facts, .. } = finding;
-    if let Some(Kept { outline, origin, lines }) = embedded.get(&facts.bundle) {
-        let number = file.as_deref().and_then(|file| file.rsplit_once(OBJECT));
-        let index = number.and_then(|(_, rest)| rest.strip_suffix(".json")?.parse::<usize>().ok());
-        *line = index.and_then(|index| lines.get(index).copied()).or(origin.line);
-        *file = Some(origin.file.to_string_lossy().into_owned());
-        facts.mention = Mention::Text(outline.name.clone());
-    } else {
-        catalog.clone_into(&mut facts.bundle);
+impl Places {
+    /// Gives it the file and line in the catalog, in place of those within an embedded object.
+    fn locate(&self, Finding { file, line, facts, .. }: &mut Finding) {
+        if let Some(Kept { outline, origin, lines }) = self.embedded.get(&facts.bundle) {
+            let number = file.as_deref().and_then(|file| file.rsplit_once(OBJECT));
+            let index =
+                number.and_then(|(_, rest)| rest.strip_suffix(".json")?.parse::<usize>().ok());
+            *line = index.and_then(|index| lines.get(index).copied()).or(origin.line);
+            *file = Some(origin.file.to_string_lossy().into_owned());
+            let name = Some(&outline.name).filter(|name| !name.is_empty());
+            facts.mention = Mention::Text(name.unwrap_or(&facts.bundle).clone());
+        } else {
+            facts.bundle.clone_from(&self.catalog);
+        }
+        *file = file.take().map(|file| (self.shown)(file.as_ref()).display().to_string());
     }
-    *file = file.take().map(|file| shown(file.as_ref()).display().to_string());
 }

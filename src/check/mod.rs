@@ -11,7 +11,7 @@ mod rules;
 mod summary;
 mod verdict;
 
-pub use catalog::CheckedCatalog;
+pub use catalog::{CheckedCatalog, ensure_packages_exist};
 pub use cluster::Cluster;
 pub use findings::{Facts, Finding, Subject, brief};
 pub use folding::fold_versions;
@@ -188,7 +188,7 @@ impl Checker {
 
     fn only_bundle(mut self, name: &str, source: &Opened) -> Result<Report, Failure> {
         let Examined { size, .. } = self.check_bundle(name, source)?;
-        self.check_folders(false);
+        self.check_folders();
         Ok(self.into_report(size))
     }
 
@@ -207,7 +207,7 @@ impl Checker {
                 Err(Abort::Cluster(failure)) => return Err(failure),
             }
         }
-        self.check_folders(true);
+        self.check_folders();
         for Finding { file, facts, .. } in &mut self.findings {
             let bundle = facts.bundle.trim_start_matches("./");
             let is_told = file.as_ref().is_some_and(|file| Path::new(file).starts_with(bundle));
@@ -226,11 +226,11 @@ impl Checker {
         Ok(())
     }
 
-    fn check_folders(&mut self, may_be_whole: bool) {
+    fn check_folders(&mut self) {
         let folders = mem::take(&mut self.folders);
-        let packages = folders.check(self.options.target.olm, may_be_whole, &mut self.findings);
+        let packages = folders.check(self.options.target.olm, &mut self.findings);
         if self.options.keeps_packages && !packages.is_empty() {
-            self.catalogs.push(CheckedCatalog { packages, is_incomplete: false });
+            self.catalogs.push(CheckedCatalog { packages, is_incomplete: false, places: None });
         }
     }
 

@@ -39,6 +39,8 @@ pub struct CatalogVerdict {
     #[serde(skip)]
     pub releases: Releases,
     pub packages: usize,
+    #[serde(skip)]
+    pub package_names: Vec<String>,
     pub channels: usize,
     pub bundles: usize,
     /// Those whose manifests it holds.
@@ -109,6 +111,7 @@ impl CatalogVerdict {
             openshift_version: releases.newest.openshift_version(),
             releases,
             packages: catalog.packages.len(),
+            package_names: catalog.packages.iter().map(|package| package.name.clone()).collect(),
             channels: catalog.packages.iter().map(|package| package.channels.len()).sum(),
             bundles: bundles().count(),
             embedded_bundles: bundles().filter(|bundle| bundle.has_objects).count(),

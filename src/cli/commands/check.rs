@@ -61,6 +61,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
     let found =
         if args.changed { bundles::around(&args.named) } else { bundles::named_by(&args.named)? };
     let mut report = inputs::check(Checker::new(options), &found, &args.named, &args.source)?;
+    check::ensure_packages_exist(&args.packages, &[&report])?;
     args.report.grading().apply(&mut report.findings);
     report.summary.tally(&report.findings);
     if !args.verbose {

@@ -5,7 +5,7 @@ use std::slice;
 
 use super::{bundles, inputs, report, source, target};
 use crate::base::failure::{Exit, Failure};
-use crate::check::{Checker, Input, Options, Report};
+use crate::check::{self, Checker, Input, Options, Report};
 use crate::olm::target::Target;
 use crate::upgrades::{self, Side, catalogs};
 
@@ -48,11 +48,13 @@ pub fn run(args: Args) -> Result<(), Failure> {
     let names = [&args.old, &args.new].map(|name| name.to_string_lossy());
     match (args.open(&args.old, target)?, args.open(&args.new, target)?) {
         (Operand::Bundle(old), Operand::Bundle(new)) => {
+            check::ensure_packages_exist(&args.packages, &[])?;
             args.report.deliver(upgrades::bundles::compare(&old, &new, target, args.verbose)?)
         }
         (Operand::Catalog(old), Operand::Catalog(new)) => {
-            let options = catalogs::Options { packages: &args.packages, is_verbose: args.verbose };
-            args.report.deliver(catalogs::compare([(&names[0], old), (&names[1], new)], &options)?)
+            check::ensure_packages_exist(&args.packages, &[&old, &new])?;
+            let sides = [(&*names[0], old), (&*names[1], new)];
+            args.report.deliver(catalogs::compare(sides, args.verbose)?)
         }
         (old, _) => {
             let [old_name, new_name] = &names;

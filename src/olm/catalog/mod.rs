@@ -39,6 +39,7 @@ pub enum FlawKind {
     PastLimit,
 }
 
+#[cfg(test)]
 impl Catalog {
     pub fn package(&self, name: &str) -> Option<&Package> {
         let found = self.packages.binary_search_by(|package| package.name.as_str().cmp(name));

@@ -13,23 +13,12 @@ use summary::Summary;
 
 pub type Report = crate::report::Report<Summary, Facts>;
 
-pub struct Options<'o> {
-    /// Those that were selected, if any.
-    pub packages: &'o [String],
-    pub is_verbose: bool,
-}
-
 /// The old catalog comes first, each with its name and what `check` has made of it.
-pub fn compare(sides: [(&str, check::Report); 2], options: &Options) -> Result<Report, Failure> {
+pub fn compare(sides: [(&str, check::Report); 2], is_verbose: bool) -> Result<Report, Failure> {
     let [(old_name, mut old_report), (new_name, mut new_report)] = sides;
     let old = only_catalog(old_name, &mut old_report)?;
     let new = only_catalog(new_name, &mut new_report)?;
-    let is_absent = |name: &&String| old.package(name).or(new.package(name)).is_none();
-    if let Some(name) = options.packages.iter().find(is_absent) {
-        let cause = format!("neither catalog has the package {name}");
-        return Err(Failure::new(Exit::BadInput, cause, "check the name after --package"));
-    }
-    let mut summary = Summary::new(old_name, new_name, &new_report, options.is_verbose);
+    let mut summary = Summary::new(old_name, new_name, &new_report, is_verbose);
     let mut findings = new_faults(&old, old_report.findings, new_report.findings);
     let first = findings.len();
     for package in &old.packages {
@@ -41,8 +30,11 @@ pub fn compare(sides: [(&str, check::Report); 2], options: &Options) -> Result<R
         });
     }
     let added = new.packages.iter().filter(|own| old.package(&own.package.name).is_none());
-    summary.packages.extend(added.map(package::added));
+    for package in added {
+        summary.packages.push(package::added(package, summary.olm, &mut findings));
+    }
     for finding in &mut findings[first..] {
+        new.locate(finding);
         new_name.clone_into(&mut finding.facts.bundle);
     }
     Ok(Report { summary, findings })
@@ -63,7 +55,7 @@ fn only_catalog(name: &str, report: &mut check::Report) -> Result<CheckedCatalog
     Err(Failure::new(Exit::Usage, cause, format_args!("name one of them: {names}")))
 }
 
-/// The errors that `check` finds in the new catalog alone, and what kept either from being read.
+/// What `check` finds in the new catalog alone, and what kept either from being read.
 /// Who is stranded is judged anew, with the versions of both.
 fn new_faults(old_catalog: &CheckedCatalog, old: Vec<Finding>, new: Vec<Finding>) -> Vec<Finding> {
     let known: HashSet<_> = old.iter().map(identity).collect();
@@ -76,7 +68,8 @@ fn new_faults(old_catalog: &CheckedCatalog, old: Vec<Finding>, new: Vec<Finding>
     }
     for finding in new {
         let is_new = finding.severity != Severity::Note && !known.contains(&identity(&finding));
-        if finding.is_flaw() || is_new && finding.code != codes::STRANDED {
+        let is_judged_anew = finding.code == codes::STRANDED && finding.severity == Severity::Error;
+        if finding.is_flaw() || is_new && !is_judged_anew {
             findings.push(finding);
         }
     }

@@ -42,22 +42,29 @@ pub fn compare(
     }
     let channels = new.package.channels.iter();
     for channel in channels.filter(|channel| old.package.channel(&channel.name).is_none()) {
-        let head = head(&new.package, channel);
-        change.channels.push(ChannelChange::new(&channel.name, State::Added, None, head));
-        let graph = Graph::new(&new.package, channel, olm, &[]).filter(|_| channel.is_valid);
-        findings.extend(graph.and_then(|graph| new.stranded(&graph)));
+        change.channels.push(added_channel(new, channel, olm, findings));
     }
     findings.extend(broken.into_findings());
     change
 }
 
-pub fn added(CheckedPackage { package, .. }: &CheckedPackage) -> PackageChange {
-    let mut change = PackageChange::new(None, Some(package));
-    for channel in &package.channels {
-        let head = head(package, channel);
-        change.channels.push(ChannelChange::new(&channel.name, State::Added, None, head));
+pub fn added(new: &CheckedPackage, olm: Olm, findings: &mut Vec<Finding>) -> PackageChange {
+    let mut change = PackageChange::new(None, Some(&new.package));
+    for channel in &new.package.channels {
+        change.channels.push(added_channel(new, channel, olm, findings));
     }
     change
+}
+
+fn added_channel(
+    new: &CheckedPackage,
+    channel: &Channel,
+    olm: Olm,
+    findings: &mut Vec<Finding>,
+) -> ChannelChange {
+    let graph = Graph::new(&new.package, channel, olm, &[]);
+    findings.extend(graph.iter().filter(|_| channel.is_valid).filter_map(|own| new.stranded(own)));
+    ChannelChange::new(&channel.name, State::Added, None, graph.map(|graph| graph.head().bundle))
 }
 
 pub fn removed(
@@ -114,7 +121,10 @@ fn upgrades_of_pruned(
         if let Some(from) = old.member(node.name())
             && let Some(to) = graph.next(node).and_then(|next| new.member(next.name()))
         {
-            for finding in to.upgrade_from(from, &StoredVersions::new(&from.outline), false) {
+            for mut finding in to.upgrade_from(from, &StoredVersions::new(&from.outline), false) {
+                if node.next != Some(graph.head) {
+                    finding.severity = finding.severity.max(Severity::Warning);
+                }
                 broken.add(finding, node.bundle);
             }
         }

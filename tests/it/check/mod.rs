@@ -5,6 +5,7 @@ mod catalog;
 mod cluster;
 mod copy_step;
 mod differential;
+mod file_based;
 mod go_tools;
 pub mod live;
 mod memory;

@@ -1,6 +1,6 @@
 //! Cases and public bundles from outside the project, with what the real programs made of them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use serde_json::Value;
@@ -10,13 +10,18 @@ use crate::support::{Run, Sandbox};
 #[test]
 #[ignore = "needs a folder of cases in CPB_CASES"]
 fn outside_cases_get_the_verdict_of_the_real_programs() {
-    let folder = PathBuf::from(env::var_os("CPB_CASES").unwrap()).join("check");
+    for kind in ["check", "upgrade"] {
+        assert_cases(&PathBuf::from(env::var_os("CPB_CASES").unwrap()).join(kind));
+    }
+}
+
+fn assert_cases(folder: &Path) {
     let cases: Value =
         serde_json::from_slice(&fs::read(folder.join("cases.json")).unwrap()).unwrap();
     let sandbox = Sandbox::new();
     for (name, case) in cases.as_object().unwrap() {
         let texts = |list: &str| case[list].as_array().unwrap().iter().flat_map(Value::as_str);
-        let outcome = sandbox.command("cpb").args(texts("args")).current_dir(&folder).run();
+        let outcome = sandbox.command("cpb").args(texts("args")).current_dir(folder).run();
         assert_eq!(outcome.code.map(i64::from), case["exit"].as_i64(), "{name}");
         let report = outcome.stdout.to_lowercase();
         assert!(texts("words").all(|word| report.contains(word)), "{name}: {report}");

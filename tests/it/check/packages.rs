@@ -126,7 +126,65 @@ fn an_upgrade_that_cannot_work_is_named_however_it_is_declared() {
     let sandbox = package();
     edit(&sandbox, &file("1.2.0", ANNOTATIONS), "stable,fast", "beta");
     let report = check_with(&sandbox, PACKAGE, &["warning upgrade-unreachable"]);
-    assert_mentions(&report["findings"][0], &["(stable, fast)", "(beta)"]);
+    assert_mentions(&report["findings"][0], &["(fast, stable)", "(beta)"]);
+}
+
+/// Each version replaces the one before it, unless `edges` has other text for it.
+fn chain(versions: &[&str], edges: &[(&str, &str)]) -> Sandbox {
+    let (sandbox, mut edge) = (Sandbox::new(), String::new());
+    for version in versions {
+        let (csv, own) = (file(version, CSV), edges.iter().find(|(own, _)| own == version));
+        sandbox.add_bundle(&file(version, "image"));
+        edit(&sandbox, &csv, "1.2.0", version);
+        let line = format!("{}\n", own.map_or(&*edge, |(_, text)| text));
+        let text = sandbox.read(&csv);
+        let (before, after) = text.split_once("  replaces: ").unwrap();
+        sandbox.write(&csv, [before, &line, after.split_once('\n').unwrap().1].concat());
+        edge = format!("  replaces: snapshot-operator.v{version}");
+    }
+    sandbox
+}
+
+#[test]
+fn a_missing_edge_strands_as_surely_as_the_pipeline_needs_it() {
+    let sandbox = chain(&["1.0.0", "1.1.0", "1.2.0"], &[("1.2.0", "")]);
+    for (settings, labels) in [
+        ("reviewers: []", &["warning stranded"; 2][..]),
+        ("updateGraph: replaces-mode", &["error stranded"; 2]),
+        ("updateGraph: semver-mode", &[]),
+        ("updateGraph: replaces-mode\nfbc: {enabled: true}", &[]),
+    ] {
+        sandbox.write(&format!("{PACKAGE}/ci.yaml"), settings);
+        check_with(&sandbox, PACKAGE, labels);
+    }
+}
+
+#[test]
+fn a_replaces_chain_may_lead_through_another_channel() {
+    let sandbox = chain(&["1.0.0", "1.1.0", "1.2.0"], &[]);
+    edit(&sandbox, &file("1.1.0", ANNOTATIONS), "stable,fast", "fast");
+    check_with(&sandbox, PACKAGE, &[]);
+}
+
+#[test]
+fn an_old_edge_is_a_warning_unless_its_bundle_is_named() {
+    let sandbox = chain(&["1.0.0", "1.1.0", "1.2.0"], &[]);
+    edit(&sandbox, &file("1.0.0", CSV), "app.kubernetes.io/name", "app");
+    check_with(&sandbox, PACKAGE, &["warning upgrade-changes-selector"]);
+    let named = format!("{PACKAGE} {}", file("1.1.0", CSV));
+    check_with(&sandbox, &named, &["error upgrade-changes-selector"]);
+}
+
+#[test]
+fn a_version_that_any_earlier_bundle_stored_has_to_stay() {
+    let sandbox = chain(&["1.0.0", "1.1.0", "1.2.0"], &[]);
+    edit(&sandbox, &file("1.0.0", CSV), "version: v1\n", "version: v1beta1\n");
+    edit(&sandbox, &file("1.0.0", CRD), "name: v1\n", "name: v1beta1\n");
+    let (crd, list) = (sandbox.read(&file("1.1.0", CRD)), "  versions:\n");
+    let old = crd.split_once(list).unwrap().1.replace("name: v1\n", "name: v1beta1\n");
+    sandbox.write(&file("1.1.0", CRD), crd + &old.replace("storage: true", "storage: false"));
+    let report = check_with(&sandbox, PACKAGE, &["error upgrade-drops-version"]);
+    assert_mentions(&report["findings"][0], &["v1beta1", "snapshot-operator.v1.0.0"]);
 }
 
 #[test]
@@ -145,7 +203,7 @@ fn progress_is_for_terminals() {
 #[test]
 fn each_file_is_opened_once() {
     let sandbox = package();
-    for (arguments, files) in [(file("1.1.0", "image"), 4), (PACKAGE.to_owned(), 8)] {
+    for (arguments, files) in [(file("1.1.0", "image"), 4), (PACKAGE.to_owned(), 9)] {
         let mut strace = Command::new("strace");
         strace.args(["-e", "trace=/^open"]).arg(binary()).args(["check", &arguments]);
         let calls = strace.current_dir(sandbox.path("")).run().succeeds().stderr;
@@ -180,5 +238,6 @@ fn a_finding_that_versions_share_is_printed_once() {
         .prints("OLM v1 would take 1 of them, and refuse 5 (v1-install-mode)")
         .prints("5 notes");
     assert_eq!(sandbox.run("cpb check -v operators").stdout.matches(label).count(), 5);
-    check_with(&sandbox, "operators", &["note no-all-namespaces"; 5]);
+    let arguments = "operators --ignore upgrade-drops-install-mode";
+    check_with(&sandbox, arguments, &["note no-all-namespaces"; 5]);
 }

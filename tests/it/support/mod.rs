@@ -1,6 +1,7 @@
 //! What the tests share.
 
 pub mod authority;
+pub mod blobs;
 pub mod cluster;
 pub mod codes;
 pub mod dist;

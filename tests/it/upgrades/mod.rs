@@ -1,4 +1,5 @@
 //! `cpb upgrades`.
 
+mod catalogs;
 mod crds;
 mod live;

@@ -25,14 +25,10 @@ impl Folders {
         packages.entry(declared.package.clone()).or_default().push(declared);
     }
 
-    /// With `may_be_whole`, a package counts as whole if its folders have no other bundle.
-    pub fn check(
-        self,
-        olm: Olm,
-        may_be_whole: bool,
-        findings: &mut Vec<Finding>,
-    ) -> Vec<CheckedPackage> {
+    pub fn check(self, olm: Olm, findings: &mut Vec<Finding>) -> Vec<CheckedPackage> {
         let (Self(packages), mut all) = (self, Vec::new());
+        // A project has only its latest bundle.
+        let may_be_whole = packages.values().flatten().nth(1).is_some();
         for (name, bundles) in packages {
             let sources: Vec<_> = bundles.iter().map(|bundle| &*bundle.member.source).collect();
             let is_whole =
