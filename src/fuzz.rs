@@ -6,15 +6,19 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::{env, fs, process, thread};
 
+use serde::de::IgnoredAny;
+
 use crate::base::elf::Header;
 use crate::base::elf::load::{Program, ReadAt, Scratch};
 use crate::base::failure::Failure;
-use crate::base::tree::{Entry, Tree};
+use crate::base::tree::{Entry, Host, Tree};
+use crate::base::yaml;
 use crate::doctor::{self, Kubectl};
 use crate::image::layers::{Consume, LayerTree, Layers};
 use crate::image::oci::Reference;
 use crate::net::kube::{Client, RestConfig};
 use crate::olm::bundle::{self, Annotations, Bundle};
+use crate::olm::catalog::{self, Catalog};
 use crate::olm::manifest;
 
 /// A re-encoded manifest decodes to the same object, and is its own re-encoding.
@@ -94,6 +98,20 @@ pub fn dump(bytes: &[u8]) {
         for finding in findings {
             assert!(!finding.message.is_empty() && !finding.fix.is_empty());
         }
+    }
+}
+
+/// Every flaw has a cause and a fix, and only a flaw keeps a blob out of the model. JSON is what
+/// serde takes for that, too.
+pub fn catalog(bytes: &[u8]) {
+    let read = |paths: &[PathBuf]| catalog::read(&Host, &paths[0], &mut |_| {});
+    let Catalog { packages, flaws, is_incomplete, .. } = in_file(bytes, read).expect("a file");
+    assert!(flaws.iter().all(|flaw| !flaw.message.is_empty() && !flaw.fix.is_empty()));
+    let mut channels = packages.iter().flat_map(|package| &package.channels);
+    assert!(!flaws.is_empty() || !is_incomplete && channels.all(|channel| channel.is_valid));
+    if bytes.starts_with(b"{") {
+        let mut values = serde_json::Deserializer::from_slice(bytes).into_iter::<IgnoredAny>();
+        assert_eq!(yaml::parse_json(bytes).is_some(), matches!(values.next(), Some(Ok(_))));
     }
 }
 
@@ -181,5 +199,5 @@ mod tests {
         )*};
     }
 
-    seeded!(reencode, annotations, kubeconfig, reference, layers, dump, elf);
+    seeded!(reencode, annotations, kubeconfig, reference, layers, dump, catalog, elf);
 }

@@ -16,6 +16,7 @@ class Step:
     argv: Sequence[str | Path]
     cwd: Path
     env: Mapping[str, str] = field(default_factory=dict)
+    exit_codes: Sequence[int] = (0,)
 
 
 @dataclass
@@ -51,7 +52,7 @@ def run(step: Step) -> tuple[float, float]:
         _, status, usage = os.wait4(child.pid, 0)
         wall = time.perf_counter() - start
         child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode != 0:
+        if child.returncode not in step.exit_codes:
             log.seek(0)
             raise SystemExit(f"{step.argv} failed: {log.read().decode()}")
     return wall * 1000, (usage.ru_utime + usage.ru_stime) * 1000
@@ -60,8 +61,8 @@ def run(step: Step) -> tuple[float, float]:
 def peak_mib(step: Step) -> float:
     """Through GNU time, because a child of Python starts with Python's own peak."""
     with tempfile.NamedTemporaryFile("r") as kib:
-        timer = [shutil.which("time") or "time", "--format=%M", f"--output={kib.name}"]
-        run(Step([*timer, *step.argv], step.cwd, step.env))
+        timer = [shutil.which("time") or "time", "-qf%M", f"--output={kib.name}"]
+        run(Step([*timer, *step.argv], step.cwd, step.env, step.exit_codes))
         return int(kib.read()) / 1024
 
 

@@ -1,64 +1,46 @@
-//! The bundle images that a file-based catalog lists.
+//! The bundle images that the file-based catalogs in a folder list, valid or not.
 
 use std::collections::BTreeSet;
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use serde::Deserialize;
-
-use crate::base::limits::MAX_CATALOG_FILE_BYTES;
-use crate::base::tree::{host, read_file};
-use crate::base::{text, yaml};
-
-const SCHEMA: &str = "olm.bundle";
+use super::{Finding, not_examined};
+use crate::base::failure::{Exit, Failure};
+use crate::base::tree::Host;
+use crate::olm::catalog::{self, Catalog, Flaw, FlawKind};
 
 #[derive(Default)]
-pub struct Catalog {
+pub struct Listed {
     pub bundle_images: BTreeSet<String>,
-    pub unreadable: Vec<(PathBuf, io::Error)>,
+    /// On what could not be read, and may list more.
+    pub skipped: Vec<Finding>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Blob {
-    schema: String,
-    image: String,
-}
-
-impl Catalog {
-    /// `None` for a directory that lists no bundle.
+impl Listed {
+    /// `None` for a folder that has no catalog, or one that lists no bundle.
     pub fn find(top: &Path) -> Option<Self> {
-        let mut catalog = Self::default();
-        for file in host::walk(top).flatten().map(|entry| entry.into_path()) {
-            let extension = file.extension().and_then(|extension| extension.to_str());
-            if !matches!(extension, Some("json" | "yaml" | "yml")) || !file.is_file() {
-                continue;
-            }
-            match blobs(&file) {
-                Ok(blobs) => {
-                    let bundles = blobs.into_iter().filter(|blob| blob.schema == SCHEMA);
-                    catalog.bundle_images.extend(bundles.map(|blob| blob.image));
-                }
-                Err(error) => catalog.unreadable.push((file, error)),
+        let mut listed = Self::default();
+        for root in catalog::find_all(&Host, top).ok()? {
+            match catalog::read(&Host, &root, &mut |_| {}) {
+                Ok(catalog) => listed.add(catalog),
+                Err(failure) => listed.skipped.push(not_examined(&root.to_string_lossy(), failure)),
             }
         }
-        if catalog.bundle_images.is_empty() { None } else { Some(catalog) }
+        // A bundle whose manifests are embedded needs none.
+        listed.bundle_images.remove("");
+        let is_empty = listed.bundle_images.is_empty() && listed.skipped.is_empty();
+        if is_empty { None } else { Some(listed) }
     }
-}
 
-fn blobs(file: &Path) -> io::Result<Vec<Blob>> {
-    let bytes = read_file(file, MAX_CATALOG_FILE_BYTES)?;
-    let text = text::decode(&bytes).map_err(io::Error::other)?;
-    if !text.contains(SCHEMA) {
-        return Ok(Vec::new());
+    fn add(&mut self, Catalog { packages, other_images, flaws, .. }: Catalog) {
+        let bundles = packages.into_iter().flat_map(|package| package.bundles);
+        self.bundle_images.extend(bundles.map(|bundle| bundle.image).chain(other_images));
+        for Flaw { kind, message, fix, origin, .. } in flaws.iter().filter(|flaw| flaw.hides_blobs)
+        {
+            let file = origin.file.to_string_lossy();
+            let line = origin.line.map(|line| format!(":{line}")).unwrap_or_default();
+            let exit = if *kind == FlawKind::PastLimit { Exit::TooLarge } else { Exit::BadInput };
+            let failure = Failure::new(exit, format!("{file}{line}: {message}"), fix);
+            self.skipped.push(not_examined(&file, failure));
+        }
     }
-    if text.trim_start().starts_with('{') {
-        let blobs = serde_json::Deserializer::from_str(&text).into_iter();
-        return blobs.map(|blob| Ok(blob?)).collect();
-    }
-    let decode = |document: &[u8]| {
-        let value = yaml::read_value(document).map_err(io::Error::other)?;
-        Ok(Option::deserialize(value)?.unwrap_or_default())
-    };
-    yaml::split_tolerantly(text.as_bytes()).map(decode).collect()
 }

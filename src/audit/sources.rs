@@ -3,13 +3,12 @@
 use std::path::Path;
 use std::{fs, iter};
 
-use super::catalog::Catalog;
+use super::catalog::Listed;
 use super::images::list_registry;
 use super::inventory::{Inspector, Inventory};
 use super::{Context, Finding, not_examined};
 use crate::base::elf::Header;
 use crate::base::failure::Failure;
-use crate::base::tree::unreadable;
 use crate::image::oci::Listing;
 use crate::image::source::{Content, Opened, Source, refuse_image_archive};
 use crate::olm::bundle;
@@ -78,16 +77,13 @@ fn open(content: Content, context: Context) -> Result<Auditable, Failure> {
 fn find_bundles<'a>(top: &Path, context: Context<'a>) -> Option<Expansion<'a>> {
     let found = bundle::find_all(top);
     let is_single = found.bundles.len() == 1 && found.unreadable.is_empty();
-    let catalog = if found.bundles.is_empty() { Catalog::find(top)? } else { Catalog::default() };
+    let catalog = if found.bundles.is_empty() { Listed::find(top)? } else { Listed::default() };
 
-    let mut skipped = Vec::new();
+    let mut skipped = catalog.skipped;
     for (path, error) in found.unreadable {
         skipped.push(not_examined(&path.to_string_lossy(), error.into()));
     }
     skipped.extend(found.left_out.iter().map(|(path, reason)| left_out::finding(path, *reason)));
-    for (path, error) in catalog.unreadable {
-        skipped.push(not_examined(&path.to_string_lossy(), unreadable(&path, &error)));
-    }
     let directories = found.bundles.into_iter().map(Source::Directory);
     let directories = directories.map(move |path| (path.to_string(), path.open(context.settings)));
     let images = catalog.bundle_images.into_iter();

@@ -100,7 +100,7 @@ pub const MAX_CATALOG_BYTES: u64 = 8192 * MIB;
 /// The files and directories in a catalog's folder, with those that are ignored.
 pub const MAX_CATALOG_FILES: usize = 200_000;
 pub const MAX_CATALOG_PATH_DEPTH: usize = 64;
-/// The names, edges and requirements that are kept: some 300,000 bundles, each in a channel.
+/// The names, edges and requirements that are kept: those of some 100,000 real bundles.
 pub const MAX_CATALOG_KEPT_BYTES: usize = 512 << 20;
 /// The flaws of a catalog that are listed; the rest are counted.
 pub const MAX_CATALOG_FLAWS: usize = 1000;

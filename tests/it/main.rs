@@ -6,6 +6,7 @@ mod architectures;
 mod archives;
 mod audit;
 mod bare_nodes;
+mod catalogs;
 mod certificates;
 mod check;
 mod codes;

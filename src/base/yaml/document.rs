@@ -23,6 +23,7 @@ pub struct Document {
     /// The first that the text has.
     pub(super) ambiguity: Option<Ambiguity>,
     pub(super) first_ignored_line: Option<u32>,
+    pub(super) overflow_line: Option<u32>,
 }
 
 /// What YAML decoders treat in different ways, and a document does not show.
@@ -94,7 +95,9 @@ impl Document {
         for node in self.nodes.iter_mut().chain(replaced).chain([&mut self.root]) {
             node.line = node.line.saturating_add(lines);
         }
-        self.first_ignored_line = self.first_ignored_line.map(|line| line.saturating_add(lines));
+        for line in self.first_ignored_line.iter_mut().chain(&mut self.overflow_line) {
+            *line = line.saturating_add(lines);
+        }
     }
 
     pub fn root(&self) -> Value<'_> {
@@ -104,6 +107,11 @@ impl Document {
     /// The line from which on the text was not read, as it goes on after the document's end.
     pub fn first_ignored_line(&self) -> Option<usize> {
         self.first_ignored_line.map(|line| line as usize)
+    }
+
+    /// Where JSON has a number that no float holds. It is a string here, as in YAML.
+    pub fn overflow_line(&self) -> Option<usize> {
+        self.overflow_line.map(|line| line as usize)
     }
 
     /// Makes a collection of the `children` from `first` on. `text` is this document's, so far.

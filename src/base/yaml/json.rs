@@ -156,6 +156,9 @@ impl Parser<'_> {
             return Err(if is_cut { JsonError::CutShort } else { self.refuse("expected a value") });
         }
         let (kind, start) = (type_of_plain(word).into(), self.place_in_text());
+        if kind == Kind::String {
+            self.document.overflow_line = Some(self.line);
+        }
         self.at += length;
         let end = self.place_in_text();
         Ok(Node { kind, is_plain: true, line: self.line, start, end, ..Node::default() })

@@ -25,7 +25,7 @@ pub use document::{Document, Kind, Value};
 pub use emit::to_block_style;
 pub use error::Error;
 pub use json::{JsonError, parse_json_value};
-pub use split::{BadSeparator, RawDocument, is_separator, split, split_tolerantly};
+pub use split::{BadSeparator, RawDocument, is_separator, split};
 
 use crate::base::{limits, text};
 use parse::Parser;
@@ -37,6 +37,9 @@ enum Dialect {
     Tolerant,
 }
 
+/// The byte-order mark of UTF-8.
+pub const MARK: &[u8] = "\u{FEFF}".as_bytes();
+
 /// go-yaml checks characters a block at a time, as far as it reads.
 const CHECKED_BLOCK_BYTES: usize = 512;
 
@@ -45,7 +48,11 @@ pub fn parse(bytes: &[u8]) -> Result<Document, Error> {
     if is_utf16(bytes) {
         return parse(text::decode(bytes)?.as_bytes());
     }
-    let body = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes);
+    let body = bytes.strip_prefix(MARK).unwrap_or(bytes);
+    // go-yaml passes a second mark as it would a space.
+    if let Some(rest) = body.strip_prefix(MARK) {
+        return parse(&[b" ", rest].concat());
+    }
     let (source, bad_character) = characters::allowed_start(body);
     let mut parser = Parser::new(source, Dialect::Kubernetes);
     let document = parser.first_document();

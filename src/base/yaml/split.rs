@@ -53,16 +53,6 @@ pub fn split(file: &[u8]) -> impl Iterator<Item = Result<RawDocument<'_>, BadSep
     })
 }
 
-/// For files that Kubernetes never reads: text after a `---` starts the next document, as in YAML.
-pub fn split_tolerantly(file: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let mut start = 0;
-    later_dashes(file).chain([file.len() + 1]).map(move |at| {
-        let document = &file[start..at - 1];
-        start = at + DASHES.len();
-        document
-    })
-}
-
 /// The offset of each line but the first that starts with `---`.
 fn later_dashes(file: &[u8]) -> impl Iterator<Item = usize> {
     memmem::find_iter(file, b"\n---").map(|line_feed| line_feed + 1)
@@ -127,13 +117,5 @@ mod tests {
         assert_eq!(texts("---\na\n---\n---\nb\n").unwrap(), ["---\na\n", "---\nb\n"]);
         assert_eq!(texts("# a\n---\u{A0}\nb\n ---\n").unwrap(), ["# a\n", "b\n ---\n"]);
         assert_eq!(texts("a\n--- b\n"), Err(BadSeparator(2)));
-    }
-
-    #[test]
-    fn a_tolerant_split_keeps_what_follows_the_dashes() {
-        for file in ["", "---", "\n---", "--- a\n--- {b: 1}\n---\n---#\nc\n----\n"] {
-            let expected = file.split("\n---").map(str::as_bytes);
-            assert!(split_tolerantly(file.as_bytes()).eq(expected), "{file:?}");
-        }
     }
 }

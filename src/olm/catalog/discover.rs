@@ -121,6 +121,8 @@ fn has_blobs(tree: &dyn Tree, path: &Path, depth: usize) -> bool {
 /// That of a catalog's file at `top` or up to `depth` folders down; or else of one to render.
 fn first_format(tree: &dyn Tree, top: &Path, depth: usize) -> Option<(Format, PathBuf)> {
     let (mut pending, mut other) = (vec![(top.to_owned(), depth)], None);
+    // Each batch may cost a pass over an image's layer, so they grow.
+    let (mut batch, mut batch_length) = (Vec::new(), 1);
     for _ in 0..limits::MAX_TREE_ENTRIES {
         let Some((path, depth)) = pending.pop() else { break };
         let is_folder = tree.entry(&path).is_ok_and(|entry| entry == Entry::Directory)
@@ -128,21 +130,36 @@ fn first_format(tree: &dyn Tree, top: &Path, depth: usize) -> Option<(Format, Pa
         if is_folder && depth > 0 {
             pending.extend(children(tree, &path).into_iter().map(|child| (child, depth - 1)));
         } else if !is_folder && has_extension(&path) {
-            match format_of(tree, &path) {
-                Some(Format::FileBased) => return Some((Format::FileBased, path)),
-                Some(format) => other = Some((format, path)),
-                None => {}
+            batch.push(path);
+        }
+        if batch.len() == batch_length || pending.is_empty() {
+            match format_among(tree, &batch) {
+                found @ Some((Format::FileBased, _)) => return found,
+                found => other = found.or(other),
             }
+            batch.clear();
+            batch_length *= 8;
         }
     }
     other
 }
 
 pub fn format_of(tree: &dyn Tree, file: &Path) -> Option<Format> {
-    let mut format = None;
-    let mut on_file = |_, content: io::Result<&mut dyn Read>| format = content.ok().and_then(sniff);
-    tree.stream(&[file.to_owned()], &mut on_file).ok()?;
-    format
+    format_among(tree, &[file.to_owned()]).map(|(format, _)| format)
+}
+
+/// A catalog's file counts before any other.
+fn format_among(tree: &dyn Tree, files: &[PathBuf]) -> Option<(Format, PathBuf)> {
+    let mut found = None;
+    let mut on_file = |index: usize, content: io::Result<&mut dyn Read>| {
+        if !matches!(found, Some((Format::FileBased, _)))
+            && let Some(format) = content.ok().and_then(sniff)
+        {
+            found = Some((format, files[index].clone()));
+        }
+    };
+    tree.stream(files, &mut on_file).ok()?;
+    found
 }
 
 /// For a SQLite index or a template.

@@ -30,6 +30,8 @@ pub struct Flaw {
     pub origin: Origin,
     pub package: Option<String>,
     pub channel: Option<String>,
+    /// Whether text that may hold blobs was not read because of it.
+    pub hides_blobs: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

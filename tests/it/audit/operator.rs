@@ -299,6 +299,18 @@ fn a_bundle_is_read_in_any_form() {
 }
 
 #[test]
+fn a_broken_catalog_has_its_images_listed_and_its_gaps_named() {
+    let site = Site::new();
+    let image = site.push_tool("a", "amd64");
+    let text = format!("schema: olm.bundle\nimage: {image}\n---\nschema: olm.bundle\n image: b\n");
+    site.sandbox.write("configs/catalog.yaml", text);
+    site.sandbox.write("configs/README.md", "Not a blob.");
+    let report = site.audit("configs -o json").exits(1).json().to_string();
+    assert!(report.contains("catalog.yaml:5: the YAML is not valid") && report.contains(&image));
+    assert!(!report.contains("README"));
+}
+
+#[test]
 fn fifty_bundles_go_through_with_no_layer_and_no_request_repeated() {
     let site = Site::new();
     let tools = [

@@ -29,7 +29,7 @@ pub fn check(catalog: &Catalog, target: &Target, findings: &mut Vec<Finding>) ->
     true
 }
 
-fn finding_for(Flaw { kind, message, fix, origin, package, channel }: &Flaw) -> Finding {
+fn finding_for(Flaw { kind, message, fix, origin, package, channel, .. }: &Flaw) -> Finding {
     let code = match kind {
         FlawKind::Invalid => codes::INVALID_CATALOG,
         FlawKind::Unreadable => codes::UNREADABLE,

@@ -6,7 +6,7 @@ use std::mem;
 use memchr::{memchr, memmem};
 
 use super::window::Window;
-use crate::base::yaml::{self, BadSeparator, Document, Error, JsonError, RawDocument};
+use crate::base::yaml::{self, BadSeparator, Document, Error, JsonError, MARK, RawDocument};
 
 /// How far the decoder looks for the `{` that makes it try JSON.
 const GUESSED_BYTES: usize = 4096;
@@ -24,6 +24,8 @@ pub enum Content<'p> {
     BadJson(&'p Error),
     BadYaml(&'p Error),
     BadSeparator,
+    /// A byte-order mark before several blobs of JSON, which are read as if it were not there.
+    Mark,
 }
 
 /// Returns whether to go on.
@@ -37,13 +39,21 @@ struct Splitter<'s, 'w> {
 
 pub fn split(mut window: Window, on_piece: OnPiece) -> io::Result<()> {
     window.widen()?;
-    let first = window.unread().iter().take(GUESSED_BYTES).find(|byte| !byte.is_ascii_whitespace());
-    let is_json = first == Some(&b'{');
     let mut splitter = Splitter { window, on_piece, goes_on: true };
-    if is_json {
+    let start = splitter.window.unread();
+    let has = |text: &[u8]| memmem::find(start, text).is_some();
+    if has_mark_before_json(start) && has(b"\n{") && !has(b"\n---") {
+        splitter.emit(MARK.len(), Content::Mark);
+    }
+    let start = splitter.window.unread();
+    if start[..start.len().min(GUESSED_BYTES)].trim_ascii_start().starts_with(b"{") {
         splitter.json()?;
     }
     splitter.yaml()
+}
+
+pub fn has_mark_before_json(text: &[u8]) -> bool {
+    text.strip_prefix(MARK).is_some_and(|text| text.trim_ascii_start().starts_with(b"{"))
 }
 
 impl Splitter<'_, '_> {
@@ -53,6 +63,9 @@ impl Splitter<'_, '_> {
         while self.goes_on && !self.is_blank_to_the_end() {
             let spare = mem::take(&mut self.window.memory.document);
             let (error, offset) = match yaml::parse_json_value(self.window.unread(), spare) {
+                Ok((document, length)) if let Some(line) = document.overflow_line() => {
+                    (Error::invalid(line, "a number is too large"), length)
+                }
                 Ok((document, length)) => {
                     self.emit(length, Content::Parsed(&document, None));
                     self.window.memory.document = document;

@@ -9,7 +9,7 @@ use memchr::memmem;
 
 use super::Reading;
 use super::blob::{self, Place};
-use super::documents::{self, Content, Piece};
+use super::documents::{self, Content, Piece, has_mark_before_json};
 use super::folder::IGNORE_IT;
 use super::window::{Memory, Window};
 use crate::base::limits::MAX_CATALOG_KEPT_BYTES;
@@ -88,7 +88,8 @@ impl File<'_, '_> {
             }
             Content::Parsed(document, _) => {
                 let root = document.root();
-                let message = format!("this document is {}, and a blob is a map", kind_of(root));
+                let found = if root.kind() == Kind::String { "plain text" } else { kind_of(root) };
+                let message = format!("this document is {found}, and a blob is a map");
                 let fix = "write each blob as a document of its own, with a `schema`";
                 refuse(root.line(), &message, fix)
             }
@@ -102,6 +103,7 @@ impl File<'_, '_> {
                 let message = format!("the YAML is not valid: {}", error.message);
                 refuse(error.line, &message, "correct the YAML at or just above that line")
             }
+            Content::Mark => return self.reading.flaws.push(marked_json(&place)),
             Content::BadSeparator => {
                 let message = "opm takes only a comment after the `---` at the start of a line";
                 refuse(1, message, "move the rest to a line of its own, or indent the line")
@@ -156,11 +158,6 @@ fn bad_json(place: &Place, error: &Error) -> Flaw {
     let message = format!("the JSON is not valid: {}", error.message);
     let fix = "correct it at or just above that line; only white space may stand between blobs";
     Flaw::invalid(&place.origin(error.line), &message, fix)
-}
-
-fn has_mark_before_json(text: &[u8]) -> bool {
-    let after_mark = text.strip_prefix("\u{FEFF}".as_bytes());
-    after_mark.is_some_and(|text| text.trim_ascii_start().starts_with(b"{"))
 }
 
 fn marked_json(place: &Place) -> Flaw {

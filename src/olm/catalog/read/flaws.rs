@@ -41,7 +41,8 @@ pub struct Reporter<'r> {
 impl Flaw {
     pub(super) fn invalid(origin: &Origin, message: &str, fix: &str) -> Self {
         let (message, fix, origin) = (message.to_owned(), fix.to_owned(), origin.clone());
-        Self { kind: FlawKind::Invalid, message, fix, origin, package: None, channel: None }
+        let kind = FlawKind::Invalid;
+        Self { kind, message, fix, origin, package: None, channel: None, hides_blobs: false }
     }
 }
 
@@ -59,7 +60,7 @@ impl Flaws {
     pub fn past_limit(&mut self, origin: &Origin, message: &str) {
         let fix = "check how the catalog was made: real ones stay far below the limit";
         self.push(Flaw { kind: FlawKind::PastLimit, ..Flaw::invalid(origin, message, fix) });
-        self.doubt_all();
+        self.lose(b"");
     }
 
     pub fn unreadable(&mut self, file: &Path, error: &io::Error) {
@@ -70,7 +71,7 @@ impl Flaws {
         }
         let flaw = Flaw::invalid(&origin, &message, "make it readable by this user");
         self.push(Flaw { kind: FlawKind::Unreadable, ..flaw });
-        self.doubt_all();
+        self.lose(b"");
     }
 
     pub fn mark(&self) -> Mark {
@@ -94,12 +95,15 @@ impl Flaws {
         if self.doubted.len() >= MAX_CATALOG_FILES {
             self.doubt_all();
         } else {
-            self.doubted.insert(package.to_owned(), REPORTED);
+            self.doubted.insert(brief(package), REPORTED);
         }
     }
 
-    /// For the `text` of a blob that is not in the model, for a reason that has been reported.
+    /// For `text` that the latest flaw keeps out of the model. Empty text may have said anything.
     pub fn lose(&mut self, text: &[u8]) {
+        if let Some(latest) = self.listed.last_mut() {
+            latest.hides_blobs = true;
+        }
         self.is_incomplete = true;
         let mut names = possible_packages(text).peekable();
         self.doubts_all |= names.peek().is_none();
@@ -123,10 +127,10 @@ impl Flaws {
 
     /// Whether another flaw may be why something is missing in the package.
     fn explains_gap_in(&mut self, package: &str) -> bool {
-        let Some(&place) = self.doubted.get(package) else { return self.doubts_all };
+        let Some(&place) = self.doubted.get(&brief(package)) else { return self.doubts_all };
         if let Some(cause) = self.causes.get_mut(place).and_then(Option::take) {
             self.is_incomplete = true;
-            self.push(Flaw { package: named(package), ..cause });
+            self.push(Flaw { package: named(package), hides_blobs: true, ..cause });
         }
         true
     }

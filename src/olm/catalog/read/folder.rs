@@ -193,7 +193,7 @@ pub fn unopened(tree: &dyn Tree, path: &Path, error: &io::Error, flaws: &mut Fla
         Ok(Entry::Link(_)) => {
             let message = format!("is a link that opm cannot read as a file: {}", describe(error));
             refuse(flaws, path, &message, "put what it stands for in its place, or remove it");
-            flaws.doubt_all();
+            flaws.lose(b"");
         }
         Ok(Entry::Special(kind)) => refuse(flaws, path, &format!("is a {kind}"), IGNORE_IT),
         _ => flaws.unreadable(path, error),
@@ -207,4 +207,18 @@ fn refuse(flaws: &mut Flaws, path: &Path, message: &str, fix: &str) {
 /// What a link leads to is counted as it is read.
 fn size_of_entry(entry: &Entry) -> u64 {
     if let Entry::File { bytes } = entry { *bytes } else { 0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::tree::{Host, is_past_limit};
+
+    #[test]
+    fn the_walk_ends_at_the_limit_of_files() {
+        let mut listing = Listing { entries: MAX_CATALOG_FILES, ..Listing::default() };
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR"));
+        let walked = listing.walk(&Host, folder, 0, Rc::from([]), &mut Flaws::default());
+        assert!(is_past_limit(&walked.unwrap_err()) && listing.files.is_empty());
+    }
 }

@@ -12,8 +12,9 @@ use crate::olm::field::Field;
 use crate::olm::names::NameForm;
 use crate::olm::shown::{brief, shown};
 
-/// Each is compared with all packages.
-const MAX_MISSPELT_PACKAGES: usize = 10;
+/// So many names may be misspelt, and each is compared with so many others.
+const MAX_MISSPELT: usize = 10;
+const MAX_COMPARED: usize = 2000;
 
 pub fn read(blob: &mut Blob, root: &Field) {
     blob.expect_type(root, "PackageBlob");
@@ -42,7 +43,8 @@ pub fn read(blob: &mut Blob, root: &Field) {
 pub fn finish_all(drafts: Drafts, flaws: &mut Flaws) -> (Vec<Package>, Vec<String>) {
     let all = &drafts.packages.items;
     for (index, draft) in all.iter().filter(|draft| !draft.is_declared).enumerate() {
-        report_undeclared(draft, if index < MAX_MISSPELT_PACKAGES { all } else { &[] }, flaws);
+        let compared = if index < MAX_MISSPELT { all.len().min(MAX_COMPARED) } else { 0 };
+        report_undeclared(draft, &all[..compared], flaws);
     }
     let packages = drafts.packages.into_sorted().map(|draft| finish(draft, flaws)).collect();
     (packages, drafts.other_images)

@@ -1,0 +1,3 @@
+//! Catalogs, as `check` and `upgrades` judge them.
+
+mod validity;
