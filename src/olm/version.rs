@@ -24,6 +24,16 @@ pub fn parse_min_kube_version(text: &str) -> Option<Version> {
     if text.matches('.').count() < 2 { None } else { parse_tolerantly(text) }
 }
 
+/// OLM v1's order: build metadata ranks as a release number if it can be one, and else as none.
+pub fn by_release(first: &Version, second: &Version) -> Ordering {
+    const MAX_RELEASE_BYTES: usize = 20;
+    let has_release = |Version { build, .. }: &Version| {
+        (1..=MAX_RELEASE_BYTES).contains(&build.len()) && semver::Prerelease::new(build).is_ok()
+    };
+    let by_kind = || has_release(first).cmp(&has_release(second));
+    first.cmp_precedence(second).then_with(by_kind).then_with(|| first.cmp(second))
+}
+
 /// Whether `version` is within a valid range.
 pub fn is_within(range: &str, version: &Version) -> bool {
     Range::parse(range).is_some_and(|range| range.contains(version))

@@ -57,7 +57,7 @@ impl<'p> Graph<'p> {
                 nodes.push(Node::new(bundle, version, entry));
             }
         }
-        nodes.sort_by_key(|node| node.version);
+        nodes.sort_by(|first, second| version::by_release(first.version, second.version));
         for (position, node) in nodes.iter().enumerate() {
             positions.insert(&node.bundle.name, position);
         }

@@ -99,6 +99,7 @@ impl Graph<'_> {
             if self.olm == Olm::V1 {
                 // To stay is one of v1's choices, which is why it never downgrades.
                 sources.push(candidate);
+                sources.extend(self.renamed_to(candidate));
             }
             sources.retain(|source| undecided.remove(source));
             for span in
@@ -114,6 +115,15 @@ impl Graph<'_> {
                 self.nodes[source].next = (source != candidate).then_some(candidate);
             }
         }
+    }
+
+    /// Those that left the channel and have the version of this entry. v1 knows what is running by
+    /// its version, so it takes the entry for them.
+    fn renamed_to(&self, entry: usize) -> impl Iterator<Item = usize> {
+        let version = self.nodes[entry].version;
+        (entry + 1..self.nodes.len()).take_while(move |&position| {
+            self.nodes[position].entry.is_none() && self.nodes[position].version == version
+        })
     }
 
     fn mark_stranded(&mut self, mut reached: Vec<usize>) {

@@ -1,3 +1,4 @@
 //! Catalogs, as `check` and `upgrades` judge them.
 
+mod random;
 mod validity;

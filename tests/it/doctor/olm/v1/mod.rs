@@ -1,7 +1,7 @@
 //! OLM v1, with no classic OLM beside it: catalogd, operator-controller and a registry.
 
 mod cases;
-mod extension;
+pub mod extension;
 
 use std::fs;
 use std::net::TcpStream;
