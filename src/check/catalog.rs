@@ -18,6 +18,7 @@ use crate::olm::outline::Outline;
 use crate::olm::target::{Release, Target};
 
 /// The packages of a catalog, or of all folders of bundles.
+#[derive(Default)]
 pub struct CheckedCatalog {
     /// Sorted by name.
     pub packages: Vec<CheckedPackage>,

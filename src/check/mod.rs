@@ -3,6 +3,7 @@
 
 mod catalog;
 mod cluster;
+pub mod diagram;
 mod findings;
 mod folding;
 mod judge;

@@ -82,6 +82,9 @@ pub enum OutputFormat {
     Json,
     Github,
     Sarif,
+    /// Only a command that draws offers it. The report is then text, and goes to standard error.
+    #[value(skip)]
+    Mermaid,
 }
 
 impl<Summary: Describe, Facts: Describe> Report<Summary, Facts> {
@@ -89,7 +92,7 @@ impl<Summary: Describe, Facts: Describe> Report<Summary, Facts> {
     pub fn render(&self, format: OutputFormat, has_passed: bool, colour: bool) -> String {
         let findings = self.findings.iter();
         let mut output: String = match format {
-            OutputFormat::Text => {
+            OutputFormat::Text | OutputFormat::Mermaid => {
                 let shown = findings.filter(|finding| !finding.facts.is_folded());
                 shown.map(|finding| text::render(finding, colour)).collect()
             }

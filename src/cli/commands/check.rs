@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use super::cluster::{self, Connection};
 use super::{bundles, inputs, report, source, target};
 use crate::base::failure::Failure;
-use crate::check::{self, Checker, Cluster, Options, Sizes};
+use crate::check::{self, Checker, Cluster, Options, Sizes, diagram};
 use crate::olm::target::Olm;
 
 const EXAMPLES: &str = "\
@@ -17,7 +17,7 @@ Examples:
   cpb check --kube-version 1.30 --unpacker cpb operators/";
 
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, mut_arg("output", report::with_mermaid))]
 pub struct Args {
     /// A bundle or a file-based catalog, as a directory, file, tar or image; or a folder of them
     #[arg(required = true, value_name = "SOURCE")]
@@ -56,8 +56,8 @@ pub fn run(args: Args) -> Result<(), Failure> {
     let sizes =
         if args.verbose || args.report.is_json() { Sizes::Always } else { Sizes::NearLimit };
     let compares_v1 = args.target.olm.is_none() && target.olm == Olm::Classic;
-    let packages = args.packages.clone();
-    let options = Options { target, cluster, sizes, compares_v1, packages, keeps_packages: false };
+    let (packages, keeps_packages) = (args.packages.clone(), args.report.is_mermaid());
+    let options = Options { target, cluster, sizes, compares_v1, packages, keeps_packages };
     let found =
         if args.changed { bundles::around(&args.named) } else { bundles::named_by(&args.named)? };
     let mut report = inputs::check(Checker::new(options), &found, &args.named, &args.source)?;
@@ -67,7 +67,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
     if !args.verbose {
         check::fold_versions(&report.summary.bundles, &mut report.findings);
     }
-    args.report.deliver(report)
+    args.report.deliver_or_draw(report, |report| diagram::of_report(report, &args.packages))
 }
 
 impl Args {

@@ -1,5 +1,8 @@
 //! The flags about findings: how a report is graded and printed, and `cpb --explain [CODE]`.
 
+use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
 use crate::base::failure::Failure;
 use crate::base::text::most_similar;
 use crate::cli::console;
@@ -40,6 +43,10 @@ impl Args {
         matches!(self.output, OutputFormat::Json)
     }
 
+    pub fn is_mermaid(&self) -> bool {
+        matches!(self.output, OutputFormat::Mermaid)
+    }
+
     /// Prints the report, and fails if one of its findings does.
     pub fn deliver(&self, mut report: Report<impl Describe, impl Describe>) -> Result<(), Failure> {
         self.grading().apply(&mut report.findings);
@@ -47,6 +54,36 @@ impl Args {
         console::result(report.render(self.output, outcome.is_ok(), console::wants_colour()))?;
         outcome
     }
+
+    /// As `deliver`, for a command that has `with_mermaid`. `draw` sees the graded findings.
+    pub fn deliver_or_draw<Summary: Describe, Facts: Describe>(
+        &self,
+        mut report: Report<Summary, Facts>,
+        draw: impl FnOnce(&Report<Summary, Facts>) -> Result<String, Failure>,
+    ) -> Result<(), Failure> {
+        if !self.is_mermaid() {
+            return self.deliver(report);
+        }
+        self.grading().apply(&mut report.findings);
+        let outcome = self.grading().outcome(&report.findings);
+        for line in report.render(self.output, outcome.is_ok(), false).lines() {
+            console::log(line);
+        }
+        match (draw(&report), outcome) {
+            (Ok(diagram), outcome) => console::result(diagram).and(outcome),
+            (Err(failure), Ok(())) => Err(failure),
+            (Err(failure), Err(Failure { exit, .. })) => Err(Failure { exit, ..failure }),
+        }
+    }
+}
+
+/// Lets `--output` take `mermaid` too.
+pub fn with_mermaid(output: clap::Arg) -> clap::Arg {
+    let formats = OutputFormat::value_variants().iter().filter_map(ValueEnum::to_possible_value);
+    let names = PossibleValuesParser::new(formats.chain(["mermaid".into()]));
+    let format =
+        |name: String| OutputFormat::from_str(&name, false).unwrap_or(OutputFormat::Mermaid);
+    output.value_parser(names.map(format))
 }
 
 pub fn explain(code: Option<Code>) -> Result<(), Failure> {

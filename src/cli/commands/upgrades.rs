@@ -5,7 +5,7 @@ use std::slice;
 
 use super::{bundles, inputs, report, source, target};
 use crate::base::failure::{Exit, Failure};
-use crate::check::{self, Checker, Input, Options, Report};
+use crate::check::{self, Checker, Input, Options, Report, diagram};
 use crate::olm::target::Target;
 use crate::upgrades::{self, Side, catalogs};
 
@@ -16,7 +16,7 @@ Examples:
   cpb upgrades catalogs/v4.18 catalogs/v4.19";
 
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, mut_arg("output", report::with_mermaid))]
 pub struct Args {
     /// The bundle or the catalog that users have
     old: OsString,
@@ -49,12 +49,15 @@ pub fn run(args: Args) -> Result<(), Failure> {
     match (args.open(&args.old, target)?, args.open(&args.new, target)?) {
         (Operand::Bundle(old), Operand::Bundle(new)) => {
             check::ensure_packages_exist(&args.packages, &[])?;
-            args.report.deliver(upgrades::bundles::compare(&old, &new, target, args.verbose)?)
+            let report = upgrades::bundles::compare(&old, &new, target, args.verbose)?;
+            let sources = [&old.source, &new.source];
+            args.report
+                .deliver_or_draw(report, |report| Ok(diagram::of_pair(sources, &report.findings)))
         }
         (Operand::Catalog(old), Operand::Catalog(new)) => {
             check::ensure_packages_exist(&args.packages, &[&old, &new])?;
-            let sides = [(&*names[0], old), (&*names[1], new)];
-            args.report.deliver(catalogs::compare(sides, args.verbose)?)
+            let report = catalogs::compare([(&names[0], old), (&names[1], new)], args.verbose)?;
+            args.report.deliver_or_draw(report, |report| catalogs::draw(report, &args.packages))
         }
         (old, _) => {
             let [old_name, new_name] = &names;

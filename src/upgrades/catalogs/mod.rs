@@ -1,9 +1,12 @@
 //! The move from one catalog to another: has every version that users may run a way to the head?
 
+mod diagram;
 mod package;
 mod summary;
 
 use std::collections::HashSet;
+
+pub use diagram::draw;
 
 use crate::base::failure::{Exit, Failure};
 use crate::base::text::listed;
@@ -37,6 +40,7 @@ pub fn compare(sides: [(&str, check::Report); 2], is_verbose: bool) -> Result<Re
         new.locate(finding);
         new_name.clone_into(&mut finding.facts.bundle);
     }
+    summary.catalogs = [old, new];
     Ok(Report { summary, findings })
 }
 

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::base::text::{counted, listed};
-use crate::check::{self, brief};
+use crate::check::{self, CheckedCatalog, brief};
 use crate::olm::catalog::{Bundle, Package};
 use crate::olm::target::Olm;
 use crate::report::Describe;
@@ -17,6 +17,9 @@ pub struct Summary {
     pub new: String,
     pub olm: Olm,
     pub packages: Vec<PackageChange>,
+    /// The old one and the new, for their graphs.
+    #[serde(skip)]
+    pub catalogs: [CheckedCatalog; 2],
     /// The new catalog's bundles whose manifests are only in their images.
     #[serde(skip)]
     unseen_bundles: usize,
@@ -79,6 +82,7 @@ impl Summary {
             new: new.to_owned(),
             olm: checked.summary.olm,
             packages: Vec::new(),
+            catalogs: Default::default(),
             unseen_bundles: catalogs.map(|own| own.bundles - own.embedded_bundles).sum(),
             is_verbose,
         }

@@ -1,4 +1,5 @@
 //! Catalogs, as `check` and `upgrades` judge them.
 
+mod mermaid;
 mod random;
 mod validity;

@@ -88,7 +88,7 @@ fn predecessors(
 }
 
 impl CheckedPackage {
-    fn is_inferred(&self, old: &Bundle, new: &Bundle) -> bool {
+    pub fn is_inferred(&self, old: &Bundle, new: &Bundle) -> bool {
         let edge = (&old.name, &new.name);
         self.inferred.binary_search_by(|(from, to)| (from, to).cmp(&edge)).is_ok()
     }
