@@ -19,6 +19,11 @@ pub const MAX_BUNDLE_OBJECTS: usize = 20_000;
 pub const MAX_CSV_BYTES: u64 = 4 * MIB;
 /// The fixed node ports of one Service that an upgrade compares.
 pub const MAX_CLAIMS: usize = 100;
+/// Each of what `upgrades` compares of one bundle: its rights, one for each verb on each resource;
+/// its roles and bindings as JSON; and its images, webhooks and dependencies.
+pub const MAX_COMPARED_BYTES: usize = 8 << 20;
+/// The lengths of wildcard URLs that are tried on a right. With more, it may seem to be gained.
+pub const MAX_URL_PREFIXES: usize = 16;
 /// The versions of one CRD that `check` keeps.
 pub const MAX_CRD_VERSIONS: usize = 100;
 /// The schemas of all CRDs that are kept at once, with equal parts counted once.

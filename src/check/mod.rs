@@ -16,6 +16,7 @@ pub use catalog::{CheckedCatalog, ensure_packages_exist};
 pub use cluster::Cluster;
 pub use findings::{Facts, Finding, Subject, brief};
 pub use folding::fold_versions;
+pub use pair::Pair;
 pub use rules::package::{Broken, CheckedPackage, VERSIONS_SHOWN};
 pub use summary::Report;
 

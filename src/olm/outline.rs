@@ -21,6 +21,8 @@ pub struct Outline {
     /// Those that it supports, if they are known.
     pub install_modes: Option<Vec<&'static str>>,
     pub install_modes_line: Option<usize>,
+    /// The ServiceAccounts that it gives permissions to, sorted.
+    pub accounts: Vec<String>,
     /// What a catalog says that it provides, sorted. `None` where its manifests tell.
     pub apis: Option<Vec<Api>>,
     /// Each Deployment's name, and its selector as kubectl prints it.
@@ -81,6 +83,7 @@ impl Outline {
             install_modes: Some(known_modes(&csv.install_modes)),
             install_modes_line: Some(csv.install_modes_line),
             converted_crds,
+            accounts: csv.accounts.clone(),
             selectors,
             ..Self::default()
         }

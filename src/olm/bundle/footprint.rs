@@ -74,11 +74,6 @@ impl Footprint {
         (self.kind.name, &self.name, &self.group)
     }
 
-    /// Whether its kind is one of Kubernetes' own.
-    pub fn is_built_in(&self) -> bool {
-        self.group.is_empty() && apis::current_version(self.kind.name).is_some()
-    }
-
     fn read_own_fields(&mut self, object: &Field) {
         match self.kind.name {
             "RoleBinding" | "ClusterRoleBinding" => {

@@ -34,7 +34,15 @@ codes! {
     /// A fixed node port or address, or a PriorityClass's `globalDefault`, is still taken: by the
     /// object under its old name, or on classic OLM even by the same object. Or the manifest has
     /// the `uid` or `resourceVersion` of the cluster that it was exported from. Remove the field.
+    /// On classic OLM, an account with permissions cannot become a manifest either: it stays the
+    /// old version's. Remove the manifest.
     Error UPGRADE_CONFLICTS = "upgrade-conflicts";
+
+    /// An upgrade deletes a ServiceAccount that is among the new bundle's manifests.
+    ///
+    /// Classic OLM made it for the permissions of the old ClusterServiceVersion, which still owns
+    /// it and takes it along. Give it a new name, or list it in the permissions and not as a file.
+    Warning UPGRADE_DELETES_ACCOUNT = "upgrade-deletes-account";
 
     /// An upgrade drops an install mode.
     ///
@@ -42,6 +50,17 @@ codes! {
     /// who use that mode. On OLM v1 only AllNamespaces counts. Keep the mode, or have users change
     /// their OperatorGroup first.
     Error UPGRADE_DROPS_INSTALL_MODE = "upgrade-drops-install-mode";
+
+    /// The two bundles are of different packages, have one name or version, or go downwards.
+    ///
+    /// They are compared all the same. Name the old bundle first, and a later one of its package
+    /// second.
+    Warning NOT_AN_UPGRADE = "not-an-upgrade";
+
+    /// The new bundle has no `replaces`, `skips` or `olm.skipRange` for the old one.
+    ///
+    /// A catalog may add the edge, or lead there through other versions. Then compare each step.
+    Note UPGRADE_UNDECLARED = "upgrade-undeclared";
 
     // Those of CRDs.
 

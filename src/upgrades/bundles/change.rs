@@ -10,9 +10,13 @@ pub struct Change {
     /// Short, as several share a line: `cats.a.io`, `Cat v2` or `Cat v1 spec.size`.
     pub subject: String,
     pub detail: Option<String>,
+    /// Of a right that is gained.
+    pub risk: Option<Risk>,
+    /// The values in full, such as an image's digests, where `detail` has them in short.
+    pub old: Vec<String>,
+    pub new: Vec<String>,
 }
 
-/// In the order in which they are shown.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Topic {
@@ -24,8 +28,24 @@ pub enum Topic {
     Field,
     Image,
     Webhook,
+    ApiService,
     Dependency,
     InstallMode,
+}
+
+impl Topic {
+    /// In the order in which they are shown.
+    pub const ALL: [Self; 9] = [
+        Self::Right,
+        Self::Crd,
+        Self::Version,
+        Self::Field,
+        Self::Image,
+        Self::Webhook,
+        Self::ApiService,
+        Self::Dependency,
+        Self::InstallMode,
+    ];
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -36,9 +56,32 @@ pub enum Action {
     Removed,
 }
 
+/// The gravest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Risk {
+    /// All resources of the core group, or of all groups.
+    Everything,
+    Escalation,
+    Secrets,
+    /// A role whose rules are not in the bundle.
+    Unseen,
+    /// Any other.
+    Wildcard,
+}
+
+impl Risk {
+    pub const ALL: [Self; 5] =
+        [Self::Everything, Self::Escalation, Self::Secrets, Self::Unseen, Self::Wildcard];
+}
+
+/// A bundle has too many of these to compare.
+#[derive(Debug)]
+pub struct PastLimit(pub &'static str);
+
 impl Change {
     pub fn new(topic: Topic, action: Action, subject: String) -> Self {
-        Self { topic, action, subject, detail: None }
+        Self { topic, action, subject, detail: None, risk: None, old: Vec::new(), new: Vec::new() }
     }
 
     pub fn with_detail(self, detail: String) -> Self {

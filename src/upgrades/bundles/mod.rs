@@ -1,16 +1,78 @@
-//! The upgrade from one bundle to another.
+//! The upgrade from one bundle to another: will it work, and what changes?
 
-#[allow(dead_code)]
 mod change;
-#[allow(dead_code)]
 mod crds;
+mod inventory;
+mod profile;
+mod relation;
+mod rights;
+mod summary;
+mod text;
 
 use super::Side;
 use crate::base::failure::Failure;
-use crate::check::{Checker, Options, Report};
+use crate::check::{Checker, Facts, Finding, Options, Pair};
 use crate::olm::target::Target;
+use crate::report::Report;
+use crate::report::codes::check as codes;
+use change::{Change, PastLimit};
+use profile::Profile;
+use summary::{Identity, Summary, Verdict};
 
-pub fn compare(old: &Side, new: &Side, target: Target, _verbose: bool) -> Result<Report, Failure> {
+const EXISTING_RESOURCES: &str = "existing custom resources";
+
+/// With `is_verbose`, the text cuts no list.
+pub fn compare(
+    old: &Side,
+    new: &Side,
+    target: Target,
+    is_verbose: bool,
+) -> Result<Report<Summary, Facts>, Failure> {
     let checker = Checker::new(Options::offline(target));
-    checker.pair([(&old.name, &old.source), (&new.name, &new.source)])
+    let mut pair = checker.pair([(&old.name, &old.source), (&new.name, &new.source)])?;
+    let before = Profile::read(&old.source, target.olm)?;
+    let after = Profile::read(&new.source, target.olm)?;
+    let is_read = pair.old.is_complete && pair.new.is_complete;
+    let mut changes = Vec::new();
+    if is_read {
+        let mut own = Vec::from_iter(relation::finding(&before, &after));
+        match list_changes(&pair, &before, &after) {
+            Ok(listed) => changes = listed,
+            Err(limit) => own.push(past_limit(limit)),
+        }
+        for mut finding in own {
+            finding.facts.bundle.clone_from(&new.name);
+            pair.findings.push(finding.at(&pair.new.csv_file, None));
+        }
+    }
+    let mut not_judged = Vec::from_iter(pair.not_judged);
+    if !pair.old.crds.is_empty() {
+        not_judged.insert(0, EXISTING_RESOURCES);
+    }
+    let summary = Summary {
+        old: Identity::new(&old.name, &before),
+        new: Identity::new(&new.name, &after),
+        verdict: Verdict::of(&pair.findings),
+        olm: target.olm,
+        kube_version: pair.releases.newest.kube_version(),
+        openshift_version: pair.releases.newest.openshift_version(),
+        unpacker: target.unpacker,
+        not_judged,
+        changes,
+        releases: pair.releases,
+        is_verbose,
+    };
+    Ok(Report { summary, findings: pair.findings })
+}
+
+fn list_changes(pair: &Pair, old: &Profile, new: &Profile) -> Result<Vec<Change>, PastLimit> {
+    let mut changes = rights::changes(&old.grants.resolve()?, &new.grants.resolve()?);
+    changes.extend(crds::changes(&pair.old, &pair.new));
+    changes.extend(inventory::changes(&old.inventory, &new.inventory)?);
+    Ok(changes)
+}
+
+fn past_limit(PastLimit(what): PastLimit) -> Finding {
+    let message = format!("a bundle has too many {what} to compare, so no change is listed");
+    codes::PAST_LIMIT.finding(message, "compare the two bundles' manifests with another tool")
 }

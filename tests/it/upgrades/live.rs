@@ -52,8 +52,13 @@ fn write(case: &Case, sandbox: &Sandbox) -> [PathBuf; 2] {
         "csv": {"metadata": {"name": "CASE.v2.0.0"}},
         "spec": {"version": "2.0.0", "replaces": "CASE.v1.0.0"},
     });
-    let new = case.edited(merged(successor, case.row["new"].clone()));
-    [case.write(sandbox, "old"), new.write(sandbox, "new")]
+    // As any real operator has them. Without, classic OLM starts the new version in spite of a step
+    // that fails, and the old one may take the obstacle with it before the step is tried again.
+    let rule = json!({"apiGroups": [""], "resources": ["pods"], "verbs": ["get"]});
+    let permissions = json!([{"serviceAccountName": "operator", "rules": [rule]}]);
+    let old = case.edited(json!({"strategy": {"clusterPermissions": permissions}}));
+    let new = old.edited(merged(successor, case.row["new"].clone()));
+    [old.write(sandbox, "old"), new.write(sandbox, "new")]
 }
 
 fn assert_verdict<O: Installer>(case: &Case) {
@@ -90,7 +95,12 @@ fn upgrade<O: Installer>(case: &Case, bench: &Bench<O>) {
     let folders = write(case, &sandbox);
     let [old, new] = folders.each_ref().map(|folder| Catalog::render(folder).unwrap());
     let ending = bench.install_then(&case.name, &folders[0], &old, None, |install, ending| {
-        assert!(matches!(ending, Ending::Installed), "the old bundle {ending}");
+        // Both OLMs often update an object right after they create it, which fails alike.
+        if let Ending::Failed(reason) | Ending::Unfinished(reason) = &ending {
+            let is_same = expected.says.as_ref().is_some_and(|words| reason.contains(words));
+            assert!(is_same, "the old bundle {ending}");
+            return Ending::Failed(format!("already in the first install: {reason}"));
+        }
         if let Some(widget) = case.row.get("widget") {
             install.create_widget("existing", widget.clone());
         }

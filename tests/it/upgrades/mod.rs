@@ -1,5 +1,6 @@
 //! `cpb upgrades`.
 
+mod bundles;
 mod catalogs;
 mod crds;
 mod live;

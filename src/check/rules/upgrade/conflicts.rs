@@ -63,23 +63,15 @@ fn taken(
 /// To create an object, the API server ignores its UID, and Helm clears its resource version. An
 /// update takes both for preconditions.
 fn exported(upgrade: &Upgrade, new: &Footprint) -> Option<Finding> {
-    let (kind, name, old) = (new.kind.name, &new.name, upgrade.old.counterpart(new));
-    let exists = old.is_some() || kind == CRD && upgrade.old.crd(name).is_some();
+    let (kind, name, old) = (new.kind.name, &new.name, upgrade.old);
+    let exists = old.counterpart(new).is_some() || kind == CRD && old.crd(name).is_some();
     // OLM never updates a Subscription.
     if !exists || kind == "Subscription" {
         return None;
     }
-    let (mut uid, mut version) = (new.uid.as_ref(), new.resource_version.as_ref());
-    if upgrade.olm == Olm::Classic {
-        // It fails on that in a first install, too.
-        version = None;
-    } else if let Some(old) = old.filter(|_| !new.is_built_in()) {
-        // Of any other kind, Helm sends only what differs between the two manifests.
-        uid = uid.filter(|uid| old.uid.as_ref().is_none_or(|was| was.value != uid.value));
-        let was = old.resource_version.as_ref();
-        version = version.filter(|version| was.is_none_or(|was| was.value != version.value));
-    }
-    let place = &uid.or(version)?.place;
+    // Classic OLM fails on a resource version in a first install too, which is reported already.
+    let version = new.resource_version.as_ref().filter(|_| upgrade.olm == Olm::V1);
+    let place = &new.uid.as_ref().or(version)?.place;
     let message = upgrade.fails(format_args!(
         "the {kind} {name} has the {} of another cluster's object, so it cannot be updated",
         place.field

@@ -1,5 +1,6 @@
 //! Rules that see two bundles: whether the upgrade from one to the other works.
 
+mod accounts;
 mod conflicts;
 mod crd;
 mod immutable;
@@ -13,7 +14,6 @@ use crate::olm::outline::Outline;
 use crate::olm::stored_versions::StoredVersions;
 use crate::olm::target::{Olm, Releases};
 
-#[allow(dead_code)]
 pub struct Upgrade<'u> {
     pub old: &'u Outline,
     pub new: &'u Outline,
@@ -32,6 +32,7 @@ pub fn check(upgrade: &Upgrade) -> Vec<Finding> {
     selectors::check(upgrade, &mut findings);
     immutable::check(upgrade, &mut findings);
     conflicts::check(upgrade, &mut findings);
+    accounts::check(upgrade, &mut findings);
     findings.extend(install_modes::check(upgrade));
     crd::check(upgrade, &mut findings);
     findings

@@ -39,6 +39,9 @@ impl Installer for V1 {
             return look_at_pods(install);
         }
         match condition("Progressing") {
+            Some(condition) if condition["reason"] == "Succeeded" => {
+                Ending::Unfinished("the ClusterExtension has another bundle".to_owned())
+            }
             Some(condition) => {
                 Ending::Failed(format!("ClusterExtension: {}", text(condition, "/message")))
             }
