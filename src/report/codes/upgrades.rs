@@ -83,8 +83,8 @@ codes! {
     /// Existing custom resources may not fit a CRD's new schema.
     ///
     /// Classic OLM fails the upgrade if one does not, unless the CRD's manifest has a conversion
-    /// webhook. It applies no new default, and runs no CEL rule. Allow all that the old schema did,
-    /// or have users correct their resources first.
+    /// webhook. It applies no new default, and runs no CEL rule. A changed `pattern` counts, even a
+    /// wider one. Allow all that the old schema did, or have users correct their resources first.
     Warning UPGRADE_TIGHTENS_SCHEMA = "upgrade-tightens-schema";
 
     /// OLM v1 on OpenShift 4.18 may refuse more of a CRD's changes than were compared.

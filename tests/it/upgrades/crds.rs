@@ -2,6 +2,7 @@
 
 use std::{env, fs};
 
+use crate::doctor::olm::api::{items, text};
 use crate::support::{Outcome, Run, Sandbox};
 
 const CRD: &str = "manifests/storage.example.com_snapshotschedules.yaml";
@@ -65,6 +66,32 @@ fn only_the_first_openshift_with_v1_minds_a_description() {
     let edits = [("at set times", "on time")];
     upgrade("--olm v1 --openshift-version 4.19 --strict", &edits).succeeds();
     upgrade("--olm v1 --openshift-version 4.18", &edits).prints("warning[crd-not-compared]");
+}
+
+#[test]
+fn the_summary_has_versions_and_the_topmost_fields() {
+    let beta = "    - {name: v2beta1, served: false, storage: false, \
+                schema: {openAPIV3Schema: {type: object}}}\n    - name: v1\n      served";
+    let edits = [
+        ("    - name: v1\n      served", beta),
+        ("    claims:", "    selector:"),
+        ("default: 7", "default: 8"),
+        ("at set times", "on time"),
+    ];
+    let mut changes = Vec::new();
+    for change in items(&upgrade("-o json", &edits).json(), "/changes") {
+        let parts = ["/topic", "/action", "/subject", "/detail"].map(|part| text(change, part));
+        changes.push(parts.join(" ").trim_end().to_owned());
+    }
+    changes.retain(|change| !change.starts_with("image"));
+    changes.sort();
+    let expected = [
+        "field added SnapshotSchedule v1 spec.selector",
+        "field changed SnapshotSchedule v1 spec.keep default",
+        "field removed SnapshotSchedule v1 spec.claims",
+        "version added SnapshotSchedule v2beta1 not served",
+    ];
+    assert_eq!(changes, expected);
 }
 
 /// The table has the columns `name` and `verdict`, and each name is a folder with `old` and `new`.

@@ -110,6 +110,10 @@ fn upgrade<O: Installer>(case: &Case, bench: &Bench<O>) {
         if let Some(lost) = &expected.loses {
             let (resource, name) = lost.split_once('/').unwrap();
             install.await_value(resource, &name.replace("CASE", &case.name), "/reason", "NotFound");
+        } else if case.row.get("widget").is_some() {
+            let name = format!("widgets.{}.example.com", case.name);
+            let crd = install.get("customresourcedefinitions", &name);
+            assert!(crd["spec"].is_object() && crd["metadata"]["deletionTimestamp"].is_null());
         }
         ending
     });

@@ -10,7 +10,7 @@ use crate::olm::crd::{CrdVersion, Difference, FieldPath, Role, Schema};
 use crate::olm::field::Place;
 use crate::report::codes::{Code, check as codes};
 
-const MAX_EDITS: usize = 6;
+const MAX_EDITS: usize = 8;
 const MAX_VALUES: usize = 5;
 const MAX_VALUE_BYTES: usize = 60;
 
@@ -33,31 +33,31 @@ pub enum Edit<'s> {
 }
 
 impl Edit<'_> {
-    fn describe(&self, path: &FieldPath) -> String {
+    /// The fields that it is about.
+    fn subject(&self, path: &FieldPath) -> String {
+        let Self::Requires(names) = self else { return path.to_string() };
+        listed(names.iter().map(|name| path.to_property(&unquoted(name)).to_string()), MAX_VALUES)
+    }
+
+    fn predicate(&self) -> String {
         let values = |values: &[&str]| listed(values.iter().map(|value| shown(value)), MAX_VALUES);
         match self {
-            Self::Removed => format!("{path} is removed"),
-            Self::Missing => format!("{path} is missing"),
-            Self::Closed => format!("{path} no longer keeps unknown fields"),
-            Self::Keyword(difference) => format!("{path} {}", describe_keyword(difference)),
-            Self::Nested(role, [], _) => format!("{path} gains {}", role.keyword()),
-            Self::Nested(role, _, []) => format!("{path} loses {}", role.keyword()),
+            Self::Removed => "is removed".to_owned(),
+            Self::Missing => "is missing".to_owned(),
+            Self::Closed => "no longer keeps unknown fields".to_owned(),
+            Self::Keyword(difference) => describe_keyword(difference),
+            Self::Nested(role, [], _) => format!("gains {}", role.keyword()),
+            Self::Nested(role, _, []) => format!("loses {}", role.keyword()),
             Self::Nested(Role::MapValues, ..) => {
-                format!(
-                    "{path} changes within additionalProperties, where even a description counts"
-                )
+                "changes within additionalProperties, where even a new field or description counts"
+                    .to_owned()
             }
-            Self::Nested(role, ..) => format!("{path} changes its {}", role.keyword()),
-            Self::Requires(names) => {
-                let paths = names.iter().map(|name| path.to_property(&unquoted(name)).to_string());
-                let verb = if names.len() == 1 { "becomes" } else { "become" };
-                format!("{} {verb} required", listed(paths, MAX_VALUES))
-            }
-            Self::GainsEnum(allowed) => format!("{path} gains an enum of {}", values(allowed)),
-            Self::Disallows(dropped) => format!("{path} loses {} from its enum", values(dropped)),
-            Self::BesideOneOf => {
-                format!("{path} changes at all, and its oneOf has bounds that OLM v1 misreads")
-            }
+            Self::Nested(role, ..) => format!("changes its {}", role.keyword()),
+            Self::Requires(names) if names.len() == 1 => "becomes required".to_owned(),
+            Self::Requires(_) => "become required".to_owned(),
+            Self::GainsEnum(allowed) => format!("gains an enum of {}", values(allowed)),
+            Self::Disallows(dropped) => format!("loses {} from its enum", values(dropped)),
+            Self::BesideOneOf => "changes, and OLM v1 misreads the bounds in its oneOf".to_owned(),
         }
     }
 }
@@ -90,7 +90,8 @@ pub struct Edits<'c> {
     /// The version of the new CRD that is being compared, and what the message calls that.
     current: Option<&'c CrdVersion>,
     heading: Option<String>,
-    described: Vec<String>,
+    list: String,
+    last_subject: String,
     first_place: Option<Place>,
     pub count: usize,
     compared_bytes: usize,
@@ -116,13 +117,17 @@ impl<'c> Edits<'c> {
         if self.count == 1 {
             self.first_place = self.current.map(|version| version.place_of(path));
         }
-        if self.count <= MAX_EDITS {
-            let edit = edit.describe(path);
-            self.described.push(match self.heading.take() {
-                Some(heading) => format!("{heading}, {edit}"),
-                None => edit,
-            });
+        if self.count > MAX_EDITS {
+            return;
         }
+        let (subject, predicate) = (edit.subject(path), edit.predicate());
+        self.list += &match self.heading.take() {
+            Some(heading) if self.count == 1 => format!("{heading}, {subject} {predicate}"),
+            Some(heading) => format!("; {heading}, {subject} {predicate}"),
+            None if subject == self.last_subject => format!(" and {predicate}"),
+            None => format!("; {subject} {predicate}"),
+        };
+        self.last_subject = subject;
     }
 
     /// The list follows `opening`.
@@ -130,7 +135,7 @@ impl<'c> Edits<'c> {
         let Some(place) = &self.first_place else {
             return self.is_past_limit().then(past_limit);
         };
-        let mut message = format!("{opening}: {}", self.described.join("; "));
+        let mut message = format!("{opening}: {}", self.list);
         if self.count > MAX_EDITS {
             message += &format!("; and {} more", self.count - MAX_EDITS);
         }
