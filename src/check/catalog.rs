@@ -8,7 +8,7 @@ use super::findings::{Finding, Mention, brief};
 use super::judge::Judge;
 use super::rules::package::{CheckedPackage, Member};
 use super::verdict::CatalogVerdict;
-use super::{Abort, Checker, Report, Role, rules};
+use super::{Abort, Checker, Report, Role, Sizes, rules};
 use crate::base::failure::{Exit, Failure};
 use crate::base::text::most_similar;
 use crate::image::source::Opened;
@@ -79,6 +79,8 @@ impl Checker {
     }
 
     fn check_catalog(&mut self, name: &str, source: &Opened, root: &Path) -> Result<(), Abort> {
+        // An embedded bundle's size is not judged, and measuring its icon is slow.
+        self.options.sizes = Sizes::Never;
         let release = self.options.target.release.or_else(|| release_of(name, source, root));
         let target = Target { release, ..self.options.target };
         let first_finding = self.findings.len();

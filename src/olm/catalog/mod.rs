@@ -15,7 +15,6 @@ pub struct Catalog {
     /// Sorted by name.
     pub packages: Vec<Package>,
     /// Those of the bundles that are in no package, as they lack a name or repeat one.
-    #[allow(dead_code)]
     pub other_images: Vec<String>,
     pub flaws: Vec<Flaw>,
     /// Whether a flaw kept a blob from being read, so that what seems to be missing may be in it.

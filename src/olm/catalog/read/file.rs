@@ -7,11 +7,11 @@ use std::rc::Rc;
 use encoding_rs_io::DecodeReaderBytes;
 use memchr::memmem;
 
-use super::Reading;
-use super::blob::{self, Place};
+use super::blob::Place;
 use super::documents::{self, Content, Piece, has_mark_before_json};
 use super::folder::IGNORE_IT;
 use super::window::{Memory, Window};
+use super::{Reading, schema};
 use crate::base::limits::MAX_CATALOG_KEPT_BYTES;
 use crate::base::yaml::{self, Document, Error, Kind, RawDocument};
 use crate::olm::catalog::{Flaw, Origin};
@@ -115,7 +115,7 @@ impl File<'_, '_> {
 
     fn read_blob(&mut self, piece: &Piece, document: &Document, json_error: Option<&Error>) {
         let place = Place { file: self.path, lines_above: piece.lines_above };
-        let Some(package) = blob::read(self.reading, &place, document.root(), piece.text) else {
+        let Some(package) = schema::read(self.reading, &place, document.root(), piece.text) else {
             return self.lose(piece.text);
         };
         self.has_blob = true;

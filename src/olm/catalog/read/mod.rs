@@ -15,6 +15,7 @@ mod glob;
 mod ignore;
 mod package;
 mod requirement;
+mod schema;
 #[cfg(test)]
 mod tests;
 mod window;
