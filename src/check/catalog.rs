@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use super::bundle::Role;
 use super::findings::{Finding, Mention, brief};
 use super::judge::Judge;
 use super::rules::package::{CheckedPackage, Member};
 use super::verdict::CatalogVerdict;
-use super::{Abort, Checker, Report, Role, Sizes, rules};
+use super::{Abort, Checker, Report, Sizes, rules};
 use crate::base::failure::{Exit, Failure};
 use crate::base::text::most_similar;
 use crate::image::source::Opened;
@@ -135,7 +136,7 @@ impl Checker {
         let file = |((content, _), index)| (format!("{OBJECT}{index:04}.json"), content);
         let manifests = StoredBundle::from_manifests(objects.into_iter().zip(0..).map(file));
         let source = Opened::from_embedded(manifests);
-        let outline = self.check_bundle_as(&name, &source, Role::Embedded { target })?.outline;
+        let outline = self.check_bundle(&name, &source, Role::Embedded(target))?.outline;
         if let Some(verdict) = self.verdicts.last_mut() {
             (verdict.catalog, verdict.package) = (Some(catalog.to_owned()), Some(brief(package)));
         }

@@ -1,12 +1,14 @@
-//! Will these bundles unpack and install? They are read and packed by the Job's own code, so the
-//! answer cannot drift from what the Job does. An error is only what stops an install.
+//! Will these bundles install, and these catalogs upgrade their users? A bundle is read and packed
+//! by the Job's own code, so the answer cannot drift from what the Job does.
 
+mod bundle;
 mod catalog;
 mod cluster;
 pub mod diagram;
 mod findings;
 mod folding;
 mod judge;
+mod options;
 mod pair;
 mod rules;
 mod summary;
@@ -16,31 +18,27 @@ pub use catalog::{CheckedCatalog, ensure_packages_exist};
 pub use cluster::Cluster;
 pub use findings::{Facts, Finding, Subject, brief};
 pub use folding::fold_versions;
+pub use options::{Options, Sizes};
 pub use pair::Pair;
 pub use rules::package::{Broken, CheckedPackage, VERSIONS_SHOWN};
 pub use summary::Report;
 
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 use std::{env, mem};
 
 use crate::base::failure::Failure;
-use crate::base::limits;
 use crate::image::source::Opened;
 use crate::olm::bundle::Found;
-use crate::olm::outline::Outline;
-use crate::olm::target::{Olm, Target, Unpacker};
+use crate::olm::target::{Target, Unpacker};
 use crate::report::codes::check as codes;
 use crate::report::left_out;
-use findings::{Findings, Mention};
-use judge::Judge;
-use pair::Examined;
+use bundle::{Examined, Role};
+use findings::Mention;
 use rules::bundle::size::Size;
-use rules::bundle::{Checked, unpacking};
 use rules::cache::Cache;
-use rules::package::{Declared, Folders, Member};
+use rules::package::Folders;
 use summary::Summary;
-use verdict::{CatalogVerdict, OnV1, Verdict};
+use verdict::{CatalogVerdict, Verdict};
 
 /// For a bundle that is unpacked and gets no InstallPlan, on a release that is not known.
 pub fn check(source: &Opened) -> Result<Report, Failure> {
@@ -93,20 +91,6 @@ pub struct Checker {
     working_directory: PathBuf,
 }
 
-/// The same for every bundle of a run.
-pub struct Options {
-    pub target: Target,
-    /// For dry runs.
-    pub cluster: Option<Cluster>,
-    pub sizes: Sizes,
-    /// Whether the report also tells what OLM v1 would say.
-    pub compares_v1: bool,
-    /// Of a catalog, only these are judged. Empty for all.
-    pub packages: Vec<String>,
-    /// Whether the report keeps the packages, for their graphs.
-    pub keeps_packages: bool,
-}
-
 /// One source of several.
 pub struct Input {
     pub name: String,
@@ -115,43 +99,6 @@ pub struct Input {
     pub is_catalog: bool,
     /// Whether the user named it, and not a folder above it.
     pub is_named: bool,
-}
-
-/// When the report shows a bundle's sizes, which are slow to measure.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Sizes {
-    Never,
-    NearLimit,
-    Always,
-}
-
-impl Options {
-    fn selects(&self, package: &str) -> bool {
-        self.packages.is_empty() || self.packages.iter().any(|name| name == package)
-    }
-
-    pub fn offline(target: Target) -> Self {
-        Self {
-            target,
-            cluster: None,
-            sizes: Sizes::Never,
-            compares_v1: false,
-            packages: Vec::new(),
-            keeps_packages: false,
-        }
-    }
-}
-
-/// How a bundle came to be checked.
-#[derive(Clone, Copy)]
-enum Role {
-    File {
-        is_named: bool,
-    },
-    /// In a catalog, which may be for a release of its own.
-    Embedded {
-        target: Target,
-    },
 }
 
 /// What failed, so that a bundle got no verdict.
@@ -189,7 +136,7 @@ impl Checker {
     }
 
     fn only_bundle(mut self, name: &str, source: &Opened) -> Result<Report, Failure> {
-        let Examined { size, .. } = self.check_bundle(name, source)?;
+        let Examined { size, .. } = self.check_bundle(name, source, Role::Named)?;
         self.check_folders();
         Ok(self.into_report(size))
     }
@@ -223,7 +170,8 @@ impl Checker {
     fn check_input(&mut self, input: Input) -> Result<(), Abort> {
         let source = input.source.map_err(Abort::Source)?;
         if !self.check_catalogs(&input.name, &source, input.is_catalog)? {
-            self.check_bundle_as(&input.name, &source, Role::File { is_named: input.is_named })?;
+            let role = if input.is_named { Role::Named } else { Role::Found };
+            self.check_bundle(&input.name, &source, role)?;
         }
         Ok(())
     }
@@ -250,56 +198,5 @@ impl Checker {
             Ok(below) if below != "" => below.to_owned(),
             _ => path.to_owned(),
         }
-    }
-
-    fn check_bundle(&mut self, name: &str, source: &Opened) -> Result<Examined, Abort> {
-        self.check_bundle_as(name, source, Role::File { is_named: true })
-    }
-
-    fn check_bundle_as(
-        &mut self,
-        name: &str,
-        source: &Opened,
-        role: Role,
-    ) -> Result<Examined, Abort> {
-        let mut findings = Findings::new(limits::MAX_FINDINGS_IN_A_BUNDLE);
-        let (bundle, unpacks) = unpacking::survey(source, &mut findings).map_err(Abort::Source)?;
-        let mut checked = bundle.as_ref().map(|bundle| Checked::new(source, bundle, &self.options));
-        let mut size = None;
-        if let Some(checked) = &mut checked {
-            size = checked.check(&mut self.cache, &mut findings)?;
-        }
-        if let Some(failure) = source.tree.failure() {
-            return Err(Abort::Source(failure));
-        }
-        let (shown, mut verdict) = (self.shown_in(source), Verdict::new(name.to_owned()));
-        let named = bundle.as_ref().and_then(|bundle| bundle.annotations.openshift_releases());
-        let target = match &role {
-            Role::File { .. } => &self.options.target,
-            Role::Embedded { target } => target,
-        };
-        let (judge, findings) = (Judge::new(target, target.olm, named), findings.into_list());
-        let mut outline = Rc::default();
-        if let Some(checked) = &checked {
-            let is_complete = checked.is_complete();
-            outline = Rc::new(Outline::new(&checked.contents, target.olm, is_complete, &shown));
-            verdict.describe(checked);
-        }
-        if let (Some(checked), Role::File { is_named }) = (&checked, role) {
-            let (outline, source) = (Rc::clone(&outline), name.to_owned());
-            let member = Member { name: outline.name.clone(), source, outline, judge, is_named };
-            self.folders.add(Declared::new(member, checked, &shown));
-            if self.options.compares_v1 {
-                let on_v1 = Judge::new(&self.options.target, Olm::V1, named);
-                verdict.olm_v1 = Some(OnV1::new(on_v1, judge.releases, &findings));
-            }
-        }
-        verdict.judged_for(judge.releases);
-        for mut finding in findings.into_iter().filter_map(|finding| judge.grade(finding)) {
-            finding.file = finding.file.map(|file| shown(file.as_ref()).display().to_string());
-            self.findings.push(finding.in_bundle(name));
-        }
-        self.verdicts.push(verdict);
-        Ok(Examined { size: size.filter(|_| unpacks), outline, judge })
     }
 }

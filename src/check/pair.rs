@@ -5,9 +5,8 @@ use std::mem;
 use std::rc::Rc;
 
 use super::Checker;
+use super::bundle::{Examined, Role};
 use super::findings::{Finding, Findings, Mention};
-use super::judge::Judge;
-use super::rules::bundle::size::Size;
 use super::rules::upgrade::{self, Upgrade};
 use crate::base::failure::Failure;
 use crate::base::limits;
@@ -16,13 +15,6 @@ use crate::olm::outline::Outline;
 use crate::olm::stored_versions::StoredVersions;
 use crate::olm::target::Releases;
 use crate::report::codes::{Severity, check as codes};
-
-/// What is left of a bundle once it has been checked.
-pub(super) struct Examined {
-    pub size: Option<Size>,
-    pub outline: Rc<Outline>,
-    pub judge: Judge,
-}
 
 pub struct Pair {
     pub old: Rc<Outline>,
@@ -72,7 +64,7 @@ impl Checker {
         name: &str,
         source: &Opened,
     ) -> Result<(Examined, Vec<Finding>), Failure> {
-        let examined = self.check_bundle(name, source)?;
+        let examined = self.check_bundle(name, source, Role::Named)?;
         self.check_folders();
         let mut errors = mem::take(&mut self.findings);
         errors.retain(|finding| finding.severity == Severity::Error);

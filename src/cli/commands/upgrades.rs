@@ -5,7 +5,7 @@ use std::slice;
 
 use super::{bundles, inputs, report, source, target};
 use crate::base::failure::{Exit, Failure};
-use crate::check::{self, Checker, Input, Options, Report, diagram};
+use crate::check::{self, Checker, Input, Options, Report};
 use crate::olm::target::Target;
 use crate::upgrades::{self, Side, catalogs};
 
@@ -50,9 +50,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
         (Operand::Bundle(old), Operand::Bundle(new)) => {
             check::ensure_packages_exist(&args.packages, &[])?;
             let report = upgrades::bundles::compare(&old, &new, target, args.verbose)?;
-            let sources = [&old.source, &new.source];
-            args.report
-                .deliver_or_draw(report, |report| Ok(diagram::of_pair(sources, &report.findings)))
+            args.report.deliver_or_draw(report, |report| Ok(upgrades::bundles::draw(report)))
         }
         (Operand::Catalog(old), Operand::Catalog(new)) => {
             check::ensure_packages_exist(&args.packages, &[&old, &new])?;

@@ -4,9 +4,11 @@
 //! schemas take little more than one of them, and a comparison skips all that has not changed.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
-use std::hash::{BuildHasher, Hash, RandomState};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::{Rc, Weak};
+use std::time::Instant;
+
+use hashbrown::HashTable;
 
 use crate::base::limits;
 
@@ -160,8 +162,9 @@ impl Schema {
         children: &[Rc<Self>],
     ) -> Option<Rc<Self>> {
         POOL.with_borrow_mut(|pool| {
-            let fingerprint = pool.hasher.hash_one((role, name, settings, children));
-            if let Some(known) = pool.schemas.get(&fingerprint) {
+            let fingerprint = pool.hash((role, name, settings, children));
+            if let Some((_, known)) = pool.schemas.find(fingerprint, |(own, _)| *own == fingerprint)
+            {
                 return known.upgrade();
             }
             if pool.bytes + settings.len() > limits::MAX_KEPT_SCHEMA_BYTES {
@@ -171,7 +174,8 @@ impl Schema {
             let settings = String::from_utf8_lossy(settings).into();
             let schema = Rc::new(Self { role, name, settings, children, fingerprint });
             pool.bytes += schema.bytes();
-            pool.schemas.insert(fingerprint, Rc::downgrade(&schema));
+            let entry = (fingerprint, Rc::downgrade(&schema));
+            pool.schemas.insert_unique(fingerprint, entry, |&(own, _)| own);
             Some(schema)
         })
     }
@@ -184,32 +188,43 @@ impl PartialEq for Schema {
 }
 
 impl Hash for Schema {
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+    fn hash<H: Hasher>(&self, state: &mut H) {
         self.fingerprint.hash(state);
     }
 }
 
 /// Stands for a text of which it only matters whether it changes.
 pub(super) fn digest(text: &str) -> u64 {
-    POOL.with_borrow(|pool| pool.hasher.hash_one(text))
+    POOL.with_borrow(|pool| pool.hash(text))
 }
 
 /// The schemas that are in use, by their fingerprints.
-#[derive(Default)]
 struct Pool {
-    hasher: RandomState,
-    schemas: HashMap<u64, Weak<Schema>>,
+    /// The clock stands in for a random key, which this layer may have no source of.
+    key: Instant,
+    schemas: HashTable<(u64, Weak<Schema>)>,
     bytes: usize,
 }
 
+impl Pool {
+    fn hash(&self, value: impl Hash) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        (self.key, value).hash(&mut hasher);
+        hasher.finish()
+    }
+}
+
 thread_local! {
-    static POOL: RefCell<Pool> = RefCell::default();
+    static POOL: RefCell<Pool> =
+        RefCell::new(Pool { key: Instant::now(), schemas: HashTable::new(), bytes: 0 });
 }
 
 impl Drop for Schema {
     fn drop(&mut self) {
         POOL.with_borrow_mut(|pool| {
-            if pool.schemas.remove(&self.fingerprint).is_some() {
+            let is_own = |(fingerprint, _): &(u64, _)| *fingerprint == self.fingerprint;
+            if let Ok(entry) = pool.schemas.find_entry(self.fingerprint, is_own) {
+                entry.remove();
                 pool.bytes -= self.bytes();
             }
         });

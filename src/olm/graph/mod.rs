@@ -5,8 +5,6 @@ mod resolve;
 #[cfg(test)]
 pub mod tests;
 
-use std::collections::HashMap;
-
 use super::catalog::{Bundle, Channel, Entry, Package};
 use super::target::Olm;
 use super::version::{self, Version};
@@ -20,7 +18,8 @@ pub struct Graph<'p> {
     pub head: usize,
     /// The `replaces` chain runs in a circle, for which classic OLM fails every resolution.
     pub has_cycle: bool,
-    positions: HashMap<&'p str, usize>,
+    /// Of each name, sorted.
+    positions: Vec<(&'p str, usize)>,
 }
 
 /// A version that somebody may run.
@@ -48,26 +47,28 @@ impl<'p> Graph<'p> {
         olm: Olm,
         others: &[&'p Bundle],
     ) -> Option<Self> {
-        let (mut nodes, mut positions) = (Vec::new(), HashMap::new());
+        let mut nodes = Vec::new();
         let own = channel.entries.iter().map(|entry| (package.bundle(&entry.name), Some(entry)));
         for (bundle, entry) in own.chain(others.iter().map(|&bundle| (Some(bundle), None))) {
-            if let Some(bundle @ Bundle { version: Some(version), .. }) = bundle
-                && positions.insert(bundle.name.as_str(), 0).is_none()
-            {
+            if let Some(bundle @ Bundle { version: Some(version), .. }) = bundle {
                 nodes.push(Node::new(bundle, version, entry));
             }
         }
-        nodes.sort_by(|first, second| version::by_release(first.version, second.version));
-        for (position, node) in nodes.iter().enumerate() {
-            positions.insert(&node.bundle.name, position);
+        if !others.is_empty() {
+            nodes.sort_by_key(Node::name);
+            nodes.dedup_by_key(|node| node.name());
         }
+        nodes.sort_by(|first, second| version::by_release(first.version, second.version));
+        let mut positions: Vec<_> = nodes.iter().map(Node::name).zip(0..).collect();
+        positions.sort_unstable();
         let mut graph = Self { package, channel, olm, nodes, head: 0, has_cycle: false, positions };
         graph.resolve()?;
         Some(graph)
     }
 
     pub fn position(&self, name: &str) -> Option<usize> {
-        self.positions.get(name).copied()
+        let found = self.positions.binary_search_by(|&(own, _)| own.cmp(name));
+        found.ok().map(|index| self.positions[index].1)
     }
 
     pub fn node(&self, name: &str) -> Option<&Node<'p>> {

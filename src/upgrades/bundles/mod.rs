@@ -11,7 +11,7 @@ mod text;
 
 use super::Side;
 use crate::base::failure::Failure;
-use crate::check::{Checker, Facts, Finding, Options, Pair};
+use crate::check::{Checker, Facts, Finding, Options, Pair, diagram};
 use crate::olm::target::Target;
 use crate::report::Report;
 use crate::report::codes::check as codes;
@@ -52,6 +52,7 @@ pub fn compare(
     let summary = Summary {
         old: Identity::new(&old.name, &before),
         new: Identity::new(&new.name, &after),
+        edge: relation::edge(&before, &after),
         verdict: Verdict::of(&pair.findings),
         olm: target.olm,
         kube_version: pair.releases.newest.kube_version(),
@@ -63,6 +64,12 @@ pub fn compare(
         is_verbose,
     };
     Ok(Report { summary, findings: pair.findings })
+}
+
+pub fn draw(Report { summary, findings }: &Report<Summary, Facts>) -> String {
+    let Summary { old, new, edge, .. } = summary;
+    let versions = [old, new].map(|bundle| bundle.version.as_deref());
+    diagram::of_pair(new.package.as_deref().unwrap_or_default(), versions, *edge, findings)
 }
 
 fn list_changes(pair: &Pair, old: &Profile, new: &Profile) -> Result<Vec<Change>, PastLimit> {

@@ -9,7 +9,7 @@ pub fn finding(old: &Profile, new: &Profile) -> Option<Finding> {
     if let Some((message, fix)) = why_no_upgrade(old, new) {
         return Some(codes::NOT_AN_UPGRADE.finding(message, fix));
     }
-    if has_edge(old, new) {
+    if edge(old, new).is_some() {
         return None;
     }
     let message = format!(
@@ -45,8 +45,13 @@ fn why_no_upgrade(old: &Profile, new: &Profile) -> Option<(String, &'static str)
     to.cmp_precedence(&from).is_lt().then_some((message, "name the old bundle first"))
 }
 
-fn has_edge(old: &Profile, new: &Profile) -> bool {
-    let mut named = new.csv.replaces.iter().chain(&new.csv.skips);
-    named.any(|name| name.value == old.csv.name)
-        || old.version().is_some_and(|version| version::is_within(&new.csv.skip_range, &version))
+/// The field of `new` that declares it.
+pub fn edge(old: &Profile, new: &Profile) -> Option<&'static str> {
+    if new.csv.replaces.as_ref().is_some_and(|name| name.value == old.csv.name) {
+        return Some("replaces");
+    }
+    if new.csv.skips.iter().any(|name| name.value == old.csv.name) {
+        return Some("skips");
+    }
+    version::is_within(&new.csv.skip_range, &old.version()?).then_some("skipRange")
 }

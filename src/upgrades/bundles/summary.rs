@@ -16,6 +16,8 @@ use crate::report::codes::{Code, Severity, check, upgrades};
 pub struct Summary {
     pub old: Identity,
     pub new: Identity,
+    /// The field of the new bundle that declares the upgrade.
+    pub edge: Option<&'static str>,
     pub verdict: Verdict,
     pub olm: Olm,
     /// These two are of the newest release that it was judged for.
@@ -35,10 +37,10 @@ pub struct Summary {
 pub struct Identity {
     /// As the user named it.
     bundle: String,
-    package: Option<String>,
+    pub package: Option<String>,
     /// That of its ClusterServiceVersion.
     name: Option<String>,
-    version: Option<String>,
+    pub version: Option<String>,
 }
 
 /// It follows from all findings, so `--ignore` changes the exit code and not the prediction.

@@ -121,11 +121,8 @@ fn upgrades_of_pruned(
         if let Some(from) = old.member(node.name())
             && let Some(to) = graph.next(node).and_then(|next| new.member(next.name()))
         {
-            for mut finding in to.upgrade_from(from, &StoredVersions::new(&from.outline), false) {
-                if node.next != Some(graph.head) {
-                    finding.severity = finding.severity.max(Severity::Warning);
-                }
-                broken.add(finding, node.bundle);
+            for finding in to.upgrade_from(from, &StoredVersions::new(&from.outline), false) {
+                broken.add(finding, node.bundle, node.next == Some(graph.head));
             }
         }
     }

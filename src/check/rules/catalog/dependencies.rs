@@ -14,6 +14,10 @@ use crate::report::codes::check as codes;
 
 /// Tells whether all could be judged.
 pub fn check(catalog: &Catalog, findings: &mut Vec<Finding>) -> bool {
+    let mut bundles = catalog.packages.iter().flat_map(|package| &package.bundles);
+    if bundles.all(|bundle| bundle.requirements.is_empty()) {
+        return true;
+    }
     let offers: Vec<_> = catalog.packages.iter().map(Offer::new).collect();
     let mut resolver = Resolver::new(&offers);
     for offer in &offers {

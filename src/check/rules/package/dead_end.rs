@@ -7,6 +7,9 @@ use crate::olm::graph::{Graph, Node};
 use crate::report::codes::check as codes;
 
 pub fn check(checked: &CheckedPackage, graphs: &[&Graph], findings: &mut Vec<Finding>) {
+    if graphs.len() < 2 {
+        return;
+    }
     let package = &checked.package;
     let is_default = |graph: &Graph| graph.channel.name == package.default_channel;
     let newest = graphs.iter().max_by_key(|graph| graph.head().version);

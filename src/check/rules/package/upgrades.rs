@@ -41,12 +41,12 @@ pub fn check(checked: &CheckedPackage, graphs: &[Graph], findings: &mut Vec<Find
             for &index in earlier.iter().rev() {
                 let Some(old) = checked.member(&bundles[index].name) else { continue };
                 let knows_history = !predecessors[index].is_empty();
-                let is_error = can_be_mended && !checked.is_inferred(bundles[index], bundle);
+                let is_inferred = checked.is_inferred(bundles[index], bundle);
                 for mut finding in new.upgrade_from(old, &stored[index], knows_history) {
-                    if !is_error {
+                    if is_inferred && can_be_mended {
                         finding.severity = finding.severity.max(Severity::Warning);
                     }
-                    broken.add(finding, bundles[index]);
+                    broken.add(finding, bundles[index], can_be_mended);
                 }
             }
             findings.extend(broken.into_findings());
@@ -118,7 +118,14 @@ pub struct Broken {
 }
 
 impl Broken {
-    pub fn add(&mut self, finding: Finding, old: &Bundle) {
+    /// What nobody can mend any more weighs one degree less.
+    pub fn add(&mut self, mut finding: Finding, old: &Bundle, can_be_mended: bool) {
+        finding.severity = match finding.severity {
+            severity if can_be_mended => severity,
+            Severity::Error => Severity::Warning,
+            Severity::Warning => Severity::Note,
+            Severity::Note => return,
+        };
         let Finding { severity, code, file, facts, .. } = &finding;
         let (file, field) = (file.as_deref(), facts.field.as_deref());
         let key =
