@@ -13,6 +13,7 @@ use crate::base::limits;
 use crate::image::source::Opened;
 use crate::olm::outline::Outline;
 use crate::olm::target::{Olm, Target};
+use crate::report::codes::check as codes;
 
 /// How a bundle came to be checked.
 #[derive(Clone, Copy)]
@@ -54,7 +55,11 @@ impl Checker {
             Role::Named | Role::Found => &self.options.target,
             Role::Embedded(target) => target,
         };
-        let (judge, findings) = (Judge::new(target, target.olm, named), findings.into_list());
+        let (judge, mut findings) = (Judge::new(target, target.olm, named), findings.into_list());
+        if source.is_embedded {
+            // `opm` has rendered it already, and validates the blob in its place.
+            findings.retain(|own| ![codes::OPM_REFUSES, codes::LOOSE_VERSION].contains(&own.code));
+        }
         let mut outline = Rc::default();
         if let Some(checked) = &checked {
             let is_complete = checked.is_complete();

@@ -18,9 +18,11 @@ pub fn check(
     arguments: &[OsString],
     sources: &source::Args,
 ) -> Result<Report, Failure> {
-    let paths = arguments.iter().map(Path::new);
-    let named = paths.map(|path| bundle::find_around(path).unwrap_or_else(|| path.to_owned()));
-    let named: BTreeSet<_> = named.map(|path| bundles::real(&path)).collect();
+    let mut named = BTreeSet::new();
+    for path in arguments.iter().map(Path::new) {
+        let around = if path.is_dir() { None } else { bundle::find_around(path) };
+        named.insert(bundles::real(around.as_deref().unwrap_or(path)));
+    }
     let open = |(path, is_catalog): (&Path, bool)| Input {
         name: path.to_string_lossy().into_owned(),
         source: match is_catalog {

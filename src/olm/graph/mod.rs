@@ -58,7 +58,10 @@ impl<'p> Graph<'p> {
             nodes.sort_by_key(Node::name);
             nodes.dedup_by_key(|node| node.name());
         }
-        nodes.sort_by(|first, second| version::by_release(first.version, second.version));
+        nodes.sort_by(|first, second| {
+            let entries_first = second.entry.is_some().cmp(&first.entry.is_some());
+            version::by_release(first.version, second.version).then(entries_first)
+        });
         let mut positions: Vec<_> = nodes.iter().map(Node::name).zip(0..).collect();
         positions.sort_unstable();
         let mut graph = Self { package, channel, olm, nodes, head: 0, has_cycle: false, positions };

@@ -508,7 +508,7 @@ codes! {
     /// The head of an older channel has no upgrade in any newer one, though its predecessor has.
     ///
     /// That is what a hotfix does: whoever takes it can no longer change channels. Let the
-    /// `skipRange` of the newer channel's head cover it.
+    /// `skipRange` of the next version in the newer channel cover it.
     Warning DEAD_END = "dead-end";
 
     /// An edge leads to a lower version.

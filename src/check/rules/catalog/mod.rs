@@ -35,6 +35,11 @@ fn finding_for(Flaw { kind, message, fix, origin, package, channel, .. }: &Flaw)
         FlawKind::Unreadable => codes::UNREADABLE,
         FlawKind::PastLimit => codes::PAST_LIMIT,
     };
+    let message = match (package, channel) {
+        (Some(package), Some(channel)) => format!("in channel {channel} of {package}: {message}"),
+        (Some(package), None) => format!("in package {package}: {message}"),
+        (None, _) => message.clone(),
+    };
     let subject =
         Subject { package: package.clone(), channel: channel.clone(), ..Subject::default() };
     origin.finding(code, message, fix).about(subject)

@@ -21,7 +21,7 @@ pub fn check(checked: &CheckedPackage, graphs: &[&Graph], findings: &mut Vec<Fin
     }
     for old in graphs.iter().filter(|graph| !is_default(graph)) {
         let end = old.head();
-        let Some(new) = destinations.iter().find(|new| new.head().version > end.version) else {
+        let Some(new) = destinations.iter().find(|new| numbers(new.head()) > numbers(end)) else {
             continue;
         };
         let has_a_way = |node: &&Node| new.node(node.name()).is_some_and(|node| !node.is_stranded);
@@ -35,13 +35,19 @@ pub fn check(checked: &CheckedPackage, graphs: &[&Graph], findings: &mut Vec<Fin
     }
 }
 
+/// Variants of one release, such as `1.0.0` and `1.0.0-clusterwide`, are not meant to meet.
+fn numbers(node: &Node) -> [u64; 3] {
+    [node.version.major, node.version.minor, node.version.patch]
+}
+
 fn leads_on(graph: &Graph, end: &Node) -> bool {
     let mut newer = graph.nodes.iter().rev().take_while(|node| node.version > end.version);
     newer.any(|node| node.is_offered && node.has_edge_from(end))
 }
 
 fn finding(checked: &CheckedPackage, old: &Graph, fork: &Node, new: &Graph) -> Finding {
-    let (end, head) = (old.head(), new.head());
+    let end = old.head();
+    let successor = checked.successor_for(new, end);
     let message = format!(
         "{} {}, the head of channel {}, has no upgrade in any newer channel, though {} has one \
          in {}",
@@ -51,14 +57,14 @@ fn finding(checked: &CheckedPackage, old: &Graph, fork: &Node, new: &Graph) -> F
         fork.version,
         brief(&new.channel.name),
     );
-    let (key, entry) = (checked.skip_range_key(), brief(head.name()));
-    let fix = match widened_range(head, &[end]) {
+    let (key, entry) = (checked.skip_range_key(), brief(successor.name()));
+    let fix = match widened_range(successor, &[end]) {
         Some(range) => format!("set the {key} of {entry} to {range:?}, if it has that fix too"),
         None => {
             format!("add {} to the skips of {entry}, if it has that fix too", brief(end.name()))
         }
     };
-    finding_at(new, head, codes::DEAD_END, message, fix)
+    finding_at(new, successor, codes::DEAD_END, message, fix)
 }
 
 #[cfg(test)]

@@ -28,18 +28,30 @@ impl CheckedPackage {
             brief(&graph.channel.name),
             cause(graph, ends.last()?),
         );
+        let successor = self.successor_for(graph, ends.last()?);
         let (fix, edge) = match obstacle(graph, &ends) {
             Some(fix) => (fix, None),
             None => {
-                let edge = missing_edge(graph.head(), &ends);
+                let edge = missing_edge(successor, &ends);
                 (self.how_to_add(&edge), Some(edge))
             }
         };
-        let mut finding = finding_at(graph, graph.head(), codes::STRANDED, message, fix);
+        let mut finding = finding_at(graph, successor, codes::STRANDED, message, fix);
         if let Some(subject) = &mut finding.facts.subject {
             (subject.versions, subject.edge) = (versions, edge);
         }
         Some(finding)
+    }
+
+    /// Where an edge from `end` should lead: to the next version, so that no migration is left out.
+    /// In a folder that is published and cannot be changed, so there it is the head.
+    pub(super) fn successor_for<'g>(&self, graph: &'g Graph, end: &Node) -> &'g Node<'g> {
+        let is_sound = |node: &Node| {
+            node.is_on_chain && node.is_offered && !node.is_stranded && !node.bundle.is_deprecated
+        };
+        let is_higher = |node: &Node| node.version.cmp_precedence(end.version).is_gt();
+        let next = graph.nodes[..graph.head].iter().find(|node| is_higher(node) && is_sound(node));
+        next.filter(|_| !self.is_folder).unwrap_or(graph.head())
     }
 
     fn how_to_add(&self, MissingEdge { entry, skips, skip_range }: &MissingEdge) -> String {
@@ -95,11 +107,11 @@ fn obstacle(graph: &Graph, ends: &[&Node]) -> Option<String> {
 }
 
 /// To skip an entry of the chain would cut the chain there, so that takes a range.
-fn missing_edge(head: &Node, ends: &[&Node]) -> MissingEdge {
+fn missing_edge(successor: &Node, ends: &[&Node]) -> MissingEdge {
     let mut edge =
-        MissingEdge { entry: head.name().to_owned(), skips: Vec::new(), skip_range: None };
+        MissingEdge { entry: successor.name().to_owned(), skips: Vec::new(), skip_range: None };
     if ends.len() > MAX_SKIPS || ends.iter().any(|end| end.is_on_chain) {
-        edge.skip_range = widened_range(head, ends);
+        edge.skip_range = widened_range(successor, ends);
     }
     if edge.skip_range.is_none() {
         edge.skips = ends.iter().map(|end| end.name().to_owned()).collect();
@@ -107,15 +119,15 @@ fn missing_edge(head: &Node, ends: &[&Node]) -> MissingEdge {
     edge
 }
 
-/// The `skipRange` of `head`, with `ends` within it. `None` where OLM would misread it, as it does
+/// The `skipRange` of `successor`, with `ends` within it. `None` where OLM would misread it, as it does
 /// a version with an `x`.
-pub fn widened_range(head: &Node, ends: &[&Node]) -> Option<String> {
+pub fn widened_range(successor: &Node, ends: &[&Node]) -> Option<String> {
     let added = match ends {
         [] => return None,
         [only] => format!("={}", only.version),
         [lowest, .., highest] => format!(">={} <={}", lowest.version, highest.version),
     };
-    let text = match head.entry?.skip_range.trim() {
+    let text = match successor.entry?.skip_range.trim() {
         "" => added,
         own => format!("{own} || {added}"),
     };
@@ -133,6 +145,7 @@ mod tests {
         for (olm, entries, words) in [
             (Olm::Classic, "1; 2 r:1; 3 r:2", &[][..]),
             (Olm::Classic, "1; 2 s:1; 3 r:2 s:2", &["a 1.0.0 to 3.0.0", "skipped", "add 1 to the"]),
+            (Olm::Classic, "1; 2 s:1; 3 s:2; 4 r:3", &["add 1 to the skips of 3,"]),
             (Olm::V1, "1; 2 s:1; 3 r:2 s:2", &[]),
             (
                 Olm::Classic,

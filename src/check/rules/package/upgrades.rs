@@ -46,6 +46,9 @@ pub fn check(checked: &CheckedPackage, graphs: &[Graph], findings: &mut Vec<Find
                     if is_inferred && can_be_mended {
                         finding.severity = finding.severity.max(Severity::Warning);
                     }
+                    if !checked.is_folder {
+                        finding.line = finding.line.or(bundle.origin.line);
+                    }
                     broken.add(finding, bundles[index], can_be_mended);
                 }
             }

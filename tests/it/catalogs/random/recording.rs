@@ -11,7 +11,8 @@ use super::{RECORDED_SEED, generate, seed};
 pub type Said = Vec<(Channel, String)>;
 
 fn file(program: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/recorded/channels/{program}.txt"))
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/catalogs/random/recorded");
+    folder.join(format!("{program}.txt"))
 }
 
 pub fn keep(program: &str, said: &Said) {

@@ -65,14 +65,15 @@ fn a_dependency_is_met_only_by_what_the_resolver_offers() {
             .with("1.2.0", "olm.gvk", api("Own"))
             .with("1.2.0", kind, value.clone());
         let sandbox = catalog(&[&user, &provider]);
+        let arguments = "a.json --ignore upgrade-drops-crd";
         let labels = Vec::from_iter(lack.map(|_| "warning unmet-dependency"));
-        let report = check_with(&sandbox, "a.json", &labels);
+        let report = check_with(&sandbox, arguments, &labels);
         if let Some(lack) = lack {
             assert_mentions(&report["findings"][0], &["a 1.2.0 requires", lack]);
         }
         let is_unjudged = sandbox.run("cpb check a.json").stdout.contains("some dependencies");
         assert_eq!(is_unjudged, value["cel"].is_object());
-        check_with(&sandbox, "a.json --olm v1", &["error v1-dependency"]);
+        check_with(&sandbox, &format!("{arguments} --olm v1"), &["error v1-dependency"]);
     }
 }
 
