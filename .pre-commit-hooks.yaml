@@ -3,7 +3,7 @@
   description: Tell whether the bundles and catalogs that changed will install. Builds cpb with cargo.
   language: rust
   entry: cpb check --changed
-  files: (^|/)(manifests|metadata|catalogs?)/
+  files: (^|/)(manifests|metadata|[^/]*catalog[^/]*|v4\.[0-9]+)/
   # operator-sdk keeps a bundle's kustomize sources there.
   exclude: (^|/)config/manifests/
   require_serial: true
@@ -13,6 +13,6 @@
   description: The same, with the cpb that is on PATH.
   language: system
   entry: cpb check --changed
-  files: (^|/)(manifests|metadata|catalogs?)/
+  files: (^|/)(manifests|metadata|[^/]*catalog[^/]*|v4\.[0-9]+)/
   exclude: (^|/)config/manifests/
   require_serial: true

@@ -33,6 +33,8 @@ pub const MAX_COMPARED_SCHEMA_BYTES: usize = 64 << 20;
 
 /// The entries that a folder's channels get because `replaces` leads through them.
 pub const MAX_IMPLIED_ENTRIES: usize = 100_000;
+/// The channels that are tried for the subscribers of one that was removed.
+pub const MAX_CHANNELS_TRIED: usize = 200;
 /// The comparisons of a catalog's bundles with its compound constraints.
 pub const MAX_CONSTRAINT_STEPS: usize = 200_000_000;
 

@@ -67,9 +67,10 @@ impl Checker {
             verdict.describe(checked);
         }
         if let (Some(checked), Role::Named | Role::Found) = (&checked, role) {
-            let is_named = matches!(role, Role::Named);
+            let can_be_mended = matches!(role, Role::Named);
             let (outline, source) = (Rc::clone(&outline), name.to_owned());
-            let member = Member { name: outline.name.clone(), source, outline, judge, is_named };
+            let member =
+                Member { name: outline.name.clone(), source, outline, judge, can_be_mended };
             self.folders.add(Declared::new(member, checked, &shown));
             if self.options.compares_v1 {
                 let on_v1 = Judge::new(&self.options.target, Olm::V1, named);

@@ -17,6 +17,7 @@ use crate::olm::catalog::{self, Catalog, Embedded, Origin, Package};
 use crate::olm::configmap::StoredBundle;
 use crate::olm::outline::Outline;
 use crate::olm::target::{Release, Target};
+use crate::report::codes::check as codes;
 
 /// The packages of a catalog, or of all folders of bundles.
 #[derive(Default)]
@@ -102,13 +103,18 @@ impl Checker {
             CatalogVerdict::new(name, &catalog, Judge::new(&target, target.olm, None));
         let mut findings = Vec::new();
         verdict.has_judged_dependencies = rules::catalog::check(&catalog, &target, &mut findings);
+        if catalog.packages.is_empty() && catalog.flaws.is_empty() {
+            let fix = "render it again, and see that .indexignore does not hide its files";
+            findings.push(codes::EMPTY_CATALOG.finding(format_args!("{name} has no package"), fix));
+        }
         findings.retain(|finding| self.is_selected(finding));
         let Catalog { mut packages, is_incomplete, .. } = catalog;
         packages.retain(|package| self.options.selects(&package.name));
         let mut checked = CheckedCatalog { packages: Vec::new(), is_incomplete, places: None };
         for package in packages {
             let members = members(name, &package, &embedded, &target);
-            let package = CheckedPackage::from_catalog(package, members);
+            let mut package = CheckedPackage::from_catalog(package, members);
+            package.mark_unpublished(self.options.published.as_ref());
             findings.extend(package.check(target.olm));
             if self.options.keeps_packages {
                 checked.packages.push(package);
@@ -178,7 +184,7 @@ fn release_of(name: &str, source: &Opened, root: &Path) -> Option<Release> {
     let release = if source.is_image {
         catalog::release_in(name.split('@').next()?.rsplit_once(':')?.1)
     } else {
-        root.iter().rev().take(4).find_map(|folder| catalog::release_in(folder.to_str()?))
+        root.iter().rev().take(4).find_map(|name| catalog::release_in(name.to_str()?))
     };
     release.map(Release::OpenShift)
 }
@@ -197,7 +203,13 @@ fn members(
             _ => Rc::new(Outline::from_properties(bundle, &Path::to_owned)),
         };
         let source = if bundle.has_objects { source } else { catalog.to_owned() };
-        members.push(Member { name: bundle.name.clone(), source, outline, judge, is_named: false });
+        members.push(Member {
+            name: bundle.name.clone(),
+            source,
+            outline,
+            judge,
+            can_be_mended: false,
+        });
     }
     members
 }

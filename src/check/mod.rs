@@ -20,9 +20,10 @@ pub use findings::{Facts, Finding, Subject, brief};
 pub use folding::fold_versions;
 pub use options::{Options, Sizes};
 pub use pair::Pair;
-pub use rules::package::{Broken, CheckedPackage, VERSIONS_SHOWN};
+pub use rules::package::{Broken, CheckedPackage, Published, VERSIONS_SHOWN};
 pub use summary::Report;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, mem};
 
@@ -88,6 +89,7 @@ pub struct Checker {
     verdicts: Vec<Verdict>,
     catalog_verdicts: Vec<CatalogVerdict>,
     catalogs: Vec<CheckedCatalog>,
+    not_judged: BTreeSet<&'static str>,
     working_directory: PathBuf,
 }
 
@@ -123,6 +125,7 @@ impl Checker {
             verdicts: Vec::new(),
             catalog_verdicts: Vec::new(),
             catalogs: Vec::new(),
+            not_judged: BTreeSet::new(),
             working_directory: env::current_dir().unwrap_or_default(),
         }
     }
@@ -178,7 +181,7 @@ impl Checker {
 
     fn check_folders(&mut self) {
         let folders = mem::take(&mut self.folders);
-        let packages = folders.check(self.options.target.olm, &mut self.findings);
+        let packages = folders.check(&self.options, &mut self.findings, &mut self.not_judged);
         if self.options.keeps_packages && !packages.is_empty() {
             self.catalogs.push(CheckedCatalog { packages, is_incomplete: false, places: None });
         }
@@ -187,6 +190,7 @@ impl Checker {
     fn into_report(self, size: Option<Size>) -> Report {
         let mut summary = Summary::new(&self.options, size, self.verdicts);
         (summary.catalogs, summary.checked) = (self.catalog_verdicts, self.catalogs);
+        summary.not_judged = self.not_judged;
         Report { summary, findings: self.findings }
     }
 

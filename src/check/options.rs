@@ -1,6 +1,7 @@
 //! What a run of `check` is to judge, and for which target.
 
 use super::cluster::Cluster;
+use super::rules::package::Published;
 use crate::olm::target::Target;
 
 /// The same for every bundle of a run.
@@ -15,6 +16,8 @@ pub struct Options {
     pub packages: Vec<String>,
     /// Whether the report keeps the packages, for their graphs.
     pub keeps_packages: bool,
+    /// By an earlier catalog. Any other bundle can still be mended.
+    pub published: Option<Published>,
 }
 
 /// When the report shows a bundle's sizes, which are slow to measure.
@@ -38,6 +41,7 @@ impl Options {
             compares_v1: false,
             packages: Vec::new(),
             keeps_packages: false,
+            published: None,
         }
     }
 }

@@ -34,6 +34,8 @@ pub struct Summary {
     pub cluster: Option<String>,
     pub bundles: Vec<Verdict>,
     pub catalogs: Vec<CatalogVerdict>,
+    /// What the rules of a package could not see.
+    pub not_judged: BTreeSet<&'static str>,
     /// With their packages, if the options asked for those.
     #[serde(skip)]
     pub checked: Vec<CheckedCatalog>,
@@ -57,6 +59,7 @@ impl Summary {
             cluster: options.cluster.as_ref().map(|cluster| cluster.address()),
             bundles,
             catalogs: Vec::new(),
+            not_judged: BTreeSet::new(),
             checked: Vec::new(),
             release,
             wants_size: options.sizes == Sizes::Always,
@@ -101,8 +104,8 @@ impl Summary {
         }
     }
 
-    fn not_judged_in_catalogs(&self) -> Vec<String> {
-        let mut subjects = Vec::new();
+    fn not_judged_in_packages(&self) -> Vec<String> {
+        let mut subjects: Vec<_> = self.not_judged.iter().map(ToString::to_string).collect();
         let unseen = self.catalogs.iter().map(|own| own.bundles - own.embedded_bundles).sum();
         if unseen > 0 {
             let bundles = counted(unseen, "bundle");
@@ -163,7 +166,7 @@ impl Describe for Summary {
         };
         line.extend(counts.map(|counts| format!(": {counts}")));
         let (mut by_nobody, offline) = (self.not_judged(true), self.not_judged(false));
-        by_nobody.extend(self.not_judged_in_catalogs());
+        by_nobody.extend(self.not_judged_in_packages());
         if !offline.is_empty() {
             line += &format!(". Not judged without --cluster: {}", offline.join(", "));
         }

@@ -57,7 +57,14 @@ pub fn run(args: Args) -> Result<(), Failure> {
         if args.verbose || args.report.is_json() { Sizes::Always } else { Sizes::NearLimit };
     let compares_v1 = args.target.olm.is_none() && target.olm == Olm::Classic;
     let (packages, keeps_packages) = (args.packages.clone(), args.report.is_mermaid());
-    let options = Options { target, cluster, sizes, compares_v1, packages, keeps_packages };
+    let options = Options {
+        cluster,
+        sizes,
+        compares_v1,
+        packages,
+        keeps_packages,
+        ..Options::offline(target)
+    };
     let found =
         if args.changed { bundles::around(&args.named) } else { bundles::named_by(&args.named)? };
     let mut report = inputs::check(Checker::new(options), &found, &args.named, &args.source)?;

@@ -5,7 +5,7 @@ use std::slice;
 
 use super::{bundles, inputs, report, source, target};
 use crate::base::failure::{Exit, Failure};
-use crate::check::{self, Checker, Input, Options, Report};
+use crate::check::{self, Checker, Input, Options, Published, Report};
 use crate::olm::target::Target;
 use crate::upgrades::{self, Side, catalogs};
 
@@ -46,7 +46,14 @@ enum Operand {
 pub fn run(args: Args) -> Result<(), Failure> {
     let target = args.target.named()?;
     let names = [&args.old, &args.new].map(|name| name.to_string_lossy());
-    match (args.open(&args.old, target)?, args.open(&args.new, target)?) {
+    let old = args.open(&args.old, target, None)?;
+    let published = match &old {
+        Operand::Catalog(report) => {
+            Some(Published::new(report.summary.checked.iter().flat_map(|own| &own.packages)))
+        }
+        Operand::Bundle(_) => None,
+    };
+    match (old, args.open(&args.new, target, published)?) {
         (Operand::Bundle(old), Operand::Bundle(new)) => {
             check::ensure_packages_exist(&args.packages, &[])?;
             let report = upgrades::bundles::compare(&old, &new, target, args.verbose)?;
@@ -57,25 +64,32 @@ pub fn run(args: Args) -> Result<(), Failure> {
             let report = catalogs::compare([(&names[0], old), (&names[1], new)], args.verbose)?;
             args.report.deliver_or_draw(report, |report| catalogs::draw(report, &args.packages))
         }
-        (old, _) => {
-            let [old_name, new_name] = &names;
-            let (bundle, other) = match old {
-                Operand::Bundle(_) => (old_name, new_name),
-                Operand::Catalog(_) => (new_name, old_name),
-            };
-            let cause = format!("{other} is a catalog or a folder of bundles, and {bundle} is not");
-            Err(Failure::new(Exit::Usage, cause, "name two bundles, or two catalogs"))
+        (Operand::Bundle(side), _) | (_, Operand::Bundle(side)) => {
+            let name = side.name;
+            Err(if side.source.locate().is_ok() {
+                let cause = format!("{name} is a bundle, and the other is a catalog or a folder");
+                Failure::new(Exit::Usage, cause, "name two bundles, or two catalogs")
+            } else {
+                let cause = format!("{name} holds neither a bundle nor any blob of a catalog");
+                Failure::new(Exit::BadInput, cause, "check the path, and that its render succeeded")
+            })
         }
     }
 }
 
 impl Args {
-    fn open(&self, argument: &OsString, target: Target) -> Result<Operand, Failure> {
+    fn open(
+        &self,
+        argument: &OsString,
+        target: Target,
+        published: Option<Published>,
+    ) -> Result<Operand, Failure> {
         let (name, arguments) =
             (argument.to_string_lossy().into_owned(), slice::from_ref(argument));
         let found = bundles::named_by(arguments)?;
         let packages = self.packages.clone();
-        let options = Options { packages, keeps_packages: true, ..Options::offline(target) };
+        let options =
+            Options { packages, keeps_packages: true, published, ..Options::offline(target) };
         let checker = Checker::new(options);
         let ([only], []) = (&found.bundles[..], &found.catalogs[..]) else {
             return inputs::check(checker, &found, arguments, &self.source).map(Operand::Catalog);

@@ -13,6 +13,9 @@ use crate::base::failure::{Exit, Failure};
 use crate::base::file_error::describe;
 use crate::base::limits::MAX_PIPED_BYTES;
 use crate::base::tree::{host, over_limit, unreadable};
+use crate::olm::catalog::sniff;
+
+const BLOCK_BYTES: u64 = 512;
 
 #[derive(Clone)]
 pub struct TarFile {
@@ -95,7 +98,7 @@ pub fn open_regular(path: &Path) -> io::Result<File> {
 }
 
 /// Copies a pipe to a temporary file, since a tar is read more than once. It is parsed on the way,
-/// so that anything else is refused at once and fills no disk.
+/// so that what is neither that nor a catalog is refused soon and fills no disk.
 fn spool(name: &Path, pipe: impl Read + IsTerminal) -> Result<File, Failure> {
     if pipe.is_terminal() {
         let cause = format!("{} is a terminal, not a tar", name.display());
@@ -106,11 +109,34 @@ fn spool(name: &Path, pipe: impl Read + IsTerminal) -> Result<File, Failure> {
     let read = ExpansionBudget::default()
         .expand(&mut tee)
         .and_then(|tar| tar::walk(tar, &mut |_, _| Ok(())));
-    match (tee.failure, read) {
+    match (tee.failure.take(), read) {
         (Some(error), _) => Err(cannot_spool(error)),
-        (None, Err(error)) => Err(unreadable(name, &error)),
+        (None, Err(error)) => {
+            catalog_as_tar(tee).ok_or_else(|| unreadable(name, &error))?.map_err(cannot_spool)
+        }
         (None, Ok(_)) => Ok(tee.copy),
     }
+}
+
+/// What `opm render` prints becomes the only file of a tar. `None` if the pipe has something else.
+fn catalog_as_tar(mut tee: Tee<impl Read>) -> Option<io::Result<File>> {
+    let file = Rc::new(tee.copy.try_clone().ok()?);
+    let start = Reader { file: Rc::clone(&file), position: 0 }.take(tee.bytes);
+    sniff(&mut start.chain(&mut tee))?;
+    let mut pack = || {
+        io::copy(&mut tee, &mut io::sink())?;
+        let (mut tar, mut header) = (temporary_file()?, ::tar::Header::new_ustar());
+        header.set_path("piped.yaml")?;
+        header.set_size(tee.bytes);
+        header.set_mode(0o644);
+        header.set_cksum();
+        tar.write_all(header.as_bytes())?;
+        io::copy(&mut Reader { file: Rc::clone(&file), position: 0 }, &mut tar)?;
+        // The rest of its last block, and the two empty ones that end a tar.
+        tar.set_len(tee.bytes.next_multiple_of(BLOCK_BYTES) + 3 * BLOCK_BYTES)?;
+        Ok(tar)
+    };
+    Some(pack())
 }
 
 /// Writes what is read from `pipe` to `copy`.

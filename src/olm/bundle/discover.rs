@@ -189,7 +189,8 @@ pub fn have_no_other_siblings(bundles: &[&str]) -> bool {
     }
     let folders: BTreeSet<_> = real.iter().filter_map(|bundle| bundle.parent()).collect();
     let mut beside = folders.into_iter().flat_map(fs::read_dir).flatten().flatten();
-    beside.all(|entry| real.contains(&entry.path()) || !is_bundle(&entry.path()))
+    let is_among_them = |path: &Path| path.canonicalize().is_ok_and(|path| real.contains(&path));
+    beside.all(|entry| is_among_them(&entry.path()) || !is_bundle(&entry.path()))
 }
 
 /// A broken bundle counts too. The two folders alone are no sign of one, since projects have such
@@ -224,7 +225,7 @@ fn is_named_like_a_csv(file: &Path) -> bool {
     file.as_os_str().as_encoded_bytes().ends_with(b".clusterserviceversion.yaml")
 }
 
-fn is_named_like_a_version(directory: &Path) -> bool {
+pub fn is_named_like_a_version(directory: &Path) -> bool {
     let name = directory.file_name().unwrap_or_default().as_encoded_bytes();
     name.contains(&b'.') && matches!(name, [b'0'..=b'9', ..] | [b'v', b'0'..=b'9', ..])
 }

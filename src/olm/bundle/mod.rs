@@ -19,7 +19,9 @@ pub use annotations::{
     PACKAGE_KEY, PREFIX,
 };
 pub use contents::{Body, BundleObject, Contents, CsvFile};
-pub use discover::{Found, LeftOut, find_all, find_around, have_no_other_siblings};
+pub use discover::{
+    Found, LeftOut, find_all, find_around, have_no_other_siblings, is_named_like_a_version,
+};
 pub use error::{Defect, Error};
 pub use footprint::{CLUSTER_IP, Data, Footprint, HEADLESS};
 pub use locate::{locate, locate_within};

@@ -4,16 +4,17 @@
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 
+use super::naming::{
+    is_named_after_a_release, is_named_as_a_catalog, is_template_or_test,
+    may_be_named_as_a_catalog, may_hold_blobs,
+};
 use super::sniff::{Format, sniff};
 use crate::base::failure::{Exit, Failure};
 use crate::base::limits;
 use crate::base::tree::{Entry, Host, Tree, is_hidden};
-use crate::olm::target::{KubeVersion, OpenShiftVersion, table};
 
-const USUAL_FOLDERS: [&str; 4] = ["catalog", "catalogs", "configs", "fbc"];
-const EXTENSIONS: [&str; 4] = ["json", "yaml", "yml", "db"];
 /// How many folders down a catalog may start. Links may lead in a circle.
 const MAX_DEPTH: usize = 4;
 
@@ -36,16 +37,19 @@ pub fn find_beside(top: &Path, bundles: &[PathBuf]) -> Vec<PathBuf> {
     for bundle in bundles {
         above.extend(bundle.ancestors().skip(1).take_while(|folder| folder.starts_with(top)));
     }
+    let is_other = |path: &PathBuf| {
+        !is_template_or_test(path)
+            && !above.contains(&**path)
+            && bundles.binary_search(path).is_err()
+    };
     let mut catalogs = Vec::new();
-    for path in above.iter().flat_map(|folder| children(&Host, folder)) {
-        let name = name_of(&path);
-        if (name.contains("catalog") || name == "fbc" || release_in(name).is_some())
-            && !name.contains("template")
-            && !above.contains(&*path)
-            && bundles.binary_search(&path).is_err()
-            && has_blobs(&Host, &path, usize::MAX)
-        {
-            split(&Host, &path, MAX_DEPTH, &mut catalogs);
+    for path in above.iter().flat_map(|folder| children(&Host, folder)).filter(is_other) {
+        let nearby =
+            if may_be_named_as_a_catalog(&path) { vec![path] } else { children(&Host, &path) };
+        for path in nearby.into_iter().filter(is_other) {
+            if may_be_named_as_a_catalog(&path) && has_blobs(&Host, &path, usize::MAX) {
+                split(&Host, &path, MAX_DEPTH, &mut catalogs);
+            }
         }
     }
     catalogs
@@ -53,30 +57,59 @@ pub fn find_beside(top: &Path, bundles: &[PathBuf]) -> Vec<PathBuf> {
 
 /// The catalog on this machine that has a file, or had it before it was deleted.
 pub fn find_around(file: &Path) -> Option<PathBuf> {
-    if !has_extension(file) || file.exists() && !has_blobs(&Host, file, 0) {
+    let absolute = path::absolute(file).ok()?;
+    let is_in_repository = |folder: &&Path| !folder.join(".git").exists();
+    let folders = absolute.ancestors().skip(1).take(MAX_DEPTH).take_while(is_in_repository);
+    for folder in folders {
+        if folder.file_name()?.to_string_lossy().contains("catalog-template") {
+            return None;
+        }
+        if may_be_named_as_a_catalog(folder) && has_blobs(&Host, folder, usize::MAX) {
+            let catalogs = find_all(&Host, folder).ok()?;
+            let root = catalogs.into_iter().find(|catalog| absolute.starts_with(catalog))?;
+            // As the user spells it, unless it is above that.
+            let mut spelt = file.ancestors().filter(|folder| *folder != Path::new(""));
+            let spelt = spelt.find(|folder| path::absolute(folder).is_ok_and(|own| own == root));
+            return Some(spelt.map_or(root, Path::to_owned));
+        }
+    }
+    if file.ancestors().any(is_template_or_test) || !has_blobs(&Host, file, 0) {
         return None;
     }
-    let mut folders = file.ancestors().skip(1).take(MAX_DEPTH);
-    let root = folders.find(|folder| is_named_like_a_catalog(folder))?;
-    let catalogs = find_all(&Host, root).ok()?;
-    catalogs.into_iter().find(|catalog| file.starts_with(catalog))
+    // A package's blobs may be spread over the files of its folder.
+    let folder = file.parent().filter(|folder| *folder != Path::new(""));
+    Some(folder.filter(|_| !may_be_named_as_a_catalog(file)).unwrap_or(file).to_owned())
 }
 
-/// `folder` has blobs somewhere below it.
 fn split(tree: &dyn Tree, folder: &Path, depth: usize, catalogs: &mut Vec<PathBuf>) {
-    let mut parts = children(tree, folder);
-    parts.retain(|part| is_folder(tree, part) && !name_of(part).contains("catalog-template"));
-    let is_usual =
-        |part: &PathBuf| is_named_like_a_catalog(part) && has_blobs(tree, part, usize::MAX);
+    let (mut parts, files): (Vec<_>, Vec<_>) =
+        children(tree, folder).into_iter().partition(|path| is_folder(tree, path));
+    parts.retain(|part| !part.to_string_lossy().ends_with("catalog-templates"));
+    let (releases, mut files): (Vec<_>, Vec<_>) =
+        files.into_iter().partition(|file| is_named_after_a_release(file));
+    parts.extend(releases);
+    files.retain(|file| may_hold_blobs(file));
+    let has = |name: &str| tree.entry(&folder.join(name)).is_ok();
+    let starts_one = |part: &PathBuf| {
+        // `opm generate dockerfile` writes that file beside a catalog.
+        let is_project =
+            has(".git") || tree.entry(&part.with_added_extension("Dockerfile")).is_ok();
+        let is_usual = is_named_as_a_catalog(part) || is_project && may_be_named_as_a_catalog(part);
+        (is_named_after_a_release(part) || is_usual && !has(".indexignore"))
+            && has_blobs(tree, part, usize::MAX)
+    };
     let is_several = depth > 0
-        && tree.entry(&folder.join(".indexignore")).is_err()
-        && (parts.iter().any(is_usual) || share_a_package(tree, &parts))
-        && !has_blobs(tree, folder, 1);
+        && (parts.iter().any(starts_one) || share_a_package(tree, &parts))
+        && !matches!(format_among(tree, &files), Some((Format::FileBased, _)));
     if !is_several {
         return catalogs.push(folder.to_owned());
     }
-    for part in parts.iter().filter(|part| has_blobs(tree, part, usize::MAX)) {
-        split(tree, part, depth - 1, catalogs);
+    for part in &parts {
+        let format = first_format(tree, part, usize::MAX).map(|(format, _)| format);
+        // A release with no blob at all is one whose render has failed.
+        if format.map_or(is_named_after_a_release(part), |format| format == Format::FileBased) {
+            split(tree, part, depth - 1, catalogs);
+        }
     }
 }
 
@@ -86,32 +119,12 @@ fn share_a_package(tree: &dyn Tree, parts: &[PathBuf]) -> bool {
     let mut names = BTreeSet::new();
     for part in parts {
         for package in children(tree, part).iter().filter(|path| is_folder(tree, path)) {
-            if !names.insert(name_of(package).to_owned()) {
+            if !names.insert(package.file_name().map(OsStr::to_owned)) {
                 return !has_blobs(tree, part, 1) && has_blobs(tree, package, 1);
             }
         }
     }
     false
-}
-
-fn is_named_like_a_catalog(folder: &Path) -> bool {
-    let name = name_of(folder);
-    let is_kubernetes = |version: KubeVersion| version >= table::BUNDLES_ON_OPENSHIFT;
-    USUAL_FOLDERS.contains(&name)
-        || release_in(name).is_some()
-        || minor_version_in(name).is_some_and(|text| text.parse().is_ok_and(is_kubernetes))
-}
-
-/// The release of OpenShift that a folder or a tag is named after, as `v4.18` or `catalog-4.18`.
-pub fn release_in(name: &str) -> Option<OpenShiftVersion> {
-    let release: OpenShiftVersion = minor_version_in(name)?.parse().ok()?;
-    (release.kube_version() >= table::BUNDLES_ON_OPENSHIFT).then_some(release)
-}
-
-fn minor_version_in(name: &str) -> Option<&str> {
-    let word = name.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
-    let version = &name[word.len()..];
-    (version.matches('.').count() == 1).then_some(version)
 }
 
 fn has_blobs(tree: &dyn Tree, path: &Path, depth: usize) -> bool {
@@ -129,7 +142,7 @@ fn first_format(tree: &dyn Tree, top: &Path, depth: usize) -> Option<(Format, Pa
             || path == top && is_folder(tree, top);
         if is_folder && depth > 0 {
             pending.extend(children(tree, &path).into_iter().map(|child| (child, depth - 1)));
-        } else if !is_folder && has_extension(&path) {
+        } else if !is_folder && may_hold_blobs(&path) {
             batch.push(path);
         }
         if batch.len() == batch_length || pending.is_empty() {
@@ -183,13 +196,4 @@ fn is_folder(tree: &dyn Tree, path: &Path) -> bool {
         Ok(Entry::Link(_)) => tree.list(path).is_ok(),
         entry => matches!(entry, Ok(Entry::Directory)),
     }
-}
-
-fn has_extension(file: &Path) -> bool {
-    let extension = file.extension().unwrap_or_default();
-    EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
-}
-
-fn name_of(path: &Path) -> &str {
-    path.file_name().and_then(OsStr::to_str).unwrap_or_default()
 }

@@ -2,13 +2,15 @@
 
 mod discover;
 mod model;
+mod naming;
 mod read;
 mod sniff;
 
-pub use discover::{find_all, find_around, find_beside, format_of, release_in, unrendered};
+pub use discover::{find_all, find_around, find_beside, format_of, unrendered};
 pub use model::{Api, Bundle, Channel, Entry, Origin, Package, Requirement};
+pub use naming::release_in;
 pub use read::{Embedded, read};
-pub use sniff::Format;
+pub use sniff::{Format, sniff};
 
 #[derive(Default)]
 pub struct Catalog {

@@ -23,7 +23,7 @@ pub enum Format {
 pub fn sniff(file: &mut dyn Read) -> Option<Format> {
     let (mut file, mut start) = (DecodeReaderBytes::new(file), Vec::new());
     let mut wanted = FIRST_READ_BYTES;
-    while start.len() as u64 <= limits::MAX_SNIFFED_BYTES {
+    while (start.len() as u64) < limits::MAX_SNIFFED_BYTES {
         if file.by_ref().take(wanted).read_to_end(&mut start).ok()? == 0 {
             break;
         }

@@ -511,6 +511,12 @@ codes! {
     /// `skipRange` of the next version in the newer channel cover it.
     Warning DEAD_END = "dead-end";
 
+    /// A catalog has no package.
+    ///
+    /// `opm` takes it, and it offers nothing. Render it again, and see that `.indexignore` does not
+    /// hide its files.
+    Warning EMPTY_CATALOG = "empty-catalog";
+
     /// An edge leads to a lower version.
     ///
     /// Classic OLM downgrades along it, and OLM v1 does not follow it. Note that `1.0.0-1` is lower

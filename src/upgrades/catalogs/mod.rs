@@ -40,6 +40,9 @@ pub fn compare(sides: [(&str, check::Report); 2], is_verbose: bool) -> Result<Re
         new.locate(finding);
         new_name.clone_into(&mut finding.facts.bundle);
     }
+    // An edge from another channel may be found by both.
+    let mut seen = HashSet::new();
+    findings.retain(|own| own.is_flaw() || seen.insert(format!("{:?}{}", own.line, own.message)));
     summary.catalogs = [old, new];
     Ok(Report { summary, findings })
 }

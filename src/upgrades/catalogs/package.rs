@@ -1,6 +1,7 @@
 //! What becomes of one package's channels, and of those who subscribe to them.
 
 use super::summary::{ChannelChange, PackageChange, State, Step};
+use crate::base::limits;
 use crate::base::text::listed;
 use crate::check::{Broken, CheckedPackage, Finding, Subject, VERSIONS_SHOWN, brief};
 use crate::olm::catalog::{Bundle, Channel, Package};
@@ -23,7 +24,11 @@ pub fn compare(
         match new.package.channel(&channel.name) {
             None => {
                 own.state = State::Removed;
-                findings.push(removed_channel(&new.package, channel, &running, olm));
+                let (ways, stuck) = ways_out(&new.package, running, olm);
+                for way in &ways {
+                    upgrades_into(old, new, way, &mut broken);
+                }
+                findings.push(removed_channel(&new.package, channel, &ways, stuck));
             }
             Some(kept) => {
                 own.head = head(&new.package, kept).map(Into::into);
@@ -32,7 +37,8 @@ pub fn compare(
                     Some(graph) => {
                         own.versions = steps(&graph, &running);
                         findings.extend(new.stranded(&graph));
-                        upgrades_of_pruned(old, new, &graph, &mut broken);
+                        findings.extend(new.downgrade_into(&graph));
+                        upgrades_into(old, new, &graph, &mut broken);
                     }
                     None => own.state = State::Unknown,
                 }
@@ -110,39 +116,51 @@ fn steps(graph: &Graph, running: &[&Bundle]) -> Vec<Step> {
     nodes.map(step).collect()
 }
 
-/// `check` has judged the edges from the bundles that the new catalog has.
-fn upgrades_of_pruned(
-    old: &CheckedPackage,
-    new: &CheckedPackage,
-    graph: &Graph,
-    broken: &mut Broken,
-) {
-    for node in graph.nodes.iter().rev().filter(|node| new.member(node.name()).is_none()) {
+/// From the versions that the channel does not have. `check` has judged its own edges.
+fn upgrades_into(old: &CheckedPackage, new: &CheckedPackage, graph: &Graph, broken: &mut Broken) {
+    for node in graph.nodes.iter().rev().filter(|node| node.entry.is_none()) {
         if let Some(from) = old.member(node.name())
             && let Some(to) = graph.next(node).and_then(|next| new.member(next.name()))
         {
+            let can_be_mended = to.can_be_mended || node.next == Some(graph.head);
             for finding in to.upgrade_from(from, &StoredVersions::new(&from.outline), false) {
-                broken.add(finding, node.bundle, node.next == Some(graph.head));
+                broken.add(finding, node.bundle, can_be_mended);
             }
         }
     }
 }
 
-fn removed_channel(new: &Package, channel: &Channel, running: &[&Bundle], olm: Olm) -> Finding {
-    let mut candidates: Vec<_> = new.channels.iter().filter(|other| other.is_valid).collect();
-    candidates.sort_by_key(|other| other.name != new.default_channel);
-    let (mut stuck, mut ways) = (running.to_vec(), Vec::new());
-    for other in candidates {
-        let Some(graph) = Graph::new(new, other, olm, &stuck) else { continue };
+/// The channels that the subscribers of a removed one can change to, and the versions with none.
+fn ways_out<'p>(
+    new: &'p Package,
+    mut stuck: Vec<&'p Bundle>,
+    olm: Olm,
+) -> (Vec<Graph<'p>>, Vec<&'p Bundle>) {
+    let others = new.channels.iter().filter(|channel| channel.name != new.default_channel);
+    let candidates = new.channel(&new.default_channel).into_iter().chain(others);
+    let mut ways = Vec::new();
+    for channel in candidates.filter(|own| own.is_valid).take(limits::MAX_CHANNELS_TRIED) {
+        let Some(graph) = Graph::new(new, channel, olm, &stuck) else { continue };
+        let has_a_way = |node: &Node| !node.is_stranded && node.version <= graph.head().version;
         let before = stuck.len();
-        stuck.retain(|bundle| graph.node(&bundle.name).is_none_or(|node| node.is_stranded));
+        stuck.retain(|bundle| !graph.node(&bundle.name).is_some_and(has_a_way));
         if stuck.len() < before {
-            ways.push(brief(&other.name));
+            ways.push(graph);
         }
         if stuck.is_empty() {
             break;
         }
     }
+    (ways, stuck)
+}
+
+fn removed_channel(
+    new: &Package,
+    channel: &Channel,
+    ways: &[Graph],
+    stuck: Vec<&Bundle>,
+) -> Finding {
+    let ways: Vec<_> = ways.iter().map(|way| brief(&way.channel.name)).collect();
     let (package, name, versions) = (brief(&new.name), brief(&channel.name), versions(stuck));
     let mut message = format!("{package} no longer has the channel {name}");
     let mut finding: Finding = if versions.is_empty() {
@@ -151,8 +169,8 @@ fn removed_channel(new: &Package, channel: &Channel, running: &[&Bundle], olm: O
     } else {
         let stuck = brief(&listed(&versions, VERSIONS_SHOWN));
         message += &format!(", and no other channel upgrades {stuck}");
-        let fix =
-            "put it back, or let the skipRange of another channel's head cover those versions";
+        let fix = "put it back, or let a higher version in another channel cover those with \
+                   its skipRange";
         codes::CHANNEL_REMOVED.finding(message, fix)
     };
     finding = finding.at(&new.origin.file, new.origin.line);

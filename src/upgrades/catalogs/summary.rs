@@ -163,7 +163,7 @@ impl Describe for Summary {
         let (total, stranded) = (steps().count(), steps().filter(|step| step.stranded).count());
         let olm = if self.olm == Olm::V1 { "OLM v1" } else { "classic OLM" };
         let mut line = format!(
-            "On {olm}, {} of {} in the channels that remain reach the head",
+            "On {olm}, {} of {} in the channels that remain have edges to the head",
             total - stranded,
             counted(total, "version"),
         );

@@ -160,6 +160,22 @@ fn a_missing_edge_strands_as_surely_as_the_pipeline_needs_it() {
 }
 
 #[test]
+fn a_copy_does_not_hide_the_graph_and_what_does_is_named() {
+    let sandbox = chain(&["1.0.0", "1.1.0"], &[("1.1.0", "")]);
+    let settings = format!("{PACKAGE}/ci.yaml");
+    sandbox.write(&settings, "updateGraph: replaces-mode");
+    sandbox.link(&format!("{PACKAGE}/newest"), "1.1.0");
+    sandbox.tool(&format!("cp -R {PACKAGE}/1.1.0 {PACKAGE}/latest"));
+    check_with(&sandbox, PACKAGE, &["error stranded"; 2]);
+    let run = |source: &str| sandbox.run(&format!("cpb check {source}")).succeeds();
+    run(&file("1.1.0", CSV)).prints("Not judged: the upgrades from other versions");
+    edit(&sandbox, &file("latest", ANNOTATIONS), "stable,fast", "stable");
+    run(PACKAGE).prints("Not judged: the graph of a package with two bundles of one name");
+    sandbox.write(&settings, "fbc: {enabled: true}");
+    run(PACKAGE).prints("Not judged: the graph of a package whose ci.yaml");
+}
+
+#[test]
 fn a_replaces_chain_may_lead_through_another_channel() {
     let sandbox = chain(&["1.0.0", "1.1.0", "1.2.0"], &[]);
     edit(&sandbox, &file("1.1.0", ANNOTATIONS), "stable,fast", "fast");
@@ -205,7 +221,7 @@ fn each_file_is_opened_once() {
     let sandbox = package();
     for (arguments, files) in [(file("1.1.0", "image"), 4), (PACKAGE.to_owned(), 9)] {
         let mut strace = Command::new("strace");
-        strace.args(["-e", "trace=/^open"]).arg(binary()).args(["check", &arguments]);
+        strace.args(["-ze", "trace=/^open"]).arg(binary()).args(["check", &arguments]);
         let calls = strace.current_dir(sandbox.path("")).run().succeeds().stderr;
         assert_eq!(calls.matches(".yaml\"").count(), files, "{calls}");
     }

@@ -35,6 +35,8 @@ fn every_version_of_the_old_catalog_needs_a_way_to_the_new_head() {
         (&[("stable", "1.0.0"), kept], &["error stranded"]),
         (&[("stable", "1.2.0 range:<1.2.0")], &["warning channel-removed"]),
         (&[("2.0", "2.0.0"), kept], &["error channel-removed"]),
+        (&[("1.0", "1.0.0 range:>1.0.0")], &["error channel-removed", "warning empty-skip-range"]),
+        (&[("stable", "1.0.0; 1.0.1 r:1.0.0 range:>=1.0.0"), kept], &["warning downgrade-edge"]),
         (&[("stable", "1.1.0; 1.2.0"), kept], &["error invalid-catalog"]),
     ] {
         let sandbox = catalogs(&[&Package::new("a", OLD)], &[&Package::new("a", channels)]);
@@ -106,6 +108,26 @@ fn the_upgrade_of_a_pruned_version_is_judged_by_what_the_old_catalog_has() {
     let (report, labels) = compare(&sandbox, "old.json new.json");
     assert_eq!(labels, ["error upgrade-drops-install-mode"]);
     assert_eq!(report["findings"][0]["file"], "new.json");
+}
+
+#[test]
+fn a_failing_upgrade_into_any_new_bundle_is_an_error() {
+    let mode = |name: &str| json!({"installModes": [{"type": name, "supported": true}]});
+    let package = |channel: &str, entries: &str| {
+        let versions = entries.split("; ").map(|entry| &entry[..5]);
+        versions.fold(Package::new("a", &[(channel, entries)]), |package, version| {
+            let name = if version == "1.0.0" { "OwnNamespace" } else { "AllNamespaces" };
+            package.with(version, "olm.csv.metadata", mode(name))
+        })
+    };
+    let failure = "error upgrade-drops-install-mode";
+    for (new, expected) in [
+        (package("a", "1.0.0; 2.0.0 r:1.0.0; 2.0.1 r:2.0.0"), &[failure][..]),
+        (package("b", "2.0.0 r:1.0.0"), &[failure, "warning channel-removed"]),
+    ] {
+        let sandbox = catalogs(&[&package("a", "1.0.0")], &[&new]);
+        assert_eq!(compare(&sandbox, "old.json new.json").1, expected);
+    }
 }
 
 #[test]

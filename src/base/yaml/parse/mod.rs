@@ -50,7 +50,11 @@ impl<'s> Parser<'s> {
             dialect,
             scanner: Scanner::new(source, dialect),
             token: Token::new(End, 1, 0..0),
-            document: Document::default(),
+            // To grow from nothing costs a small document a tenth of its time.
+            document: Document {
+                nodes: Vec::with_capacity((source.len() / 16).min(4096)),
+                ..Document::default()
+            },
             children: Vec::with_capacity(64),
             tally: Tally::default(),
             tag_prefixes: BTreeMap::new(),

@@ -65,6 +65,13 @@ impl Declared {
         Origin { file: self.csv_file().into(), line: edge.map(|edge| edge.place.line) }
     }
 
+    /// As far as the graph goes. A folder `latest` often is.
+    pub fn is_copy_of(&self, other: &Self) -> bool {
+        (&self.version, &self.channels, &self.skip_range)
+            == (&other.version, &other.channels, &other.skip_range)
+            && self.entry().named().eq(other.entry().named())
+    }
+
     fn csv_file(&self) -> &Path {
         &self.member.outline.csv_file
     }

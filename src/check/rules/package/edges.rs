@@ -29,6 +29,15 @@ pub fn check(checked: &CheckedPackage, graphs: &[&Graph], findings: &mut Vec<Fin
     }
 }
 
+impl CheckedPackage {
+    /// The same for the versions that are running, and that the channel does not have.
+    pub fn downgrade_into(&self, graph: &Graph) -> Option<Finding> {
+        let (old, new) =
+            edges_downwards(graph).into_iter().rfind(|(old, _)| old.entry.is_none())?;
+        Some(downgrade(self, graph, old, new))
+    }
+}
+
 /// A range that covers higher versions counts only where OLM follows it.
 fn edges_downwards<'g>(graph: &'g Graph) -> Vec<(&'g Node<'g>, &'g Node<'g>)> {
     let mut edges = Vec::new();

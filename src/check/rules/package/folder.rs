@@ -6,6 +6,7 @@ use std::path::Path;
 use super::CheckedPackage;
 use super::declared::{self, Declared};
 use crate::base::limits;
+use crate::check::Options;
 use crate::check::findings::Finding;
 use crate::olm::bundle;
 use crate::olm::catalog::{Bundle, Channel, Entry, Package};
@@ -14,6 +15,11 @@ use crate::olm::pipeline::UpdateGraph;
 use crate::olm::target::Olm;
 use crate::olm::version;
 use crate::report::codes::Severity;
+
+const PARTIAL: &str = "the upgrades from other versions, for which name the package's folder";
+const IN_A_CATALOG: &str = "the graph of a package whose ci.yaml puts it in a file-based catalog";
+const AMBIGUOUS: &str =
+    "the graph of a package with two bundles of one name, or one with no version";
 
 /// By the package's name.
 #[derive(Default)]
@@ -25,18 +31,31 @@ impl Folders {
         packages.entry(declared.package.clone()).or_default().push(declared);
     }
 
-    pub fn check(self, olm: Olm, findings: &mut Vec<Finding>) -> Vec<CheckedPackage> {
+    pub fn check(
+        self,
+        options: &Options,
+        findings: &mut Vec<Finding>,
+        not_judged: &mut BTreeSet<&'static str>,
+    ) -> Vec<CheckedPackage> {
+        let olm = options.target.olm;
         let (Self(packages), mut all) = (self, Vec::new());
         // A project has only its latest bundle.
         let may_be_whole = packages.values().flatten().nth(1).is_some();
         for (name, bundles) in packages {
             let sources: Vec<_> = bundles.iter().map(|bundle| &*bundle.member.source).collect();
-            let is_whole =
-                may_be_whole && !name.is_empty() && bundle::have_no_other_siblings(&sources);
+            let has_all = bundle::have_no_other_siblings(&sources);
+            let is_whole = may_be_whole && !name.is_empty() && has_all;
             let folder = Folder::new(&bundles, is_whole);
+            if !has_all && sources.iter().any(|source| is_in_a_package_folder(source)) {
+                not_judged.insert(PARTIAL);
+            } else if is_whole && bundles.len() > 1 && !folder.knows_graph {
+                let is_elsewhere = folder.update_graph == Some(UpdateGraph::FileBased);
+                not_judged.insert(if is_elsewhere { IN_A_CATALOG } else { AMBIGUOUS });
+            }
             declared::check(&bundles, &folder.by_name, is_whole, findings);
             if !name.is_empty() {
-                let checked = folder.package(true);
+                let mut checked = folder.package(true);
+                checked.mark_unpublished(options.published.as_ref());
                 let own = checked.check(olm);
                 let uncertain = folder.stranded_as_declared(&checked, olm, &own);
                 findings.extend(own.into_iter().chain(uncertain));
@@ -45,6 +64,11 @@ impl Folders {
         }
         all
     }
+}
+
+fn is_in_a_package_folder(source: &str) -> bool {
+    let path = Path::new(source);
+    bundle::is_named_like_a_version(path) && path.is_dir()
 }
 
 struct Folder<'d> {
@@ -65,7 +89,7 @@ impl<'d> Folder<'d> {
             _ => None,
         };
         let knows_graph = is_whole
-            && by_name.len() == bundles.len()
+            && bundles.iter().all(|bundle| bundle.is_copy_of(by_name[&*bundle.member.name]))
             && bundles.iter().all(|bundle| bundle.version.is_some())
             && update_graph != Some(UpdateGraph::FileBased);
         Self { bundles, by_name, update_graph, knows_graph }

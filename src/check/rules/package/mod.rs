@@ -8,6 +8,7 @@ mod folder;
 mod stranded;
 mod upgrades;
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 pub use declared::Declared;
@@ -44,14 +45,35 @@ pub struct Member {
     pub source: String,
     pub outline: Rc<Outline>,
     pub judge: Judge,
-    /// Whether the user named it, and not a folder or a catalog that has it.
-    pub is_named: bool,
+    /// Whether it is the user's to change: they named it, or it is new in its catalog.
+    pub can_be_mended: bool,
+}
+
+/// Each bundle as `PACKAGE/NAME`.
+pub struct Published(HashSet<String>);
+
+impl Published {
+    pub fn new<'p>(packages: impl Iterator<Item = &'p CheckedPackage>) -> Self {
+        let mut names = HashSet::new();
+        for CheckedPackage { package, members, .. } in packages {
+            names.extend(members.iter().map(|own| format!("{}/{}", package.name, own.name)));
+        }
+        Self(names)
+    }
 }
 
 impl CheckedPackage {
     /// `members` are in the order of the package's bundles.
     pub fn from_catalog(package: Package, members: Vec<Member>) -> Self {
         Self { package, members, inferred: Vec::new(), is_folder: false }
+    }
+
+    pub fn mark_unpublished(&mut self, published: Option<&Published>) {
+        let Some(Published(names)) = published else { return };
+        for member in &mut self.members {
+            let name = format!("{}/{}", self.package.name, member.name);
+            member.can_be_mended |= !names.contains(&name);
+        }
     }
 
     pub fn member(&self, name: &str) -> Option<&Member> {

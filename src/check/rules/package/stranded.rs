@@ -119,8 +119,8 @@ fn missing_edge(successor: &Node, ends: &[&Node]) -> MissingEdge {
     edge
 }
 
-/// The `skipRange` of `successor`, with `ends` within it. `None` where OLM would misread it, as it does
-/// a version with an `x`.
+/// The `skipRange` of `successor`, with `ends` within it. `None` where OLM would misread it, as
+/// it does a version with an `x`.
 pub fn widened_range(successor: &Node, ends: &[&Node]) -> Option<String> {
     let added = match ends {
         [] => return None,

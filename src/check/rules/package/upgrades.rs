@@ -36,7 +36,7 @@ pub fn check(checked: &CheckedPackage, graphs: &[Graph], findings: &mut Vec<Find
 
     for (bundle, earlier) in bundles.iter().zip(&predecessors) {
         for new in checked.members_named(&bundle.name) {
-            let can_be_mended = new.is_named || heads.contains(bundle.name.as_str());
+            let can_be_mended = new.can_be_mended || heads.contains(bundle.name.as_str());
             let mut broken = Broken::default();
             for &index in earlier.iter().rev() {
                 let Some(old) = checked.member(&bundles[index].name) else { continue };

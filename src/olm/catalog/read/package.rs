@@ -96,7 +96,8 @@ fn report_repeated(draft: &Draft, report: &mut Reporter) {
         if !others.is_empty() {
             message += &format!(", and repeats {} too", counted(others.len(), "other blob"));
         }
-        report.invalid(&second.origin, &message, "keep one copy of the package");
+        let fix = "keep one copy of the package; if these are separate catalogs, name each of them";
+        report.invalid(&second.origin, &message, fix);
     }
     for (second, first) in others.iter().filter(|_| packages.is_empty()) {
         let (name, place) = (brief(&second.name), first.seen_from(&second.origin));

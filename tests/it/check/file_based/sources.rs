@@ -1,11 +1,13 @@
 //! Where a catalog is found, and where it starts.
 
+use std::process::Command;
+
 use serde_json::{Value, json};
 
 use super::{SOUND, STRANDING, check_with};
-use crate::support::Sandbox;
 use crate::support::blobs::Package;
 use crate::support::handmade::{Handmade, Layer, gzip};
+use crate::support::{Run, Sandbox, binary};
 
 const LABEL: &str = "operators.operatorframework.io.index";
 
@@ -48,6 +50,7 @@ fn a_folder_is_several_catalogs_only_where_its_names_say_so() {
         (["v4.18", "latest"], &["top/latest", "top/v4.18"]),
         (["staging/lantern", "prod/lantern"], &["top/prod", "top/staging"]),
         (["v4.18/catalog/a", "v4.19/catalog/a"], &["top/v4.18/catalog", "top/v4.19/catalog"]),
+        (["v4-18", "v4-19"], &["top/v4-18", "top/v4-19"]),
     ] {
         let sandbox = Sandbox::new();
         sandbox.write("top/README.md", "Some words");
@@ -60,7 +63,52 @@ fn a_folder_is_several_catalogs_only_where_its_names_say_so() {
     for folder in ["lantern", "copy"] {
         sandbox.write(&format!("top/{folder}/catalog.json"), lantern(SOUND));
     }
-    sandbox.run("cpb check top").fails(1, &["invalid-catalog"]);
+    sandbox.run("cpb check top").fails(1, &["invalid-catalog"]).prints("name each of them");
+    for file in ["files/v4.18.json", "files/v4.19.json", "project/my-catalog/a"] {
+        sandbox.write(file, lantern(SOUND));
+    }
+    sandbox.write("project/my-catalog.Dockerfile", "FROM scratch");
+    let report = check_with(&sandbox, "files project", &[]);
+    assert_eq!(catalogs(&report), ["files/v4.18.json", "files/v4.19.json", "project/my-catalog"]);
+}
+
+#[test]
+fn a_release_whose_render_failed_is_not_left_out() {
+    let sandbox = Sandbox::new();
+    for (release, content) in [("v4.18", &*lantern(SOUND)), ("v4.19", ""), ("v4.20", "Error")] {
+        sandbox.write(&format!("catalogs/{release}/a/catalog.yaml"), content);
+    }
+    check_with(&sandbox, "catalogs", &["error invalid-catalog", "warning empty-catalog"]);
+    sandbox.run("cpb upgrades catalogs/v4.18 catalogs/v4.19").fails(4, &["nor any blob"]);
+}
+
+#[test]
+fn a_catalog_may_come_through_a_pipe() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.json", lantern(STRANDING));
+    for line in ["cat a.json | $0 check -", "$0 upgrades <(cat a.json) a.json"] {
+        let mut shell = Command::new("bash");
+        shell.args(["-c", line]).arg(binary()).current_dir(sandbox.path(""));
+        shell.env("CPB_TERMINATION_LOG", "log").run().fails(1, &["1 error", "stranded"]);
+    }
+}
+
+#[test]
+fn any_changed_file_of_a_catalog_selects_it() {
+    let sandbox = Sandbox::new();
+    for file in ["catalog/a/catalog.json", "my-index/a/blobs.json", "other/catalog.json"] {
+        sandbox.write(file, lantern(STRANDING));
+    }
+    for (changed, root) in [
+        ("catalog/a/catalog.json", "catalog"),
+        ("catalog/gone/README.md", "catalog"),
+        ("my-index/a/blobs.json", "my-index"),
+        ("other/catalog.json", "other/catalog.json"),
+    ] {
+        let report = check_with(&sandbox, &format!("--changed {changed}"), &["error stranded"]);
+        assert_eq!(catalogs(&report), [root]);
+    }
+    sandbox.command_in("catalog", "cpb check --changed a/catalog.json").run().exits(1);
 }
 
 #[test]
@@ -89,10 +137,11 @@ fn a_project_has_its_catalog_checked_beside_its_bundle_but_not_its_templates() {
     let report = check_with(&sandbox, "project", &["error stranded"]);
     assert_eq!(catalogs(&report), ["project/catalog"]);
     assert_eq!(report["bundles"][0]["bundle"], "project/bundle");
-    for changed in ["catalog/lantern/catalog.json", "catalog/gone/catalog.yaml"] {
-        check_with(&sandbox, &format!("--changed project/{changed}"), &["error stranded"]);
-    }
-    check_with(&sandbox, "--changed project/testdata/broken.yaml project/catalog/a.md", &[]);
+    let others = "project/testdata/broken.yaml project/catalog-templates/basic.yaml";
+    check_with(&sandbox, &format!("--changed {others}"), &[]);
+    sandbox.write("project/olm/configs/a.json", lantern(SOUND));
+    let report = check_with(&sandbox, "project", &["error stranded"]);
+    assert_eq!(catalogs(&report), ["project/catalog", "project/olm/configs"]);
 }
 
 #[test]
