@@ -511,6 +511,13 @@ codes! {
     /// `skipRange` of the next version in the newer channel cover it.
     Warning DEAD_END = "dead-end";
 
+    /// An object takes a fixed node port or address, or is the default PriorityClass.
+    ///
+    /// Classic OLM creates an object again before it updates it, and the API server then finds that
+    /// value taken. That happens in each upgrade, and in a first install on a busy cluster. Leave
+    /// the field out.
+    Warning FIXED_ALLOCATION = "fixed-allocation";
+
     /// A catalog has no package.
     ///
     /// `opm` takes it, and it offers nothing. Render it again, and see that `.indexignore` does not

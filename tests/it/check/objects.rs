@@ -169,3 +169,11 @@ fn schemas() {
         assert_judged_as_by_server(&sandbox, EXTRA, expected);
     }
 }
+
+#[test]
+fn a_fixed_address_is_a_warning_on_classic_olm_alone() {
+    let sandbox = Sandbox::with_bundle();
+    edit(&sandbox, SERVICE, "  ports:", "  clusterIP: 10.96.0.19\n  ports:");
+    check(&sandbox, &["warning fixed-allocation"]);
+    super::check_with(&sandbox, "image --olm v1", &[]);
+}

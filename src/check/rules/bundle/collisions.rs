@@ -1,4 +1,4 @@
-//! Objects that share their name with another, or with one that OLM or the cluster makes.
+//! Objects that collide with another, or with one that OLM or the cluster makes.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,6 +18,7 @@ pub fn check(checked: &Checked, findings: &mut Findings) {
     }
     webhook_secrets(checked, findings);
     exported_accounts(checked, findings);
+    fixed_allocations(checked, findings);
     let mut earlier = BTreeMap::new();
     for (file, object) in checked.contents.installed_by(Olm::V1) {
         let key = (object.kind.name, object.name.as_str());
@@ -28,6 +29,19 @@ pub fn check(checked: &Checked, findings: &mut Findings) {
             None => None,
         };
         findings.extend(finding.map(|finding| finding.on(Targets::V1).in_file(&file.path)));
+    }
+}
+
+/// OLM repeats a plan's steps when it fails to record them, and tries to create before it updates.
+fn fixed_allocations(checked: &Checked, findings: &mut Findings) {
+    for (file, object) in checked.contents.installed_by(Olm::Classic) {
+        let Some(claim) = object.footprint.claims.first() else { continue };
+        let message = format!(
+            "the {} {} takes {}, so the plan fails whenever OLM sends it a second time",
+            object.kind.name, object.name, claim.value
+        );
+        let finding = claim.place.finding(codes::FIXED_ALLOCATION, message, "leave the field out");
+        findings.push(finding.on(Targets::CLASSIC).in_file(&file.path));
     }
 }
 
