@@ -38,7 +38,7 @@ mod net;
 #[cfg_attr(not(feature = "network"), expect(dead_code, unused_imports))]
 mod olm;
 
-#[cfg_attr(not(feature = "network"), expect(dead_code, unused_imports))]
+#[cfg_attr(not(feature = "network"), expect(dead_code))]
 mod base;
 
 #[cfg(fuzzing)]
