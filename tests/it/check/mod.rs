@@ -323,11 +323,7 @@ fn near_the_limit_it_warns_and_lists_the_icon() {
         (950_000..size["stock_bytes"].as_u64().unwrap())
             .contains(&size["icon_bytes"].as_u64().unwrap())
     );
-    check_with(
-        &sandbox,
-        "image ./missing",
-        &["error cannot-open", "warning near-limit", "warning replaces-unknown"],
-    );
+    check_with(&sandbox, "image ./missing", &["error cannot-open", "warning near-limit"]);
     sandbox.run("cpb check image").succeeds().prints("(the icon").prints("[###################.]");
 }
 
