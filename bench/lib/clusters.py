@@ -1,5 +1,9 @@
 """The clusters of bench/doctor."""
 
+# They test that pods are grouped in linear time, that no Job is matched against every Subscription,
+# that copied CSVs are neither downloaded nor kept, and that a cause is followed with no list of
+# CRDs.
+
 import base64
 import hashlib
 import time

@@ -1,4 +1,9 @@
 //! Re-encoding never changes an object. The judge is Kubernetes' own decoder, in kubectl.
+//!
+//! So a file is left alone if it has a tag, a merge key or a duplicate key, on which decoders
+//! differ; text after the end of a document; an empty first document; a last line of a multiple of
+//! 4,096 bytes with no line feed, which Kubernetes drops; UTF-16 or a byte-order mark inside a
+//! document; or JSON with a fraction or several objects, which has a decoder of its own.
 
 use std::path::Path;
 

@@ -1,4 +1,9 @@
 //! Where a dump proves that there is nothing more, as `--save` records it.
+//!
+//! A list from one namespace covers that namespace, and one from several covers each namespace in
+//! which the dump has an object. A must-gather's folder covers its namespace, or the cluster. An
+//! empty list that is typed, or named by its file, covers the namespace in its path, or else all.
+//! A single object, one page of a list and a damaged file cover nothing.
 
 use serde_json::{Value, json};
 

@@ -1,4 +1,8 @@
 //! Runs the cases of one OLM. One cluster serves them all, since it is slow to start.
+//!
+//! A case of `doctor` has to paste every uncommented command that changes the cluster, but for the
+//! one that wakes OLM. A pasted fix may write only that install's objects, as the audit log shows.
+//! The install has to recover, and other installs, CRDs and custom resources have to be unchanged.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
