@@ -37,6 +37,10 @@ pub const MAX_IMPLIED_ENTRIES: usize = 100_000;
 pub const MAX_CHANNELS_TRIED: usize = 200;
 /// The comparisons of a catalog's bundles with its compound constraints.
 pub const MAX_CONSTRAINT_STEPS: usize = 200_000_000;
+/// The operators of one namespace, with their dependencies, whose upgrades are predicted.
+pub const MAX_RESOLVED_BUNDLES: usize = 1000;
+/// The upgrades from a running version to its head.
+pub const MAX_UPGRADE_STEPS: usize = 2000;
 
 /// `annotations.yaml`, a kubeconfig, a token or a certificate file.
 pub const MAX_SETTINGS_BYTES: u64 = 4 * MIB;
@@ -148,6 +152,8 @@ pub const MAX_DUMP_JSON_DEPTH: usize = 120;
 pub const MAX_DUMP_KEPT_OBJECTS: usize = 100_000;
 /// The data of the bundles in a dump that is kept, in case one of them has to be checked.
 pub const MAX_KEPT_BUNDLE_BYTES: u64 = 32 * MIB;
+/// The CRDs and custom resources of a dump that `upgrades` keeps whole, as JSON.
+pub const MAX_KEPT_WHOLE_BYTES: usize = 256 << 20;
 /// The end of a container's log that is kept. A Go crash puts its reason above a long trace.
 pub const LOG_TAIL_BYTES: usize = 32 << 10;
 

@@ -15,11 +15,11 @@ mod summary;
 mod verdict;
 
 pub use catalog::{CheckedCatalog, ensure_packages_exist};
-pub use cluster::Cluster;
+pub use cluster::{Cluster, gates_of};
 pub use findings::{Facts, Finding, Subject, brief};
 pub use folding::fold_versions;
 pub use options::{Options, Sizes};
-pub use pair::Pair;
+pub use pair::Assessed;
 pub use rules::package::{Broken, CheckedPackage, Published, VERSIONS_SHOWN};
 pub use summary::Report;
 
@@ -31,7 +31,7 @@ use crate::base::failure::Failure;
 use crate::image::source::Opened;
 use crate::olm::bundle::Found;
 use crate::olm::target::{Target, Unpacker};
-use crate::report::codes::check as codes;
+use crate::report::codes::{Code, check as codes};
 use crate::report::left_out;
 use bundle::{Examined, Role};
 use findings::Mention;
@@ -45,12 +45,14 @@ use verdict::{CatalogVerdict, Verdict};
 pub fn check(source: &Opened) -> Result<Report, Failure> {
     let target = Target { unpacker: Unpacker::Cpb, ..Target::DEFAULT };
     let mut report = Checker::new(Options::offline(target)).only_bundle("", source)?;
-    report.findings.retain(may_stop_the_plan);
+    report
+        .findings
+        .retain(|finding| may_stop_the_plan(finding.code, finding.facts.field.as_deref()));
     Ok(report)
 }
 
 /// Others stop a bundle before it is unpacked, or after its plan is made.
-fn may_stop_the_plan(finding: &Finding) -> bool {
+pub fn may_stop_the_plan(code: Code, field: Option<&str>) -> bool {
     const READ_LATER: [&str; 5] = [
         "spec.install.spec.deployments",
         "spec.webhookdefinitions",
@@ -58,11 +60,11 @@ fn may_stop_the_plan(finding: &Finding) -> bool {
         "spec.nativeAPIs",
         "spec.relatedImages",
     ];
-    let field = finding.facts.field.as_deref().unwrap_or_default();
+    let field = field.unwrap_or_default();
     if READ_LATER.iter().any(|start| field.starts_with(start)) {
-        return [codes::WRONG_TYPE, codes::INVALID_QUANTITY].contains(&finding.code);
+        return [codes::WRONG_TYPE, codes::INVALID_QUANTITY].contains(&code);
     }
-    ![codes::LOOSE_VERSION, codes::KUBE_TOO_OLD, codes::CRD_NOT_ESTABLISHED].contains(&finding.code)
+    ![codes::LOOSE_VERSION, codes::KUBE_TOO_OLD, codes::CRD_NOT_ESTABLISHED].contains(&code)
 }
 
 /// Adds what the search for the bundles could not read, or left out.

@@ -3,3 +3,4 @@
 pub mod layers;
 pub mod oci;
 pub mod source;
+pub mod spool;

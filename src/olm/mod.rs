@@ -1,5 +1,5 @@
 //! What OLM reads and does: a bundle, its objects, the ConfigMap that it is stored in, the upgrade
-//! graph and the install. Nothing here makes a finding.
+//! graph, the resolvers and the install. Nothing here makes a finding.
 
 pub mod apis;
 pub mod bundle;
@@ -19,9 +19,11 @@ pub mod names;
 pub mod only_csv;
 pub mod outline;
 pub mod pipeline;
+pub mod resolver;
 pub mod shown;
 pub mod stored_versions;
 pub mod target;
 pub mod types;
 pub mod unpacker;
 pub mod version;
+pub mod version_constraint;

@@ -11,7 +11,7 @@ use super::field::Located;
 use super::target::Olm;
 
 /// The default is that of a bundle of which nothing is known.
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Outline {
     /// That of its ClusterServiceVersion.
     pub name: String,
@@ -65,7 +65,7 @@ impl Outline {
         outline
     }
 
-    fn of_csv(csv: &Csv, csv_file: PathBuf) -> Self {
+    pub fn of_csv(csv: &Csv, csv_file: PathBuf) -> Self {
         let mut selectors = Vec::with_capacity(csv.deployments.len());
         for deployment in &csv.deployments {
             let Located { value, place } = &deployment.selector;
@@ -106,6 +106,14 @@ impl Outline {
     pub fn crd(&self, name: &str) -> Option<&Rc<Crd>> {
         let found = self.crds.binary_search_by(|(_, crd)| crd.name.as_str().cmp(name));
         found.ok().map(|index| &self.crds[index].1)
+    }
+
+    /// Takes a CRD as a cluster has it, in place of any of that name.
+    pub fn set_crd(&mut self, crd: Rc<Crd>) {
+        match self.crds.binary_search_by(|(_, own)| own.name.cmp(&crd.name)) {
+            Ok(index) => self.crds[index].1 = crd,
+            Err(index) => self.crds.insert(index, (PathBuf::new(), crd)),
+        }
     }
 
     /// The object that is the same one in a cluster as `other`.

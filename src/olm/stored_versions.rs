@@ -5,10 +5,15 @@ use std::collections::BTreeMap;
 
 use super::outline::Outline;
 
-/// For a cluster that runs some bundle. The key is a CRD's name and one of its versions, and the
-/// value the name of a bundle that stores it.
+/// For a cluster that runs some bundle.
 #[derive(Default, Clone)]
-pub struct StoredVersions<'o>(BTreeMap<(&'o str, &'o str), &'o str>);
+pub struct StoredVersions<'o> {
+    /// The key is a CRD's name and one of its versions, and the value the name of a bundle that
+    /// stores it.
+    by_bundles: BTreeMap<(&'o str, &'o str), &'o str>,
+    /// The CRDs whose list was read from the cluster, with that list.
+    pub seen: Vec<(&'o str, &'o [String])>,
+}
 
 impl<'o> StoredVersions<'o> {
     /// After a first install.
@@ -19,24 +24,26 @@ impl<'o> StoredVersions<'o> {
                 stored.insert((&*crd.name, &*version.name), &*bundle.name);
             }
         }
-        Self(stored)
+        Self { by_bundles: stored, seen: Vec::new() }
     }
 
     /// Adds what is left of `earlier` after an upgrade to `bundle`. A cluster that got past a
     /// dropped version has migrated it.
-    pub fn inherit(&mut self, Self(earlier): &Self, bundle: &Outline) {
-        let Self(stored) = self;
-        for (&(crd, version), &by) in earlier {
+    pub fn inherit(&mut self, earlier: &Self, bundle: &Outline) {
+        for (&(crd, version), &by) in &earlier.by_bundles {
             if bundle.crd(crd).is_some_and(|crd| crd.version(version).is_some()) {
-                stored.entry((crd, version)).or_insert(by);
+                self.by_bundles.entry((crd, version)).or_insert(by);
             }
         }
     }
 
+    pub fn seen_of(&self, crd: &str) -> Option<&'o [String]> {
+        self.seen.iter().find(|(name, _)| *name == crd).map(|&(_, versions)| versions)
+    }
+
     /// Each version of a CRD, with a bundle that stores it.
     pub fn of(&self, crd: &'o str) -> impl Iterator<Item = (&'o str, &'o str)> {
-        let Self(stored) = self;
-        let own = stored.range((crd, "")..).take_while(move |((name, _), _)| *name == crd);
+        let own = self.by_bundles.range((crd, "")..).take_while(move |((name, _), _)| *name == crd);
         own.map(|(&(_, version), &by)| (version, by))
     }
 }

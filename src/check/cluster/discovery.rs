@@ -71,6 +71,9 @@ impl Cluster {
 
     /// In the namespace, for a kind that has one. No Secret's data is fetched.
     pub fn has(&self, kind: &str, name: &str) -> Result<bool, Failure> {
+        if self.is_read_only && kind != "ServiceAccount" {
+            return Ok(false);
+        }
         let api_version = apis::current_version(kind).unwrap_or_default();
         let api = &format!("{}/{api_version}", if api_version == "v1" { "api" } else { "apis" });
         let resource = self.resource(api_version, kind)?;

@@ -6,8 +6,11 @@ mod takeover;
 mod target;
 mod unpacker;
 
+pub use target::gates_of;
+
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use serde_json::Value as Json;
 
@@ -33,19 +36,31 @@ const DEPLOYMENT: &str = "Deployment";
 const WITH_UPDATE_RULES: [&str; 5] =
     [CRD, DEPLOYMENT, "RoleBinding", "ClusterRoleBinding", "ConfigMap"];
 
+#[derive(Clone)]
 pub struct Cluster {
-    client: Client,
+    client: Rc<Client>,
     retry: Retry<'static>,
     namespace: String,
     pub version: Version,
+    /// Whether it is asked only what it serves and which ServiceAccounts it has.
+    pub(super) is_read_only: bool,
     /// What discovery has answered so far, by `apiVersion`.
-    resources: RefCell<BTreeMap<String, Vec<Resource>>>,
+    resources: Rc<RefCell<BTreeMap<String, Vec<Resource>>>>,
 }
 
 impl Cluster {
-    pub fn new(client: Client, retry: Retry<'static>, namespace: String) -> Result<Self, Failure> {
-        let version = client.version(&retry)?;
-        Ok(Self { client, retry, namespace, version, resources: RefCell::default() })
+    pub fn new(
+        client: Rc<Client>,
+        retry: Retry<'static>,
+        namespace: String,
+    ) -> Result<Self, Failure> {
+        let (version, resources) = (client.version(&retry)?, Rc::default());
+        Ok(Self { client, retry, namespace, version, is_read_only: false, resources })
+    }
+
+    /// For a user who may make no dry run, which needs the rights of the real request.
+    pub fn read_only_in(&self, namespace: &str) -> Self {
+        Self { namespace: namespace.to_owned(), is_read_only: true, ..self.clone() }
     }
 
     pub fn namespace(&self) -> &str {
@@ -70,7 +85,8 @@ impl Cluster {
             return Ok(Vec::new());
         }
         let mut findings = Findings::new(limits::MAX_FINDINGS_IN_A_FILE);
-        for step in install::steps(olm, kind, manifest, &self.namespace) {
+        let steps = install::steps(olm, kind, manifest, &self.namespace);
+        for step in steps.into_iter().filter(|_| !self.is_read_only) {
             // Both OLMs send the rest nearly alike.
             let targets = if step.object["kind"] == CSV { Targets::CLASSIC } else { Targets::ALL };
             let tried = self.try_step(olm, step, manifest)?;

@@ -42,7 +42,8 @@ impl Cluster {
     }
 }
 
-fn gates_of(pod: &PodTemplate, release: Release) -> Gates {
+/// Those of operator-controller, which runs in this pod.
+pub fn gates_of(pod: &PodTemplate, release: Release) -> Gates {
     let image = pod.image_of("manager").unwrap_or_default().split('@').next().unwrap_or_default();
     let tag = image.rsplit_once(':').and_then(|(_, tag)| version::parse_tolerantly(tag));
     let minor = tag.filter(|version| version.major == 1).map(|version| version.minor);

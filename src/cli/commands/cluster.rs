@@ -2,6 +2,7 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::time::Duration;
 
 use crate::base::failure::{Exit, Failure};
@@ -29,7 +30,7 @@ pub struct Args {
 }
 
 pub struct Connection {
-    pub client: Client,
+    pub client: Rc<Client>,
     pub retry: Retry<'static>,
     /// The namespace of the kubeconfig's context, or else of the pod that we run in.
     pub namespace: Option<String>,
@@ -43,7 +44,7 @@ impl Args {
             files => Context::load(files, self.context.as_deref())?,
         };
         let namespace = namespace.or_else(namespace_of_pod);
-        Ok(Connection { client: Client::new(config)?, retry, namespace })
+        Ok(Connection { client: Client::new(config)?.into(), retry, namespace })
     }
 
     pub fn uses_account_of_pod(&self) -> bool {

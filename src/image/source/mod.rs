@@ -24,6 +24,15 @@ pub enum Content {
 }
 
 impl Source {
+    /// For a name that a cluster or a catalog gives, which must never be taken for a path.
+    pub fn open_image(name: &str, settings: &Settings) -> Result<Opened, Failure> {
+        let reference = name.parse().map_err(|error| {
+            let cause = format!("{} is not an image reference: {error}", name::without_user(name));
+            Failure::new(Exit::BadInput, cause, "correct it where it is written")
+        })?;
+        Self::Registry { reference, could_be_path: false }.open(settings)
+    }
+
     /// The files in which to look for a bundle.
     pub fn open(&self, settings: &Settings) -> Result<Opened, Failure> {
         match self {

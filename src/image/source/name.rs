@@ -171,7 +171,7 @@ fn split_at_colon(text: &OsStr) -> (&OsStr, Option<&OsStr>) {
 }
 
 /// Hides the `user:password@` that somebody may have put before a registry.
-fn without_user(text: &str) -> String {
+pub(super) fn without_user(text: &str) -> String {
     match text.rmatch_indices('@').find(|&(at, _)| text[at..].contains('/')) {
         Some((at, _)) => format!("[user]{}", &text[at..]),
         None => text.to_owned(),

@@ -3,13 +3,17 @@
 mod discover;
 mod model;
 mod naming;
+mod properties;
 mod read;
+mod requirement;
 mod sniff;
+mod write;
 
 pub use discover::{find_all, find_around, find_beside, format_of, unrendered};
-pub use model::{Api, Bundle, Channel, Entry, Origin, Package, Requirement};
+pub use model::{BUNDLE, Bundle, CHANNEL, Channel, Deprecation, Entry, Origin, PACKAGE, Package};
 pub use naming::release_in;
 pub use read::{Embedded, read};
+pub use requirement::{Api, Requirement};
 pub use sniff::{Format, sniff};
 
 #[derive(Default)]
@@ -42,7 +46,6 @@ pub enum FlawKind {
     PastLimit,
 }
 
-#[cfg(test)]
 impl Catalog {
     pub fn package(&self, name: &str) -> Option<&Package> {
         let found = self.packages.binary_search_by(|package| package.name.as_str().cmp(name));

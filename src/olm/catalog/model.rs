@@ -3,7 +3,13 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use crate::olm::version::Version;
+use super::requirement::{Api, Requirement};
+use crate::olm::version::{self, Version};
+
+/// The schemas of the blobs.
+pub const PACKAGE: &str = "olm.package";
+pub const CHANNEL: &str = "olm.channel";
+pub const BUNDLE: &str = "olm.bundle";
 
 /// Where something is written.
 #[derive(Debug, Clone)]
@@ -18,7 +24,17 @@ pub struct Package {
     /// These two are sorted by name, and have each name once.
     pub channels: Vec<Channel>,
     pub bundles: Vec<Bundle>,
+    pub deprecations: Vec<Deprecation>,
     pub origin: Origin,
+}
+
+/// An entry of `olm.deprecations`.
+pub struct Deprecation {
+    /// That of the blob which is deprecated.
+    pub schema: &'static str,
+    /// Empty for the package itself.
+    pub name: String,
+    pub message: String,
 }
 
 pub struct Channel {
@@ -56,30 +72,16 @@ pub struct Bundle {
     pub is_deprecated: bool,
     /// By the property `olm.deprecated`. Classic OLM never installs it.
     pub is_prohibited: bool,
+    /// Its property `olm.maxOpenShiftVersion`, as it is written.
+    pub max_openshift_version: Option<String>,
     pub origin: Origin,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Api {
-    pub group: String,
-    pub version: String,
-    pub kind: String,
-}
-
-/// What some one bundle has to be, which is installed beside the one that requires it.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Requirement {
-    Package {
-        name: String,
-        range: String,
-    },
-    Api(Api),
-    Label(String),
-    All(Vec<Self>),
-    Any(Vec<Self>),
-    Not(Vec<Self>),
-    /// A CEL rule, or a constraint that the resolver cannot read.
-    Unknown,
+impl Origin {
+    /// For what a cluster tells.
+    pub fn nowhere() -> Self {
+        Self { file: Path::new("").into(), line: None }
+    }
 }
 
 impl Package {
@@ -91,6 +93,12 @@ impl Package {
     pub fn bundle(&self, name: &str) -> Option<&Bundle> {
         let found = self.bundles.binary_search_by(|bundle| bundle.name.as_str().cmp(name));
         found.ok().map(|index| &self.bundles[index])
+    }
+
+    /// The maintainer's notice on one of its blobs.
+    pub fn deprecation(&self, schema: &str, name: &str) -> Option<&str> {
+        let found = self.deprecations.iter().find(|own| own.schema == schema && own.name == name);
+        found.map(|deprecation| deprecation.message.as_str())
     }
 }
 
@@ -116,7 +124,31 @@ impl Bundle {
             has_objects: false,
             is_deprecated: false,
             is_prohibited: false,
+            max_openshift_version: None,
             origin,
         }
+    }
+
+    /// The first requirement for which OLM v1 refuses it. It does not read `olm.label.required`.
+    pub fn dependency_for_v1(&self) -> Option<&(Requirement, Origin)> {
+        self.requirements.iter().find(|(own, _)| !matches!(own, Requirement::Label(_)))
+    }
+
+    /// Whether it is what another bundle requires. `None` if only OLM can tell.
+    pub fn meets(&self, requirement: &Requirement, own_package: &str) -> Option<bool> {
+        requirement.evaluate(&mut |part| match part {
+            Requirement::Package { name, range } => {
+                let is_within = |own| version::is_within(range, own);
+                Some(name == own_package && self.version.as_ref().is_some_and(is_within))
+            }
+            Requirement::Api(api) => Some(self.apis.contains(api)),
+            Requirement::Label(label) => Some(self.labels.contains(label)),
+            _ => None,
+        })
+    }
+
+    /// What its comparison with a requirement costs, in steps.
+    pub fn cost(&self, requirement: &Requirement) -> usize {
+        requirement.size() * (1 + self.apis.len() + self.labels.len())
     }
 }

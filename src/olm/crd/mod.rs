@@ -5,6 +5,8 @@
 mod decode;
 mod path;
 mod schema;
+#[cfg(feature = "network")]
+pub mod validate;
 
 use std::cmp::Ordering;
 use std::rc::Rc;
@@ -172,6 +174,18 @@ impl CrdVersion {
     /// By Kubernetes' priority, in which `foo` < `v1alpha1` < `v2alpha1` < `v1beta1` < `v1`.
     pub fn cmp_priority(&self, other: &Self) -> Ordering {
         priority(&self.name).cmp(&priority(&other.name)).then_with(|| other.name.cmp(&self.name))
+    }
+}
+
+/// `size` is a number, or the length that `keyword` bounds. Only a number's bound `is_exclusive`.
+pub fn breaks_bound(size: f64, keyword: &str, bound: f64, is_exclusive: bool) -> bool {
+    match keyword {
+        // Go allows for the rounding of fractions.
+        "multipleOf" if bound > 0.0 => (size / bound - (size / bound).round()).abs() > 1e-9,
+        "multipleOf" => true,
+        "minimum" | "maximum" if is_exclusive && size == bound => true,
+        _ if keyword.starts_with("min") => size < bound,
+        _ => size > bound,
     }
 }
 

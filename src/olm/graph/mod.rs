@@ -16,6 +16,8 @@ pub struct Graph<'p> {
     /// From the lowest version to the highest. Other fields are positions in this list.
     pub nodes: Vec<Node<'p>>,
     pub head: usize,
+    /// What this OLM may install, in the order in which it prefers them.
+    pub ranking: Vec<usize>,
     /// The `replaces` chain runs in a circle, for which classic OLM fails every resolution.
     pub has_cycle: bool,
     /// Of each name, sorted.
@@ -64,7 +66,8 @@ impl<'p> Graph<'p> {
         });
         let mut positions: Vec<_> = nodes.iter().map(Node::name).zip(0..).collect();
         positions.sort_unstable();
-        let mut graph = Self { package, channel, olm, nodes, head: 0, has_cycle: false, positions };
+        let (head, ranking, has_cycle) = Default::default();
+        let mut graph = Self { package, channel, olm, nodes, head, ranking, has_cycle, positions };
         graph.resolve()?;
         Some(graph)
     }

@@ -23,6 +23,7 @@ impl Graph<'_> {
             goals.extend(ranking.first());
         }
         self.mark_stranded(goals);
+        self.ranking = ranking;
         Some(())
     }
 

@@ -40,7 +40,14 @@ pub fn package(channels: &[(&str, &str)]) -> Package {
     bundles.dedup_by(|first, second| first.name == second.name);
     all.sort_by(|first, second| first.name.cmp(&second.name));
     let default_channel = channels[0].0.to_owned();
-    Package { name: "a".to_owned(), default_channel, channels: all, bundles, origin }
+    Package {
+        name: "a".to_owned(),
+        default_channel,
+        channels: all,
+        bundles,
+        deprecations: Vec::new(),
+        origin,
+    }
 }
 
 /// `OLD>NEXT` for each version, with a `!` if it is stranded. `9` and `0.5` run, and are in no

@@ -9,7 +9,7 @@ use crate::check::rules::package::VERSIONS_SHOWN;
 use crate::olm::catalog::{Api, Bundle, Catalog, Origin, Package, Requirement};
 use crate::olm::graph::Graph;
 use crate::olm::target::Olm;
-use crate::olm::version::{self, Range, Version};
+use crate::olm::version::{Range, Version};
 use crate::report::codes::check as codes;
 
 /// Tells whether all could be judged.
@@ -28,7 +28,7 @@ pub fn check(catalog: &Catalog, findings: &mut Vec<Finding>) -> bool {
                 if !resolver.may_meet(requirement, offer.package, bundle) {
                     let key = match requirement {
                         Requirement::Package { name, .. } => name.clone(),
-                        other => describe(other),
+                        other => other.to_string(),
                     };
                     unmet.entry(key).or_default().push((bundle, requirement, origin));
                 }
@@ -134,31 +134,8 @@ impl<'o> Resolver<'o> {
         package: &Package,
         bundle: &Bundle,
     ) -> Option<bool> {
-        let cost = 1 + bundle.apis.len() + bundle.labels.len();
-        self.steps = self.steps.checked_sub(cost)?;
-        // The answer of one part that decides, and the answer of the whole then.
-        let (parts, decisive, outcome) = match requirement {
-            Requirement::Package { name, range } => {
-                let is_within = |own| version::is_within(range, own);
-                return Some(
-                    *name == package.name && bundle.version.as_ref().is_some_and(is_within),
-                );
-            }
-            Requirement::Api(api) => return Some(bundle.apis.contains(api)),
-            Requirement::Label(label) => return Some(bundle.labels.contains(label)),
-            Requirement::Unknown => return None,
-            Requirement::All(parts) => (parts, false, false),
-            Requirement::Any(parts) => (parts, true, true),
-            Requirement::Not(parts) => (parts, true, false),
-        };
-        let mut is_known = true;
-        for part in parts {
-            match self.meets(part, package, bundle) {
-                Some(answer) if answer == decisive => return Some(outcome),
-                answer => is_known &= answer.is_some(),
-            }
-        }
-        is_known.then_some(!outcome)
+        self.steps = self.steps.checked_sub(bundle.cost(requirement))?;
+        bundle.meets(requirement, &package.name)
     }
 
     /// `unmet` is not empty.
@@ -178,9 +155,9 @@ impl<'o> Resolver<'o> {
             }
             _ => "which this catalog does not offer".to_owned(),
         };
-        let (name, required) = (brief(&package.name), describe(requirement));
+        let name = brief(&package.name);
         let newest = brief(versions.first().map_or("", String::as_str));
-        let mut message = format!("{name} {newest} requires {required}, {lack}");
+        let mut message = format!("{name} {newest} requires {requirement}, {lack}");
         if let [_, older @ ..] = &versions[..]
             && !older.is_empty()
         {
@@ -191,21 +168,4 @@ impl<'o> Resolver<'o> {
             Subject { package: Some(package.name.clone()), versions, ..Subject::default() };
         origin.finding(codes::UNMET_DEPENDENCY, message, fix).about(subject)
     }
-}
-
-pub fn describe(requirement: &Requirement) -> String {
-    let group = |word, parts: &[Requirement]| {
-        format!("{word} of ({})", listed(parts.iter().map(describe), 3))
-    };
-    brief(&match requirement {
-        Requirement::Package { name, range } => format!("the package {name} {range}"),
-        Requirement::Api(Api { group, version, kind }) => {
-            format!("the API {group}/{version} {kind}")
-        }
-        Requirement::Label(label) => format!("the label {label}"),
-        Requirement::All(parts) => group("all", parts),
-        Requirement::Any(parts) => group("one", parts),
-        Requirement::Not(parts) => group("none", parts),
-        Requirement::Unknown => "what a constraint's rule selects".to_owned(),
-    })
 }

@@ -5,7 +5,7 @@ mod dependencies;
 use std::collections::BTreeSet;
 
 use crate::check::findings::{Finding, Subject, brief};
-use crate::olm::catalog::{Bundle, Catalog, Flaw, FlawKind, Package, Requirement};
+use crate::olm::catalog::{Bundle, Catalog, Flaw, FlawKind, Package};
 use crate::olm::graph::Graph;
 use crate::olm::target::{Olm, Target};
 use crate::report::codes::check as codes;
@@ -55,12 +55,7 @@ fn refused_by_v1(package: &Package, head: &Bundle, target: &Target, findings: &m
             ..Subject::default()
         }));
     };
-    // v1 does not read `olm.label.required`.
-    let mut requirements = head.requirements.iter();
-    if let Some((first, origin)) =
-        requirements.find(|(own, _)| !matches!(own, Requirement::Label(_)))
-    {
-        let required = dependencies::describe(first);
+    if let Some((required, origin)) = head.dependency_for_v1() {
         let message = format!("{name} requires {required}, and OLM v1 supports no dependencies");
         let fix = "install it with classic OLM, until a version of it has none";
         add(origin.finding(codes::V1_DEPENDENCY, message, fix));

@@ -78,7 +78,9 @@ pub fn check(
     let (mut findings, mut not_judged) = validator.finish();
     kind::recognise_sample(kind, object, readers, &mut findings);
     if let Some(cluster) = &options.cluster {
-        not_judged.clear();
+        if !cluster.is_read_only {
+            not_judged.clear();
+        }
         if is_sent && readers.and(installers).has_olm(options.target.olm) {
             findings.extend(cluster.dry_run(&options.target, kind, object, &findings)?);
         }

@@ -134,6 +134,7 @@ impl<'d> Folder<'d> {
             default_channel: defaults.rfind(|name| !name.is_empty()).cloned().unwrap_or_default(),
             channels,
             bundles: self.by_name.values().map(bundle).collect(),
+            deprecations: Vec::new(),
             origin: newest.origin(),
         };
         let mut members: Vec<_> = self.bundles.iter().map(|own| own.member.clone()).collect();

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
 use super::credentials::CredentialStore;
+use super::kept_layers::KeptLayers;
 use super::registries_conf::RegistriesConf;
 use super::server::{Security, Server};
 use super::session::Session;
@@ -28,6 +29,7 @@ pub struct Cache {
     /// By registry and repository.
     sessions: RefCell<BTreeMap<(String, Security, String), Rc<Session>>>,
     documents: RefCell<Documents>,
+    pub(super) layers: Option<KeptLayers>,
 }
 
 /// Past the limit, the oldest are dropped.
@@ -39,6 +41,11 @@ struct Documents {
 }
 
 impl Cache {
+    /// One that also keeps each layer, in a temporary file.
+    pub fn with_layers() -> Self {
+        Self { layers: Some(KeptLayers::default()), ..Self::default() }
+    }
+
     /// It is read when the first registry is needed.
     pub fn config(&self) -> Result<&RegistriesConf, Error> {
         self.config.get_or_init(RegistriesConf::load).as_ref().map_err(Error::clone)

@@ -6,6 +6,7 @@ mod certs_d;
 mod credentials;
 mod download;
 mod error;
+mod kept_layers;
 mod paths;
 mod registries_conf;
 mod server;
@@ -108,7 +109,10 @@ impl Store for Repository {
         let endpoint = if blob.kind == BlobKind::Manifest { "manifests" } else { "blobs" };
         let path = format!("{endpoint}/{}", blob.digest);
         Ok(match blob.kind {
-            BlobKind::Layer => Box::new(Download::new(&self.session, path)),
+            BlobKind::Layer => match (Download::new(&self.session, path), &self.cache.layers) {
+                (download, Some(kept)) => kept.open(&blob.digest, download),
+                (download, None) => Box::new(download),
+            },
             _ => Box::new(Cursor::new(self.cache.document(&self.session, &path)?)),
         })
     }

@@ -7,13 +7,11 @@ use super::draft::Drafts;
 use super::flaws::Reporter;
 use crate::base::yaml::Kind;
 use crate::olm::catalog::Origin;
+pub use crate::olm::catalog::model::{BUNDLE, CHANNEL, PACKAGE};
+pub(super) use crate::olm::catalog::properties::text;
 use crate::olm::field::Field;
 use crate::olm::shown::shown;
 use crate::olm::types::Type;
-
-pub const PACKAGE: &str = "olm.package";
-pub const CHANNEL: &str = "olm.channel";
-pub const BUNDLE: &str = "olm.bundle";
 
 /// Where a document is.
 pub struct Place<'p> {
@@ -31,11 +29,6 @@ impl Place<'_> {
     pub fn origin(&self, line: usize) -> Origin {
         Origin { file: Rc::clone(self.file), line: Some(self.lines_above + line) }
     }
-}
-
-/// A number that lacks its quotes is a flaw of its own, and still tells what was meant.
-pub fn text<'d>(field: &Field<'d, '_>) -> &'d str {
-    field.value.as_written().filter(|_| field.is_set()).unwrap_or_default()
 }
 
 impl Blob<'_> {

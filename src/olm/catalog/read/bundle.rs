@@ -1,8 +1,8 @@
 //! An `olm.bundle`, and its properties.
 
+use super::Embedded;
 use super::blob::{BUNDLE, Blob, text};
 use super::draft::Reference;
-use super::{Embedded, requirement};
 use crate::base::yaml::{self, Kind};
 use crate::olm::catalog::Bundle;
 use crate::olm::field::{Field, is_spelling_of};
@@ -109,13 +109,9 @@ impl Reader<'_, '_> {
                 let types = supported.map(|mode| blob.keep(&mode.get("type")));
                 bundle.install_modes = Some(types.collect());
             }
-            "olm.deprecated" => bundle.is_prohibited = true,
-            "olm.label" => bundle.labels.push(blob.keep(&value.get("label"))),
-            "olm.gvk" => bundle.apis.push(requirement::api(blob, &value)),
             _ => {
-                if let Some(required) = requirement::read(blob, type_, &value) {
-                    bundle.requirements.push((required, blob.origin(property)));
-                }
+                let origin = blob.origin(property);
+                bundle.add_property(type_, &value, origin, &mut |field| blob.keep(field));
             }
         }
     }

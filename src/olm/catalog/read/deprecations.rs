@@ -22,7 +22,7 @@ pub fn read(blob: &mut Blob, root: &Field) {
         let key = format!("{} {}", reference.schema, reference.name);
         match lines.insert(key, reference.origin.line.unwrap_or_default()) {
             Some(line) => blob.invalid(&field, &format!("repeats line {line}"), "keep one of them"),
-            None => deprecated.push(reference),
+            None => deprecated.push((reference, blob.keep(&entry.get("message")))),
         }
     }
     let origin = blob.origin(&package);
@@ -51,7 +51,7 @@ fn read_reference(blob: &mut Blob, reference: &Field) -> Option<Reference> {
 
 /// Marks the bundles that are deprecated, once all are known.
 pub fn apply(draft: &mut Draft, report: &mut Reporter) {
-    for Reference { schema, name, origin } in &draft.deprecated {
+    for (Reference { schema, name, origin }, _) in &draft.deprecated {
         match (*schema, draft.bundles.place(name)) {
             (PACKAGE, _) => {}
             (CHANNEL, _) if draft.channels.get(name).is_some() => {}

@@ -27,7 +27,8 @@ pub struct Draft {
     /// Each with its release, which may be empty.
     pub bundles: Named<(Bundle, String)>,
     pub deprecations_origin: Option<Origin>,
-    pub deprecated: Vec<Reference>,
+    /// Each with its notice.
+    pub deprecated: Vec<(Reference, String)>,
     /// The blobs that were left out for an earlier one of the same name, with that one's place.
     pub repeated: Vec<(Reference, Origin)>,
 }

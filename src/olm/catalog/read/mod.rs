@@ -14,7 +14,6 @@ mod folder;
 mod glob;
 mod ignore;
 mod package;
-mod requirement;
 mod schema;
 #[cfg(test)]
 mod tests;

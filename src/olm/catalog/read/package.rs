@@ -7,7 +7,7 @@ use super::draft::{Draft, Drafts, Reference};
 use super::flaws::{Flaws, Reporter};
 use super::{chain, deprecations, entries};
 use crate::base::text::{counted, listed, most_similar};
-use crate::olm::catalog::Package;
+use crate::olm::catalog::{Deprecation, Package};
 use crate::olm::field::Field;
 use crate::olm::names::NameForm;
 use crate::olm::shown::{brief, shown};
@@ -82,8 +82,12 @@ fn finish(mut draft: Draft, flaws: &mut Flaws) -> Package {
         channels.push(channel);
     }
     let bundles = draft.bundles.into_sorted().map(|(bundle, _)| bundle).collect();
-    let Draft { default_channel, origin, .. } = draft;
-    Package { name, default_channel, channels, bundles, origin }
+    let Draft { default_channel, deprecated, origin, .. } = draft;
+    let mut deprecations = Vec::new();
+    for (Reference { schema, name, .. }, message) in deprecated {
+        deprecations.push(Deprecation { schema, name, message });
+    }
+    Package { name, default_channel, channels, bundles, deprecations, origin }
 }
 
 /// A copy of a whole package is one flaw.

@@ -6,6 +6,7 @@ use super::{ALTERNATIVES, EMBEDDED, INT_OR_STRING, PRESERVE};
 use crate::base::yaml::{Kind, Value};
 use crate::check::findings::{brief, shown};
 use crate::check::rules::object::Validator;
+use crate::olm::crd;
 use crate::olm::field::Field;
 
 /// Each item of a default meets each keyword, and each entry of an `enum` or a `required`.
@@ -152,14 +153,8 @@ fn exceeds(value: &Field, keyword: &str, limit: f64, schema: &Field) -> bool {
         ("minProperties" | "maxProperties", Kind::Map) => value.value.entries().len() as f64,
         _ => return false,
     };
-    match keyword {
-        // Go allows for the rounding of fractions.
-        "multipleOf" => limit <= 0.0 || limit.fract() == 0.0 && size % limit != 0.0,
-        "minimum" if schema.get("exclusiveMinimum").is_true() => size <= limit,
-        "maximum" if schema.get("exclusiveMaximum").is_true() => size >= limit,
-        _ if keyword.starts_with("min") => size < limit,
-        _ => size > limit,
-    }
+    let exclusive = if keyword == "minimum" { "exclusiveMinimum" } else { "exclusiveMaximum" };
+    crd::breaks_bound(size, keyword, limit, schema.get(exclusive).is_true())
 }
 
 #[cfg(test)]

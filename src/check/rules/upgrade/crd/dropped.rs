@@ -7,7 +7,7 @@ use crate::check::rules::upgrade::Upgrade;
 use crate::olm::crd::{Crd, RESOURCE_POLICY};
 use crate::olm::outline::Outline;
 use crate::olm::target::Olm;
-use crate::report::codes::{Severity, check, upgrades as codes};
+use crate::report::codes::{Code, Severity, check, upgrades as codes};
 
 pub fn crds(upgrade: &Upgrade, findings: &mut Vec<Finding>) {
     let Upgrade { old, new, olm, .. } = upgrade;
@@ -69,14 +69,44 @@ fn dropped(upgrade: &Upgrade, name: &str, subject: &str, is_deleted: bool) -> Fi
     finding.in_file(&upgrade.new.csv_file)
 }
 
-/// The one that is most certain to stop the upgrade.
-pub fn version<'u>(upgrade: &Upgrade<'u>, old: &Crd, new: &'u Crd) -> Option<Finding> {
-    let (from, name) = (&upgrade.old.name, &new.name);
-    let is_dropped = |version: &str| new.version(version).is_none();
-    let (code, fails) = match upgrade.olm {
+/// By the list that the cluster has. `old` may be unknown.
+pub fn seen_version(upgrade: &Upgrade, old: Option<&Crd>, new: &Crd) -> Option<Finding> {
+    let mut stored = upgrade.stored.seen_of(&new.name)?.iter();
+    let version = brief(stored.find(|version| new.is_complete && new.version(version).is_none())?);
+    let ((code, fails), name) = (refusal(upgrade), &new.name);
+    let message = format!(
+        "{fails}: this cluster has {version} in the status.storedVersions of {name}, and the new \
+         CRD drops it"
+    );
+    let fix = match old.and_then(Crd::stored_version).map(|stored| &stored.name) {
+        Some(current) if *current == version => format!(
+            "ask for a version that still has {version} and stores another, and go through that"
+        ),
+        _ => format!(
+            "rewrite each of its resources, so that it is stored in the CRD's storage version; \
+             only then take {version} out of status.storedVersions"
+        ),
+    };
+    Some(new.versions_place.finding(code, message, fix))
+}
+
+/// The code for a dropped stored version, and how its message starts.
+fn refusal(Upgrade { old, olm, .. }: &Upgrade) -> (Code, String) {
+    let from = &old.name;
+    match olm {
         Olm::Classic => (check::UPGRADE_DROPS_VERSION, format!("an upgrade from {from} fails")),
         Olm::V1 => (codes::CRD_UPGRADE_REFUSED, format!("OLM v1 refuses an upgrade from {from}")),
-    };
+    }
+}
+
+/// By what the bundles store: the one that is most certain to stop the upgrade.
+pub fn version<'u>(upgrade: &Upgrade<'u>, old: &Crd, new: &'u Crd) -> Option<Finding> {
+    let (from, name) = (&upgrade.old.name, &new.name);
+    if upgrade.stored.seen_of(name).is_some() {
+        return None;
+    }
+    let is_dropped = |version: &str| new.version(version).is_none();
+    let (code, fails) = refusal(upgrade);
     let fix = |version: &str| {
         format!(
             "keep {version} in spec.versions, with `served: false` if need be, until a release has \

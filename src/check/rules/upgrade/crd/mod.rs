@@ -23,9 +23,12 @@ use preflight::Preflight;
 pub fn check(upgrade: &Upgrade, findings: &mut Vec<Finding>) {
     dropped::crds(upgrade, findings);
     for (file, new) in &upgrade.new.crds {
-        if let Some(old) = upgrade.old.crd(&new.name) {
-            findings.extend(compare(upgrade, old, new).into_iter().map(|own| own.in_file(file)));
+        let old = upgrade.old.crd(&new.name).map(Rc::as_ref);
+        let mut own = Vec::from_iter(dropped::seen_version(upgrade, old, new));
+        if let Some(old) = old {
+            own.append(&mut compare(upgrade, old, new));
         }
+        findings.extend(own.into_iter().map(|finding| finding.in_file(file)));
     }
     findings.extend(before_crdify(upgrade));
 }
