@@ -65,6 +65,9 @@ pub struct Coverage {
     pub unseen: Vec<String>,
     /// Those of them at which the server failed, which no lack of rights explains.
     pub failures: Vec<String>,
+    /// Such as `1.34` or `4.20`, in a dump that `upgrades` saved.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub release: Option<String>,
     /// Set in a saved dump, which may hold only some of the pods that were seen.
     pub unpack_pods: Option<UnpackPods>,
 }
@@ -136,6 +139,7 @@ impl Coverage {
             self.absent.entry(kind).or_default().extend(names);
         }
         self.latest = self.latest.max(saved.latest).max(saved.read_at);
+        self.release = self.release.take().or(saved.release);
         self.namespaces.extend(saved.namespaces);
         self.unseen.extend(saved.unseen);
         self.failures.extend(saved.failures);

@@ -101,7 +101,8 @@ kinds! {
         "metadata.generation spec.replicas spec.paused spec.selector \
          spec.template.metadata.labels spec.template.spec:pod status";
     CatalogSource, OLM, "catalogsources", ESSENTIAL, catalogs: ById<CatalogSource>,
-        "spec.image spec.address spec.priority spec.secrets spec.updateStrategy status";
+        "spec.image spec.address spec.priority spec.secrets spec.updateStrategy \
+         spec.grpcPodConfig.extractContent.catalogDir status";
     OperatorGroup, "apis/operators.coreos.com/v1", "operatorgroups", ESSENTIAL,
         groups: ById<OperatorGroup>,
         "spec.serviceAccountName spec.selector spec.targetNamespaces status";
@@ -127,16 +128,21 @@ kinds! {
          spec.customresourcedefinitions.owned.name spec.customresourcedefinitions.owned.version \
          spec.customresourcedefinitions.owned.kind spec.apiservicedefinitions.owned.group \
          spec.apiservicedefinitions.owned.version spec.apiservicedefinitions.owned.kind \
+         spec.customresourcedefinitions.required.name \
+         spec.customresourcedefinitions.required.version \
+         spec.customresourcedefinitions.required.kind spec.apiservicedefinitions.required.group \
+         spec.apiservicedefinitions.required.version spec.apiservicedefinitions.required.kind \
          spec.webhookdefinitions.type status";
     Namespace, "api/v1", "namespaces", OPTIONAL, namespaces: ById<Namespace>, "status";
     PackageManifest, "apis/packages.operators.coreos.com/v1", "packagemanifests", OPTIONAL,
         packages: ById<Package>,
         "status.catalogSource status.catalogSourceNamespace status.defaultChannel \
          status.channels.name status.channels.currentCSV status.channels.entries.name \
-         status.channels.currentCSVDesc.installModes";
+         status.channels.currentCSVDesc.installModes status.channels.currentCSVDesc.version";
     ClusterExtension, OLM_V1, "clusterextensions", OPTIONAL, extensions: ById<Extension>,
         "metadata.generation metadata.managedFields.time metadata.managedFields.subresource \
-         spec.namespace spec.serviceAccount.name spec.source.catalog spec.packageName status";
+         spec.namespace spec.serviceAccount.name spec.source.catalog spec.packageName \
+         spec.install.preflight status";
     ClusterCatalog, OLM_V1, "clustercatalogs", OPTIONAL, cluster_catalogs: ById<ClusterCatalog>,
         "metadata.generation metadata.managedFields.time metadata.managedFields.subresource \
          metadata.labels spec.availabilityMode spec.priority spec.source.image status";

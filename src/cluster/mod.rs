@@ -1,6 +1,7 @@
 //! What is known of a cluster, whether it was read live or from a dump.
 
 mod coverage;
+mod details;
 mod dump;
 mod kinds;
 mod live;
@@ -10,6 +11,7 @@ mod query;
 mod recorder;
 mod save;
 mod view;
+mod whole;
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,6 +20,7 @@ use std::rc::Rc;
 use serde_json::Value as Json;
 
 pub use coverage::{Choice, Coverage, CpbPod, UnpackPods};
+pub use details::{Definition, Details, Unread};
 pub use kinds::{ADMISSION, Kind};
 pub use live::{Home, LiveReader};
 pub use recorder::Recorder;
@@ -27,6 +30,7 @@ pub use view::{Gap, Lookup, Request};
 use crate::base::limits;
 use kinds::Objects;
 use objects::{ContainerState, Id, Labels, NetworkPolicy, PodTemplate};
+use whole::WholeObjects;
 
 #[derive(Default)]
 pub struct Snapshot {
@@ -45,11 +49,17 @@ pub struct Snapshot {
     bundle_bytes: u64,
     templates: BTreeSet<Rc<PodTemplate>>,
     recorder: Option<Recorder>,
+    whole: Option<WholeObjects>,
 }
 
 impl Snapshot {
     pub fn new(choice: Choice, recorder: Option<Recorder>) -> Self {
         Self { coverage: Coverage { choice, ..Coverage::default() }, recorder, ..Self::default() }
+    }
+
+    /// For [`Details`], which needs more of a dump than a diagnosis does.
+    pub fn with_whole_objects(self) -> Self {
+        Self { whole: Some(WholeObjects::default()), ..self }
     }
 
     /// Keeps what bears on installs, and returns whether the object does.

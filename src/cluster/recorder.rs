@@ -130,7 +130,7 @@ fn container(whole: &Json) -> Json {
     json!({"name": whole.str("/name"), "image": whole.str("/image"), "args": saved_args(whole)})
 }
 
-fn mask(value: &mut Json) {
+pub(super) fn mask(value: &mut Json) {
     if let Json::String(text) = value {
         *text = masked(text).into_owned();
     }

@@ -56,8 +56,18 @@ impl Snapshot {
 
     /// A dump of these items. It holds no object unless the snapshot has a recorder.
     pub fn dump_of(&self, items: &BTreeSet<&DumpItem>, coverage: &Coverage) -> String {
+        self.dump_with(items, Vec::new(), coverage)
+    }
+
+    /// `more` are further objects, as JSON.
+    pub(super) fn dump_with(
+        &self,
+        items: &BTreeSet<&DumpItem>,
+        more: Vec<String>,
+        coverage: &Coverage,
+    ) -> String {
         let mut text = "{\"apiVersion\":\"v1\",\"kind\":\"List\",\"items\":[\n".to_owned();
-        for line in items.iter().flat_map(|item| self.lines_of(item)) {
+        for line in items.iter().flat_map(|item| self.lines_of(item)).chain(more) {
             text += &line;
             text += ",\n";
         }
@@ -107,7 +117,13 @@ impl Snapshot {
 
     /// Returns whether the object was kept. The coverage of a saved dump is added to `saved`.
     pub(super) fn add_from_dump(&mut self, object: &Json, saved: &mut Vec<Coverage>) -> bool {
-        match Kind::identify(object) {
+        let kind = Kind::identify(object);
+        if let Some(whole) = &mut self.whole
+            && kind.is_none_or(|kind| kind == Kind::CustomResourceDefinition)
+        {
+            whole.add(object);
+        }
+        match kind {
             Some(kind) => self.add(kind, object),
             None => object["apiVersion"] == OWN_API && self.restore(object, saved).is_some(),
         }
@@ -132,7 +148,7 @@ impl Snapshot {
     }
 }
 
-fn own_object(kind: &str, id: &Id, content: Json) -> String {
+pub(super) fn own_object(kind: &str, id: &Id, content: Json) -> String {
     let metadata = json!({"namespace": id.namespace, "name": id.name});
     json!({"apiVersion": OWN_API, "kind": kind, "metadata": metadata, "content": content})
         .to_string()

@@ -11,14 +11,12 @@ use super::summary::{InstallLine, Summary};
 use crate::base::clock;
 use crate::base::text::{counted, listed};
 use crate::cluster::Kind;
-use crate::report::Describe;
+use crate::report::{Describe, text};
 
 /// Of each list, for people. Programs get all.
 const MAX_SHOWN: usize = 5;
 /// A folder may hold any number of broken files.
 const MAX_UNSEEN_SHOWN: usize = 20;
-/// One long name does not push every line to the right.
-const MAX_COLUMN_WIDTH: usize = 60;
 
 #[derive(Default)]
 struct Lines(Vec<String>);
@@ -172,21 +170,16 @@ fn table(mut installs: Vec<&InstallLine>) -> Vec<String> {
         return Vec::new();
     }
     installs.sort_by_key(|install| install.state);
-    let mut rows = vec![["INSTALL", "OPERATOR", "VERSION", "STATE"].map(str::to_owned)];
+    let mut rows = vec![["INSTALL", "OPERATOR", "VERSION", "STATE"].map(str::to_owned).into()];
     for install in installs {
         let name = format!("{}/{}", install.namespace, install.name);
         let mut version = install.version.as_deref().unwrap_or("-").to_owned();
         if let Some(wanted) = install.wanted.as_ref().filter(|&wanted| *wanted != version) {
             version += &format!(" (wants {wanted})");
         }
-        rows.push([name, install.operator.clone(), version, install.standing()]);
+        rows.push(vec![name, install.operator.clone(), version, install.standing()]);
     }
-    let widest = |column: usize| rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
-    let [first, second, third] = [0, 1, 2].map(|column| widest(column).min(MAX_COLUMN_WIDTH));
-    let mut lines = Vec::new();
-    for [install, operator, version, state] in rows {
-        lines.push(format!("{install:first$}  {operator:second$}  {version:third$}  {state}"));
-    }
+    let mut lines = text::table(&rows);
     lines.push(String::new());
     lines
 }

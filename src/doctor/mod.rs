@@ -29,5 +29,7 @@ mod unseen;
 
 pub use examine::{read_cluster, read_dumps};
 pub use fix::Kubectl;
+pub use install::{STUCK_AFTER, Standing, Subscribed, Unsubscribed};
+pub use olm::{Olm, PACKAGE_SERVER};
 pub use save::saved_dump;
-pub use summary::{InstallState, Report, diagnose};
+pub use summary::{InstallState, Report, diagnose, gaps};

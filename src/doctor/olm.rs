@@ -6,6 +6,8 @@ use crate::cluster::Snapshot;
 use crate::cluster::objects::{Deployment, Id, Pod, PodTemplate};
 use crate::olm::unpacker::CATALOG_OPERATOR;
 
+/// OLM's own package server is a CSV that OLM's manifests keep up to date.
+pub const PACKAGE_SERVER: &str = "packageserver";
 const ON_OPENSHIFT: &str = "openshift-operator-lifecycle-manager";
 const USUAL_NAMESPACES: [&str; 5] =
     [ON_OPENSHIFT, "olm", "openshift-operator-controller", "openshift-catalogd", "olmv1-system"];

@@ -103,6 +103,16 @@ pub fn diagnose(cluster: &Snapshot, kubectl: &Kubectl) -> Report {
     Report { summary, findings }
 }
 
+/// What keeps any command from a verdict on the cluster as a whole.
+pub fn gaps(cluster: &Snapshot, kubectl: &Kubectl) -> Vec<Finding> {
+    let context = &Context::new(cluster);
+    let mut findings = unseen::findings(context);
+    for finding in &mut findings {
+        finding.fix = script::lines(context, &finding.facts, kubectl);
+    }
+    findings
+}
+
 impl Summary {
     /// For when the findings have been graded: an install is stuck only while an error says why.
     pub fn drop_ignored(&mut self, findings: &[Finding]) {

@@ -42,7 +42,7 @@ fn failure(context: &Context) -> Option<Finding> {
         return Some(not_seen(format!("there is no full verdict: {failure}"), SAVE_WHOLE_DUMP));
     }
     let message = format!("there is no full verdict, since the server failed to list {failure}");
-    Some(not_seen(message, "Run cpb doctor again once the API server is healthy.").may_pass(true))
+    Some(not_seen(message, "Run it again once the API server is healthy.").may_pass(true))
 }
 
 fn absent_choice(context: &Context) -> Option<Finding> {

@@ -48,6 +48,22 @@ pub(super) fn render(finding: &Finding<impl Describe>, colour: bool) -> String {
     output + "\n"
 }
 
+/// Rows in columns. A cell above `MAX_COLUMN_WIDTH` pushes only its own row apart.
+pub fn table(rows: &[Vec<String>]) -> Vec<String> {
+    const MAX_COLUMN_WIDTH: usize = 60;
+    let mut lines = vec![String::new(); rows.len()];
+    for column in 0..rows.first().map_or(0, Vec::len) {
+        let widest = rows.iter().map(|row| row[column].len()).max().unwrap_or_default();
+        let width = widest.min(MAX_COLUMN_WIDTH);
+        for (line, row) in lines.iter_mut().zip(rows) {
+            let cell = &row[column];
+            *line +=
+                &if column + 1 < row.len() { format!("{cell:width$}  ") } else { cell.clone() };
+        }
+    }
+    lines
+}
+
 pub fn explanation(code: Code) -> String {
     let paragraphs: String = code.explanation().lines().map(wrapped).collect();
     format!("{}[{}]: {}\n\n{paragraphs}", code.severity.name(), code.name, code.summary())

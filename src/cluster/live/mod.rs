@@ -1,5 +1,7 @@
 //! Fills a snapshot from a cluster, as far as the user's rights reach.
 
+mod versions;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant, SystemTime};
 
@@ -72,25 +74,8 @@ impl<'a> LiveReader<'a> {
     ///
     /// Each kind comes after those that refer to it, so that no reference is newer than its target.
     pub fn read_installs(&mut self, home: Home) -> Result<(), Failure> {
-        let asked = self.snapshot.coverage.choice.namespace.as_deref();
-        let own = Namespaces::from([asked.unwrap_or(home.namespace).to_owned()]);
-        // Even for one namespace: the Subscriptions that wait on its catalog may be anywhere.
-        self.list_everywhere(Query::all(Kind::Subscription), &own)?;
-        let coverage = &mut self.snapshot.coverage;
-        let may_list = |namespace| coverage.has_all(Kind::Subscription, namespace);
-        if home.is_enough && may_list(home.namespace) && !may_list("") {
-            coverage.choice.namespace.get_or_insert_with(|| home.namespace.to_owned());
-        }
-        let chosen = coverage.choice.namespace.clone();
-        let mut near = own.clone();
-        for (id, subscription) in self.snapshot.objects.subscriptions.entries_from(Id::default()) {
-            if coverage.choice.has_namespace(&id.namespace) {
-                near.insert(subscription.catalog.namespace.clone());
-            }
-        }
-        if chosen.is_none() {
-            near.extend(USUAL_NAMESPACES.map(str::to_owned));
-        }
+        let (own, near) = self.read_subscriptions(home)?;
+        let chosen = self.snapshot.coverage.choice.namespace.clone();
         for (query, namespaces) in [
             (Query::all(Kind::InstallPlan), &own),
             (Query::all(Kind::ClusterServiceVersion), &own),
@@ -123,6 +108,29 @@ impl<'a> LiveReader<'a> {
         }
         self.snapshot.coverage.read_at = Some(SystemTime::now());
         chosen.map_or(Ok(()), |name| self.require_namespace(&name))
+    }
+
+    /// Returns the user's own namespace, and that with those where its catalogs may be.
+    fn read_subscriptions(&mut self, home: Home) -> Result<(Namespaces, Namespaces), kube::Error> {
+        let asked = self.snapshot.coverage.choice.namespace.as_deref();
+        let own = Namespaces::from([asked.unwrap_or(home.namespace).to_owned()]);
+        // Even for one namespace: the Subscriptions that wait on its catalog may be anywhere.
+        self.list_everywhere(Query::all(Kind::Subscription), &own)?;
+        let coverage = &mut self.snapshot.coverage;
+        let may_list = |namespace| coverage.has_all(Kind::Subscription, namespace);
+        if home.is_enough && may_list(home.namespace) && !may_list("") {
+            coverage.choice.namespace.get_or_insert_with(|| home.namespace.to_owned());
+        }
+        let mut near = own.clone();
+        for (id, subscription) in self.snapshot.objects.subscriptions.entries_from(Id::default()) {
+            if coverage.choice.has_namespace(&id.namespace) {
+                near.insert(subscription.catalog.namespace.clone());
+            }
+        }
+        if coverage.choice.namespace.is_none() {
+            near.extend(USUAL_NAMESPACES.map(str::to_owned));
+        }
+        Ok((own, near))
     }
 
     fn read_extensions(&mut self, own: &Namespaces) -> Result<(), kube::Error> {
@@ -394,13 +402,16 @@ impl<'a> LiveReader<'a> {
         coverage.mask_credentials();
         // "Nothing is wrong" would be a guess.
         let needed = [Kind::Job, Kind::Pod, Kind::Subscription, Kind::ClusterExtension];
-        if needed.iter().any(|kind| coverage.listed.contains_key(kind)) {
+        let has_nothing_to_list =
+            coverage.lacks_api(Kind::Subscription) && coverage.unseen.is_empty();
+        if has_nothing_to_list || needed.iter().any(|kind| coverage.listed.contains_key(kind)) {
             return Ok(self.snapshot);
         }
+        let is_telling = |line: &&String| line.starts_with("jobs") || line.starts_with("subscr");
         let cause = format!(
             "the API server at {} lists no Jobs, pods or Subscriptions for this user ({})",
             self.snapshot.source,
-            coverage.unseen.iter().find(|line| line.starts_with("jobs")).map_or("", String::as_str)
+            coverage.unseen.iter().find(is_telling).map_or("", String::as_str)
         );
         let fix = "name a namespace that you may read with -n, or ask for the `view` role";
         Err(Failure::new(Exit::Api, cause, fix))

@@ -10,6 +10,9 @@ pub struct CatalogSource {
     pub id: Id,
     /// Whether somebody else runs its server, so that OLM makes no pod.
     pub has_own_server: bool,
+    pub image: Option<String>,
+    /// Where that has the catalog, if the CatalogSource says so.
+    pub folder: Option<String>,
     pub priority: i64,
     pub pull_secrets: Vec<String>,
     /// Its image, if a new one can be pushed under that name and OLM does not poll for it.
@@ -33,7 +36,9 @@ impl FromJson for CatalogSource {
             id: Id::from_metadata(catalog),
             priority: catalog["spec"]["priority"].as_i64().unwrap_or(0),
             pull_secrets: catalog.texts("/spec/secrets"),
-            unpolled_image: image.filter(|image| !is_polled && !image.contains('@')),
+            unpolled_image: image.clone().filter(|image| !is_polled && !image.contains('@')),
+            image,
+            folder: catalog.optional("/spec/grpcPodConfig/extractContent/catalogDir"),
             has_own_server: has_address && catalog.str("/spec/image").is_empty(),
             created: catalog.created(),
             connection,
@@ -65,6 +70,7 @@ pub struct Channel {
     pub name: String,
     /// The name of its newest CSV.
     pub head: String,
+    pub head_version: Option<String>,
     /// Those of its head.
     pub install_modes: Vec<String>,
     /// The names of its CSVs. Old releases list none.
@@ -77,6 +83,7 @@ impl FromJson for Package {
         let channels = status.list("/channels").iter().map(|channel| Channel {
             name: channel.text("/name"),
             head: channel.text("/currentCSV"),
+            head_version: channel.optional("/currentCSVDesc/version"),
             install_modes: install_modes(&channel["currentCSVDesc"]),
             entries: channel.list("/entries").iter().map(|entry| entry.text("/name")).collect(),
         });

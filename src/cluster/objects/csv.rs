@@ -16,7 +16,8 @@ pub struct InstalledCsv {
     /// Only its version, what it replaces, its install modes and its Deployments' selectors.
     pub spec: Box<Csv>,
     pub properties: Properties,
-    pub apis: Vec<OwnedApi>,
+    pub apis: Vec<CsvApi>,
+    pub required_apis: Vec<CsvApi>,
     pub has_conversion_webhook: bool,
     /// The Deployments for which it asks for no pod.
     pub idle_deployments: Vec<String>,
@@ -35,9 +36,9 @@ pub struct InstalledCsv {
     pub unmet: Vec<Requirement>,
 }
 
-/// One version of a CRD or of an APIService that a CSV owns.
+/// One version of a CRD or of an APIService that a CSV owns or requires.
 #[derive(PartialEq, Eq)]
-pub struct OwnedApi {
+pub struct CsvApi {
     /// Of the CRD or the APIService.
     pub name: String,
     pub is_crd: bool,
@@ -46,7 +47,7 @@ pub struct OwnedApi {
     pub kind: String,
 }
 
-impl OwnedApi {
+impl CsvApi {
     /// As an OperatorGroup lists it.
     pub fn key(&self) -> String {
         format!("{}.{}.{}", self.kind, self.version, self.group)
@@ -81,7 +82,8 @@ impl FromJson for InstalledCsv {
         Some(Self {
             id: Id::from_metadata(csv),
             properties: Properties::parse(annotations[PROPERTIES_ANNOTATION].str("")),
-            apis: owned_apis(csv),
+            apis: apis(csv, "/owned"),
+            required_apis: apis(csv, "/required"),
             has_conversion_webhook: conversion.is_some(),
             idle_deployments: idle.map(|deployment| deployment.text("/name")).collect(),
             targets: targets.flat_map(|names| names.split(',')).map(str::to_owned).collect(),
@@ -158,10 +160,10 @@ fn spec(csv: &Json) -> Csv {
     }
 }
 
-fn owned_apis(csv: &Json) -> Vec<OwnedApi> {
+fn apis(csv: &Json, list: &str) -> Vec<CsvApi> {
     let mut apis = Vec::new();
     for (field, is_crd) in [("customresourcedefinitions", true), ("apiservicedefinitions", false)] {
-        for api in csv["spec"][field].list("/owned") {
+        for api in csv["spec"][field].list(list) {
             let (version, kind) = (api.text("/version"), api.text("/kind"));
             let (name, group) = if is_crd {
                 let name = api.text("/name");
@@ -170,7 +172,7 @@ fn owned_apis(csv: &Json) -> Vec<OwnedApi> {
             } else {
                 (format!("{version}.{}", api.text("/group")), api.text("/group"))
             };
-            apis.push(OwnedApi { name, is_crd, group, version, kind });
+            apis.push(CsvApi { name, is_crd, group, version, kind });
         }
     }
     apis

@@ -12,7 +12,8 @@ pub const CATALOG_NAME_LABEL: &str = "olm.operatorframework.io/metadata.name";
 /// Reasons of the condition `Progressing`.
 const OBSTACLES: [&str; 4] =
     ["Retrying", "Blocked", "InvalidConfiguration", "ProgressDeadlineExceeded"];
-const DEPRECATIONS: [&str; 3] = ["PackageDeprecated", "ChannelDeprecated", "BundleDeprecated"];
+const PREFLIGHT: &str = "/spec/install/preflight/crdUpgradeSafety/enforcement";
+pub const DEPRECATIONS: [&str; 3] = ["PackageDeprecated", "ChannelDeprecated", "BundleDeprecated"];
 
 pub struct Extension {
     /// It is cluster-scoped. The namespace is where its operator runs.
@@ -25,11 +26,14 @@ pub struct Extension {
     pub service_account: Option<String>,
     /// Whether it may move to a version that no upgrade edge leads to.
     pub is_self_certified: bool,
+    /// Whether it turns off the check of its CRDs' changes.
+    pub skips_preflight: bool,
     pub deletion: Option<Deletion>,
 
     pub status: Reconciliation,
     /// The one that OLM calls installed.
     pub version: Option<String>,
+    pub bundle: Option<String>,
     /// Set while the Boxcutter runtime waits for the objects of a revision.
     pub rollout: Option<Reason>,
     /// What Boxcutter's probes say of an object that is not ready.
@@ -58,7 +62,9 @@ impl FromJson for Extension {
             selector: CatalogSelector(source["selector"].clone()),
             service_account: extension.optional("/spec/serviceAccount/name"),
             is_self_certified: source["upgradeConstraintPolicy"] == "SelfCertified",
+            skips_preflight: extension.str(PREFLIGHT) == "None",
             deletion: Deletion::of(extension),
+            bundle: extension.optional("/status/install/bundle/name"),
             status: Reconciliation::new(extension, "Installed"),
             version: extension.optional("/status/install/bundle/version"),
             rollout: progress.filter(|own| own["reason"] == "RollingOut").map(Reason::new),
@@ -73,6 +79,8 @@ pub struct ClusterCatalog {
     pub name: String,
     pub labels: Labels,
     pub image: Option<String>,
+    /// The one that it serves, by digest.
+    pub resolved_image: Option<String>,
     pub priority: i64,
     pub is_turned_off: bool,
     pub is_polled: bool,
@@ -86,6 +94,7 @@ impl FromJson for ClusterCatalog {
             name: catalog.text("/metadata/name"),
             labels: catalog.labels("/metadata/labels"),
             image: catalog.optional("/spec/source/image/ref"),
+            resolved_image: catalog.optional("/status/resolvedSource/image/ref"),
             priority: catalog["spec"]["priority"].as_i64().unwrap_or(0),
             is_turned_off: catalog["spec"]["availabilityMode"] == "Unavailable",
             is_polled: catalog.has("/spec/source/image/pollIntervalMinutes"),

@@ -31,9 +31,9 @@ pub use api::{
 pub use builtin::{Deployment, Namespace, Node};
 pub use by_id::ById;
 pub use catalog::{CatalogSource, Offer, Package};
-pub use csv::{InstalledCsv, OwnedApi, Requirement, version_in};
+pub use csv::{CsvApi, InstalledCsv, Requirement, version_in};
 pub use event::{About, Event, Events};
-pub use extension::{CATALOG_NAME_LABEL, ClusterCatalog, Extension, Reconciliation};
+pub use extension::{CATALOG_NAME_LABEL, ClusterCatalog, DEPRECATIONS, Extension, Reconciliation};
 pub use fields::{Fields, Labels};
 pub use manager::{EXTENSION_LABEL, MANAGER_ANNOTATIONS, MANAGER_LABELS, Manager};
 pub use network::{Direction, NetworkPolicy, Passes, Peer, Traffic};

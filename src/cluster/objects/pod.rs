@@ -8,6 +8,9 @@ use serde_json::Value as Json;
 use super::{Fields, FromJson, Id, PodTemplate, Reason, TARGETS_ANNOTATION};
 
 const CATALOG_LABEL: &str = "olm.catalogSource";
+/// With `extractContent`, the first has the catalog's image and the second OLM's own `opm`.
+const CONTENT_CONTAINER: &str = "extract-content";
+const SERVER_CONTAINER: &str = "registry-server";
 /// Why a container waits when nothing is wrong with it.
 const ORDINARY_WAITS: [&str; 3] = ["", "PodInitializing", "ContainerCreating"];
 
@@ -30,6 +33,8 @@ pub struct Pod {
     /// Whether it was preempted or drained, through no fault of its own.
     pub is_disrupted: bool,
     pub containers: Vec<ContainerStatus>,
+    /// Of a catalog's pod: the image that its node has pulled, as the container runtime names it.
+    pub catalog_image_id: Option<Box<str>>,
 }
 
 #[derive(PartialEq, Eq)]
@@ -92,8 +97,14 @@ impl FromJson for Pod {
         let job_field = |label: &str, field: &str| {
             template.labels.get(label).cloned().or_else(|| owner?.optional(field))
         };
+        let content = pod.entry("/status/initContainerStatuses", "name", CONTENT_CONTAINER);
+        let server = pod.entry("/status/containerStatuses", "name", SERVER_CONTAINER);
+        let catalog = content.or(server).filter(|_| role == PodRole::Catalog);
         Some(Self {
             id: Id::from_metadata(pod),
+            catalog_image_id: catalog
+                .and_then(|status| status.optional("/imageID"))
+                .map(Into::into),
             role,
             job: job_field("job-name", "/name"),
             job_uid: job_field("controller-uid", "/uid"),
@@ -120,6 +131,11 @@ impl Pod {
 
     pub fn has_ended(&self) -> bool {
         matches!(self.phase.as_str(), "Succeeded" | "Failed")
+    }
+
+    /// As its CatalogSource named it when the pod was made.
+    pub fn catalog_image(&self) -> Option<&str> {
+        self.template.image_of(CONTENT_CONTAINER).or(self.template.image_of(SERVER_CONTAINER))
     }
 
     /// The CatalogSource that it serves. The pod that polls for a newer image has none.

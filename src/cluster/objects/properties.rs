@@ -8,6 +8,8 @@ pub const PROPERTIES_ANNOTATION: &str = "operatorframework.io/properties";
 
 #[derive(Clone, Default)]
 pub struct Properties {
+    /// All of them. Empty where there is no annotation.
+    pub json: String,
     pub package: Option<String>,
     pub max_openshift_version: Option<String>,
     /// Packages by name, and APIs as `KIND.GROUP`.
@@ -17,7 +19,7 @@ pub struct Properties {
 
 impl Properties {
     pub fn parse(text: &str) -> Self {
-        let mut properties = Self::default();
+        let mut properties = Self { json: text.to_owned(), ..Self::default() };
         let parsed: Json = serde_json::from_str(text).unwrap_or_default();
         for property in parsed.list("/properties") {
             let value = &property["value"];

@@ -12,7 +12,8 @@ use crate::cluster::objects::Id;
 pub struct Command {
     /// What is piped into it.
     input: Option<Box<Command>>,
-    is_kubectl: bool,
+    /// Set for one that takes the flags which lead to the cluster.
+    program: Option<&'static str>,
     arguments: String,
 }
 
@@ -37,7 +38,12 @@ impl Command {
             "" => words.to_owned(),
             name => format!("-n {} {words}", quoted(name)),
         };
-        Self { input: None, is_kubectl: true, arguments }
+        Self { input: None, program: Some("kubectl"), arguments }
+    }
+
+    pub fn upgrades(namespace: &str) -> Self {
+        let arguments = format!("-n {}", quoted(namespace));
+        Self { input: None, program: Some("cpb upgrades"), arguments }
     }
 
     pub fn on(verb: &str, resource: &str, object: &Id) -> Self {
@@ -55,7 +61,7 @@ impl Command {
 
     /// Of another program. All that is not ours in the line has to be [`quoted`].
     pub fn other(line: String) -> Self {
-        Self { input: None, is_kubectl: false, arguments: line }
+        Self { input: None, program: None, arguments: line }
     }
 
     pub fn piped_from(self, line: String) -> Self {
@@ -70,7 +76,7 @@ impl Command {
     pub fn deleted_resource(&self) -> Option<&str> {
         let words = self.arguments.split(' ');
         let mut words = words.skip(if self.arguments.starts_with("-n ") { 2 } else { 0 });
-        if !self.is_kubectl || words.next()? != "delete" {
+        if self.program.is_none() || words.next()? != "delete" {
             return None;
         }
         words.find(|word| !word.starts_with('-'))
@@ -88,7 +94,7 @@ impl Command {
 
     pub fn line(&self, kubectl @ Kubectl { flags }: &Kubectl) -> String {
         let input = self.input.as_ref().map_or_else(String::new, |own| own.line(kubectl) + " | ");
-        let program = if self.is_kubectl { format!("kubectl{flags} ") } else { String::new() };
+        let program = self.program.map_or_else(String::new, |name| format!("{name}{flags} "));
         format!("{input}{program}{}", self.arguments)
     }
 }

@@ -8,6 +8,7 @@ use crate::doctor::finding::{Finding, Stage};
 use crate::doctor::fix::{comment, look};
 use crate::doctor::install::{Standing, Subscribed};
 use crate::doctor::namespace::Namespace;
+use crate::doctor::olm::PACKAGE_SERVER;
 use crate::doctor::rule::{Outcome, Precedence, Rule, Scope};
 use crate::report::codes::doctor as codes;
 
@@ -31,8 +32,6 @@ pub const CLUSTER_UPGRADE: Rule = Rule {
 
 /// An uninstall deletes the Subscription first.
 const TIME_TO_UNINSTALL: Duration = Duration::from_secs(30);
-/// OLM's own package server is a CSV that OLM's manifests keep up to date.
-const PACKAGE_SERVER: &str = "packageserver";
 
 const FOLLOW_NOTICE: &str = "Do as the evidence says: upgrade, change the channel, or move to \
     another operator. To see the channels:";

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::case::CsvCase;
 use crate::base::text::listed;
-use crate::cluster::objects::{Id, InstalledCsv, Manager, OwnedApi};
+use crate::cluster::objects::{CsvApi, Id, InstalledCsv, Manager};
 use crate::doctor::finding::{Finding, Stage};
 use crate::doctor::fix::{SUBSCRIPTION, Step, choice, comment, look};
 
@@ -44,7 +44,7 @@ fn shared_namespaces(one: (&str, &[String]), other: (&str, &[String])) -> Option
     if shared.is_empty() { None } else { Some(format!("namespace {}", listed(shared, 5))) }
 }
 
-fn describe(api: &OwnedApi) -> String {
+fn describe(api: &CsvApi) -> String {
     format!("{} ({}/{})", api.kind, api.group, api.version)
 }
 
@@ -76,7 +76,7 @@ fn in_other_namespace(case: &CsvCase) -> Option<(String, Vec<Step>)> {
 fn by_group(case: &CsvCase) -> Option<(String, Vec<Step>)> {
     let (own, groups) = (case.csv, case.namespace.context.cluster.groups().search());
     groups.filter(|group| group.id.namespace != own.id.namespace).find_map(|group| {
-        let is_claimed = |api: &&OwnedApi| group.provided_apis.contains(&api.key());
+        let is_claimed = |api: &&CsvApi| group.provided_apis.contains(&api.key());
         let api = describe(own.apis.iter().find(is_claimed)?);
         let theirs = (group.id.namespace.as_str(), &group.targets[..]);
         let shared = shared_namespaces((&own.id.namespace, &own.targets), theirs)?;

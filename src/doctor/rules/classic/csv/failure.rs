@@ -5,7 +5,7 @@ use serde_json::json;
 use super::case::CsvCase;
 use super::config;
 use crate::base::text::listed;
-use crate::cluster::objects::{Manager, OwnedApi, Reason};
+use crate::cluster::objects::{CsvApi, Manager, Reason};
 use crate::doctor::finding::{Finding, Stage};
 use crate::doctor::fix::{Change, FOR_THE_AUTHOR, Step, choice, comment, look};
 use crate::doctor::rules::classic::{group, leave};
@@ -37,7 +37,7 @@ pub fn lasting(case: &CsvCase) -> Option<Finding> {
             found(Stage::OperatorGroup, &format!(": {}", fault.message), fault.facts.steps)
         }
         "CannotModifyStaticOperatorGroupProvidedAPIs" => {
-            let apis = listed(csv.apis.iter().map(OwnedApi::key), 10);
+            let apis = listed(csv.apis.iter().map(CsvApi::key), 10);
             let why = format!(
                 ": its OperatorGroup has spec.staticProvidedAPIs, and its annotation \
                  olm.providedAPIs does not agree with the CSV's {apis}"
