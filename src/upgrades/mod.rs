@@ -2,6 +2,7 @@
 
 pub mod bundles;
 pub mod catalogs;
+pub mod cluster;
 
 use crate::image::source::Opened;
 

@@ -1,15 +1,14 @@
 //! `doctor`: tells why an install is stuck.
 
-use std::path::PathBuf;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use super::cluster::{self, Connection};
-use super::{dump_file, report};
+use super::{dump_file, installs, report};
 use crate::base::failure::{Exit, Failure};
 use crate::base::text::listed;
 use crate::cli::console;
-use crate::cluster::{Choice, Home, Recorder, Snapshot};
+use crate::cluster::Snapshot;
 use crate::doctor::{self, InstallState, Kubectl, Report};
 use crate::net::retry::{Retry, Wait};
 use crate::report::codes::Severity;
@@ -37,29 +36,11 @@ const SETTLE_TIME: Duration = Duration::from_secs(10);
 #[derive(clap::Args)]
 #[command(after_help = SAVING_A_DUMP, args_override_self = true)]
 pub struct Args {
-    /// Only the installs whose Subscription or catalog is in this namespace
-    #[arg(short, long, value_parser = cluster::object_name)]
-    namespace: Option<String>,
-    /// All namespaces, which is the default unless a pod's account may read only its own; it wins
-    /// over -n, as in kubectl
-    #[arg(short = 'A', long)]
-    all_namespaces: bool,
-    /// Only the Subscription of this name; may be repeated
-    #[arg(long, value_name = "NAME", value_parser = cluster::object_name)]
-    subscription: Vec<String>,
-    /// Only the ClusterExtension of this name; may be repeated
-    #[arg(long, value_name = "NAME", value_parser = cluster::object_name)]
-    extension: Vec<String>,
+    #[command(flatten)]
+    installs: installs::Args,
     /// Wait this long, such as 5m, until all that is chosen is installed or a cause is certain
     #[arg(long, value_name = "DURATION", value_parser = duration, conflicts_with = "from")]
     wait: Option<Duration>,
-    /// Read a saved dump: a file, a folder, or - for standard input; may be repeated
-    #[arg(long, value_name = "PATH", conflicts_with_all = ["kubeconfig", "context"])]
-    from: Vec<PathBuf>,
-    /// Save the evidence for the findings, with credentials masked, for --from. With -, the dump
-    /// goes to standard output, and the report to standard error
-    #[arg(long, value_name = "FILE")]
-    save: Option<PathBuf>,
     #[command(flatten)]
     report: report::Args,
     #[command(flatten)]
@@ -71,31 +52,21 @@ fn duration(text: &str) -> Result<Duration, &'static str> {
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
-    let snapshot = match (args.from.as_slice(), args.wait) {
+    let snapshot = match (args.installs.from.as_slice(), args.wait) {
         ([], Some(limit)) => return args.wait(limit),
         ([], None) => args.read(&args.cluster.connect()?, None)?,
-        (paths, _) => doctor::read_dumps(args.empty_snapshot(), paths)?,
+        (paths, _) => doctor::read_dumps(args.installs.empty_snapshot(), paths)?,
     };
     args.save(&snapshot)?;
     args.deliver(args.diagnose(&snapshot))
 }
 
 impl Args {
-    fn empty_snapshot(&self) -> Snapshot {
-        let namespace = if self.all_namespaces { None } else { self.namespace.clone() };
-        let (subscriptions, extensions) = (self.subscription.clone(), self.extension.clone());
-        let choice = Choice { namespace, subscriptions, extensions };
-        Snapshot::new(choice, self.save.is_some().then(Recorder::default))
-    }
-
     fn read(&self, connection: &Connection, wait: Option<Wait>) -> Result<Snapshot, Failure> {
-        let home = Home {
-            namespace: connection.namespace.as_deref().unwrap_or("default"),
-            is_enough: !self.all_namespaces && self.cluster.uses_account_of_pod(),
-        };
+        let home = self.installs.home(&self.cluster, connection);
         let retry = Retry { wait, ..connection.retry };
         let snapshot =
-            doctor::read_cluster(self.empty_snapshot(), &connection.client, &retry, home);
+            doctor::read_cluster(self.installs.empty_snapshot(), &connection.client, &retry, home);
         snapshot.map_err(|failure| match wait {
             Some(wait) if failure.exit == Exit::Api && wait.left().is_zero() => {
                 let limit = humantime::format_duration(wait.limit);
@@ -117,7 +88,7 @@ impl Args {
     }
 
     fn save(&self, snapshot: &Snapshot) -> Result<(), Failure> {
-        match &self.save {
+        match &self.installs.save {
             Some(path) => dump_file::write(path, &doctor::saved_dump(snapshot)),
             None => Ok(()),
         }

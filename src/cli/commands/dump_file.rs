@@ -1,4 +1,4 @@
-//! Where `doctor --save` writes: a file that is replaced, or a stream that is added to.
+//! Where `--save` writes: a file that is replaced, or a stream that is added to.
 
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write};

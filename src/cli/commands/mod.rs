@@ -10,6 +10,7 @@ mod dump_file;
 mod extract;
 mod fit;
 mod inputs;
+mod installs;
 #[cfg(feature = "manual")]
 mod manual;
 mod opm;
@@ -69,7 +70,7 @@ enum Command {
     Audit(audit::Args),
     /// Tell why an install is stuck, and how to fix it
     Doctor(doctor::Args),
-    /// Tell whether an upgrade between two bundles or two catalogs will work
+    /// Tell what upgrades will do: on a cluster, or between two bundles or two catalogs
     Upgrades(upgrades::Args),
     /// Write the man pages and shell completions
     #[cfg(feature = "manual")]

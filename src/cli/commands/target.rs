@@ -27,7 +27,7 @@ pub struct Args {
     openshift_version: Option<OpenShiftVersion>,
     /// Check for these programs in the unpack Job [default: stock]
     #[arg(long, value_parser = unpacker_parser())]
-    unpacker: Option<Unpacker>,
+    pub unpacker: Option<Unpacker>,
 }
 
 fn olm_parser() -> impl TypedValueParser<Value = Olm> {

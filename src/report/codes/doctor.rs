@@ -431,6 +431,6 @@ codes! {
     /// Something that the verdict depends on could not be read.
     ///
     /// The server failed, rights are lacking, a dump is damaged or lacks a kind, or what was chosen
-    /// is not there. Fix that, and run `cpb doctor` again.
+    /// is not there. Fix that, and run the command again.
     Error NOT_SEEN = "not-seen";
 }

@@ -105,15 +105,12 @@ mod tests {
     #[test]
     fn the_docs_have_the_same_codes() {
         let row = |code: &Code| {
-            let text = format!("{} {}", code.summary(), code.explanation());
-            let cell = text.replace("\n\n", " ").replace('|', "\\|");
+            let cell = code.summary().replace('|', "\\|");
             format!("| `{}` | {} | {cell} |\n", code.name, code.severity.name())
         };
         let tables = BY_COMMAND.map(|(command, codes)| {
             let rows = String::from_iter(codes.iter().map(row));
-            format!(
-                "\n## {command}\n\n| Code | Severity | Meaning and remedy |\n|---|---|---|\n{rows}"
-            )
+            format!("\n## {command}\n\n| Code | Severity | Meaning |\n|---|---|---|\n{rows}")
         });
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/codes.md");
         let page = std::fs::read_to_string(path).unwrap();

@@ -62,6 +62,59 @@ codes! {
     /// A catalog may add the edge, or lead there through other versions. Then compare each step.
     Note UPGRADE_UNDECLARED = "upgrade-undeclared";
 
+    // Those of a cluster.
+
+    /// An upgrade has begun, and does not finish.
+    ///
+    /// Its plan or its new version has failed, or OLM reports an error. `cpb doctor` tells why.
+    Error UPGRADE_STUCK = "upgrade-stuck";
+
+    /// Another operator of the namespace requires a version below the next one.
+    ///
+    /// OLM says `AtLatestKnown`, and holds the operator there for as long as that one needs it.
+    /// Upgrade that one, perhaps through another channel, or remove it.
+    Error PINNED_BY_DEPENDENT = "pinned-by-dependent";
+
+    /// The plan of this upgrade also has a bundle that would fail.
+    ///
+    /// Classic OLM makes one plan for a whole namespace, and stops at its first failure. Mend the
+    /// other upgrade first.
+    Error PLAN_WOULD_FAIL = "plan-would-fail";
+
+    /// Custom resources on the cluster do not fit a CRD's new schema.
+    ///
+    /// Classic OLM fails the plan. Correct each resource before the upgrade. It is a warning on OLM
+    /// v1 with its preflight turned off, which applies the schema all the same.
+    Error UPGRADE_REFUSES_RESOURCES = "upgrade-refuses-resources";
+
+    /// An upgrade changes a CRD that an operator in another namespace has too.
+    ///
+    /// A cluster has each CRD once. It is an error where a version that the other needs is no
+    /// longer served, and else a warning. Upgrade both together, or keep only one install.
+    Error SHARED_CRD = "shared-crd";
+
+    /// A part of what decides an upgrade was not seen, or only OLM can evaluate it.
+    ///
+    /// The rest was judged. The finding says what was left out.
+    Warning PARTLY_JUDGED = "partly-judged";
+
+    /// An operator runs a newer version than its channel has.
+    ///
+    /// The catalog is older than the one that it was installed from. Nothing comes until it has a
+    /// newer version with an edge from this one.
+    Warning CATALOG_BEHIND = "catalog-behind";
+
+    /// A move to OLM v1 changes how an operator runs, and what deletes its data.
+    ///
+    /// An extension owns its CRDs: to delete it, or to upgrade it to a bundle without one, deletes
+    /// their custom resources. Never run an operator under both OLMs, and delete no CRD to move it.
+    Warning MOVE_TO_V1 = "move-to-v1";
+
+    /// A ClusterExtension stays below its head, as it was asked to.
+    ///
+    /// Its `version`, a catalog's priority or a deprecation holds it there.
+    Note VERSION_PINNED = "version-pinned";
+
     // Those of CRDs.
 
     /// The CRD check of OLM v1 refuses an upgrade.

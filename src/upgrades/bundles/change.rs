@@ -1,9 +1,10 @@
 //! One thing that an upgrade changes, for whoever approves it.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// The text has a line for each topic and action, such as "Fields added: SUBJECT (DETAIL), …".
-#[derive(Debug, Serialize)]
+/// `--save` stores it as it is, so its fields keep their names.
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Change {
     pub topic: Topic,
     pub action: Action,
@@ -17,7 +18,7 @@ pub struct Change {
     pub new: Vec<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Topic {
     Right,
@@ -48,7 +49,7 @@ impl Topic {
     ];
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Action {
     Added,
@@ -57,7 +58,7 @@ pub enum Action {
 }
 
 /// The gravest first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Risk {
     /// All resources of the core group, or of all groups.
@@ -82,6 +83,10 @@ pub struct PastLimit(pub &'static str);
 impl Change {
     pub fn new(topic: Topic, action: Action, subject: String) -> Self {
         Self { topic, action, subject, detail: None, risk: None, old: Vec::new(), new: Vec::new() }
+    }
+
+    pub fn gains_a_right(&self) -> bool {
+        self.topic == Topic::Right && self.action == Action::Added
     }
 
     pub fn with_detail(self, detail: String) -> Self {

@@ -9,17 +9,21 @@ mod rights;
 mod summary;
 mod text;
 
+pub(super) use change::{Action, Change, Topic};
+pub(super) use profile::Profile;
+pub(super) use text::lines;
+
 use super::Side;
 use crate::base::failure::Failure;
-use crate::check::{Checker, Facts, Finding, Options, Pair, diagram};
+use crate::check::{Checker, Facts, Finding, Options, diagram};
+use crate::olm::outline::Outline;
 use crate::olm::target::Target;
 use crate::report::Report;
 use crate::report::codes::check as codes;
-use change::{Change, PastLimit};
-use profile::Profile;
+use change::PastLimit;
 use summary::{Identity, Summary, Verdict};
 
-const EXISTING_RESOURCES: &str = "existing custom resources";
+pub(super) const EXISTING_RESOURCES: &str = "existing custom resources";
 
 /// With `is_verbose`, the text cuts no list.
 pub fn compare(
@@ -36,9 +40,9 @@ pub fn compare(
     let mut changes = Vec::new();
     if is_read {
         let mut own = Vec::from_iter(relation::finding(&before, &after));
-        match list_changes(&pair, &before, &after) {
+        match list_changes(Some([&before, &after]), [&pair.old, &pair.new]) {
             Ok(listed) => changes = listed,
-            Err(limit) => own.push(past_limit(limit)),
+            Err(finding) => own.push(*finding),
         }
         for mut finding in own {
             finding.facts.bundle.clone_from(&new.name);
@@ -72,14 +76,24 @@ pub fn draw(Report { summary, findings }: &Report<Summary, Facts>) -> String {
     diagram::of_pair(new.package.as_deref().unwrap_or_default(), versions, *edge, findings)
 }
 
-fn list_changes(pair: &Pair, old: &Profile, new: &Profile) -> Result<Vec<Change>, PastLimit> {
-    let mut changes = rights::changes(&old.grants.resolve()?, &new.grants.resolve()?);
-    changes.extend(crds::changes(&pair.old, &pair.new));
-    changes.extend(inventory::changes(&old.inventory, &new.inventory)?);
+/// The old one comes first in each. Without profiles, only the CRDs are compared.
+pub(super) fn list_changes(
+    profiles: Option<[&Profile; 2]>,
+    [old, new]: [&Outline; 2],
+) -> Result<Vec<Change>, Box<Finding>> {
+    let mut changes = crds::changes(old, new);
+    if let Some([old, new]) = profiles {
+        let rights = rights::changes(&old.grants.resolve()?, &new.grants.resolve()?);
+        changes.splice(..0, rights);
+        changes.extend(inventory::changes(&old.inventory, &new.inventory)?);
+    }
     Ok(changes)
 }
 
-fn past_limit(PastLimit(what): PastLimit) -> Finding {
-    let message = format!("a bundle has too many {what} to compare, so no change is listed");
-    codes::PAST_LIMIT.finding(message, "compare the two bundles' manifests with another tool")
+impl From<PastLimit> for Box<Finding> {
+    fn from(PastLimit(what): PastLimit) -> Self {
+        let message = format!("a bundle has too many {what} to compare, so no change is listed");
+        let fix = "compare the two bundles' manifests with another tool";
+        Self::new(codes::PAST_LIMIT.finding(message, fix))
+    }
 }

@@ -1,9 +1,11 @@
 //! The command line of `cpb upgrades`.
 
+mod on_cluster;
+
 use std::ffi::OsString;
 use std::slice;
 
-use super::{bundles, inputs, report, source, target};
+use super::{bundles, inputs, installs, report, source, target};
 use crate::base::failure::{Exit, Failure};
 use crate::check::{self, Checker, Input, Options, Published, Report};
 use crate::olm::target::Target;
@@ -11,23 +13,35 @@ use crate::upgrades::{self, Side, catalogs};
 
 const EXAMPLES: &str = "\
 Examples:
+  cpb upgrades
+  cpb upgrades apps/lantern
+  cpb upgrades --catalog operators=./new-mirror --openshift-version 4.20
   cpb upgrades operators/lantern/1.2.0 operators/lantern/1.3.0
   cpb upgrades --olm v1 docker://registry.example/my-bundle:v1 ./bundle
   cpb upgrades catalogs/v4.18 catalogs/v4.19";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, mut_arg("output", report::with_mermaid))]
+#[command(args_override_self = true)]
 pub struct Args {
-    /// The bundle or the catalog that users have
-    old: OsString,
+    /// Alone, one install of the cluster, as [NAMESPACE/]NAME. With NEW, the bundle or the catalog
+    /// that users have
+    #[arg(value_name = "INSTALL|OLD")]
+    old: Option<OsString>,
     /// The one that they are to get
-    new: OsString,
+    #[arg(conflicts_with_all = ["installs", "catalogs"])]
+    new: Option<OsString>,
+    #[command(flatten)]
+    installs: installs::Args,
+    /// Read this in place of the cluster's catalog of that name, or of all; repeatable
+    #[arg(long = "catalog", value_name = "[NAME=]SOURCE")]
+    catalogs: Vec<OsString>,
     #[command(flatten)]
     target: target::Args,
     /// Of two catalogs, compare only this package; repeatable
-    #[arg(long = "package", value_name = "NAME", value_delimiter = ',')]
+    #[arg(long = "package", value_name = "NAME", value_delimiter = ',', requires = "new")]
     packages: Vec<String>,
-    /// List every change
+    /// List every change, and every install
     #[arg(short, long)]
     verbose: bool,
     #[command(flatten)]
@@ -44,16 +58,16 @@ enum Operand {
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
-    let target = args.target.named()?;
-    let names = [&args.old, &args.new].map(|name| name.to_string_lossy());
-    let old = args.open(&args.old, target, None)?;
+    let (Some(old), Some(new)) = (&args.old, &args.new) else { return on_cluster::run(args) };
+    let (target, names) = (args.target.named()?, [old, new].map(|name| name.to_string_lossy()));
+    let old = args.open(old, target, None)?;
     let published = match &old {
         Operand::Catalog(report) => {
             Some(Published::new(report.summary.checked.iter().flat_map(|own| &own.packages)))
         }
         Operand::Bundle(_) => None,
     };
-    match (old, args.open(&args.new, target, published)?) {
+    match (old, args.open(new, target, published)?) {
         (Operand::Bundle(old), Operand::Bundle(new)) => {
             check::ensure_packages_exist(&args.packages, &[])?;
             let report = upgrades::bundles::compare(&old, &new, target, args.verbose)?;
