@@ -2,5 +2,6 @@
 
 mod bundles;
 mod catalogs;
+mod cluster;
 mod crds;
 mod live;

@@ -12,7 +12,7 @@ mod diagnosis;
 pub mod install;
 mod needs;
 mod node;
-mod package;
+pub mod package;
 mod recorded;
 pub mod suite;
 pub mod v1;

@@ -85,7 +85,7 @@ pub fn run<O: Olm>() {
     let mut failed = Vec::new();
     with_olm(|olm: &O, api, images| {
         for round in &rounds {
-            let run = |&case: &Case<O>| run_case(case, olm, api, images);
+            let run = |&(name, case): &Case<O>| run_case(name, case, olm, api, images);
             failed.extend(side_by_side(round, MAX_AT_ONCE, |(name, _)| name, run));
         }
     });
@@ -129,7 +129,14 @@ pub fn side_by_side<C: Sync>(
     })
 }
 
-fn run_case<O: Olm>((name, case): Case<O>, olm: &O, api: &Api, images: &Sandbox) {
+/// Gives the case an install of its name, in a new namespace of that name.
+pub fn run_case<O: Olm>(
+    name: &'static str,
+    case: impl FnOnce(&Install<O>),
+    olm: &O,
+    api: &Api,
+    images: &Sandbox,
+) {
     let (start, notes) = (Instant::now(), RefCell::new(Notes::new(name)));
     let (namespace, notes) = (name.to_owned(), &notes);
     let install = Install { name: name.to_owned(), namespace, api, images, olm, notes };
