@@ -5,3 +5,4 @@ mod catalogs;
 mod cluster;
 mod crds;
 mod live;
+mod on_cluster;

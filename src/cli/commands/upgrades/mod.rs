@@ -39,7 +39,7 @@ pub struct Args {
     #[command(flatten)]
     target: target::Args,
     /// Of two catalogs, compare only this package; repeatable
-    #[arg(long = "package", value_name = "NAME", value_delimiter = ',', requires = "new")]
+    #[arg(long = "package", value_name = "NAME", value_delimiter = ',')]
     packages: Vec<String>,
     /// List every change, and every install
     #[arg(short, long)]

@@ -22,6 +22,10 @@ pub fn run(mut args: Args) -> Result<(), Failure> {
         let fix = "for a catalog's graphs, run `cpb check CATALOG -o mermaid`";
         return Err(Failure::new(Exit::Usage, "a cluster has no diagram", fix));
     }
+    if !args.packages.is_empty() {
+        let fix = "on a cluster, name the install or its package, as in `cpb upgrades NAME`";
+        return Err(Failure::new(Exit::Usage, "--package is for two catalogs", fix));
+    }
     let mut name = None;
     if let Some(argument) = &args.old {
         let (namespace, own) = install_named_by(argument)?;
