@@ -42,7 +42,8 @@ pub fn compare(sides: [(&str, check::Report); 2], is_verbose: bool) -> Result<Re
     }
     // An edge from another channel may be found by both.
     let mut seen = HashSet::new();
-    findings.retain(|own| own.is_flaw() || seen.insert(format!("{:?}{}", own.line, own.message)));
+    let place = |own: &Finding| format!("{:?}{:?}{}", own.file, own.line, own.message);
+    findings.retain(|own| own.is_flaw() || seen.insert(place(own)));
     summary.catalogs = [old, new];
     Ok(Report { summary, findings })
 }
