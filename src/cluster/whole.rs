@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use serde_json::Value as Json;
 
 use super::objects::{Fields, Id};
+use super::save::OWN_API;
 use crate::base::limits;
+use crate::olm::apis;
+use crate::olm::kinds::CRD;
 
 #[derive(Default)]
 pub struct WholeObjects {
@@ -18,8 +21,10 @@ impl WholeObjects {
     /// Past the limit, the rest stay unseen.
     pub fn add(&mut self, object: &Json) {
         let api_version = object.str("/apiVersion");
-        // No kind of the core group is a custom resource, and Secrets are among them.
-        if api_version.contains('/') && self.bytes < limits::MAX_KEPT_WHOLE_BYTES {
+        let is_wanted = apis::is_add_on_group(apis::group_of(api_version))
+            || api_version == OWN_API
+            || object["kind"] == CRD;
+        if is_wanted && self.bytes < limits::MAX_KEPT_WHOLE_BYTES {
             let text = object.to_string();
             self.bytes += text.len();
             let id = Id::from_metadata(object);
