@@ -8,7 +8,7 @@ use crate::cluster::{Choice, Home, Recorder, Snapshot};
 #[derive(clap::Args)]
 #[group(id = "installs")]
 pub struct Args {
-    /// Only the installs whose Subscription or catalog is in this namespace
+    /// Only what is in this namespace
     #[arg(short, long, value_parser = cluster::object_name)]
     pub namespace: Option<String>,
     /// All namespaces, which is the default unless a pod's account may read only its own; it wins

@@ -12,8 +12,7 @@ use crate::cluster::objects::Id;
 pub struct Command {
     /// What is piped into it.
     input: Option<Box<Command>>,
-    /// Set for one that takes the flags which lead to the cluster.
-    program: Option<&'static str>,
+    is_kubectl: bool,
     arguments: String,
 }
 
@@ -38,12 +37,7 @@ impl Command {
             "" => words.to_owned(),
             name => format!("-n {} {words}", quoted(name)),
         };
-        Self { input: None, program: Some("kubectl"), arguments }
-    }
-
-    pub fn upgrades(namespace: &str) -> Self {
-        let arguments = format!("-n {}", quoted(namespace));
-        Self { input: None, program: Some("cpb upgrades"), arguments }
+        Self { input: None, is_kubectl: true, arguments }
     }
 
     pub fn on(verb: &str, resource: &str, object: &Id) -> Self {
@@ -61,7 +55,7 @@ impl Command {
 
     /// Of another program. All that is not ours in the line has to be [`quoted`].
     pub fn other(line: String) -> Self {
-        Self { input: None, program: None, arguments: line }
+        Self { input: None, is_kubectl: false, arguments: line }
     }
 
     pub fn piped_from(self, line: String) -> Self {
@@ -76,7 +70,7 @@ impl Command {
     pub fn deleted_resource(&self) -> Option<&str> {
         let words = self.arguments.split(' ');
         let mut words = words.skip(if self.arguments.starts_with("-n ") { 2 } else { 0 });
-        if self.program.is_none() || words.next()? != "delete" {
+        if !self.is_kubectl || words.next()? != "delete" {
             return None;
         }
         words.find(|word| !word.starts_with('-'))
@@ -94,7 +88,7 @@ impl Command {
 
     pub fn line(&self, kubectl @ Kubectl { flags }: &Kubectl) -> String {
         let input = self.input.as_ref().map_or_else(String::new, |own| own.line(kubectl) + " | ");
-        let program = self.program.map_or_else(String::new, |name| format!("{name}{flags} "));
+        let program = if self.is_kubectl { format!("kubectl{flags} ") } else { String::new() };
         format!("{input}{program}{}", self.arguments)
     }
 }

@@ -28,7 +28,8 @@ fn package(versions: &[&str]) -> Package {
     let mut package =
         Package::new(PACKAGE, &[("stable", &(versions[0].to_owned() + &String::from_iter(later)))]);
     for version in versions {
-        let api = json!({"group": "storage.example.com", "version": "v1", "kind": "SnapshotSchedule"});
+        let api =
+            json!({"group": "storage.example.com", "version": "v1", "kind": "SnapshotSchedule"});
         package = package.with(version, "olm.gvk", api);
     }
     package

@@ -7,6 +7,7 @@ use crate::support::Sandbox;
 use crate::support::blobs::Package;
 
 /// The next version needs an API of a package that is not installed, and that needs a label.
+/// A custom resource lacks a required field, which only a look at it can tell.
 fn with_dependencies() -> Sandbox {
     let secret = json!({"data": {"password": "aHVudGVyMg"}});
     let resource = json!({"spec": {"password": "hunter2"}});
@@ -37,10 +38,11 @@ fn verdicts(report: &Value) -> Value {
 fn a_dump_gives_the_same_report_and_has_nothing_else() {
     let sandbox = with_dependencies();
     let first =
-        upgrades(&sandbox, "--catalog hub -n apps -o json --save saved.json").succeeds().json();
+        upgrades(&sandbox, "--catalog hub -n apps -o json --save saved.json").exits(1).json();
     assert_eq!(first["installs"][0]["path"], json!(["1.2.0", "1.3.0"]));
+    assert_eq!(first["installs"][0]["codes"], json!(["upgrade-refuses-resources"]));
     sandbox.remove("hub");
-    let again = sandbox.run("cpb upgrades --from saved.json -o json --save again.json").succeeds();
+    let again = sandbox.run("cpb upgrades --from saved.json -o json --save again.json").exits(1);
     assert_eq!(verdicts(&again.json()), verdicts(&first));
     assert_eq!(
         verdicts(&sandbox.run("cpb upgrades --from again.json -o json").json()),
@@ -57,9 +59,12 @@ fn a_dump_gives_the_same_report_and_has_nothing_else() {
 #[test]
 fn another_catalog_is_judged_anew_even_where_its_bundles_have_the_same_names() {
     let sandbox = with_dependencies();
-    upgrades(&sandbox, "--catalog hub --save saved.json").succeeds();
+    upgrades(&sandbox, "--catalog hub --save saved.json").exits(1);
     let mut broken = embedding(&["1.1.0", "1.2.0"]);
     broken = broken.with("1.2.0", "olm.bundle.object", json!({"data": "eyJraW5kIjoiSm9iIn0="}));
     sandbox.write("broken/a.json", broken.json());
-    sandbox.run("cpb upgrades --from saved.json --catalog broken").exits(1).prints("would fail");
+    sandbox
+        .run("cpb upgrades --from saved.json --catalog broken")
+        .exits(1)
+        .prints("error[unsupported-kind]");
 }

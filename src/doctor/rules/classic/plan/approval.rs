@@ -3,13 +3,15 @@
 use crate::base::text::listed;
 use crate::cluster::objects::InstallPlan;
 use crate::doctor::finding::{Finding, Stage};
-use crate::doctor::fix::{Change, Command, Step, comment};
+use crate::doctor::fix::{Change, Step, comment};
 use crate::doctor::install::Subscribed;
 use crate::doctor::namespace::Namespace;
 use crate::doctor::overwrite;
 use crate::doctor::rules::classic::sharing;
 use crate::report::codes::doctor as codes;
 
+const JUDGE_FIRST: &str =
+    "cpb upgrades tells whether it would work, and what it changes. To approve it:";
 const INSTALL_APART: &str = "OLM cannot carry out a part of a plan. To leave one operator as it \
     is, install the other in a namespace of its own.";
 
@@ -37,12 +39,7 @@ pub fn finding(namespace: &Namespace, plan: &InstallPlan) -> Option<Finding> {
     }
     let (id, changes) = (&plan.id, listed(changes, 10));
     let message = format!("the InstallPlan {id} awaits approval, since {why}; it {changes}");
-    let mut fix = vec![
-        comment("To see first whether it would work, and what it changes:"),
-        Step::Choice(Command::upgrades(&id.namespace)),
-        comment("To approve it:"),
-        Step::Change(Change::Approve(id.clone())),
-    ];
+    let mut fix = vec![comment(JUDGE_FIRST), Step::Change(Change::Approve(id.clone()))];
     if upgrades > 0 && plan.csvs.len() > 1 {
         fix.push(comment(INSTALL_APART));
     }
