@@ -45,7 +45,9 @@ impl Cluster {
 /// Those of operator-controller, which runs in this pod.
 pub fn gates_of(pod: &PodTemplate, release: Release) -> Gates {
     let image = pod.image_of("manager").unwrap_or_default().split('@').next().unwrap_or_default();
-    let tag = image.rsplit_once(':').and_then(|(_, tag)| version::parse_tolerantly(tag));
+    // A tag such as v1 moves with each release.
+    let tag = image.rsplit_once(':').filter(|(_, tag)| tag.contains('.'));
+    let tag = tag.and_then(|(_, tag)| version::parse_tolerantly(tag));
     let minor = tag.filter(|version| version.major == 1).map(|version| version.minor);
     let default = table::default_gates(release, minor);
     let is_on = |gate, default| pod.feature_gate(gate).map_or(default, |value| value == "true");
@@ -78,6 +80,7 @@ mod tests {
         for (release, tag, flag, webhook_provider, single_own_namespace) in [
             (Release::DEFAULT, "v1.5.1", "", None, false),
             (Release::DEFAULT, "v1.8.0", "", Some(CertManager), true),
+            (Release::DEFAULT, "v1", "", Some(CertManager), false),
             (Release::DEFAULT, "main", narrow, Some(CertManager), true),
             (Release::DEFAULT, "v1.9.0", no_cert_manager, Some(ServiceCa), false),
             (openshift(20), "latest", "", None, false),

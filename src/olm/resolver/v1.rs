@@ -2,6 +2,7 @@
 //! catalog.
 
 use super::{Candidate, Offer};
+use crate::base::limits;
 use crate::olm::catalog::{Bundle, Package};
 use crate::olm::version;
 use crate::olm::version_constraint::Constraint;
@@ -18,6 +19,15 @@ pub enum Refusal {
     NoBundle,
     /// These catalogs have one, and the same priority.
     Ambiguous([usize; 2]),
+    /// cpb has stopped following it.
+    PastLimit,
+}
+
+/// All that OLM installs, one bundle after the other.
+pub struct Path<'c> {
+    pub steps: Vec<Candidate<'c>>,
+    /// What it resolves to from then on.
+    pub end: Result<Candidate<'c>, Refusal>,
 }
 
 impl<'c> Source<'c> {
@@ -67,8 +77,41 @@ impl<'c> Source<'c> {
     }
 }
 
-/// With `installed`, it follows only an edge from that, or stays. `SelfCertified` gives none.
-pub fn resolve<'c>(
+/// What a first install would get. Of rivals, the higher version counts.
+pub fn goal<'c>(sources: &[Source<'c>]) -> Option<Candidate<'c>> {
+    let offers = sources.iter().filter_map(|source| Some((source.best(None)?, source.priority)));
+    let best = offers.max_by_key(|&(Candidate { bundle, .. }, priority)| {
+        (!bundle.is_deprecated, priority, &bundle.version)
+    });
+    Some(best?.0)
+}
+
+pub fn follow<'c>(
+    sources: &[Source<'c>],
+    running: Option<&'c Bundle>,
+    is_self_certified: bool,
+) -> Path<'c> {
+    let (mut steps, mut last) = (Vec::<Candidate>::new(), running);
+    while steps.len() < limits::MAX_UPGRADE_STEPS {
+        // A bundle of the same version and another name is a step, and has edges of its own.
+        let is_new = |next: &Candidate| {
+            let Bundle { name, version, .. } = next.bundle;
+            last.is_none_or(|last| (&last.name, &last.version) != (name, version))
+                && !steps.iter().any(|earlier| earlier.is(next))
+        };
+        match resolve(sources, last.filter(|_| !is_self_certified)) {
+            Ok(next) if is_new(&next) => {
+                last = Some(next.bundle);
+                steps.push(next);
+            }
+            end => return Path { steps, end },
+        }
+    }
+    Path { steps, end: Err(Refusal::PastLimit) }
+}
+
+/// With `installed`, it follows only an edge from that, or stays.
+fn resolve<'c>(
     sources: &[Source<'c>],
     installed: Option<&Bundle>,
 ) -> Result<Candidate<'c>, Refusal> {

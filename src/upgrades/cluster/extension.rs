@@ -3,12 +3,11 @@
 use super::forecast::{Forecast, State, named, version_of};
 use super::install::Install;
 use super::survey::Survey;
-use crate::base::limits;
 use crate::base::text::listed;
 use crate::cluster::objects::{Extension, Id};
-use crate::olm::catalog::Package;
+use crate::olm::catalog::{Channel, Package};
 use crate::olm::graph::Graph;
-use crate::olm::resolver::v1::{self, Refusal, Source};
+use crate::olm::resolver::v1::{self, Path, Refusal, Source};
 use crate::olm::resolver::{Candidate, Obstacle};
 use crate::olm::shown::brief;
 use crate::olm::target::Olm;
@@ -19,6 +18,7 @@ use crate::report::codes::{doctor, upgrades as codes};
 struct Resolution<'s> {
     survey: &'s Survey<'s>,
     extension: &'s Extension,
+    range: Option<Constraint>,
     /// Each with the number of its catalog.
     packages: Vec<(usize, &'s Package)>,
     forecast: Forecast<'s>,
@@ -30,7 +30,8 @@ pub fn forecast<'s>(
     extension: &'s Extension,
 ) -> Forecast<'s> {
     let forecast = Forecast::new(install, None);
-    let mut resolution = Resolution { survey, extension, packages: Vec::new(), forecast };
+    let range = extension.range.as_deref().and_then(Constraint::parse);
+    let mut resolution = Resolution { survey, extension, range, packages: Vec::new(), forecast };
     resolution.resolve();
     resolution.forecast
 }
@@ -38,53 +39,81 @@ pub fn forecast<'s>(
 impl<'s> Resolution<'s> {
     fn resolve(&mut self) -> Option<()> {
         self.find_packages()?;
-        let graph = self.graph_with_highest_head()?;
-        self.forecast.head = Some(graph.head().version.to_string());
-        let text = self.extension.range.as_deref();
-        let range = text.and_then(Constraint::parse);
-        if text.is_some() && range.is_none() {
+        let Some(head) = self.head() else {
+            self.forecast.lacks_channel(self.packages[0].1, &self.extension.channels.join(" or "));
+            return None;
+        };
+        self.forecast.head = Some(version_of(head));
+        if self.extension.range.is_some() && self.range.is_none() {
             let message = "its spec.source.catalog.version is no range of versions".to_owned();
             self.forecast.strand(doctor::EXTENSION_INVALID, message, "correct it");
             return None;
         }
-        let sources = self.sources(range.as_ref());
-        self.follow(&sources)?;
-
-        let goal = v1::resolve(&sources, None);
-        if let Err(Refusal::NoBundle) = goal {
-            let message = format!("no version on offer is within its range, {}", brief(text?));
+        let sources = self.sources(self.range.as_ref());
+        let Some(goal) = v1::goal(&sources) else {
+            let message = format!("no version on offer is within its range, {}", self.range_text());
             let fix = "widen spec.source.catalog.version, or add such a version to the catalog";
             self.forecast.strand(doctor::NO_SUCH_VERSION, message, fix);
             return None;
+        };
+        let Path { steps, end } = self.follow(&sources);
+        if let Some(first) = steps.first().or(end.as_ref().ok()) {
+            self.forecast.catalog = first.catalog;
         }
-        let last = self.forecast.last()?;
-        let (own, head) = (last.bundle.version.as_ref()?, graph.head());
-        let goal = goal.ok().filter(|goal| goal.bundle.version.as_ref() > Some(own));
-        match goal {
-            Some(goal) => self.lacks_edge_to(goal, last),
-            None if version::by_release(own, head.version).is_lt() => {
-                let why = match &range {
-                    Some(range) if !range.allows(head.version) => {
-                        format!("its range is {}", brief(text?))
-                    }
-                    _ if head.bundle.is_deprecated => "that is deprecated".to_owned(),
-                    _ => "a catalog of a higher priority has no newer one".to_owned(),
-                };
-                let message =
-                    format!("{} does not go on to {}, since {why}", named(last), head.version);
-                let fix =
-                    "nothing, if that is meant; else change the extension's version or selector";
-                self.forecast.report(State::Pinned, codes::VERSION_PINNED, message, fix);
+        match (steps.first(), &mut self.forecast.running, &end) {
+            (Some(&next), ..) => self.forecast.expect(next),
+            (None, Some(running), Ok(kept)) => running.catalog = kept.catalog,
+            _ => {}
+        }
+        self.forecast.path = steps;
+        self.explain_end(end, goal, head)
+    }
+
+    /// Why its path ends where it does. `goal` is what a first install would get.
+    fn explain_end(
+        &mut self,
+        end: Result<Candidate, Refusal>,
+        goal: Candidate<'s>,
+        head: Candidate<'s>,
+    ) -> Option<()> {
+        let catalogs = self.survey.catalogs;
+        let last = self.forecast.last();
+        let is_below = |other| last.is_some_and(|last| is_lower(last, other));
+        match end {
+            Err(Refusal::PastLimit) => self.forecast.cannot_resolve(catalogs, Obstacle::PastLimit),
+            Err(Refusal::Ambiguous(rivals)) => {
+                let [first, second] = rivals.map(|number| &catalogs.all[number].id);
+                let message = format!(
+                    "the catalogs {first} and {second} both offer it, with the same priority"
+                );
+                let fix = "give the extension a selector, or one catalog a higher priority";
+                self.forecast.strand(doctor::CATALOG_AMBIGUOUS, message, fix);
             }
-            None if v1::resolve(&sources, Some(last.bundle)).is_err() => {
-                self.forecast.lacks_edge(&Graph::new(
-                    graph.package,
-                    graph.channel,
-                    Olm::V1,
-                    &[last.bundle],
-                )?);
+            Ok(_) if !is_below(head) => {}
+            _ if is_below(goal) => self.lacks_edge(last?, goal),
+            Ok(_) => self.is_pinned(last?, head),
+            Err(_) if !self.allows(last?) => {
+                let message = format!(
+                    "its range, {}, leaves out {}, and no edge leads down to {}",
+                    self.range_text(),
+                    named(last?),
+                    version_of(goal)
+                );
+                let fix = "let spec.source.catalog.version include the version that runs; or, if \
+                    the operator can be downgraded, set upgradeConstraintPolicy to SelfCertified";
+                self.forecast.strand(doctor::NO_UPGRADE_PATH, message, fix);
             }
-            None => {}
+            Err(_) if is_below(head) && self.allows(head) => self.lacks_edge(last?, head),
+            Err(_) => {
+                let message = format!(
+                    "OLM cannot resolve it: {} is not on offer, and its channels and its range \
+                     have nothing newer than {}",
+                    named(last?),
+                    version_of(goal)
+                );
+                let fix = "update the catalog, or correct the extension's channels or version";
+                self.forecast.report(State::Ahead, codes::CATALOG_BEHIND, message, fix);
+            }
         }
         Some(())
     }
@@ -143,24 +172,24 @@ impl<'s> Resolution<'s> {
         Some(())
     }
 
-    fn graph_with_highest_head(&mut self) -> Option<Graph<'s>> {
-        let (wanted, mut best) = (&self.extension.channels, None::<Graph>);
-        for (_, package) in &self.packages {
-            let channels = package.channels.iter();
-            for channel in channels.filter(|own| wanted.is_empty() || wanted.contains(&own.name)) {
+    fn channels(&self, package: &'s Package) -> impl Iterator<Item = &'s Channel> + use<'s> {
+        let wanted = &self.extension.channels;
+        package.channels.iter().filter(|own| wanted.is_empty() || wanted.contains(&own.name))
+    }
+
+    /// The highest of its channels. catalogd also serves a channel that has none.
+    fn head(&self) -> Option<Candidate<'s>> {
+        let mut highest = None;
+        for &(number, package) in &self.packages {
+            for channel in self.channels(package) {
                 let Some(graph) = Graph::new(package, channel, Olm::V1, &[]) else { continue };
-                let is_higher = |best: &Graph| {
-                    version::by_release(graph.head().version, best.head().version).is_gt()
-                };
-                if best.as_ref().is_none_or(is_higher) {
-                    best = Some(graph);
+                let head = Candidate::new(number, package, &channel.name, graph.head().bundle);
+                if highest.is_none_or(|highest| is_lower(highest, head)) {
+                    highest = Some(head);
                 }
             }
         }
-        if best.is_none() {
-            self.forecast.lacks_channel(self.packages[0].1, &wanted.join(" or "));
-        }
-        best
+        highest.or_else(|| v1::goal(&self.sources(None)))
     }
 
     fn sources(&self, range: Option<&Constraint>) -> Vec<Source<'s>> {
@@ -172,70 +201,64 @@ impl<'s> Resolution<'s> {
         sources
     }
 
-    /// Fills the path. `None` if it ends in an error that has been reported.
-    fn follow(&mut self, sources: &[Source<'s>]) -> Option<()> {
-        let (catalogs, forecast) = (self.survey.catalogs, &mut self.forecast);
-        for _ in 0..limits::MAX_UPGRADE_STEPS {
-            let last = forecast.last().map(|last| last.bundle);
-            let next = match v1::resolve(
-                sources,
-                last.filter(|_| !self.extension.is_self_certified),
-            ) {
-                Ok(next) => next,
-                Err(Refusal::NoBundle) => return Some(()),
-                Err(Refusal::Ambiguous(rivals)) => {
-                    let [first, second] = rivals.map(|number| &catalogs.all[number].id);
-                    let message = format!(
-                        "the catalogs {first} and {second} both offer it, with the same priority"
-                    );
-                    let fix = "give the extension a selector, or one catalog a higher priority";
-                    forecast.strand(doctor::CATALOG_AMBIGUOUS, message, fix);
-                    return None;
-                }
-            };
-            let is_repeated = forecast.path.iter().any(|earlier| earlier.is(&next));
-            if is_repeated || last.is_some_and(|last| last.version == next.bundle.version) {
-                return Some(());
-            }
-            if forecast.path.is_empty() {
-                forecast.expect(next);
-                forecast.catalog = next.catalog;
-            }
-            forecast.path.push(next);
-        }
-        forecast.cannot_resolve(catalogs, Obstacle::PastLimit);
-        None
+    fn follow(&self, sources: &[Source<'s>]) -> Path<'s> {
+        let running = self.forecast.running.map(|running| running.bundle);
+        v1::follow(sources, running, self.extension.is_self_certified)
     }
 
-    /// `goal` is what a first install would get.
-    fn lacks_edge_to(&mut self, goal: Candidate<'s>, last: Candidate<'s>) {
-        let between = |own: &Candidate| {
-            last.bundle.version < own.bundle.version && own.bundle.version < goal.bundle.version
+    fn allows(&self, Candidate { bundle, .. }: Candidate) -> bool {
+        let both = self.range.as_ref().zip(bundle.version.as_ref());
+        both.is_none_or(|(range, version)| range.allows(version))
+    }
+
+    fn range_text(&self) -> String {
+        brief(self.extension.range.as_deref().unwrap_or("*"))
+    }
+
+    fn is_pinned(&mut self, last: Candidate, head: Candidate) {
+        let (why, change) = if !self.allows(head) {
+            (&*format!("its range is {}", self.range_text()), "widen spec.source.catalog.version")
+        } else if head.bundle.is_deprecated {
+            ("that is deprecated", "ask for that version by its number")
+        } else {
+            ("a catalog of a higher priority has no newer one", "select the catalog that has it")
         };
-        if let Some(step) = v1::resolve(&self.sources(None), Some(last.bundle)).ok().filter(between)
+        let message =
+            format!("{} does not go on to {}, since {why}", named(last), version_of(head));
+        let fix = format!("nothing, if that is meant; else {change}");
+        self.forecast.report(State::Pinned, codes::VERSION_PINNED, message, fix);
+    }
+
+    fn lacks_edge(&mut self, last: Candidate<'s>, goal: Candidate<'s>) {
+        let [from, to] = [self.forecast.running.unwrap_or(last), goal].map(version_of);
+        let no_edge = format!("no edge leads from {} to {to}", named(last));
+        let wider = format!(">={from} <={to}");
+        let steps = self.follow(&self.sources(Constraint::parse(&wider).as_ref())).steps;
+        if steps.last().is_some_and(|end| end.is(&goal))
+            && let Some(&left_out) = steps.iter().find(|&&step| !self.allows(step))
         {
-            let [from, step, to] = [last, step, goal].map(version_of);
-            let message = format!(
-                "no edge leads from {} to {to}, and its range leaves out {step}",
-                named(last)
-            );
+            let message = format!("{no_edge}, and its range leaves out {}", version_of(left_out));
             let fix = format!(
-                "ask for the range '>={from} <={to}', so that OLM goes through the versions between"
+                "set spec.source.catalog.version to '{wider}', so that OLM goes through the \
+                 versions between"
             );
             return self.forecast.strand(doctor::NO_UPGRADE_PATH, message, &fix);
         }
-        let Some(package) = self.survey.catalogs.package_of(goal) else { return };
-        let wanted = &self.extension.channels;
-        let channels =
-            package.channels.iter().filter(|own| wanted.is_empty() || wanted.contains(&own.name));
-        let mut with_goal =
-            channels.filter(|own| own.entries.iter().any(|entry| entry.name == goal.bundle.name));
-        match with_goal.find_map(|channel| Graph::new(package, channel, Olm::V1, &[last.bundle])) {
-            Some(graph) => self.forecast.lacks_edge(&graph),
-            None => {
-                let message = format!("no edge leads from {} to {}", named(last), version_of(goal));
-                self.forecast.strand(codes::STRANDED, message, "have the catalog add one");
+        if let Some(package) = self.survey.catalogs.package_of(goal) {
+            for channel in self.channels(package) {
+                let graph = Graph::new(package, channel, Olm::V1, &[last.bundle]);
+                if let Some(graph) = graph.filter(|own| own.head().name() == goal.bundle.name) {
+                    return self.forecast.lacks_edge(&graph);
+                }
             }
         }
+        let fix = "have the catalog add one; or, if the operator can take that step, set \
+            upgradeConstraintPolicy to SelfCertified";
+        self.forecast.strand(codes::STRANDED, no_edge, fix);
     }
+}
+
+fn is_lower(first: Candidate, second: Candidate) -> bool {
+    let versions = first.bundle.version.as_ref().zip(second.bundle.version.as_ref());
+    versions.is_some_and(|(first, second)| version::by_release(first, second).is_lt())
 }

@@ -111,3 +111,8 @@ impl Judgement {
 pub fn is_unread(finding: &Finding) -> bool {
     [doctor::NOT_SEEN, check_codes::UNREADABLE, check_codes::PAST_LIMIT].contains(&finding.code)
 }
+
+/// Whether an admin can mend it, by giving the cluster what the bundle needs.
+pub fn is_about_the_cluster(code: Code) -> bool {
+    [check_codes::MISSING_API, check_codes::V1_WEBHOOKS].contains(&code)
+}

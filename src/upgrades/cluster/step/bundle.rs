@@ -17,7 +17,7 @@ use crate::upgrades::bundles::{self as two_bundles, Profile};
 use crate::upgrades::cluster::bundles::{self, Fetched, Origin};
 use crate::upgrades::cluster::forecast::named;
 use crate::upgrades::cluster::install::Install;
-use crate::upgrades::cluster::judgement::Judgement;
+use crate::upgrades::cluster::judgement::{Judgement, is_about_the_cluster};
 use crate::upgrades::cluster::survey::Survey;
 
 /// With nothing `running`, it is a first install.
@@ -102,7 +102,7 @@ fn adopt_errors(
 ) -> Result<(), Failure> {
     for finding in &new.findings {
         if finding.severity == Severity::Error {
-            judgement.adopt(finding.clone(), finding.code == check::MISSING_API);
+            judgement.adopt(finding.clone(), is_about_the_cluster(finding.code));
         } else if [check::NEEDS_API, check::NEEDS_CERT_MANAGER].contains(&finding.code) {
             judgement.leave_out("whether the cluster has the add-ons that a bundle needs");
         }

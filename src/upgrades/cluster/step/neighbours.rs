@@ -4,6 +4,7 @@ use super::crds::Crds;
 use crate::cluster::objects::{InstalledCsv, Manager};
 use crate::olm::catalog::Api;
 use crate::olm::crd::Crd;
+use crate::olm::kinds::CSV;
 use crate::olm::outline::Outline;
 use crate::olm::resolver::Candidate;
 use crate::olm::target::Olm;
@@ -24,6 +25,11 @@ pub fn judge(
     let (csvs, is_classic) = (survey.snapshot.csvs(), install.olm() == Olm::Classic);
     if csvs.gap("").is_some() && !new.crds.is_empty() {
         judgement.leave_out("operators in other namespaces that share a CRD");
+    }
+    let is_known = |id| old.objects.binary_search_by(|(_, own)| own.id().cmp(&id)).is_ok();
+    if !is_classic && !new.objects.iter().all(|(_, own)| own.kind.name == CSV || is_known(own.id()))
+    {
+        judgement.leave_out("whether somebody else has a bundle's new objects, but for CRDs");
     }
     // The resolver has seen to those that it resolves together.
     let is_other = |csv: &&InstalledCsv| !is_classic || csv.id.namespace != install.id.namespace;

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::channel::{CHANNEL, Channel, Question, bundle_name};
 use super::{Answers, FAILS, STAYS};
-use crate::doctor::olm::api::{items, merged, text};
+use crate::doctor::olm::api::{merged, text};
 use crate::doctor::olm::install::Install;
 use crate::doctor::olm::suite::{Olm, side_by_side};
 use crate::doctor::olm::v1::V1;
@@ -83,13 +83,8 @@ fn first_step<'q>(extension: &Install<V1>, question: &'q Question) -> &'q str {
 
     extension.change_extension(selecting(&["new"]));
     let answer = eventually(PAUSE, || {
-        let object = extension.get("clusterextensions", package);
-        let progress = items(&object, "/status/conditions").iter().find(|condition| {
-            condition["type"] == "Progressing"
-                && condition["observedGeneration"] == object["metadata"]["generation"]
-        });
-        let Some(progress) = progress else { return Err(object.to_string()) };
-        let message = text(progress, "/message");
+        let progress = extension.progress()?;
+        let message = text(&progress, "/message");
         if progress["reason"] == "Succeeded" {
             Ok(STAYS)
         } else if message.contains("no bundles found for package") {

@@ -6,6 +6,8 @@
 mod classic;
 mod recording;
 mod trial;
+mod v1;
+mod written;
 
 use serde_json::Value;
 

@@ -71,6 +71,7 @@ impl<'t, O: Upgrader> Trial<'t, O> {
         }
         let sandbox = Sandbox::new();
         let mut live = recording.command(&sandbox, "-o json --save saved");
+        live.env("SSL_CERT_FILE", cluster::file("ca.crt"));
         let report = live.env("KUBECONFIG", cluster::file("kubeconfig")).run().json();
         let line = format!("cpb upgrades {} -o json --from saved", recording.flags);
         let saved = recording::offline(&sandbox, &line).run().json();
@@ -79,6 +80,10 @@ impl<'t, O: Upgrader> Trial<'t, O> {
         if self.needs_cluster.get() {
             let dump: Value = serde_json::from_str(&sandbox.read("saved")).unwrap();
             recording.objects = items(&dump, "/items").to_vec();
+            // Those of other cases are in no namespace, and so in every dump.
+            recording.objects.retain(|object| {
+                object["kind"] != "ClusterCatalog" || object["metadata"]["name"] == self.name
+            });
         } else {
             recording.take_objects(self.install);
         }
@@ -136,8 +141,7 @@ impl<'t, O: Upgrader> Trial<'t, O> {
         O::await_rest(install);
         eventually(EACH_SECOND, || O::has_installed(install, version));
         if let Some(picked) = O::picked(install) {
-            let later = picked.iter().skip_while(|&version| *version == line["running"]);
-            assert_eq!(json!(Vec::from_iter(later)), line["path"]);
+            assert_eq!(json!(after_running(&picked, &line)), line["path"]);
         }
         self.note(install, format!("rests at {last}"));
     }
@@ -151,8 +155,7 @@ impl<'t, O: Upgrader> Trial<'t, O> {
         });
         let line = self.line_of(install);
         if let Some(picked) = O::picked(install) {
-            let next = picked.iter().find(|&version| *version != line["running"]);
-            assert_eq!(json!(next), line["next"]);
+            assert_eq!(json!(after_running(&picked, &line).first()), line["next"]);
         }
         self.note(install, format!("says: {words}"));
     }
@@ -162,4 +165,9 @@ impl<'t, O: Upgrader> Trial<'t, O> {
         let mut recordings = self.recordings.borrow_mut();
         recordings.last_mut().unwrap().outcomes.push(format!("{} {outcome}", install.name));
     }
+}
+
+fn after_running<'p>(picked: &'p [String], line: &Value) -> &'p [String] {
+    let running = picked.iter().position(|version| *version == line["running"]);
+    &picked[running.map_or(0, |place| place + 1)..]
 }

@@ -4,7 +4,7 @@
 use serde_json::{Value, json};
 
 use super::{V1, has_succeeded};
-use crate::doctor::olm::api::{merged, text};
+use crate::doctor::olm::api::{items, merged, text};
 use crate::doctor::olm::install::Install;
 use crate::doctor::olm::package::Package;
 use crate::support::handmade::{Handmade, Layer, digest};
@@ -35,20 +35,22 @@ impl Extension<'_> {
     /// Pushes a catalog of these packages, and their bundles as they are now. Returns its image.
     pub fn push_catalog(&self, name: &str, packages: &[Package]) -> String {
         let entries = self.render(packages);
+        self.push_bundles_of(&entries);
+        self.push_entries(name, &entries)
+    }
+
+    pub fn push_bundles_of(&self, entries: &[Value]) {
         for bundle in entries.iter().filter(|entry| entry["schema"] == "olm.bundle") {
             self.push_bundle(text(bundle, "/image"));
         }
-        self.push_entries(name, &entries)
     }
 
     /// Pushes only the catalog.
     pub fn push_entries(&self, name: &str, entries: &[Value]) -> String {
-        let content: String = entries.iter().map(|entry| format!("{entry}\n")).collect();
-        let hash = digest(content.as_bytes());
+        let hash = digest(json!(entries).to_string().as_bytes());
         let tag = &hash.trim_start_matches("sha256:")[..12];
         let image = format!("{}/{name}-catalog:{tag}", self.olm.registry.address);
-        let files = Files::from([("configs/all.json".to_owned(), content.into_bytes())]);
-        push(&image, &files, json!({CONFIGS_LABEL: "/configs"}));
+        push_catalog_as(&image, entries);
         image
     }
 
@@ -127,6 +129,16 @@ impl Extension<'_> {
         self.paste(&script.join("\n"));
     }
 
+    /// Its condition `Progressing`, once that is of its present `spec`.
+    pub fn progress(&self) -> Result<Value, String> {
+        let object = self.get("clusterextensions", &self.name);
+        let progress = items(&object, "/status/conditions").iter().find(|condition| {
+            condition["type"] == "Progressing"
+                && condition["observedGeneration"] == object["metadata"]["generation"]
+        });
+        progress.cloned().ok_or_else(|| object.to_string())
+    }
+
     #[track_caller]
     pub fn await_removal(&self) {
         self.await_value("clusterextensions", &self.name, "/reason", "NotFound");
@@ -148,6 +160,12 @@ pub fn asking_for(catalog: Value) -> Value {
 pub fn selecting(catalogs: &[&str]) -> Value {
     let named = json!({"key": NAME_LABEL, "operator": "In", "values": catalogs});
     asking_for(json!({"selector": {"matchLabels": null, "matchExpressions": [named]}}))
+}
+
+pub fn push_catalog_as(image: &str, entries: &[Value]) {
+    let content: String = entries.iter().map(|entry| format!("{entry}\n")).collect();
+    let files = Files::from([("configs/all.json".to_owned(), content.into_bytes())]);
+    push(image, &files, json!({CONFIGS_LABEL: "/configs"}));
 }
 
 fn push(image: &str, files: &Files, labels: Value) {
