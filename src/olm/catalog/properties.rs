@@ -34,7 +34,13 @@ impl Bundle {
     pub(super) fn add_property(&mut self, type_: &str, value: &Field, origin: Origin, keep: Keep) {
         let requirement = match type_ {
             "olm.deprecated" => return self.is_prohibited = true,
-            "olm.maxOpenShiftVersion" => return self.max_openshift_version = Some(keep(value)),
+            // OpenShift takes two for an invalid value.
+            "olm.maxOpenShiftVersion" => {
+                return match &mut self.max_openshift_version {
+                    Some(earlier) => earlier.extend([" and ", &keep(value)]),
+                    none => *none = Some(keep(value)),
+                };
+            }
             "olm.label" => return self.labels.push(keep(&value.get("label"))),
             "olm.gvk" => return self.apis.push(api(value, keep)),
             "olm.gvk.required" => Requirement::Api(api(value, keep)),

@@ -1,7 +1,7 @@
 //! Whether an operator blocks a move of the whole cluster, to another release or to OLM v1.
 
-use super::bundles;
-use super::forecast::{Finding, Forecast, State, named, version_of};
+use super::bundles::{self, Origin};
+use super::forecast::{Forecast, State, named, version_of};
 use super::install::{Install, Owner};
 use super::judgement::{self, Judgement};
 use super::survey::Survey;
@@ -13,12 +13,13 @@ use crate::olm::version;
 use crate::report::codes::{Severity, check, doctor, upgrades as codes};
 
 const LOSES_DATA: &str = "under OLM v1 an extension owns its CRDs: to delete it deletes them with \
-    all custom resources, whatever helm.sh/resource-policy says, and so does an upgrade to a \
-    bundle that lacks one. The operator is down from the deletion of its CSV until the extension \
-    runs; without that deletion it runs twice, and both OLMs report success";
+    all custom resources, whatever helm.sh/resource-policy says. An upgrade to a bundle that lacks \
+    a CRD deletes that one, and reports success. The operator is down from the deletion of its CSV \
+    until the extension runs; without that deletion it may run twice, unnoticed by either OLM";
 const MOVE_SAFELY: &str = "back up the custom resources; hand each CRD and other cluster-wide \
     object over to the extension, and never delete a CRD; delete an extension only with \
-    --cascade=orphan";
+    --cascade=orphan. Up to OLM v1 1.10, it needs a ServiceAccount that may make and grant all \
+    that is in the bundle";
 
 pub fn judge(survey: &Survey, forecast: &mut Forecast) {
     let install = forecast.install;
@@ -28,39 +29,60 @@ pub fn judge(survey: &Survey, forecast: &mut Forecast) {
     }
     let gates = survey.target.gates.filter(|_| release.is_none());
     let target = Target { olm, release: release.or(survey.target.release), gates, ..survey.target };
-    let mut obstacles = Vec::new();
+    let (mut obstacles, mut is_unread) = (Vec::new(), forecast.state == State::NotSeen);
     for (index, &own) in forecast.running.iter().chain(&forecast.path).enumerate() {
-        let found = obstacles_of(survey, install, own, target, index == 0);
-        if found.is_empty() {
+        let mut found = obstacles_of(survey, install, own, target, index == 0);
+        let is_last = found.findings.iter().all(judgement::is_unread);
+        if found.findings.is_empty() {
             forecast.first_ready = Some(version_of(own));
         }
-        let is_last = found.iter().all(judgement::is_unread);
-        obstacles.push(found);
+        forecast.not_judged.append(&mut found.not_judged);
+        if index == 0 {
+            obstacles = found.findings;
+        }
         if is_last {
+            is_unread = true;
             break;
         }
     }
-    let advice = match (&forecast.first_ready, obstacles.last()) {
-        (Some(version), _) => {
-            format!("first upgrade it to {version}, the first version on its path that is ready")
-        }
-        (None, Some(last)) if last.iter().all(judgement::is_unread) => {
-            "upgrade it first; which version is ready could not be seen".to_owned()
-        }
-        _ => "no version on its path is ready: look for another channel or a newer catalog"
-            .to_owned(),
-    };
-    for mut finding in obstacles.into_iter().next().unwrap_or_default() {
+    let advice = advice(forecast, is_unread);
+    for mut finding in obstacles {
         if judgement::is_unread(&finding) {
             forecast.add(State::NotSeen, finding);
-        } else {
-            finding.fix = vec![advice.clone()];
-            forecast.add(State::Blocks, finding);
+            continue;
         }
+        if !judgement::is_about_the_cluster(finding.code) {
+            finding.fix.clear();
+        }
+        if finding.fix.is_empty() || forecast.first_ready.is_some() {
+            finding.fix.insert(0, advice.clone());
+        }
+        forecast.add(State::Blocks, finding);
+    }
+    if release.is_some() {
+        forecast.not_judged.push("which APIs the operators' own code calls".to_owned());
     }
     if olm == Olm::V1 && install.olm() == Olm::Classic {
         judge_move_to_v1(survey, forecast);
     }
+}
+
+/// If it `is_unread`, a part of its path is not known.
+fn advice(forecast: &Forecast, is_unread: bool) -> String {
+    if let Some(version) = &forecast.first_ready {
+        return format!(
+            "first upgrade it to {version}, the first version on its path that is ready"
+        );
+    }
+    if is_unread {
+        return "upgrade it first; which version is ready could not be seen".to_owned();
+    }
+    let way_out = match forecast.install.owner {
+        Owner::Extension(own) if own.range.is_some() => "a wider range, another channel",
+        Owner::Csv => "a Subscription",
+        _ => "another channel",
+    };
+    format!("no version on its path is ready: try {way_out} or a newer catalog")
 }
 
 /// Unless `wants_all`, what its properties tell spares the reading of its bundle.
@@ -70,10 +92,10 @@ fn obstacles_of(
     own: Candidate,
     target: Target,
     wants_all: bool,
-) -> Vec<Finding> {
+) -> Judgement {
     let moves_release = survey.wanted_release().is_some();
     if !moves_release && target.olm == install.olm() {
-        return Vec::new();
+        return Judgement::default();
     }
     let listed =
         survey.catalogs.package_of(own).and_then(|package| package.bundle(&own.bundle.name));
@@ -85,10 +107,10 @@ fn obstacles_of(
     let mut findings = Vec::new();
     if let (Some(max), Some(Release::OpenShift(wanted))) =
         (&own.bundle.max_openshift_version, survey.wanted_release())
-        && !allows(max, wanted)
+        && let Some(why) = objection(max, wanted, install.olm())
     {
         let message = format!(
-            "{} blocks OpenShift {wanted}: its olm.maxOpenShiftVersion is {}",
+            "{} blocks OpenShift {wanted}: its olm.maxOpenShiftVersion is {}{why}",
             named(own),
             brief(max)
         );
@@ -101,6 +123,7 @@ fn obstacles_of(
             format!("{} requires {required}, and OLM v1 supports no dependencies", named(own));
         findings.push(check::V1_DEPENDENCY.finding(message, ""));
     }
+    let mut judgement = Judgement::default();
     if findings.is_empty() || wants_all {
         let question = format!(
             "ready {:?} {} {:?} {:?}",
@@ -109,23 +132,27 @@ fn obstacles_of(
             target.olm,
             target.release
         );
-        findings.extend(
-            Judgement::of(survey, &question, own, &|| new_errors(survey, install, own, target))
-                .findings,
-        );
+        let judge = || new_errors(survey, install, own, target);
+        judgement = Judgement::of(survey, &question, own, &judge);
     }
-    findings
+    findings.append(&mut judgement.findings);
+    Judgement { findings, ..judgement }
 }
 
-/// OLM holds the cluster back for a value that is no `MAJOR.MINOR`, too.
-fn allows(max: &str, wanted: OpenShiftVersion) -> bool {
-    let Some(max) =
-        version::parse_tolerantly(max).filter(|own| own.patch == 0 && own.pre.is_empty())
-    else {
-        return false;
+/// The end of a message on `max`, if OLM holds the cluster back for it.
+fn objection(max: &str, wanted: OpenShiftVersion, olm: Olm) -> Option<&'static str> {
+    let is_plain = !max.starts_with('v') && max.matches('.').count() == 1;
+    let parsed = version::parse_tolerantly(max).filter(|_| is_plain || olm == Olm::Classic);
+    let Some(max) = parsed.filter(|own| own.patch == 0 && own.pre.is_empty()) else {
+        return Some(", and anything but one MAJOR.MINOR blocks every minor upgrade");
     };
-    let known = max.to_string().parse::<OpenShiftVersion>();
-    known.map_or(max.major >= 4, |max| max.kube_version() >= wanted.kube_version())
+    // 4.22 is followed by 4.23, which is also called 5.0. So 4.99 allows that, and not 5.1.
+    let needed = match OpenShiftVersion::with(wanted.kube_version()) {
+        OpenShiftVersion::Four(minor) => (4, minor.into()),
+        OpenShiftVersion::Five(0) => (4, 23),
+        OpenShiftVersion::Five(minor) => (5, minor.into()),
+    };
+    ((max.major, max.minor) < needed).then_some("")
 }
 
 /// Those that `check` finds for the target, and not for the cluster as it is.
@@ -141,7 +168,12 @@ fn new_errors(
     let assess = |target| {
         fetched.assess(own, target, cluster.map(|own| own.read_only_in(&install.id.namespace)))
     };
-    let mut then = assess(target)?;
+    let (mut then, mut judgement) = (assess(target)?, Judgement::default());
+    if then.findings.iter().any(|finding| finding.code == check::NEEDS_CERT_MANAGER)
+        && install.olm() == Olm::Classic
+    {
+        judgement.leave_out("whether the cluster has cert-manager, for webhooks under OLM v1");
+    }
     then.findings.retain(|finding| finding.severity == Severity::Error);
     if !then.findings.is_empty() {
         // With no release to compare, all that depends on one counts.
@@ -152,11 +184,11 @@ fn new_errors(
         let known = Vec::from_iter(errors.map(|finding| (finding.code, &finding.message)));
         then.findings.retain(|finding| !known.contains(&(finding.code, &finding.message)));
     }
-    if then.findings.is_empty() && !then.outline.is_complete {
+    let is_whole = then.outline.is_complete && fetched.origin != Origin::CsvAlone;
+    if then.findings.is_empty() && !is_whole {
         let fix = "make its image readable, or have the catalog embed all its objects";
         return Err(Failure::new(Exit::BadInput, "only a part of it could be had", fix));
     }
-    let mut judgement = Judgement::default();
     for finding in then.findings {
         judgement.adopt(finding, true);
     }
