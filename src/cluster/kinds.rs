@@ -223,3 +223,30 @@ impl Kind {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+    use crate::base::yaml;
+    use crate::olm::field::Field;
+
+    #[test]
+    fn the_reader_role_covers_each_kind() {
+        let text = fs::read("deploy/reader.yaml").unwrap();
+        let document = yaml::parse(&text).unwrap();
+        let role = Field::root(document.root());
+        let rules = role.get("rules");
+        for KindRow { api, resource, .. } in Kind::all().map(Kind::row) {
+            let group = api.strip_prefix("apis/").map_or("", |api| api.split('/').next().unwrap());
+            let wanted = [("apiGroups", group), ("resources", resource), ("verbs", "list")];
+            let covers = |rule: Field| {
+                wanted
+                    .iter()
+                    .all(|(key, name)| rule.get(key).items().any(|own| own.text() == *name))
+            };
+            assert!(rules.items().any(covers), "{resource}");
+        }
+    }
+}

@@ -4,6 +4,7 @@
 //! and sees the prediction come true. `CPB_CASE` names the cases to run, with commas between them.
 
 mod classic;
+mod reader;
 mod readiness;
 mod recording;
 mod trial;
