@@ -38,10 +38,14 @@ pub struct Plan<'c> {
 pub enum Doubt<'c> {
     /// This catalog may meet the dependency of a better one.
     Unread(usize),
+    /// This catalog may have a dependency that OLM prefers.
+    Supplier(usize),
     /// A constraint that only OLM can evaluate was taken to hold.
     Constraint,
     /// It picks this one if it looks at another Subscription first. That order is random.
     Race(Candidate<'c>),
+    /// After a conflict that it finds late, it may settle for any solution.
+    LateConflict,
 }
 
 impl<'c> Namespace<'c> {
@@ -111,25 +115,49 @@ impl<'c> Namespace<'c> {
                     .insert(if number == first { 0 } else { choices.len() }, (number, candidates));
             }
         }
-        search::solve(&self.catalogs, &installed, &self.unsubscribed, choices)
+        let mut solution = search::solve(&self.catalogs, &installed, &self.unsubscribed, choices)?;
+        // OLM makes a plan only for an upgrade, and that brings what the others lack, too.
+        let mut moving = Vec::new();
+        for &(number, pick) in &solution.picks {
+            if !self.subscriptions[number].has(pick) {
+                moving.push(number);
+            }
+        }
+        solution.dependencies.retain_mut(|(number, _)| {
+            if !moving.contains(number) {
+                let Some(&first) = moving.first() else { return false };
+                *number = first;
+            }
+            true
+        });
+        Ok(solution)
     }
 
     fn doubts(&self, solution: &Solution<'c>) -> Vec<(usize, Doubt<'c>)> {
-        let mut doubts = Vec::new();
+        let (mut doubts, mut has_late_conflict) = (Vec::new(), solution.has_late_conflict);
+        for &(number, _) in &solution.dependencies {
+            doubts.extend(solution.unread.map(|catalog| (number, Doubt::Supplier(catalog))));
+        }
         for &(number, pick) in &solution.picks {
-            let Some(preferred) = self.preferred(number) else { continue };
-            if solution.has_guessed {
+            let preferred = self.preferred(number);
+            if solution.has_guessed && preferred.is_some() {
                 doubts.push((number, Doubt::Constraint));
             }
-            if preferred.is(&pick) {
-                continue;
+            let has_yielded = preferred.is_some_and(|preferred| !preferred.is(&pick));
+            let may_choose_dependency =
+                !solution.dependencies.is_empty() && !pick.bundle.requirements.is_empty();
+            if (has_yielded || may_choose_dependency)
+                && let Ok(other) = self.solve(number, false)
+            {
+                let unread = other.unread.filter(|_| has_yielded);
+                doubts.extend(unread.map(|catalog| (number, Doubt::Unread(catalog))));
+                add_races(solution, &other, &mut doubts);
+                has_late_conflict |= other.has_late_conflict;
             }
-            let Ok(other) = self.solve(number, false) else { continue };
-            doubts.extend(other.unread.map(|catalog| (number, Doubt::Unread(catalog))));
-            for &(rival, instead) in &other.picks {
-                if solution.picks.iter().any(|(own, pick)| *own == rival && !pick.is(&instead)) {
-                    doubts.push((rival, Doubt::Race(instead)));
-                }
+        }
+        for &(number, pick) in solution.picks.iter().filter(|_| has_late_conflict) {
+            if !self.subscriptions[number].has(pick) {
+                doubts.push((number, Doubt::LateConflict));
             }
         }
         doubts
@@ -137,10 +165,10 @@ impl<'c> Namespace<'c> {
 
     /// Returns whether anything changes.
     fn carry_out(&mut self, Solution { picks, dependencies, .. }: Solution<'c>) -> bool {
-        let mut has_changed = !dependencies.is_empty();
+        let mut has_changed = false;
         for (number, pick) in picks {
             let subscription = &mut self.subscriptions[number];
-            if subscription.installed.is_some_and(|installed| installed.is(&pick)) {
+            if subscription.has(pick) {
                 continue;
             }
             has_changed = true;
@@ -162,7 +190,26 @@ impl<'c> Namespace<'c> {
     }
 }
 
+/// For what `other` has in place of the picks and the dependencies of `solution`.
+fn add_races<'c>(solution: &Solution, other: &Solution<'c>, doubts: &mut Vec<(usize, Doubt<'c>)>) {
+    for &(rival, instead) in &other.picks {
+        if solution.picks.iter().any(|(own, pick)| *own == rival && !pick.is(&instead)) {
+            doubts.push((rival, Doubt::Race(instead)));
+        }
+    }
+    for &(rival, instead) in &other.dependencies {
+        let mut own = solution.dependencies.iter().map(|(_, dependency)| dependency);
+        if !own.any(|own| own.is_same_copy(&instead)) {
+            doubts.push((rival, Doubt::Race(instead)));
+        }
+    }
+}
+
 impl<'c> Subscription<'c> {
+    fn has(&self, candidate: Candidate) -> bool {
+        self.installed.is_some_and(|installed| installed.is(&candidate))
+    }
+
     fn successors(&self) -> Vec<Candidate<'c>> {
         let mut successors = Vec::new();
         match (self.installed, self.start) {

@@ -59,6 +59,10 @@ impl<'c> Candidate<'c> {
     pub fn is(&self, other: &Candidate) -> bool {
         self.bundle.name == other.bundle.name
     }
+
+    fn is_same_copy(&self, other: &Candidate) -> bool {
+        self.is(other) && (self.package, self.catalog) == (other.package, other.catalog)
+    }
 }
 
 impl<'c> Offer<'c> {

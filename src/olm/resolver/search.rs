@@ -20,6 +20,9 @@ pub struct Solution<'c> {
     pub unread: Option<usize>,
     /// Whether it takes a constraint to hold that only OLM can evaluate.
     pub has_guessed: bool,
+    /// Whether a dead end showed only by trying several candidates. OLM's solver then backs out of
+    /// all choices that it has made meanwhile, and never offers them their best candidates again.
+    pub has_late_conflict: bool,
 }
 
 /// `unsubscribed` are among `installed`, and have to stay.
@@ -56,6 +59,8 @@ struct Chosen<'c> {
     /// The one that has it, or that needs it.
     subscription: Option<usize>,
     is_dependency: bool,
+    /// Whether it has stood in the way of another.
+    has_blocked: bool,
 }
 
 struct DeadEnd<'c> {
@@ -64,6 +69,8 @@ struct DeadEnd<'c> {
     obstacle: Box<Obstacle<'c>>,
     /// Whether the obstacle is that of a candidate.
     has_cause: bool,
+    /// How many of the candidates have failed by standing in the way of another.
+    blockers: usize,
 }
 
 /// A namespace has one bundle of each package, and one provider of each API.
@@ -92,7 +99,12 @@ impl<'c> Search<'_, 'c> {
             Some(Choice::Among(subscription, candidates)) => {
                 let subscription = *subscription;
                 for candidate in candidates.clone() {
-                    let chosen = Chosen { candidate, subscription, is_dependency: false };
+                    let chosen = Chosen {
+                        candidate,
+                        subscription,
+                        is_dependency: false,
+                        has_blocked: false,
+                    };
                     if self.attempt(chosen, level, &mut end)? {
                         return Ok(());
                     }
@@ -100,6 +112,7 @@ impl<'c> Search<'_, 'c> {
             }
             Some(&Choice::Meet(place, requirement)) => return self.meet(place, requirement, level),
         }
+        self.solution.has_late_conflict |= end.blockers > 1;
         Err(end)
     }
 
@@ -108,7 +121,7 @@ impl<'c> Search<'_, 'c> {
         for Chosen { candidate, .. } in &self.chosen {
             let answer = match &self.choices[level] {
                 Choice::Among(_, candidates) => {
-                    Some(candidates.iter().any(|own| std::ptr::eq(own.bundle, candidate.bundle)))
+                    Some(candidates.iter().any(|own| own.is_same_copy(candidate)))
                 }
                 Choice::Meet(_, requirement) => self.catalogs.compare(*candidate, requirement)?,
             };
@@ -133,6 +146,7 @@ impl<'c> Search<'_, 'c> {
         if let Requirement::Package { name, .. } = requirement
             && let Some(&holder) = self.holders.get(&package_claim(name))
         {
+            self.chosen[holder].has_blocked = true;
             let obstacle = unmet(Some(self.chosen[holder].candidate));
             return Err(DeadEnd { culprits: vec![place, holder], ..obstacle.into() });
         }
@@ -148,7 +162,8 @@ impl<'c> Search<'_, 'c> {
             }
             candidates.retain(|own| own.bundle.meets(requirement, own.package) == Some(true));
             for candidate in candidates {
-                let chosen = Chosen { candidate, subscription, is_dependency: true };
+                let chosen =
+                    Chosen { candidate, subscription, is_dependency: true, has_blocked: false };
                 if self.attempt(chosen, level, &mut end)? {
                     return Ok(());
                 }
@@ -157,6 +172,7 @@ impl<'c> Search<'_, 'c> {
         if let Obstacle::Conflict { holder, api: None, .. } = *end.obstacle {
             *end.obstacle = unmet(Some(holder));
         }
+        self.solution.has_late_conflict |= end.blockers > 1;
         Err(end)
     }
 
@@ -172,6 +188,7 @@ impl<'c> Search<'_, 'c> {
         self.catalogs.spend(1 + place + candidate.bundle.apis.len())?;
         for (claim, api) in claims(candidate) {
             if let Some(&culprit) = self.holders.get(&claim) {
+                self.chosen[culprit].has_blocked = true;
                 let holder = self.chosen[culprit].candidate;
                 end.add(vec![culprit], Obstacle::Conflict { candidate, holder, api });
                 return Ok(false);
@@ -185,7 +202,7 @@ impl<'c> Search<'_, 'c> {
         }
         let Err(mut later) = self.decide(level + 1) else { return Ok(true) };
         self.choices.truncate(earlier_choices);
-        self.chosen.pop();
+        end.blockers += usize::from(self.chosen.pop().is_some_and(|own| own.has_blocked));
         for (claim, _) in claims(candidate) {
             self.holders.remove(&claim);
         }
@@ -201,7 +218,7 @@ impl<'c> Search<'_, 'c> {
         for choice in &self.choices {
             let Choice::Among(Some(number), candidates) = choice else { continue };
             let is_chosen = |own: &&Candidate| {
-                self.chosen.iter().any(|chosen| std::ptr::eq(chosen.candidate.bundle, own.bundle))
+                self.chosen.iter().any(|chosen| chosen.candidate.is_same_copy(own))
             };
             self.solution
                 .picks
@@ -241,6 +258,6 @@ impl<'c> DeadEnd<'c> {
 /// With no culprit, it ends the whole search.
 impl<'c> From<Obstacle<'c>> for DeadEnd<'c> {
     fn from(obstacle: Obstacle<'c>) -> Self {
-        Self { culprits: Vec::new(), obstacle: obstacle.into(), has_cause: false }
+        Self { culprits: Vec::new(), obstacle: obstacle.into(), has_cause: false, blockers: 0 }
     }
 }

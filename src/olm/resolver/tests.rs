@@ -1,6 +1,6 @@
 //! Cases that the random namespaces of the integration tests are too small for.
 
-use super::classic::Namespace;
+use super::classic::{Doubt, Namespace};
 use super::{Candidate, Obstacle};
 use crate::olm::catalog::{Catalog, Origin, Package, Requirement};
 use crate::olm::graph::tests::package;
@@ -58,4 +58,28 @@ fn a_catalog_that_cannot_be_read_proves_no_dependency_missing() {
     subscribe_to_all(&mut namespace, &catalog.packages);
     assert!(namespace.upgrade_all().is_ok());
     assert!(matches!(namespace.obstacle_for(0), Some(Obstacle::Unread(1))));
+}
+
+#[test]
+fn two_subscriptions_may_share_one_csv() {
+    let catalog = Catalog { packages: vec![two_versions("a", &[])], ..Catalog::default() };
+    let (read, package) = (|_| Some(&catalog), &catalog.packages[0]);
+    let copies = [two_versions("a", &[]), two_versions("a", &[])];
+    let mut namespace = Namespace::new(vec![0], &read);
+    for copy in &copies {
+        let installed = Candidate::new(0, package, "stable", &copy.bundles[1]);
+        namespace.subscribe(Some((0, package)), Some("stable"), None, Some(installed));
+    }
+    assert!(namespace.upgrade_all().is_ok());
+}
+
+#[test]
+fn a_catalog_that_cannot_be_read_may_have_the_better_dependency() {
+    let catalogs = [vec![two_versions("a", &["b"])], vec![two_versions("b", &[])]]
+        .map(|packages| Catalog { packages, ..Catalog::default() });
+    let read = |number: usize| catalogs.get(number);
+    let mut namespace = Namespace::new(vec![2, 1, 0], &read);
+    subscribe_to_all(&mut namespace, &catalogs[0].packages);
+    let Ok(plan) = namespace.upgrade_all() else { panic!("no solution") };
+    assert!(matches!(plan.doubts[..], [(0, Doubt::Supplier(2))]));
 }

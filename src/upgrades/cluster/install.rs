@@ -19,6 +19,8 @@ pub struct Install<'s> {
     pub csv: Option<&'s InstalledCsv>,
     /// The version that a plan has, or that is taking over.
     pub planned: Option<Bundle>,
+    /// Whether the ClusterServiceVersions of both versions exist.
+    pub is_taking_over: bool,
     /// That plan, until it is complete.
     pub plan: Option<InstallPlan>,
     /// The bundles that the plan adds for it, each with its package and its catalog.
@@ -74,8 +76,20 @@ impl<'s> Install<'s> {
     }
 
     fn new(id: &'s Id, owner: Owner<'s>, package: &'s str) -> Self {
-        let (running, csv, planned, plan, dependencies, trouble) = Default::default();
-        Self { id, owner, package, running, csv, planned, plan, dependencies, trouble }
+        let (running, csv, planned, is_taking_over, plan, dependencies, trouble) =
+            Default::default();
+        Self {
+            id,
+            owner,
+            package,
+            running,
+            csv,
+            planned,
+            is_taking_over,
+            plan,
+            dependencies,
+            trouble,
+        }
     }
 
     fn subscribed(snapshot: &'s Snapshot, own: &Subscribed<'s>) -> Self {
@@ -84,6 +98,7 @@ impl<'s> Install<'s> {
             Self::new(own.id(), Owner::Subscription(subscription), &subscription.package);
         let plan = own.plan.as_deref().filter(|plan| !plan.is_complete());
         let arriving = own.csv.filter(|csv| own.previous.is_some() && !csv.has_succeeded());
+        install.is_taking_over = arriving.is_some();
         install.csv = if arriving.is_some() { own.previous } else { own.csv.or(own.previous) };
         install.running = install.csv.map(|csv| bundle_of(snapshot, csv));
         install.planned = match (own.csv, plan.zip(subscription.target())) {

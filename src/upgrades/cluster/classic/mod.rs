@@ -1,12 +1,12 @@
 //! The paths of one namespace's operators under classic OLM.
 
+mod catalogs;
 mod source;
 
+pub use catalogs::global_namespaces;
 pub use source::describe_unsubscribed;
 
-use std::cmp::Reverse;
-
-use super::forecast::{Forecast, State, named};
+use super::forecast::{Forecast, State, named, unread};
 use super::install::{Install, Owner};
 use super::stranded;
 use super::survey::Survey;
@@ -18,16 +18,46 @@ use crate::olm::resolver::{Candidate, Obstacle};
 use crate::olm::target::Olm;
 use crate::report::codes::{check, doctor, upgrades as codes};
 
-/// Where the global catalogs are, if the catalog operator was not seen.
-const USUAL_NAMESPACES: [&str; 2] = ["olm", "openshift-marketplace"];
-
-/// `installs` has the Subscriptions first, so each has its number in the resolver.
+/// OLM leaves a namespace alone only while each of its Subscriptions waits for a plan. Otherwise,
+/// it replaces a plan that awaits approval as soon as a catalog leads to another version.
 pub fn forecast<'s>(
     survey: &'s Survey,
     installs: &'s [Install],
     read: &'s dyn Fn(usize) -> Option<&'s Catalog>,
 ) -> Vec<Forecast<'s>> {
-    let visible = visible_catalogs(survey, installs);
+    let (mut superseded, mut has_idle) = (Vec::new(), false);
+    for install in installs {
+        let Owner::Subscription(subscription) = install.owner else { continue };
+        let catalog = survey.catalogs.number_of(&subscription.catalog);
+        has_idle |= install.plan.is_none();
+        if catalog.is_some_and(|number| survey.catalogs.all[number].is_stood_in)
+            && install.plan.as_ref().is_some_and(|plan| plan.awaits_approval())
+        {
+            superseded.push(install.id);
+        }
+    }
+    if !has_idle || superseded.is_empty() {
+        return resolve(survey, installs, read, &[]);
+    }
+    for Forecast { install, path, .. } in resolve(survey, installs, read, &superseded) {
+        if let Some(planned) = &install.planned
+            && path.first().is_none_or(|next| next.bundle.name == planned.name)
+        {
+            superseded.retain(|&id| id != install.id);
+        }
+    }
+    resolve(survey, installs, read, &superseded)
+}
+
+/// `installs` has the Subscriptions first, so each has its number in the resolver. The plans of
+/// the `superseded` do not count.
+fn resolve<'s>(
+    survey: &'s Survey,
+    installs: &'s [Install],
+    read: &'s dyn Fn(usize) -> Option<&'s Catalog>,
+    superseded: &[&Id],
+) -> Vec<Forecast<'s>> {
+    let visible = catalogs::visible(survey, &installs[0].id.namespace);
     let mut namespace = Namespace::new(visible.clone(), read);
     let (mut forecasts, mut sources, mut invalid) = (Vec::new(), Vec::new(), None);
     for install in installs {
@@ -49,7 +79,7 @@ pub fn forecast<'s>(
         if forecast.findings[earlier_findings..].iter().any(|(state, _)| *state > State::NotSeen) {
             invalid = invalid.or(Some(install.id));
         }
-        if !is_plan_superseded(survey, installs, &forecast) {
+        if !superseded.contains(&install.id) {
             add_planned(survey, &mut forecast);
         }
         let (channel, start) = (subscription.channel.as_deref(), source.and_then(|own| own.start));
@@ -79,55 +109,9 @@ pub fn forecast<'s>(
                 fail(survey, forecast, is_short, invalid, outcome.as_ref().err().copied());
             }
         }
-        warn_of_catalogs(survey, forecast, &visible);
+        catalogs::warn_of_outages(survey, forecast, &visible);
     }
     forecasts
-}
-
-/// The others whose catalogs a namespace sees. It is one, where the catalog operator was seen.
-pub fn global_namespaces<'s>(survey: &Survey<'s>, own: &str) -> Vec<&'s str> {
-    let snapshot = survey.snapshot;
-    if snapshot.groups().seen_in(own).any(|group| group.excludes_global_catalogs) {
-        return Vec::new();
-    }
-    if let Some(global) = survey.global_namespace {
-        return vec![global];
-    }
-    let mut likely = USUAL_NAMESPACES.to_vec();
-    likely.retain(|name| snapshot.catalogs().seen_in(name).next().is_some());
-    likely.extend(snapshot.subscriptions().seen_in(own).map(|own| &*own.catalog.namespace));
-    likely
-}
-
-/// By priority, then those of the namespace itself, then by name.
-fn visible_catalogs(survey: &Survey, installs: &[Install]) -> Vec<usize> {
-    let (Survey { snapshot, catalogs, .. }, own) = (survey, installs[0].id.namespace.as_str());
-    let mut namespaces = global_namespaces(survey, own);
-    namespaces.push(own);
-    // A dump shows a namespace's catalogs only if there are any.
-    let has_gap = |name: &&str| {
-        snapshot.catalogs().gap(name).is_some() && (*name != own || snapshot.coverage.is_live())
-    };
-    let mut visible = Vec::new();
-    for (number, catalog) in catalogs.all.iter().enumerate() {
-        let exists = catalog.is_stood_in || !snapshot.catalogs().get(&catalog.id).is_absent();
-        let stands_for_unseen = catalog.id == Id::default() && namespaces.iter().any(has_gap);
-        if stands_for_unseen || exists && namespaces.contains(&&*catalog.id.namespace) {
-            let key = (Reverse(catalog.priority), catalog.id.namespace != own, &catalog.id.name);
-            visible.insert(visible.partition_point(|(other, _)| *other <= key), (key, number));
-        }
-    }
-    visible.into_iter().map(|(_, number)| number).collect()
-}
-
-/// OLM leaves a namespace alone only while each of its Subscriptions waits for a plan. So with
-/// another catalog, a plan that awaits approval is replaced if anything else is installed there.
-fn is_plan_superseded(survey: &Survey, installs: &[Install], forecast: &Forecast) -> bool {
-    let is_idle =
-        |other: &Install| matches!(other.owner, Owner::Subscription(_)) && other.plan.is_none();
-    forecast.catalog.is_some_and(|number| survey.catalogs.all[number].is_stood_in)
-        && forecast.install.plan.as_ref().is_some_and(|plan| plan.awaits_approval())
-        && installs.iter().any(is_idle)
 }
 
 fn add_planned<'s>(survey: &'s Survey, forecast: &mut Forecast<'s>) {
@@ -165,24 +149,39 @@ fn follow<'s>(
         forecast.expect(next);
     }
     for (_, doubt) in plan.doubts.iter().filter(|(own, _)| *own == number) {
-        let (message, fix) = match *doubt {
+        let message = match *doubt {
             // Where nothing comes, the reason for that says so.
             Doubt::Unread(_) if path.is_empty() => continue,
             Doubt::Unread(catalog) => return forecast.misses_catalog(survey.catalogs, catalog),
-            Doubt::Constraint => (
+            Doubt::Supplier(catalog) => {
+                let (cause, _) = unread(survey.catalogs, catalog);
+                format!("OLM may pick other dependencies, since {cause}")
+            }
+            Doubt::Constraint => {
                 "a bundle of its namespace has a constraint that only OLM can evaluate, which was \
                  taken to hold"
-                    .to_owned(),
-                "with manual approval, the plan shows what OLM has picked",
-            ),
-            Doubt::Race(other) => (
-                format!(
-                    "it competes with another upgrade, so OLM may as well pick {}",
+                    .to_owned()
+            }
+            Doubt::LateConflict => {
+                "some upgrades of its namespace conflict in a way that can make OLM lose its \
+                 preferences, so it may as well pick another version, or wait for a later plan"
+                    .to_owned()
+            }
+            Doubt::Race(other) => {
+                let mut message = format!(
+                    "OLM takes the operators of a namespace in a random order, and may as well \
+                     pick {}",
                     named(other)
-                ),
-                "with manual approval, the plan shows what OLM has picked",
-            ),
+                );
+                if let Some(catalog) =
+                    other.catalog.filter(|_| other.package != forecast.install.package)
+                {
+                    message += &format!(" from the catalog {}", survey.catalogs.all[catalog].id);
+                }
+                message
+            }
         };
+        let fix = "with manual approval, the plan shows what OLM has picked";
         forecast.warn(codes::PARTLY_JUDGED, message, fix);
     }
 }
@@ -234,21 +233,5 @@ fn fail(
         forecast.strand(doctor::RESOLUTION_FAILED, message, &fix);
     } else {
         forecast.warn(doctor::RESOLUTION_FAILED, message, fix);
-    }
-}
-
-/// OLM may go on with its copy of a catalog that is down, for half an hour.
-fn warn_of_catalogs(survey: &Survey, forecast: &mut Forecast, visible: &[usize]) {
-    for listed in visible.iter().map(|&number| &survey.catalogs.all[number]) {
-        let catalog = survey.snapshot.catalogs().get(&listed.id).found();
-        if !listed.is_stood_in
-            && catalog.is_some_and(|own| own.connection.code == "TRANSIENT_FAILURE")
-        {
-            let message = format!(
-                "OLM cannot reach the catalog {}, and makes no plan until it can",
-                listed.id
-            );
-            forecast.warn(doctor::CATALOG_UNREACHABLE, message, "`cpb doctor` tells why");
-        }
     }
 }

@@ -98,7 +98,7 @@ pub fn describe_unsubscribed<'s>(survey: &'s Survey, forecast: &mut Forecast<'s>
     let is_needed = options.olm.is_some() || options.release.is_some();
     for (number, catalog) in survey.catalogs.all.iter().enumerate() {
         let is_classic = !catalog.id.namespace.is_empty() || catalog.id.name.is_empty();
-        let contents = if is_needed && is_classic {
+        let contents = if catalog.is_stood_in || is_needed && is_classic {
             survey.catalogs.read(number).ok()
         } else {
             catalog.contents()

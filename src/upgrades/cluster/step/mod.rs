@@ -4,40 +4,37 @@ mod bundle;
 mod crds;
 mod namespace;
 mod neighbours;
+mod plans;
 
 pub use crds::names_on_cluster;
 
-use super::forecast::{Finding, Forecast, State, named, version_of};
+use super::forecast::{Forecast, State, named, version_of};
 use super::install::{Owner, has_stalled};
 use super::judgement::{self, Judgement};
 use super::survey::Survey;
-use crate::check;
+use crate::cluster::objects::{Id, Subscription};
 use crate::olm::resolver::Candidate;
 use crate::olm::shown::brief;
-use crate::report::codes::{Code, Severity, check as check_codes, doctor, upgrades as codes};
+use crate::report::codes::{Severity, check as check_codes, doctor};
 use crate::upgrades::bundles::{Action, Change, Topic};
-
-/// These show only once the plan is complete.
-const AFTER_THE_PLAN: [Code; 8] = [
-    check_codes::UPGRADE_CHANGES_SELECTOR,
-    check_codes::MISSING_SERVICE_ACCOUNT,
-    check_codes::WILL_NOT_START,
-    check_codes::NO_INSTALL_MODE,
-    codes::UPGRADE_DROPS_INSTALL_MODE,
-    codes::SHARED_CRD,
-    doctor::PROVIDER_CONFLICT,
-    doctor::UPGRADE_HELD,
-];
 
 /// `forecasts` are resolved together.
 pub fn judge_all(survey: &Survey, forecasts: &mut [Forecast]) {
-    for forecast in &mut *forecasts {
+    for forecast in forecasts.iter_mut().filter(|forecast| forecast.is_planned) {
         judge(survey, forecast);
     }
-    judge_plans(forecasts);
+    plans::hold_up_neighbours(forecasts);
+    for forecast in forecasts.iter_mut().filter(|forecast| !forecast.is_planned) {
+        judge(survey, forecast);
+    }
+    plans::share_failures(forecasts);
+    // One such Subscription makes each plan of its namespace wait.
+    let is_manual = forecasts.iter().any(
+        |forecast| matches!(forecast.install.owner, Owner::Subscription(own) if own.is_manual),
+    );
     for forecast in forecasts {
         heed_olm(survey, forecast);
-        advise_to_hold(forecast);
+        advise_to_hold(forecast, is_manual);
     }
 }
 
@@ -59,13 +56,16 @@ fn judge(survey: &Survey, forecast: &mut Forecast) {
         let from = running.map_or("", |running| &running.bundle.name);
         let unpacker = survey.options.unpacker;
         let question = format!("step {:?} {} {from} {unpacker:?}", install.kind(), install.id);
-        let judgement =
+        let mut judgement =
             Judgement::of(survey, &question, new, &|| bundle::judge(survey, install, running, new));
-        add(forecast, judgement, (!new.is(&next)).then_some(new));
+        if !new.is(&next) {
+            describe_dependency(survey, new, &mut judgement.changes);
+        }
+        add(forecast, judgement);
     }
 }
 
-fn add(forecast: &mut Forecast, judgement: Judgement, dependency: Option<Candidate>) {
+fn add(forecast: &mut Forecast, judgement: Judgement) {
     let Judgement { findings, mut changes, not_judged } = judgement;
     for finding in findings {
         let state = match finding.severity {
@@ -75,64 +75,24 @@ fn add(forecast: &mut Forecast, judgement: Judgement, dependency: Option<Candida
         };
         forecast.add(state, finding);
     }
-    if let Some(dependency) = dependency.map(named) {
-        // Of an operator that is new, the rights are what an approval is about.
-        changes.retain(|change| matches!(change.topic, Topic::Right | Topic::Crd));
-        for change in &mut changes {
-            let detail = change.detail.take().map(|detail| detail + ", ").unwrap_or_default();
-            change.detail = Some(format!("{detail}of {dependency}"));
-        }
-        changes.push(Change::new(
-            Topic::Dependency,
-            Action::Added,
-            format!("an install of {dependency}"),
-        ));
-    }
     forecast.changes.append(&mut changes);
     forecast.not_judged.extend(not_judged);
 }
 
-/// Classic OLM upgrades a namespace in one plan, which is approved whole and stops at a failure.
-fn judge_plans(forecasts: &mut [Forecast]) {
-    let plan_of = |forecast: &Forecast| match &forecast.install.plan {
-        _ if forecast.path.is_empty() => None,
-        Some(plan) if forecast.is_planned => Some(plan.id.name.clone()),
-        _ => (!forecast.is_planned).then(String::new),
-    };
-    let mut failures = Vec::new();
-    for forecast in &*forecasts {
-        for (state, finding) in &forecast.findings {
-            if let (State::WouldFail | State::NotSeen, Some(plan)) = (state, plan_of(forecast)) {
-                let outcome = if *state == State::NotSeen || stops_the_plan(finding) {
-                    *state
-                } else {
-                    State::UpToDate
-                };
-                failures.push((plan, outcome, named(forecast.path[0]), finding.code));
-            }
-        }
+/// Of an operator that is new, the rights are what an approval is about.
+fn describe_dependency(survey: &Survey, dependency: Candidate, changes: &mut Vec<Change>) {
+    let name = named(dependency);
+    changes.retain(|change| matches!(change.topic, Topic::Right | Topic::Crd));
+    for change in &mut *changes {
+        let detail = change.detail.take().map(|detail| detail + ", ").unwrap_or_default();
+        change.detail = Some(format!("{detail}of {name}"));
     }
-    for forecast in forecasts.iter_mut().filter(|forecast| forecast.state < State::NotSeen) {
-        let (plan, awaits_approval) = (plan_of(forecast), forecast.state == State::AwaitsApproval);
-        let own = failures.iter().filter(|(own, ..)| Some(own) == plan.as_ref());
-        let Some((_, state, other, code)) = own.max_by_key(|(_, state, ..)| *state) else {
-            continue;
-        };
-        let (opening, code) = (format!("its plan also has {other}, which"), code.name);
-        if *state == State::NotSeen {
-            forecast
-                .not_seen(format_args!("{opening} could not be judged"), "see the finding on that");
-        } else if *state == State::WouldFail || awaits_approval {
-            let message = format!("{opening} would fail ({code})");
-            forecast
-                .add(*state, codes::PLAN_WOULD_FAIL.finding(message, "mend that upgrade first"));
-        }
+    let mut install =
+        Change::new(Topic::Dependency, Action::Added, format!("an install of {name}"));
+    if let Some(number) = dependency.catalog {
+        install.detail = Some(format!("from the catalog {}", survey.catalogs.all[number].id));
     }
-}
-
-fn stops_the_plan(finding: &Finding) -> bool {
-    !AFTER_THE_PLAN.contains(&finding.code)
-        && check::may_stop_the_plan(finding.code, finding.facts.field.as_deref())
+    changes.push(install);
 }
 
 /// What OLM itself reports outweighs a forecast that has found nothing.
@@ -143,6 +103,15 @@ fn heed_olm(survey: &Survey, forecast: &mut Forecast) {
     {
         let message = format!("the ClusterServiceVersion {} is {}", csv.id.name, csv.phase);
         forecast.warn(doctor::CSV_FAILED, message, "`cpb doctor` tells why");
+    }
+    // A ClusterServiceVersion may succeed though a later step of its plan has failed.
+    if let Owner::Subscription(Subscription { id, plan: Some(name), .. }) = install.owner
+        && let Some(plan) = survey.snapshot.plans().get(&Id::new(&id.namespace, name)).found()
+        && plan.has_failed()
+        && install.plan.is_none()
+    {
+        let message = format!("its InstallPlan {name} has failed, so it may lack some objects");
+        forecast.warn(doctor::PLAN_FAILED, message, "`cpb doctor` tells why");
     }
     let complaint = match install.owner {
         Owner::Subscription(own) if !forecast.is_planned && !forecast.path.is_empty() => {
@@ -158,13 +127,13 @@ fn heed_olm(survey: &Survey, forecast: &mut Forecast) {
     }
 }
 
-fn advise_to_hold(forecast: &mut Forecast) {
+fn advise_to_hold(forecast: &mut Forecast, is_manual: bool) {
     let advice = match (forecast.install.owner, &forecast.install.plan, forecast.running) {
         (_, Some(plan), _) if forecast.is_planned && plan.awaits_approval() => {
             format!("do not approve the InstallPlan {} yet", plan.id)
         }
         _ if forecast.is_planned => return,
-        (Owner::Subscription(own), _, Some(_)) if !own.is_manual => {
+        (Owner::Subscription(_), _, Some(_)) if !is_manual => {
             "to hold it back, set the Subscription's installPlanApproval to Manual".to_owned()
         }
         (Owner::Extension(_), _, Some(running)) => {

@@ -36,6 +36,8 @@ trait Upgrader: Olm {
 
     /// Runs once, before the cases.
     fn prepare(_api: &Api) {}
+    /// Runs after a case, so that OLM spends no more requests on it.
+    fn clean_up(_install: &Install<Self>) {}
     /// Makes these the content of a catalog, new or not, and waits until OLM has it.
     fn serve(install: &Install<Self>, catalog: &str, entries: &[Value]);
     /// Returns once OLM has looked at the install with the catalogs as they are now, and has found

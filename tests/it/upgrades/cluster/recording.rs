@@ -175,8 +175,19 @@ fn remove_noise(value: &mut Value) {
     }
 }
 
+/// Gives a bundle's entry the `manifests` that its image has.
+pub fn with_manifests(images: &Sandbox, entry: &Value) -> Value {
+    let mut entry = entry.clone();
+    if entry["schema"] == "olm.bundle" {
+        let files = files_in(&images.path(text(&entry, "/image")).join("manifests")).into_values();
+        let manifests = files.map(|file| serde_json::from_slice::<Value>(&file).unwrap());
+        entry["manifests"] = manifests.collect();
+    }
+    entry
+}
+
 /// With its `manifests` as properties. A lone CSV counts as a whole bundle only with no image.
-fn embedding(entry: &Value) -> Value {
+pub fn embedding(entry: &Value) -> Value {
     let mut entry = entry.clone();
     let Some(manifests) = entry.as_object_mut().unwrap().remove("manifests") else { return entry };
     if items(&manifests, "").len() == 1 {

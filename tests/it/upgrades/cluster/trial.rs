@@ -11,7 +11,7 @@ use super::recording::{self, Recording};
 use crate::doctor::olm::api::{items, text};
 use crate::doctor::olm::install::Install;
 use crate::doctor::olm::package::Package;
-use crate::support::{EACH_SECOND, Run, Sandbox, cluster, eventually, files_in};
+use crate::support::{EACH_SECOND, Run, Sandbox, cluster, eventually};
 
 /// It also stands for the install that has the name of the case.
 pub struct Trial<'t, O> {
@@ -37,6 +37,7 @@ impl<'t, O: Upgrader> Trial<'t, O> {
         let (catalogs, needs_cluster, report, recordings) = Default::default();
         let trial = Self { install, catalogs, needs_cluster, report, recordings };
         case(&trial);
+        O::clean_up(install);
         recording::keep(install, &trial.recordings.borrow());
     }
 
@@ -66,7 +67,7 @@ impl<'t, O: Upgrader> Trial<'t, O> {
     pub fn predict(&self, flags: &str) -> Value {
         let mut recording = Recording::new(format!("-n {} --unpacker cpb {flags}", self.namespace));
         for (name, entries) in self.catalogs.borrow().iter() {
-            let entries = entries.iter().map(|entry| self.with_manifests(entry));
+            let entries = entries.iter().map(|entry| recording::with_manifests(self.images, entry));
             recording.catalogs.insert(name.clone(), entries.collect());
         }
         let sandbox = Sandbox::new();
@@ -92,17 +93,6 @@ impl<'t, O: Upgrader> Trial<'t, O> {
         self.recordings.borrow_mut().push(recording);
         self.report.replace(report.clone());
         report
-    }
-
-    fn with_manifests(&self, entry: &Value) -> Value {
-        let mut entry = entry.clone();
-        if entry["schema"] == "olm.bundle" {
-            let folder = self.images.path(text(&entry, "/image")).join("manifests");
-            let files = files_in(&folder).into_values();
-            entry["manifests"] =
-                files.map(|file| serde_json::from_slice::<Value>(&file).unwrap()).collect();
-        }
-        entry
     }
 
     /// That of the last prediction.
@@ -138,8 +128,10 @@ impl<'t, O: Upgrader> Trial<'t, O> {
         let last = text(path.last().unwrap_or(&line["running"]), "");
         let version = last.trim_end_matches(".0.0").parse().unwrap();
         eventually(EACH_SECOND, || O::has_installed(install, version));
-        O::await_rest(install);
-        eventually(EACH_SECOND, || O::has_installed(install, version));
+        if path.is_empty() || line["head"] != last {
+            O::await_rest(install);
+            eventually(EACH_SECOND, || O::has_installed(install, version));
+        }
         if let Some(picked) = O::picked(install) {
             assert_eq!(json!(after_running(&picked, &line)), line["path"]);
         }

@@ -1,12 +1,16 @@
 //! Subscriptions. A case has the catalog `hub`, and follows the channel `stable`.
 
+mod admin;
+mod crds;
+mod dependencies;
 mod paths;
+mod plans;
+mod random;
 mod steps;
 
 use serde_json::{Value, json};
 
-use super::recording::{self, object_property};
-use super::trial::Trial;
+use super::recording::{self, embedding, object_property, with_manifests};
 use super::{Case, Upgrader};
 use crate::check::live::trial::Installer;
 use crate::doctor::olm::api::{Api, items, text};
@@ -31,7 +35,8 @@ fn recordings_of_classic_olm_give_the_predictions_that_came_true() {
 
 impl Upgrader for Classic {
     const NAME: &str = "classic";
-    const CASES: &[&[Case<Self>]] = &[paths::CASES, steps::CASES];
+    const CASES: &[&[Case<Self>]] =
+        &[plans::CASES, dependencies::CASES, paths::CASES, crds::CASES, steps::CASES];
     const RESOURCES: &[&str] = &[
         "subscriptions",
         "installplans",
@@ -48,12 +53,20 @@ impl Upgrader for Classic {
         <Self as Installer>::prepare(api);
     }
 
+    fn clean_up(install: &Install<Self>) {
+        <Self as Installer>::remove(install);
+    }
+
     fn serve(install: &Install<Self>, catalog: &str, entries: &[Value]) {
         let (witness, csv) =
             (Package::new(WITNESS).channel("stable", &[1]), witness(install).csv(1));
         let mut bundle = witness.bundle_entry(1, "", &csv);
         bundle["properties"][1] = object_property(&csv);
-        install.serve_entries(catalog, &[entries, &witness.entries(), &[bundle]].concat());
+        let mut all = witness.entries();
+        all.push(bundle);
+        // A lone CSV then needs no unpack Job, which saves OLM many requests.
+        all.extend(entries.iter().map(|entry| embedding(&with_manifests(install.images, entry))));
+        install.serve_entries(catalog, &all);
     }
 
     fn await_rest(install: &Install<Self>) {
@@ -94,33 +107,4 @@ impl Upgrader for Classic {
 
 fn witness<'a>(install: &Install<'a, Classic>) -> Install<'a, Classic> {
     Install { name: WITNESS.to_owned(), namespace: install.namespace.clone(), ..*install }
-}
-
-/// A package with the one channel `stable`, in which each version replaces the one before it.
-fn stable(install: &Install<Classic>, versions: &[u8]) -> Package {
-    install.package().channel("first", &[]).channel("stable", versions)
-}
-
-impl Trial<'_, Classic> {
-    /// Installs version 1 of each, from a catalog that has no more.
-    fn start_with(&self, installs: &[&Install<Classic>]) {
-        self.offer_in("hub", &Vec::from_iter(installs.iter().map(|own| stable(own, &[1]))));
-        self.follow(installs);
-    }
-
-    /// Subscribes to each, and waits for its version 1.
-    fn follow(&self, installs: &[&Install<Classic>]) {
-        for install in installs {
-            install.create_subscription(&install.name, json!({"channel": "stable"}));
-            install.succeeds(1);
-        }
-    }
-
-    /// Asks about `hub` with these packages, and then switches to it.
-    #[track_caller]
-    fn try_out(&self, packages: &[Package]) {
-        self.propose("hub", packages);
-        self.predict("");
-        self.switch("hub");
-    }
 }
