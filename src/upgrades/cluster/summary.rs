@@ -5,12 +5,14 @@ use serde::Serialize;
 use super::catalogs::Listed;
 use super::forecast::{Facts, Finding, Forecast, State, version_of};
 use super::survey::Survey;
-use crate::base::text::counted;
+use crate::base::text::{counted, listed};
 use crate::doctor;
 use crate::olm::target::{KubeVersion, Olm, OpenShiftVersion, Release};
 use crate::report::codes::{Code, Severity, check};
 use crate::report::{self, Describe, text};
 use crate::upgrades::bundles::{self, Change};
+
+const CATALOGS_SHOWN: usize = 5;
 
 pub type Report = report::Report<Summary, Facts>;
 
@@ -293,8 +295,11 @@ impl Describe for Summary {
             (_, 1) => lines.push(format!("1 more is up to date{ready}.")),
             _ => lines.push(format!("{hidden} more are up to date{ready}.")),
         }
-        for CatalogLine { name, source, .. } in self.catalogs.iter().filter(|own| own.stand_in) {
-            lines.push(format!("{source} stood in for the catalog {name}."));
+        let stood_in = Vec::from_iter(self.catalogs.iter().filter(|own| own.stand_in));
+        for alike in stood_in.chunk_by(|one, next| one.source == next.source) {
+            let names = listed(alike.iter().map(|own| &own.name), CATALOGS_SHOWN);
+            let noun = if alike.len() == 1 { "catalog" } else { "catalogs" };
+            lines.push(format!("{} stood in for the {noun} {names}.", alike[0].source));
         }
         lines
     }

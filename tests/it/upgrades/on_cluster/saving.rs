@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{embedding, install, object, sandbox_with, upgrades};
+use super::{embedding, forecasts, install, object, sandbox_with, upgrades};
 use crate::support::Sandbox;
 use crate::support::blobs::Package;
+use crate::support::dist::in_repository;
 
 /// The next version needs an API of a package that is not installed, and that needs a label.
 /// A custom resource lacks a required field, which only a look at it can tell.
@@ -67,4 +68,18 @@ fn another_catalog_is_judged_anew_even_where_its_bundles_have_the_same_names() {
         .run("cpb upgrades --from saved.json --catalog broken")
         .exits(1)
         .prints("error[unsupported-kind]");
+}
+
+/// The file is never written anew: it stands for what users have stored with 0.3.0.
+#[test]
+fn a_dump_of_the_first_release_with_this_command_gives_its_report() {
+    let sandbox = Sandbox::new();
+    sandbox.link("dump.json", in_repository("examples/upgrades.json"));
+    let expected = [
+        "2.0.0 2.0.0 awaits approval",
+        "- 1.0.0 up to date",
+        "- 4.0.0 stranded",
+        "2.0.0 2.0.0 would fail",
+    ];
+    assert_eq!(forecasts(&sandbox, ""), expected);
 }

@@ -80,7 +80,7 @@ pub fn seen_version(upgrade: &Upgrade, old: Option<&Crd>, new: &Crd) -> Option<F
     );
     let fix = match old.and_then(Crd::stored_version).map(|stored| &stored.name) {
         Some(current) if *current == version => format!(
-            "ask for a version that still has {version} and stores another, and go through that"
+            "ask its author for a version that has {version} but stores another; go through that"
         ),
         _ => format!(
             "rewrite each of its resources, so that it is stored in the CRD's storage version; \
