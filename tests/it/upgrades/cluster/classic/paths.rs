@@ -24,7 +24,7 @@ pub const CASES: &[Case<Classic>] = &[
         trial.comes_true(trial);
         trial.says("pruned.v1.0.0 in the skips of pruned.v4.0.0");
         trial.try_out(&[stable(trial, &[3, 4]).skips(4, 3, 1)]);
-        trial.expects(trial, "behind", &[4], &[]);
+        trial.expects(trial, "behind", &[4], &["partly-judged"]);
         trial.comes_true(trial);
     }),
     ("edgeless", |trial| {

@@ -50,6 +50,8 @@ pub const CASES: &[Case<Classic>] = &[
         trial.try_out(&[stable(trial, &[1, 2]), stable(neighbour, &[1])]);
         trial.expects(trial, "would fail", &[2], &["upgrade-held"]);
         trial.fails_with(trial, "not upgradeable: A migration runs.");
+        // A busy OLM notes that in the Subscription only after a while.
+        trial.await_value("subscriptions", &trial.name, "/status/installedCSV", &trial.csv_name(2));
 
         trial.try_out(&[stable(trial, &[1, 2]), stable(neighbour, &[1, 2])]);
         trial.expects(neighbour, "stranded", &[], &["resolution-failed"]);
