@@ -98,7 +98,7 @@ impl Describe for Summary {
         let (old, new) = (self.old.shown(), self.new.shown());
         if !self.changes.is_empty() {
             let mut lines = vec![format!("From {old} to {new}:")];
-            lines.extend(text::lines(&self.changes, self.is_verbose));
+            lines.extend(text::lines(&self.changes, true, self.is_verbose));
             return lines;
         }
         if self.verdict == Verdict::Unknown {

@@ -10,7 +10,7 @@ const MIN_ITEMS: usize = 2;
 const MAX_LINE_BYTES: usize = 140;
 
 /// With `is_verbose`, each change has a line.
-pub fn lines(changes: &[Change], is_verbose: bool) -> Vec<String> {
+pub fn lines(changes: &[Change], knows_rights: bool, is_verbose: bool) -> Vec<String> {
     let mut lines = Vec::new();
     for topic in Topic::ALL {
         for action in [Action::Added, Action::Changed, Action::Removed] {
@@ -18,7 +18,9 @@ pub fn lines(changes: &[Change], is_verbose: bool) -> Vec<String> {
             let own = Vec::from_iter(changes.iter().filter(is_own));
             let heading = format!("  {}:", heading(topic, action));
             match (topic, action) {
-                (Topic::Right, Action::Added) if own.is_empty() => lines.push(heading + " none"),
+                (Topic::Right, Action::Added) if own.is_empty() => {
+                    lines.push(heading + if knows_rights { " none" } else { " not known" })
+                }
                 _ if own.is_empty() => {}
                 _ if is_verbose => lines.extend(one_a_line(heading, &own)),
                 (Topic::Right, Action::Added) => lines.extend(gained_rights(heading, &own)),

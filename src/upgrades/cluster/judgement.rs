@@ -15,6 +15,8 @@ use crate::olm::resolver::Candidate;
 use crate::report::codes::{Code, Severity, check as check_codes, doctor};
 use crate::upgrades::bundles::Change;
 
+/// Among what is not judged, where either bundle of a step could not be read.
+pub const GAINED_RIGHTS: &str = "the rights that a version gains";
 const NOTE: &str = "Judgement";
 
 #[derive(Default)]

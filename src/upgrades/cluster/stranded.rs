@@ -35,7 +35,11 @@ impl<'s> Forecast<'s> {
 
     /// No edge leads on from its last version. `graph` is that of its channel, with that version.
     pub fn lacks_edge(&mut self, graph: &Graph<'s>) {
-        let Some(last) = self.last() else { return };
+        let Some(last) = self.last() else {
+            let message =
+                format!("OLM may install nothing of the channel {}", brief(&graph.channel.name));
+            return self.strand(doctor::NO_SUCH_VERSION, message, "subscribe to another channel");
+        };
         let (own, channel) = (named(last), brief(&graph.channel.name));
         let (node, head) = (graph.node(&last.bundle.name), graph.head());
         let is_listed = node.is_some_and(|node| node.entry.is_some());

@@ -17,7 +17,7 @@ use crate::upgrades::bundles::{self as two_bundles, Profile};
 use crate::upgrades::cluster::bundles::{self, Fetched, Origin};
 use crate::upgrades::cluster::forecast::named;
 use crate::upgrades::cluster::install::Install;
-use crate::upgrades::cluster::judgement::{Judgement, is_about_the_cluster};
+use crate::upgrades::cluster::judgement::{GAINED_RIGHTS, Judgement, is_about_the_cluster};
 use crate::upgrades::cluster::survey::Survey;
 
 /// With nothing `running`, it is a first install.
@@ -49,6 +49,7 @@ pub fn judge(
                 named(running)
             );
             judgement.findings.push(codes::PARTLY_JUDGED.finding(message, fix));
+            judgement.leave_out(GAINED_RIGHTS);
             (from_cluster(survey, install, running, &new.outline), None)
         }
     };

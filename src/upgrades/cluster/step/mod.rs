@@ -10,7 +10,7 @@ pub use crds::names_on_cluster;
 
 use super::forecast::{Forecast, State, named, version_of};
 use super::install::{Owner, has_stalled};
-use super::judgement::{self, Judgement};
+use super::judgement::{self, GAINED_RIGHTS, Judgement};
 use super::survey::Survey;
 use crate::cluster::objects::{Id, Subscription};
 use crate::olm::resolver::Candidate;
@@ -58,6 +58,9 @@ fn judge(survey: &Survey, forecast: &mut Forecast) {
         let question = format!("step {:?} {} {from} {unpacker:?}", install.kind(), install.id);
         let mut judgement =
             Judgement::of(survey, &question, new, &|| bundle::judge(survey, install, running, new));
+        if judgement.findings.iter().any(judgement::is_unread) {
+            judgement.leave_out(GAINED_RIGHTS);
+        }
         if !new.is(&next) {
             describe_dependency(survey, new, &mut judgement.changes);
         }

@@ -143,7 +143,8 @@ fn a_bundle_that_was_unpacked_is_read_from_its_configmap() {
     outcome.prints("apps/snapshots, from 1.1.0 to snapshot-operator 1.2.0:\n  Rights gained: none");
 
     write_dump(&sandbox, &[configmap("1.2.0")]);
-    upgrades(&sandbox, "--catalog a.json").succeeds().prints("warning[partly-judged]");
+    let outcome = upgrades(&sandbox, "--catalog a.json snapshots").succeeds();
+    outcome.prints("warning[partly-judged]").prints("Rights gained: not known");
     write_dump(&sandbox, &[configmap("1.1.0")]);
     assert_eq!(forecasts(&sandbox, "--catalog a.json"), ["1.2.0 1.2.0 not seen"]);
 }

@@ -88,3 +88,17 @@ fn a_finding_that_installs_share_is_printed_once_and_its_text_stays_text() {
         .prints("deprecated: \\u{1b}[2J\\n::error::gone\n  for: apps/snapshots, other/snapshots\n");
     upgrades(&sandbox, "--catalog hub --strict").exits(1);
 }
+
+#[test]
+fn a_first_install_with_nothing_to_take_is_not_up_to_date() {
+    let sandbox = Sandbox::new();
+    let mut objects = install("apps");
+    objects[0]["status"].take();
+    objects.remove(1);
+    sandbox.write("dump.json", json!({"kind": "List", "items": objects}).to_string());
+    sandbox.write(
+        "hub/a.json",
+        embedding(&["1.1.0"]).with("1.1.0", "olm.deprecated", json!({})).json(),
+    );
+    assert_eq!(forecasts(&sandbox, "--catalog hub"), ["- 1.1.0 would fail"]);
+}

@@ -1,18 +1,18 @@
-//! The forecasts as JSON, and as a table.
+//! The report on a cluster, which is also its JSON.
+
+mod text;
 
 use serde::Serialize;
 
 use super::catalogs::Listed;
 use super::forecast::{Facts, Finding, Forecast, State, version_of};
 use super::survey::Survey;
-use crate::base::text::{counted, listed};
+use crate::base::text::counted;
 use crate::doctor;
 use crate::olm::target::{KubeVersion, Olm, OpenShiftVersion, Release};
+use crate::report;
 use crate::report::codes::{Code, Severity, check};
-use crate::report::{self, Describe, text};
-use crate::upgrades::bundles::{self, Change};
-
-const CATALOGS_SHOWN: usize = 5;
+use crate::upgrades::bundles::Change;
 
 pub type Report = report::Report<Summary, Facts>;
 
@@ -165,7 +165,7 @@ fn add_finding(findings: &mut Vec<Finding>, new: &Finding, install: String) {
 
 impl InstallLine {
     fn new(survey: &Survey, forecast: Forecast) -> Self {
-        let (install, standing) = (forecast.install, standing(&forecast));
+        let (install, standing) = (forecast.install, text::standing(&forecast));
         let mut codes = Vec::new();
         for severity in [Severity::Error, Severity::Warning, Severity::Note] {
             for (_, finding) in &forecast.findings {
@@ -199,124 +199,5 @@ impl InstallLine {
             not_judged: forecast.not_judged,
             standing,
         }
-    }
-
-    fn lines_in_full(&self) -> Vec<String> {
-        let Some(next) = &self.next else { return Vec::new() };
-        let Self { namespace, name, operator, .. } = self;
-        let from = self.running.as_ref().map_or("nothing", String::as_str);
-        let mut lines = vec![format!("{namespace}/{name}, from {from} to {operator} {next}:")];
-        // Without a bundle there are no changes, which must not read as "none".
-        if self.changes.is_empty() && self.state >= State::NotSeen {
-            lines.clear();
-        } else {
-            lines.extend(bundles::lines(&self.changes, true));
-        }
-        if self.path.len() > 1 {
-            lines.push(format!("  Path: {}", self.path.join(", ")));
-        }
-        lines.push(String::new());
-        lines
-    }
-}
-
-/// Such as "would fail (upgrade-drops-version); awaits approval; gains 2 rights".
-fn standing(forecast: &Forecast) -> String {
-    let mut parts = Vec::new();
-    let is_waiting = forecast.is_planned
-        && forecast.install.plan.as_ref().is_some_and(|own| own.awaits_approval());
-    let also = [State::WouldFail, State::Stranded, State::Blocks, State::NotSeen];
-    for state in
-        [forecast.state].into_iter().chain(also.into_iter().filter(|&own| own < forecast.state))
-    {
-        let mut causes =
-            forecast.findings.iter().filter(|(own, _)| *own == state && state >= State::NotSeen);
-        match causes.next().map(|(_, finding)| finding.code.name) {
-            Some(code) if code.replace('-', " ") != state.name() => {
-                parts.push(format!("{} ({code})", state.name()))
-            }
-            None if state != forecast.state => {}
-            _ => parts.push(state.name().to_owned()),
-        }
-    }
-    if is_waiting && forecast.state != State::AwaitsApproval {
-        parts.push(State::AwaitsApproval.name().to_owned());
-    }
-    if let Some(version) = &forecast.first_ready
-        && forecast.findings.iter().any(|(state, _)| *state == State::Blocks)
-    {
-        parts.push(format!("ready from {version}"));
-    }
-    let rights = forecast.changes.iter().filter(|change| change.gains_a_right()).count();
-    if rights > 0 && forecast.running.is_some() {
-        parts.push(format!("gains {}", counted(rights, "right")));
-    }
-    for (state, finding) in &forecast.findings {
-        let code = finding.code.name.to_owned();
-        if *state == State::UpToDate && finding.severity < Severity::Note && !parts.contains(&code)
-        {
-            parts.push(code);
-        }
-    }
-    parts.join("; ")
-}
-
-impl Describe for Summary {
-    fn lines(&self) -> Vec<String> {
-        let mut lines = Vec::new();
-        let mut rows =
-            vec![["INSTALL", "RUNNING", "NEXT", "HEAD", "STATE"].map(str::to_owned).into()];
-        for install in &self.installs {
-            if self.shows_all {
-                lines.extend(install.lines_in_full());
-            }
-            if self.shows_all || install.standing != State::UpToDate.name() {
-                let mut row = vec![format!("{}/{}", install.namespace, install.name)];
-                let versions = [&install.running, &install.next, &install.head];
-                row.extend(versions.map(|version| version.clone().unwrap_or("-".to_owned())));
-                row.push(install.standing.clone());
-                rows.push(row);
-            }
-        }
-        let (shown, hidden) = (rows.len() - 1, self.installs.len() + 1 - rows.len());
-        if shown > 0 {
-            lines.extend(text::table(&rows));
-        }
-        let ready = self
-            .target
-            .as_ref()
-            .map(|target| format!(", and ready for {target}"))
-            .unwrap_or_default();
-        match (shown, hidden) {
-            (0, 0) => lines.push("No install was seen.".to_owned()),
-            (_, 0) => {}
-            (0, 1) => lines.push(format!("The one install is up to date{ready}.")),
-            (0, _) => lines.push(format!("All {hidden} installs are up to date{ready}.")),
-            (_, 1) => lines.push(format!("1 more is up to date{ready}.")),
-            _ => lines.push(format!("{hidden} more are up to date{ready}.")),
-        }
-        let stood_in = Vec::from_iter(self.catalogs.iter().filter(|own| own.stand_in));
-        for alike in stood_in.chunk_by(|one, next| one.source == next.source) {
-            let names = listed(alike.iter().map(|own| &own.name), CATALOGS_SHOWN);
-            let noun = if alike.len() == 1 { "catalog" } else { "catalogs" };
-            lines.push(format!("{} stood in for the {noun} {names}.", alike[0].source));
-        }
-        lines
-    }
-
-    fn last_line(&self, counts: Option<String>) -> Option<String> {
-        let mut line = match self.release {
-            Some(release) => format!("Judged on {release}"),
-            None => {
-                "Judged for the releases that each bundle names, as the dump does not tell its own"
-                    .to_owned()
-            }
-        };
-        line.extend(self.target.as_ref().map(|target| format!(", for a move to {target}")));
-        line.extend(counts.map(|counts| format!(": {counts}")));
-        if !self.not_judged.is_empty() {
-            line += &format!(". Not judged: {}", self.not_judged.join("; "));
-        }
-        Some(line + ".")
     }
 }
