@@ -116,6 +116,14 @@ impl Outline {
         }
     }
 
+    /// Takes an object as a cluster has it, in place of its counterpart.
+    pub fn set_object(&mut self, object: Footprint) {
+        match self.objects.binary_search_by(|(_, own)| own.id().cmp(&object.id())) {
+            Ok(index) => self.objects[index].1 = object.into(),
+            Err(index) => self.objects.insert(index, (PathBuf::new(), object.into())),
+        }
+    }
+
     /// The object that is the same one in a cluster as `other`.
     pub fn counterpart(&self, other: &Footprint) -> Option<&Footprint> {
         let found = self.objects.binary_search_by(|(_, own)| own.id().cmp(&other.id()));

@@ -413,7 +413,8 @@ impl<'a> LiveReader<'a> {
             self.snapshot.source,
             coverage.unseen.iter().find(is_telling).map_or("", String::as_str)
         );
-        let fix = "name a namespace that you may read with -n, or ask for the `view` role";
+        let fix =
+            "name a namespace that you may read with -n, or ask for the role in deploy/reader.yaml";
         Err(Failure::new(Exit::Api, cause, fix))
     }
 }

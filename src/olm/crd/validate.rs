@@ -109,6 +109,10 @@ impl Validator {
                 answer => self.has_guessed |= answer.is_none() && is_new("pattern"),
             }
         }
+        let is_int32 = schema.word("type") == "integer" && schema.word("format") == "int32";
+        if is_int32 && value.as_i64().is_some_and(|number| i32::try_from(number).is_err()) {
+            return Some("is too large for an int32".to_owned());
+        }
         let fits_any_format = value.as_f64().map_or(!value.is_string(), |own| own.abs() < 2e9);
         self.has_guessed |= schema.get("format").is_some() && !fits_any_format && is_new("format");
         None

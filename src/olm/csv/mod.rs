@@ -182,7 +182,7 @@ impl DeploymentSpec {
 }
 
 impl Selector {
-    fn decode(selector: &Field) -> Self {
+    pub fn decode(selector: &Field) -> Self {
         let label = |(key, value): (&str, Field)| (key.to_owned(), value.text().to_owned());
         let expression = |expression: Field| {
             let [key, operator] = ["key", "operator"].map(|name| expression.get(name).text());

@@ -27,6 +27,7 @@ codes! {
     /// `loadBalancerClass` and `healthCheckNodePort`; a Secret's `type`; the data of an immutable
     /// ConfigMap or Secret; and a PriorityClass's `value` and `preemptionPolicy`. Keep the old
     /// value, or give the object a new name. It is a note where a Service only stays headless.
+    /// Classic OLM may get past it by luck, if the old version and its object go while it retries.
     Error UPGRADE_CHANGES_IMMUTABLE = "upgrade-changes-immutable";
 
     /// An object of the new bundle collides with what the old one left in the cluster.

@@ -54,6 +54,10 @@ impl<'s> Install<'s> {
             add_dependencies(&mut installs[first..]);
         }
         for Unsubscribed { csv, standing } in Unsubscribed::all(snapshot, &subscribed) {
+            // It is on its way out, and its successor may have been replaced already.
+            if csv.phase == "Deleting" || csv.deletion.is_some() {
+                continue;
+            }
             let mut install = Self::new(&csv.id, Owner::Csv, csv.package());
             (install.running, install.csv) = (Some(bundle_of(snapshot, csv)), Some(csv));
             if matches!(standing, Standing::Unseen(gap) if gap.kind == Kind::Subscription) {

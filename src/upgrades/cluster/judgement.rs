@@ -116,5 +116,5 @@ pub fn is_unread(finding: &Finding) -> bool {
 
 /// Whether an admin can mend it, by giving the cluster what the bundle needs.
 pub fn is_about_the_cluster(code: Code) -> bool {
-    [check_codes::MISSING_API, check_codes::V1_WEBHOOKS].contains(&code)
+    [check_codes::MISSING_API, check_codes::V1_WEBHOOKS, check_codes::KUBE_TOO_OLD].contains(&code)
 }

@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 
 use super::crds::Crds;
-use super::{namespace, neighbours};
+use super::{namespace, neighbours, objects};
 use crate::base::failure::{Exit, Failure};
 use crate::check::Assessed;
 use crate::cluster::objects::Manager;
@@ -35,7 +35,7 @@ pub fn judge(
     let new = fetched.assess(next, target, cluster)?;
     let (after, origin) = (Profile::read(&fetched.opened, olm)?, fetched.origin);
     drop(fetched);
-    adopt_errors(&new, origin, next, olm, &mut judgement)?;
+    adopt_errors(&new, origin, next, install, &mut judgement)?;
 
     let (mut old, before) = match running
         .map(|running| (running, read_running(survey, running, target)))
@@ -55,6 +55,7 @@ pub fn judge(
     };
     let crds =
         Crds::read(survey, install, &mut old, &new.outline, before.is_none(), &mut judgement)?;
+    objects::read(survey, install, next, &mut old, &new.outline, &mut judgement);
     if olm == Olm::Classic {
         namespace::judge_group(survey, install, next, &mut old, &new.outline, &mut judgement);
         if running.is_some() {
@@ -98,12 +99,17 @@ fn adopt_errors(
     new: &Assessed,
     origin: Origin,
     next: Candidate,
-    olm: Olm,
+    install: &Install,
     judgement: &mut Judgement,
 ) -> Result<(), Failure> {
+    // OLM brings only what the catalog asks for.
+    let comes_alone = next.bundle.requirements.is_empty()
+        && install.plan.as_ref().is_none_or(|plan| plan.csvs.len() < 2);
     for finding in &new.findings {
         if finding.severity == Severity::Error {
             judgement.adopt(finding.clone(), is_about_the_cluster(finding.code));
+        } else if finding.code == check::REQUIRED_API_ABSENT && comes_alone {
+            judgement.adopt(finding.clone().with_severity(Severity::Error), true);
         } else if [check::NEEDS_API, check::NEEDS_CERT_MANAGER].contains(&finding.code) {
             judgement.leave_out("whether the cluster has the add-ons that a bundle needs");
         }
@@ -115,7 +121,10 @@ fn adopt_errors(
     if origin == Origin::CsvAlone {
         let message = format!("of {}, only the ClusterServiceVersion could be had", named(next));
         judgement.findings.push(codes::PARTLY_JUDGED.finding(message, fix));
-    } else if origin == Origin::Embedded && olm == Olm::Classic && !next.bundle.image.is_empty() {
+    } else if origin == Origin::Embedded
+        && install.olm() == Olm::Classic
+        && !next.bundle.image.is_empty()
+    {
         judgement.leave_out("the unpacking of embedded bundles");
     }
     judgement.not_judged.extend(new.not_judged.iter().map(|&subject| subject.to_owned()));
@@ -140,9 +149,9 @@ fn read_running(
     Ok(((*outline).clone(), Profile::read(&fetched.opened, target.olm)?))
 }
 
-/// A first install may still find its CRDs there.
+/// A first install may still find its objects there.
 fn nothing() -> Outline {
-    Outline { name: "the CRDs on the cluster".to_owned(), is_complete: true, ..Outline::default() }
+    Outline { name: "what the cluster has".to_owned(), is_complete: true, ..Outline::default() }
 }
 
 /// As much as the cluster shows of a version whose bundle is gone.

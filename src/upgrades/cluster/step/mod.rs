@@ -4,6 +4,7 @@ mod bundle;
 mod crds;
 mod namespace;
 mod neighbours;
+mod objects;
 mod plans;
 
 pub use crds::names_on_cluster;
@@ -114,6 +115,13 @@ fn heed_olm(survey: &Survey, forecast: &mut Forecast) {
         && install.plan.is_none()
     {
         let message = format!("its InstallPlan {name} has failed, so it may lack some objects");
+        forecast.warn(doctor::PLAN_FAILED, message, "`cpb doctor` tells why");
+    }
+    if let Some(plan) = install.plan.as_ref().filter(|_| forecast.state < State::WouldFail)
+        && let Some(error) = &plan.error
+    {
+        let message =
+            format!("the InstallPlan {} keeps failing: {}", plan.id, brief(&error.message));
         forecast.warn(doctor::PLAN_FAILED, message, "`cpb doctor` tells why");
     }
     let complaint = match install.owner {

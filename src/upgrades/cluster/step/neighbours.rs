@@ -1,10 +1,11 @@
 //! A cluster has each CRD once, so a step reaches the operators of other namespaces too.
 
 use super::crds::Crds;
+use super::objects;
 use crate::cluster::objects::{InstalledCsv, Manager};
 use crate::olm::catalog::Api;
 use crate::olm::crd::Crd;
-use crate::olm::kinds::CSV;
+use crate::olm::kinds::CRD;
 use crate::olm::outline::Outline;
 use crate::olm::resolver::Candidate;
 use crate::olm::target::Olm;
@@ -25,11 +26,6 @@ pub fn judge(
     let (csvs, is_classic) = (survey.snapshot.csvs(), install.olm() == Olm::Classic);
     if csvs.gap("").is_some() && !new.crds.is_empty() {
         judgement.leave_out("operators in other namespaces that share a CRD");
-    }
-    let is_known = |id| old.objects.binary_search_by(|(_, own)| own.id().cmp(&id)).is_ok();
-    if !is_classic && !new.objects.iter().all(|(_, own)| own.kind.name == CSV || is_known(own.id()))
-    {
-        judgement.leave_out("whether somebody else has a bundle's new objects, but for CRDs");
     }
     // The resolver has seen to those that it resolves together.
     let is_other = |csv: &&InstalledCsv| !is_classic || csv.id.namespace != install.id.namespace;
@@ -55,18 +51,9 @@ pub fn judge(
                     codes::SHARED_CRD.finding(message, "run the operator under only one OLM");
                 judgement.findings.push(finding.with_severity(Severity::Warning));
             }
-            Some(Manager::Extension(owner)) if *owner == install.id.name => {}
-            Some(Manager::Helm(release)) if release == install.id => {}
-            _ if is_classic => {}
             manager => {
-                let owner =
-                    manager.as_ref().map_or("somebody else".to_owned(), ToString::to_string);
-                let message = format!(
-                    "{} has the CRD {name}, which exists and belongs to {owner}",
-                    named(next)
-                );
-                let fix = "hand the CRD over to the extension; to delete it deletes its resources";
-                judgement.findings.push(doctor::OBJECT_CONFLICT.finding(message, fix));
+                let conflict = objects::conflict(install, next, [CRD, name], manager.as_ref());
+                judgement.findings.extend(conflict);
             }
         }
     }

@@ -7,7 +7,8 @@ use crate::upgrades::cluster::forecast::{Finding, Forecast, State, named};
 use crate::upgrades::cluster::install::Install;
 
 /// These show only once the plan is complete.
-const AFTER_THE_PLAN: [Code; 8] = [
+const AFTER_THE_PLAN: [Code; 9] = [
+    check_codes::REQUIRED_API_ABSENT,
     check_codes::UPGRADE_CHANGES_SELECTOR,
     check_codes::MISSING_SERVICE_ACCOUNT,
     check_codes::WILL_NOT_START,

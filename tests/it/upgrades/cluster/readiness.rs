@@ -63,6 +63,24 @@ fn an_operator_that_blocks_nothing_is_ready() {
 }
 
 #[test]
+fn a_plan_that_keeps_failing_is_quoted() {
+    let operator = lantern(2);
+    let mut objects = Vec::from(operator.on_classic());
+    objects[0]["status"]["currentCSV"] = json!("lantern.v2.0.0");
+    objects[0]["status"]["installPlanRef"] = json!({"name": "install-a", "namespace": "apps"});
+    objects.push(json!({
+        "apiVersion": "operators.coreos.com/v1alpha1",
+        "kind": "InstallPlan",
+        "metadata": {"name": "install-a", "namespace": "apps"},
+        "spec": {"approved": true, "clusterServiceVersionNames": ["lantern.v2.0.0"]},
+        "status": {"phase": "Installing", "message": "a webhook denied the request"},
+    }));
+    let (text, line) = ask(&operator, &objects, "");
+    assert_eq!(line["state"], "in progress");
+    text.prints("the InstallPlan apps/install-a keeps failing: a webhook denied the request");
+}
+
+#[test]
 fn the_highest_openshift_is_compared_as_openshift_does() {
     for (max, wanted, blocks) in [
         (json!("4.19"), "4.19", false),

@@ -175,11 +175,14 @@ fn remove_noise(value: &mut Value) {
     }
 }
 
-/// Gives a bundle's entry the `manifests` that its image has.
-pub fn with_manifests(images: &Sandbox, entry: &Value) -> Value {
+/// Gives a bundle's entry the `manifests` that its image has, and the image's name in a recording:
+/// a saved judgement depends on that.
+pub fn with_manifests<O: Upgrader>(install: &Install<O>, entry: &Value) -> Value {
     let mut entry = entry.clone();
     if entry["schema"] == "olm.bundle" {
-        let files = files_in(&images.path(text(&entry, "/image")).join("manifests")).into_values();
+        let image = text(&entry, "/image").to_owned();
+        entry["image"] = json!(image.replace(&install.olm.registry(), REGISTRY));
+        let files = files_in(&install.images.path(&image).join("manifests")).into_values();
         let manifests = files.map(|file| serde_json::from_slice::<Value>(&file).unwrap());
         entry["manifests"] = manifests.collect();
     }

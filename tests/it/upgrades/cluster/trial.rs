@@ -67,7 +67,8 @@ impl<'t, O: Upgrader> Trial<'t, O> {
     pub fn predict(&self, flags: &str) -> Value {
         let mut recording = Recording::new(format!("-n {} --unpacker cpb {flags}", self.namespace));
         for (name, entries) in self.catalogs.borrow().iter() {
-            let entries = entries.iter().map(|entry| recording::with_manifests(self.images, entry));
+            let entries =
+                entries.iter().map(|entry| recording::with_manifests(self.install, entry));
             recording.catalogs.insert(name.clone(), entries.collect());
         }
         let sandbox = Sandbox::new();

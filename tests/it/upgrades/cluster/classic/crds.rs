@@ -62,6 +62,10 @@ pub const CASES: &[Case<Classic>] = &[
         let schema = json!({"properties": {"colour": {"type": "string", "pattern": "^[A-Z]"}}});
         is_refused(trial, schema, ["does not match", "should match"]);
     }),
+    ("format", |trial| {
+        let schema = json!({"properties": {"bytes": {"type": "integer", "format": "int32"}}});
+        is_refused(trial, schema, ["is too large for an int32", "with format int32"]);
+    }),
     ("fitting", |trial| {
         let properties = json!({
             "size": {"type": "number", "minimum": 5, "maximum": 5},
@@ -77,11 +81,13 @@ pub const CASES: &[Case<Classic>] = &[
 /// Tries a version that lays this over the schema for the `spec` of an existing resource.
 fn tighten(trial: &Trial<Classic>, schema: Value) {
     let crd = |spec| trial.crd(json!({"properties": {"spec": with(spec, "type", "object")}}));
-    let old = json!({"properties": {"size": {"type": "integer"}, "colour": {"type": "string"}}});
+    let (number, text) = (json!({"type": "integer"}), json!({"type": "string"}));
+    let old = json!({"properties": {"size": number, "bytes": number, "colour": text}});
     publish_with_crd(trial, 1, crd(old.clone()));
     publish_with_crd(trial, 2, crd(merged(old, schema)));
     trial.start_with(&[trial]);
-    trial.create_widget("existing", json!({"spec": {"size": 5, "colour": "red"}}));
+    let spec = json!({"size": 5, "bytes": 1u64 << 32, "colour": "red"});
+    trial.create_widget("existing", json!({"spec": spec}));
     trial.try_out(&[stable(trial, &[1, 2])]);
 }
 

@@ -65,7 +65,7 @@ impl Upgrader for Classic {
         let mut all = witness.entries();
         all.push(bundle);
         // A lone CSV then needs no unpack Job, which saves OLM many requests.
-        all.extend(entries.iter().map(|entry| embedding(&with_manifests(install.images, entry))));
+        all.extend(entries.iter().map(|entry| embedding(&with_manifests(install, entry))));
         install.serve_entries(catalog, &all);
     }
 

@@ -32,6 +32,53 @@ pub const CASES: &[Case<Classic>] = &[
         trial.expects(trial, "would fail", &[2], &["upgrade-changes-selector"]);
         trial.fails_with(trial, "field is immutable");
     }),
+    ("squatted", |trial| {
+        trial.start_with(&[trial]);
+        trial.kubectl("create deployment other --image=none --replicas=0");
+        trial.publish(2, &[with(trial.csv(2), "spec.install.spec.deployments.0.name", "other")]);
+        trial.needs_cluster();
+        trial.try_out(&[stable(trial, &[1, 2])]);
+        trial.expects(trial, "would fail", &[2], &["upgrade-changes-selector"]);
+        trial.fails_with(trial, "field is immutable");
+    }),
+    ("headless", |trial| {
+        trial.start_with(&[trial]);
+        trial.kubectl("create service clusterip metrics --tcp=80");
+        let service = json!({
+            "apiVersion": "v1",
+            "kind": "Service",
+            "metadata": {"name": "metrics"},
+            "spec": {"clusterIP": "None", "ports": [{"port": 80}]},
+        });
+        trial.publish(2, &[trial.csv(2), service]);
+        trial.needs_cluster();
+        trial.try_out(&[stable(trial, &[1, 2])]);
+        trial.expects(trial, "would fail", &[2], &["upgrade-changes-immutable"]);
+        trial.fails_with(trial, "may not change once set");
+    }),
+    ("frozen", |trial| {
+        trial.start_with(&[trial]);
+        trial.api.create("ConfigMap", &trial.namespace, "settings", json!({"immutable": true}));
+        let own =
+            json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}});
+        trial.publish(2, &[trial.csv(2), with(own, "data.level", "high")]);
+        trial.needs_cluster();
+        trial.try_out(&[stable(trial, &[1, 2])]);
+        trial.expects(trial, "would fail", &[2], &["upgrade-changes-immutable"]);
+        trial.fails_with(trial, "field is immutable");
+    }),
+    ("undeclared", |trial| {
+        trial.start_with(&[trial]);
+        // First, so that the catalog does not learn of the requirement.
+        trial.propose("hub", &[stable(trial, &[1, 2])]);
+        let oars = json!([{"name": "oars.absent.example.com", "version": "v1", "kind": "Oar"}]);
+        trial.publish(2, &[with(trial.csv(2), "spec.customresourcedefinitions.required", oars)]);
+        trial.needs_cluster();
+        trial.predict("");
+        trial.switch("hub");
+        trial.expects(trial, "would fail", &[2], &["required-api-absent"]);
+        trial.fails_with(trial, "RequirementsNotMet");
+    }),
     ("addon", |trial| {
         trial.start_with(&[trial]);
         let monitor = json!({

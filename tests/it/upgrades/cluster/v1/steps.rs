@@ -103,13 +103,20 @@ pub const CASES: &[Case<V1>] = &[
         loses_crd(trial);
     }),
     ("occupied", |trial| {
+        trial.needs_cluster();
         trial.start_at(1, json!({}));
         trial.api.create("ConfigMap", &trial.namespace, "settings", json!({}));
         let own =
             json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}});
+        fails(trial, &[trial.csv(2), own], &["object-conflict"], "cannot be imported");
+    }),
+    ("hidden", |trial| {
+        trial.start_at(1, json!({}));
+        trial.api.create("Secret", &trial.namespace, "token", json!({}));
+        let own = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "token"}});
         trial.publish(2, &[trial.csv(2), own]);
         trial.tries(trial.stable(&[1, 2]), "behind", &[2], &[]);
-        trial.says("whether somebody else has a bundle's new objects");
+        trial.says("whether some of a bundle's new objects exist already");
         trial.fails_with(trial, "cannot be imported");
     }),
     ("foreign", |trial| {
