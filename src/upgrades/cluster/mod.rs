@@ -46,7 +46,11 @@ pub fn predict(
     if let Some(name) = &options.name
         && !installs.iter().any(is_chosen)
     {
-        return Err(no_such_install(name, &installs));
+        return Err(no_such_install(
+            name,
+            snapshot.coverage.choice.namespace.as_deref(),
+            &installs,
+        ));
     }
 
     let read = |number| Some(&catalogs.read(number).ok()?.catalog);
@@ -76,11 +80,12 @@ fn complete<'s>(survey: &'s Survey, forecast: &mut Forecast<'s>) {
     readiness::judge(survey, forecast);
 }
 
-fn no_such_install(name: &str, installs: &[Install]) -> Failure {
+fn no_such_install(name: &str, namespace: Option<&str>, installs: &[Install]) -> Failure {
     let names = installs.iter().map(|install| install.id.name.as_str());
     let fix = match most_similar(name, names) {
         Some(meant) if meant != name => format!("did you mean {meant}?"),
         _ => "`cpb upgrades -v` lists them; to compare two bundles or catalogs, name both".into(),
     };
-    Failure::new(Exit::Usage, format_args!("no install named {name} was seen"), fix)
+    let place = namespace.map(|namespace| format!(" in {namespace}")).unwrap_or_default();
+    Failure::new(Exit::Usage, format_args!("no install named {name} was seen{place}"), fix)
 }

@@ -63,6 +63,15 @@ fn an_operator_that_blocks_nothing_is_ready() {
 }
 
 #[test]
+fn an_install_is_looked_for_in_the_namespace_that_was_named() {
+    let operator = lantern(1);
+    let sandbox = Sandbox::new();
+    sandbox.write("dump", json!({"kind": "List", "items": operator.on_classic()}).to_string());
+    let outcome = offline(&sandbox, "cpb upgrades ops/lantern --from dump").run().exits(2);
+    assert!(outcome.stderr.contains("no install named lantern was seen in ops"));
+}
+
+#[test]
 fn a_plan_that_keeps_failing_is_quoted() {
     let operator = lantern(2);
     let mut objects = Vec::from(operator.on_classic());
