@@ -17,10 +17,9 @@ use super::recorder::{self, Recorder};
 use super::save::{OWN_API, own_object};
 use super::{Coverage, DumpItem, Snapshot};
 use crate::base::credentials::masked;
-use crate::base::yaml;
 use crate::net::kube::{self, Client, Collection, List, Retry};
 use crate::olm::crd::Crd;
-use crate::olm::field::Field;
+use crate::olm::field::decode_object;
 use crate::olm::kinds::CRD;
 
 /// The package server may never answer.
@@ -89,9 +88,8 @@ impl<'s> Details<'s> {
             };
         let Some(object) = object else { return Ok(None) };
         self.record(kind, &object);
-        let text = if object.has("/spec/names") { object.to_string() } else { String::new() };
-        let document = yaml::parse_json(text.as_bytes()).and_then(|(document, _)| document.ok());
-        let whole = document.map(|document| Crd::decode(&Field::root(document.root())).into());
+        let decode = || decode_object(&object, Crd::decode).map(Rc::new);
+        let whole = object.has("/spec/names").then(decode).flatten();
         Ok(InstalledCrd::from_json(&object).map(|installed| Definition { installed, whole }))
     }
 

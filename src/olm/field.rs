@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::names::NameForm;
 use crate::base::text::shortened;
-use crate::base::yaml::{Kind, Value};
+use crate::base::yaml::{self, Kind, Value};
 
 const MAX_KEY_BYTES: usize = 100;
 const MAX_PATH_BYTES: usize = 400;
@@ -44,6 +44,13 @@ impl<T> Located<T> {
     pub fn nowhere(value: T) -> Self {
         Self { value, place: Place { line: 0, field: String::new() } }
     }
+}
+
+/// Reads a cluster's object with the decoder of its manifest. `None` if it is past a limit.
+pub fn decode_object<T>(object: &serde_json::Value, decode: impl Fn(&Field) -> T) -> Option<T> {
+    let text = object.to_string();
+    let document = yaml::parse_json(text.as_bytes())?.0.ok()?;
+    Some(decode(&Field::root(document.root())))
 }
 
 impl<'d> Field<'d, '_> {

@@ -167,6 +167,12 @@ pub fn unread(catalogs: &Catalogs, number: usize) -> (String, String) {
     }
 }
 
+/// Why OLM v1 refuses it, if it has a dependency.
+pub fn v1_dependency(candidate: Candidate) -> Option<String> {
+    let (required, _) = candidate.bundle.dependency_for_v1()?;
+    Some(format!("{} requires {required}, and OLM v1 supports no dependencies", named(candidate)))
+}
+
 /// Its version, or else its name.
 pub fn version_of(Candidate { bundle, .. }: Candidate) -> String {
     brief(&bundle.version.as_ref().map_or_else(|| bundle.name.clone(), ToString::to_string))

@@ -1,7 +1,7 @@
 //! Whether an operator blocks a move of the whole cluster, to another release or to OLM v1.
 
 use super::bundles::{self, Origin};
-use super::forecast::{Forecast, State, named, version_of};
+use super::forecast::{Forecast, State, named, v1_dependency, version_of};
 use super::install::{Install, Owner};
 use super::judgement::{self, Judgement};
 use super::survey::Survey;
@@ -118,9 +118,7 @@ fn obstacles_of(
             doctor::BLOCKS_CLUSTER_UPGRADE.finding(message, "").with_severity(Severity::Error),
         );
     }
-    if let Some((required, _)) = own.bundle.dependency_for_v1().filter(|_| target.olm == Olm::V1) {
-        let message =
-            format!("{} requires {required}, and OLM v1 supports no dependencies", named(own));
+    if let Some(message) = v1_dependency(own).filter(|_| target.olm == Olm::V1) {
         findings.push(check::V1_DEPENDENCY.finding(message, ""));
     }
     let mut judgement = Judgement::default();

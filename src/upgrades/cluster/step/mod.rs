@@ -9,7 +9,7 @@ mod plans;
 
 pub use crds::names_on_cluster;
 
-use super::forecast::{Forecast, State, named, version_of};
+use super::forecast::{Forecast, State, named, v1_dependency, version_of};
 use super::install::{Owner, has_stalled};
 use super::judgement::{self, GAINED_RIGHTS, Judgement};
 use super::survey::Survey;
@@ -42,11 +42,7 @@ pub fn judge_all(survey: &Survey, forecasts: &mut [Forecast]) {
 fn judge(survey: &Survey, forecast: &mut Forecast) {
     let Some(&next) = forecast.path.first() else { return };
     let install = forecast.install;
-    if let (Owner::Extension(_), Some((required, _))) =
-        (install.owner, next.bundle.dependency_for_v1())
-    {
-        let message =
-            format!("{} requires {required}, and OLM v1 supports no dependencies", named(next));
+    if let (Owner::Extension(_), Some(message)) = (install.owner, v1_dependency(next)) {
         let fix = "ask its author for a version with none";
         forecast.report(State::WouldFail, check_codes::V1_DEPENDENCY, message, fix);
     }

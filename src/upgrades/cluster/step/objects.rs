@@ -3,12 +3,11 @@
 
 use serde_json::Value as Json;
 
-use crate::base::yaml;
 use crate::cluster::objects::Manager;
 use crate::net::kube::Collection;
 use crate::olm::bundle::Footprint;
 use crate::olm::csv::Selector;
-use crate::olm::field::{Field, Located};
+use crate::olm::field::{Located, decode_object};
 use crate::olm::kinds::{CRD, CSV, RBAC_API};
 use crate::olm::outline::Outline;
 use crate::olm::resolver::Candidate;
@@ -43,7 +42,8 @@ pub fn read(
     for (name, _) in &new.selectors {
         let is_new = old.selectors.iter().all(|(own, _)| own != name);
         let Some(deployment) = reader.get("Deployment", name, is_new) else { continue };
-        let selector = decode(&deployment, |root| Selector::decode(&root.get("spec.selector")));
+        let selector =
+            decode_object(&deployment, |root| Selector::decode(&root.get("spec.selector")));
         if let Some(selector) = selector {
             old.selectors.retain(|(own, _)| own != name);
             old.selectors.push((name.clone(), Located::nowhere(selector.to_string())));
@@ -126,7 +126,7 @@ impl Reader<'_> {
     fn update(&mut self, new: &Footprint, old: &mut Outline) {
         let before = old.counterpart(new);
         let Some(object) = self.get(new.kind.name, &new.name, before.is_none()) else { return };
-        let Some(mut found) = decode(&object, |root| Footprint::new(new.kind, root)) else {
+        let Some(mut found) = decode_object(&object, |root| Footprint::new(new.kind, root)) else {
             return;
         };
         let is_immutable =
@@ -151,10 +151,4 @@ impl Reader<'_> {
             old.set_object(found);
         }
     }
-}
-
-fn decode<T>(object: &Json, decode: impl Fn(&Field) -> T) -> Option<T> {
-    let text = object.to_string();
-    let document = yaml::parse_json(text.as_bytes())?.0.ok()?;
-    Some(decode(&Field::root(document.root())))
 }
